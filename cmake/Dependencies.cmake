@@ -1,0 +1,18 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
+pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libsodium libxxhash hiredis OpenCL)
+find_program(LUA_EXECUTABLE lua5.4 REQUIRED)
+
+# LevelDB and its C++ runtime are linked statically and hidden. A process that had already loaded
+# the system's libstdc++ could not load a driver that brings a newer one, as Intel's does.
+find_library(LEVELDB_ARCHIVE libleveldb.a REQUIRED)
+find_library(SNAPPY_ARCHIVE libsnappy.a REQUIRED)
+
+add_library(gpulua::dependencies INTERFACE IMPORTED)
+target_link_libraries(gpulua::dependencies INTERFACE
+  ${LEVELDB_ARCHIVE} ${SNAPPY_ARCHIVE} -l:libstdc++.a
+  PkgConfig::PLUMBING Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_options(gpulua::dependencies INTERFACE
+  -static-libgcc -Wl,--exclude-libs,ALL -Wl,--gc-sections)

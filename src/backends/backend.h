@@ -1,0 +1,92 @@
+// A back end: how to find its devices, compile for them and run on them. Nothing outside
+// backends/ knows a vendor's interface.
+#ifndef GPULUA_BACKENDS_BACKEND_H
+#define GPULUA_BACKENDS_BACKEND_H
+
+#include "artifact/artifact.h"
+#include "fpguard/options.h"
+
+typedef struct Backend Backend;
+typedef struct Runtime Runtime;
+
+// What a worker needs to find the same compiler and device as its parent. Strings are borrowed.
+typedef struct {
+  const Backend *backend;
+  const char *locator; // The back end's own: OpenCL's device number, or a library's path.
+  FpTarget fp;
+} Target;
+
+// A real device, or an architecture to compile for. Each is made once and lives as long as the
+// process, so pointers to it need no counting and can be compared.
+typedef struct {
+  Target target;
+  char *id; // "opencl:0", "cuda:0", or "hip:gfx90a"
+  char *name, *vendor, *driver;
+  char *toolchain;  // For people, such as "PoCL 3.1" or "NVRTC 13.0".
+  const char *type; // "gpu", "cpu", "accelerator", or "target" if nothing can run on it.
+  // Labelled facts that tell this compiler and target from any that could give other code. For a
+  // compiler that needs no GPU, they say nothing of the GPU but its architecture.
+  Pairs identity;
+  // The toolchain's include directories. Keys count them, so a back end always gives the same
+  // number, whether or not they exist.
+  Strings system_dirs;
+  Pairs system_headers; // Stand-ins for headers that the compiler has built in.
+  bool arch_unchecked;  // Only a worker can tell whether the toolchain has this architecture.
+
+  // The rest is zero for a compile-only target.
+  uint64_t memory_bytes, max_buffer_bytes, shared_bytes;
+  size_t max_group, max_group_sizes[3];
+  uint32_t compute_units;
+  uint32_t slice_alignment; // In bytes, of a slice that is passed to a kernel.
+  bool has_f16, has_f64, has_images;
+  void *native; // The back end's own.
+} Device;
+
+typedef LIST(const Device *) Devices;
+
+// Everything is borrowed.
+typedef struct {
+  const Target *target;
+  const Policy *policy;
+  const char *source;
+  const Strings *options; // Complete: the back end passes them through fpguard_verify unchanged.
+  const Strings *kernels; // C++ name expressions to instantiate.
+} CompileInput;
+
+// These run only in workers, since compilers crash, exit and clash with each other.
+typedef struct {
+  // Whether the front end is Clang, which honours floating-point pragmas and `#pragma GCC poison`.
+  bool is_clang;
+  // Sets the variables that keep the compiler's own files in `scratch`, an absolute path, and its
+  // own cache from hiding what it reads. Called once, before anything is loaded. May be NULL.
+  void (*prepare)(const char *scratch);
+  // Fills the binary, listing, log and symbols of `out`. After a `compile` error, only the log.
+  bool (*compile)(const CompileInput *input, Artifact *out, Error *error);
+  // Fills the symbols of `foreign`, which has only a binary, or says why it cannot be used.
+  bool (*trial_load)(const Target *target, Artifact *foreign, Error *error);
+  // Fails with a `usage` error that lists the architectures that the toolchain has. May be NULL.
+  bool (*check_arch)(const Target *target, Error *error);
+  // NULL where any listing is in the artifact already.
+  bool (*disassemble)(const Target *target, const Text *binary, Text *listing, Error *error);
+} Compiler;
+
+struct Backend {
+  const char *name;
+  const OptionTable *option_table;
+  // Whether it can compile here. If not, an `unavailable` error says why and what to install.
+  bool (*available)(Error *error);
+  // Appends the real devices. When there are none, it fills an `unavailable` error.
+  bool (*list_devices)(Devices *out, Error *error);
+  // A device that compiles for `arch`: `real` with another architecture, or, if that is NULL, a
+  // compile-only target. NULL in a back end that cannot choose.
+  const Device *(*for_arch)(const char *arch, const Device *real, Error *error);
+  const Compiler *compiler;
+  const Runtime *runtime;
+};
+
+// The registry. The list ends with NULL.
+extern const Backend *const backends[];
+// Fails with a `usage` error that lists the names.
+const Backend *backend_named(const char *name, Error *error);
+
+#endif

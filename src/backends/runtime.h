@@ -1,0 +1,130 @@
+// The operations that run code on a device. They are called in the script's process, from one
+// thread, with arguments that core/ has checked. Work on one queue runs in order.
+//
+// Handles are the back end's own. The caller releases each once, and before its queue. It may do so
+// while work that uses the handle is pending.
+#ifndef GPULUA_BACKENDS_RUNTIME_H
+#define GPULUA_BACKENDS_RUNTIME_H
+
+#include "backends/backend.h"
+
+typedef struct DeviceQueue DeviceQueue;
+typedef struct DeviceModule DeviceModule;
+typedef struct DeviceFunction DeviceFunction;
+typedef struct DeviceMemory DeviceMemory;
+typedef struct DeviceTimer DeviceTimer;
+typedef struct DeviceGraph DeviceGraph;
+typedef struct DeviceObject DeviceObject; // An image or a sampler.
+
+// Everything is borrowed.
+typedef struct {
+  const Artifact *artifact;
+  // What it was compiled under, for a driver that takes options again when it loads.
+  const Policy *policy;
+  const Strings *options;
+} LoadInput;
+
+typedef enum {
+  ARG_VALUE,  // `value` points to `size` bytes.
+  ARG_MEMORY, // `memory`, which is NULL for a null pointer.
+  ARG_LOCAL,  // `size` bytes of OpenCL local memory.
+  ARG_OBJECT, // `object`
+} ArgKind;
+
+typedef struct {
+  ArgKind kind;
+  size_t size;
+  union {
+    const void *value;
+    DeviceMemory *memory;
+    DeviceObject *object;
+  };
+} Arg;
+
+typedef struct {
+  unsigned dimensions;
+  size_t global[3];    // In work-items, and 1 in unused dimensions.
+  size_t group[3];     // Divides `global`. All 0 lets the back end choose a size that does.
+  size_t shared_bytes; // Dynamic shared memory, on HIP and CUDA.
+} Range;
+
+typedef struct {
+  size_t width, height;
+  unsigned channels; // 1, 2 or 4
+  ScalarType scalar;
+  bool normalized; // Kernels read 8- and 16-bit integers as floats.
+} ImageFormat;
+
+typedef enum {
+  ADDRESS_NONE,
+  ADDRESS_CLAMP_TO_EDGE,
+  ADDRESS_CLAMP,
+  ADDRESS_REPEAT,
+  ADDRESS_MIRRORED_REPEAT,
+} Addressing;
+
+typedef struct {
+  Addressing addressing;
+  bool normalized, linear;
+} SamplerSettings;
+
+// A `timer` argument may be NULL. If it is not, it receives a handle that times the operation.
+struct Runtime {
+  DeviceQueue *(*open)(const Device *device, Error *error);
+  // Waits for all work. Long waits give way to interrupt_check.
+  bool (*finish)(DeviceQueue *queue, Error *error);
+  void (*close)(DeviceQueue *queue);
+
+  DeviceModule *(*load)(DeviceQueue *queue, const LoadInput *input, Error *error);
+  void (*unload)(DeviceQueue *queue, DeviceModule *module);
+  // Sets `max_group` to the most work-items that a group of this function may have. `symbol`
+  // outlives the function, which is released before its module.
+  DeviceFunction *(*find_function)(DeviceQueue *queue, DeviceModule *module, const Symbol *symbol,
+                                   size_t *max_group, Error *error);
+  void (*release_function)(DeviceQueue *queue, DeviceFunction *function);
+  // Takes one Arg for each of the symbol's parameters. Without a timer it allocates nothing.
+  bool (*launch)(DeviceQueue *queue, DeviceFunction *function, const Range *range, const Arg *args,
+                 DeviceTimer **timer, Error *error);
+
+  // Sizes are in bytes and never 0. New memory is not cleared.
+  DeviceMemory *(*allocate)(DeviceQueue *queue, size_t size, Error *error);
+  // Part of memory that came from `allocate`, to pass to a kernel. It is released first.
+  DeviceMemory *(*slice)(DeviceQueue *queue, DeviceMemory *whole, size_t offset, size_t size,
+                         Error *error);
+  void (*release_memory)(DeviceQueue *queue, DeviceMemory *memory);
+  // These two return once `host` is free for the caller to use.
+  bool (*write)(DeviceQueue *queue, DeviceMemory *to, size_t offset, const void *host, size_t size,
+                Error *error);
+  bool (*read)(DeviceQueue *queue, DeviceMemory *from, size_t offset, void *host, size_t size,
+               Error *error);
+  // The ranges do not overlap.
+  bool (*copy)(DeviceQueue *queue, DeviceMemory *to, size_t to_offset, DeviceMemory *from,
+               size_t from_offset, size_t size, DeviceTimer **timer, Error *error);
+  // `pattern_size` is 1, 2, 4 or 8, and divides `offset` and `size`.
+  bool (*fill)(DeviceQueue *queue, DeviceMemory *to, size_t offset, size_t size,
+               const void *pattern, size_t pattern_size, DeviceTimer **timer, Error *error);
+  // Page-locked host memory, which transfers at the full speed of the bus. Release the handle with
+  // release_memory.
+  DeviceMemory *(*allocate_pinned)(DeviceQueue *queue, size_t size, void **host, Error *error);
+
+  // Waits for the operation. `start` counts seconds from a moment that is fixed for the queue.
+  bool (*read_timer)(DeviceQueue *queue, DeviceTimer *timer, double *start, double *seconds,
+                     Error *error);
+  void (*release_timer)(DeviceQueue *queue, DeviceTimer *timer);
+
+  // NULL in a back end without graphs. Between the first two calls, untimed launches, copies and
+  // fills are recorded and not run. end_graph is called even if one of them failed.
+  bool (*begin_graph)(DeviceQueue *queue, Error *error);
+  DeviceGraph *(*end_graph)(DeviceQueue *queue, Error *error);
+  bool (*replay_graph)(DeviceQueue *queue, DeviceGraph *graph, Error *error);
+  void (*release_graph)(DeviceQueue *queue, DeviceGraph *graph);
+
+  // NULL in a back end without images. Pixels are packed row after row.
+  DeviceObject *(*make_image)(DeviceQueue *queue, const ImageFormat *format, Error *error);
+  bool (*write_image)(DeviceQueue *queue, DeviceObject *image, const void *host, Error *error);
+  bool (*read_image)(DeviceQueue *queue, DeviceObject *image, void *host, Error *error);
+  DeviceObject *(*make_sampler)(DeviceQueue *queue, const SamplerSettings *settings, Error *error);
+  void (*release_object)(DeviceQueue *queue, DeviceObject *object);
+};
+
+#endif

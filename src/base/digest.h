@@ -1,0 +1,22 @@
+// BLAKE2b-256, which names everything by its content.
+#ifndef GPULUA_BASE_DIGEST_H
+#define GPULUA_BASE_DIGEST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define DIGEST_SIZE 32
+
+typedef struct {
+  unsigned char bytes[DIGEST_SIZE];
+} Digest;
+
+typedef struct {
+  char string[2 * DIGEST_SIZE + 1];
+} DigestHex;
+
+Digest digest_of(const void *bytes, size_t size);
+bool digest_equal(const Digest *a, const Digest *b);
+DigestHex digest_hex(const Digest *digest);
+
+#endif

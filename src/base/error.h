@@ -1,0 +1,54 @@
+// How every layer reports failure: a function returns false or NULL and fills the caller's Error,
+// which starts as all zeroes. The caller then owns it and passes it on or calls error_free.
+#ifndef GPULUA_BASE_ERROR_H
+#define GPULUA_BASE_ERROR_H
+
+#include "base/wire.h"
+
+typedef enum {
+  ERROR_NONE,
+  ERROR_USAGE,
+  ERROR_FP_POLICY,
+  ERROR_COMPILE,
+  ERROR_DRIVER,
+  ERROR_UNAVAILABLE,
+  ERROR_TIMEOUT,
+  ERROR_CRASH,
+  ERROR_LIMIT,
+  ERROR_CLOSED,
+  ERROR_INTERRUPTED,
+  ERROR_KIND_COUNT,
+} ErrorKind;
+
+// Every string is owned. All but `message` may be NULL, and `line` is 0 when unknown.
+typedef struct {
+  ErrorKind kind;
+  char *message;
+  char *rule, *option, *file, *log;
+  char *code; // The vendor's name for the failure, such as CL_INVALID_BINARY.
+  int line;
+} Error;
+
+// Replaces whatever `error` held, which the arguments may refer to.
+void error_format(Error *error, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3);
+// The same, as an expression that is false: `return FAIL(error, ERROR_USAGE, "...")`.
+#define FAIL(...) (error_format(__VA_ARGS__), error_result())
+static inline bool error_result(void) {
+  return false;
+}
+
+// Puts text before the message and keeps the other fields.
+void error_prefix(Error *error, const char *format, ...) PRINTF_LIKE(2);
+void error_copy(Error *to, const Error *from);
+void error_move(Error *to, Error *from);
+void error_free(Error *error);
+// The name that scripts see, such as "fp_policy".
+const char *error_kind_name(ErrorKind kind);
+
+void error_encode(Text *out, const Error *error);
+void error_decode(Reader *in, Error *error);
+
+// Prints "gpulua: warning: ..." on standard error, unless this process has printed the same.
+void warn_once(const char *format, ...) PRINTF_LIKE(1);
+
+#endif

@@ -1,0 +1,107 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool cannot_read(const char *path, const char *cause, Error *error) {
+  error_format(error, ERROR_USAGE, "cannot read %s: %s", path, cause);
+  error->file = mem_string(path);
+  return false;
+}
+
+static bool too_large(const char *path, size_t limit, Error *error) {
+  error_format(error, ERROR_LIMIT, "%s is larger than the limit of %zu MiB", path, limit >> 20);
+  error->file = mem_string(path);
+  return false;
+}
+
+static bool read_open_file(int descriptor, const char *path, size_t limit, Text *out,
+                           struct stat *status, Error *error) {
+  if (fstat(descriptor, status) != 0)
+    return cannot_read(path, strerror(errno), error);
+  if (!S_ISREG(status->st_mode))
+    return cannot_read(path, S_ISDIR(status->st_mode) ? strerror(EISDIR) : "not a regular file",
+                       error);
+  if ((size_t)status->st_size > limit)
+    return too_large(path, limit, error);
+
+  // The size is only a first guess, since the file may be growing.
+  size_t start = out->size;
+  size_t room = (size_t)status->st_size + 1;
+  for (;;) {
+    size_t before = out->size;
+    ssize_t got = read(descriptor, text_extend(out, room), room);
+    text_truncate(out, before + (got > 0 ? (size_t)got : 0));
+    if (got == 0)
+      return true;
+    if (got < 0 && errno != EINTR)
+      return cannot_read(path, strerror(errno), error);
+    if (out->size - start > limit)
+      return too_large(path, limit, error);
+    if (got > 0)
+      room = (size_t)got < room ? room - (size_t)got : (size_t)BUFSIZ;
+  }
+}
+
+bool file_read(const char *path, size_t limit, Text *out, struct stat *status, Error *error) {
+  // Without O_NONBLOCK, opening a pipe would wait for a writer.
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  if (descriptor < 0)
+    return cannot_read(path, strerror(errno), error);
+  struct stat unwanted;
+  bool ok = read_open_file(descriptor, path, limit, out, status ? status : &unwanted, error);
+  close(descriptor);
+  return ok;
+}
+
+bool file_write_all(int descriptor, const void *bytes, size_t size) {
+  const char *next = bytes;
+  while (size > 0) {
+    ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, next, size));
+    if (written < 0)
+      return false;
+    next += written;
+    size -= (size_t)written;
+  }
+  return true;
+}
+
+bool file_write(const char *path, const void *bytes, size_t size) {
+  int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  if (descriptor < 0)
+    return false;
+  bool ok = file_write_all(descriptor, bytes, size);
+  return close(descriptor) == 0 && ok;
+}
+
+bool file_make_directories(const char *path) {
+  if (mkdir(path, 0700) == 0 || errno == EEXIST)
+    return true;
+  const char *slash = strrchr(path, '/');
+  if (errno != ENOENT || !slash || slash == path)
+    return false;
+  char *parent = mem_substring(path, (size_t)(slash - path));
+  bool ok = file_make_directories(parent);
+  free(parent);
+  return ok && (mkdir(path, 0700) == 0 || errno == EEXIST);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+  (void)status, (void)kind, (void)walk;
+  return remove(path) == 0 || errno == ENOENT ? 0 : -1;
+}
+
+bool file_remove_tree(const char *path) {
+  return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
+}
+
+char *file_absolute_path(const char *path) {
+  char *directory = path[0] == '/' ? NULL : getcwd(NULL, 0);
+  char *absolute = directory ? mem_format("%s/%s", directory, path) : mem_string(path);
+  free(directory);
+  return absolute;
+}

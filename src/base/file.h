@@ -1,0 +1,24 @@
+// Whole-file reads and writes, and directory trees.
+#ifndef GPULUA_BASE_FILE_H
+#define GPULUA_BASE_FILE_H
+
+#include "base/error.h"
+
+#include <sys/stat.h>
+
+// Appends a regular file to `out`. A device, pipe or directory is a `usage` error and is never
+// read; a file over `limit` bytes is a `limit` error. `status`, if not NULL, describes the file as
+// it was before the read.
+bool file_read(const char *path, size_t limit, Text *out, struct stat *status, Error *error);
+
+// These return false and leave the cause in errno. What they create is private to its owner.
+bool file_write_all(int descriptor, const void *bytes, size_t size);
+bool file_write(const char *path, const void *bytes, size_t size);
+bool file_make_directories(const char *path);
+// Does not follow symbolic links.
+bool file_remove_tree(const char *path);
+
+// `path` from the current directory, with links and dots left as they are. The caller frees it.
+char *file_absolute_path(const char *path);
+
+#endif

@@ -1,0 +1,87 @@
+// What every binding shares: handles, errors and argument tables.
+//
+// A raised error unwinds the C stack, so nothing may be owned by a C local across a call that can
+// raise. Make the handle or a scope first, then acquire the resource into it.
+#ifndef GPULUA_BIND_BIND_H
+#define GPULUA_BIND_BIND_H
+
+#include "base/error.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+
+// A Lua type whose userdata holds one pointer, which is NULL once closed.
+typedef struct {
+  const char *name; // "buffer"
+  const luaL_Reg *methods;
+  // Read-only fields. Each is called with the open object as its argument.
+  const luaL_Reg *fields;
+  // Other metamethods, such as __len. An __index among them gets the keys that are not strings.
+  const luaL_Reg *metamethods;
+  void (*release)(void *object);
+  // Appends what follows the type's name in __tostring.
+  void (*describe)(const void *object, Text *out);
+} BindType;
+
+// Pushes the table of "gpulua.core": what the Lua layer needs and users are not promised.
+void bind_push_core(lua_State *L);
+
+// Makes the metatable, with close, __close, __gc and __tostring. It also sets `classes[name]` in
+// "gpulua.core" to `{ methods = {...}, fields = { "a", ... } }`, through which the Lua layer adds
+// methods and the REPL completes names.
+void bind_register(lua_State *L, const BindType *type);
+// Adds methods to a type that is already registered.
+void bind_add_methods(lua_State *L, const BindType *type, const luaL_Reg *methods);
+// Pushes a closed handle and gives the slot for its object. The handle has one user value.
+void **bind_new(lua_State *L, const BindType *type);
+// The object at `index`. Raises `usage`, naming `what`, for any other value, and `closed`.
+void *bind_check(lua_State *L, int index, const BindType *type, const char *what);
+// The same, but NULL for a value of another type.
+void *bind_test(lua_State *L, int index, const BindType *type);
+// The name of the type at `index`: one of gpulua's, or Lua's. Never raises.
+const char *bind_type_name(lua_State *L, int index);
+
+// Pushes `size` zeroed bytes, and calls `cleanup` on them when the running C function returns or
+// raises. The stack slot must stay in place until then.
+void *bind_scope(lua_State *L, size_t size, void (*cleanup)(void *));
+// Tells the collector of memory that it cannot see, so that dropped objects go soon enough.
+void bind_account(lua_State *L, size_t bytes);
+
+// These take over `error` and leave it empty. The first pushes its table; the second raises it.
+void bind_push_error(lua_State *L, Error *error);
+_Noreturn void bind_raise(lua_State *L, Error *error);
+_Noreturn void bind_fail(lua_State *L, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3);
+#define bind_usage(L, ...) bind_fail(L, ERROR_USAGE, __VA_ARGS__)
+// Raises "WHAT must be EXPECTED, not TYPE".
+_Noreturn void bind_type_error(lua_State *L, int index, const char *what, const char *expected);
+
+// Argument checks that raise `usage` errors which name `what`. They convert nothing, and read
+// tables raw, so no script's code runs in the middle of a call.
+void bind_check_table(lua_State *L, int index, const char *what);
+// A string without a NUL; bind_check_bytes takes any.
+const char *bind_check_string(lua_State *L, int index, const char *what);
+const char *bind_check_bytes(lua_State *L, int index, const char *what, size_t *size);
+bool bind_check_boolean(lua_State *L, int index, const char *what);
+double bind_check_number(lua_State *L, int index, const char *what);
+lua_Integer bind_check_integer(lua_State *L, int index, const char *what, lua_Integer least,
+                               lua_Integer most);
+// The position of a string among `choices`, which end with NULL.
+int bind_check_choice(lua_State *L, int index, const char *what, const char *const *choices);
+// The length of a table whose keys are just 1 to n, for n up to LIMIT_LIST_ITEMS.
+size_t bind_check_list(lua_State *L, int index, const char *what);
+// Appends a list of strings.
+void bind_check_strings(lua_State *L, int index, const char *what, Strings *out);
+// A table whose keys are all among `keys`, which end with NULL; "1" allows a first positional
+// item. The error suggests the nearest key.
+void bind_check_keys(lua_State *L, int index, const char *what, const char *const *keys);
+// Pushes the table's raw field and returns true; if it is nil, pushes nothing and returns false.
+bool bind_field(lua_State *L, int index, const char *key);
+
+void bind_push_strings(lua_State *L, const Strings *strings);
+// These set a field of the table on top of the stack. A NULL string sets nothing.
+void bind_set_string(lua_State *L, const char *key, const char *value);
+void bind_set_integer(lua_State *L, const char *key, lua_Integer value);
+void bind_set_number(lua_State *L, const char *key, double value);
+void bind_set_boolean(lua_State *L, const char *key, bool value);
+
+#endif

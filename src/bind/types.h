@@ -1,0 +1,47 @@
+// What the bindings of the types know of each other.
+#ifndef GPULUA_BIND_TYPES_H
+#define GPULUA_BIND_TYPES_H
+
+#include "bind/bind.h"
+#include "core/build.h"
+
+// Each registers its types and adds its functions to the table of `gpulua`, on top of the stack.
+void bind_open_error(lua_State *L);
+void bind_open_device(lua_State *L);
+void bind_open_policy(lua_State *L);
+void bind_open_context(lua_State *L);
+void bind_open_program(lua_State *L);
+void bind_open_build(lua_State *L);
+void bind_open_audit(lua_State *L);
+void bind_open_launch(lua_State *L); // Arrays, buffers, kernels and the other kinds of argument.
+void bind_open_cache(lua_State *L);
+void bind_open_system(lua_State *L);
+
+extern const BindType context_type, program_type, build_type;
+
+// The lane that the value at `index` names: nil for the first, a position from 1, an id, or a
+// device's table.
+size_t bind_check_lane(lua_State *L, int index, const Context *context);
+
+// Appends the options at `index` that are meant for `backend`: nil, a list, a string of shell
+// words, or a table of those by back end.
+void bind_check_options(lua_State *L, int index, const Backend *backend, Strings *out);
+
+// Pushes a policy object for the value at `index`: a policy, or a table for gpu.policy; for nil,
+// the project's policy or else the strict one. It raises `fp_policy` if that goes past the
+// project's ceiling. The result is borrowed from the pushed object.
+const Policy *bind_push_policy(lua_State *L, int index);
+// Whether the policy at `policy`, or the project's, has a team's rule for "source" or "build".
+bool bind_has_team_rules(lua_State *L, int policy, const char *stage);
+// Calls those rules with the value at `subject`: a build, or for "source" a table with `name`,
+// `source`, `defines`, `headers`, `options` and `device`. Returns false, with the error's table
+// pushed, at the first that objects.
+bool bind_run_team_rules(lua_State *L, int policy, const char *stage, int subject);
+// Raises `fp_policy` if the project's policy forbids foreign binaries.
+void bind_check_binaries_allowed(lua_State *L);
+
+// If the value at `index` is a typed scalar, such as gpu.f32(x), gives its type and copies its
+// bytes to the start of `bits`. Otherwise gives SCALAR_NONE.
+ScalarType bind_test_scalar(lua_State *L, int index, uint64_t *bits);
+
+#endif

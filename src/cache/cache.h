@@ -1,0 +1,77 @@
+// The cache of compiled programs, as a build sees it: memory, then LevelDB, then bundles and the
+// remote store. There is one for the process, set up from the environment at first use. No call
+// fails: a fault costs a warning and reads as a miss. Call these from one thread.
+#ifndef GPULUA_CACHE_CACHE_H
+#define GPULUA_CACHE_CACHE_H
+
+#include "artifact/artifact.h"
+#include "source/manifest.h"
+
+typedef enum {
+  CACHE_ON,
+  CACHE_OFF,
+  CACHE_READONLY,
+  CACHE_REQUIRE, // The caller turns a miss into an error.
+} CacheMode;
+
+// Fails, with a `usage` error, only if one of the cache's variables has a malformed value.
+bool cache_mode(CacheMode *mode, Error *error);
+
+// All that is known of a build before its compiler runs. The caller owns every field.
+typedef struct {
+  Pairs facts;   // Labelled for people, such as "driver" and "580.1". The key covers just these.
+  Digest digest; // Set by cache_seal.
+  // Outside the key, for listings and explanations.
+  const char *name;
+  const char *device; // Its id.
+  const Unit *unit;   // Gives the roots under which manifests are checked.
+} CacheRequest;
+
+// Call once the facts are complete, and before any of the calls below.
+void cache_seal(CacheRequest *request);
+// The name of the entry that this request and manifest lead to.
+Digest cache_entry_key(const CacheRequest *request, const Manifest *manifest);
+
+typedef enum {
+  FOUND_NOWHERE,
+  FOUND_IN_MEMORY,
+  FOUND_ON_DISK, // In LevelDB or in a bundle.
+  FOUND_REMOTELY,
+} CacheLevel;
+
+// The caller owns `artifact` and `manifest`, which are set unless the level is FOUND_NOWHERE.
+typedef struct {
+  CacheLevel level;
+  Artifact *artifact;
+  Manifest manifest;
+} CacheHit;
+
+// Fills one zeroed hit for each request. The remote store is asked for all of them at once.
+void cache_find(const CacheRequest *const *requests, CacheHit *hits, size_t count);
+
+// The right to compile one request, which keeps other processes from doing the same work.
+typedef struct CacheClaim CacheClaim;
+
+typedef enum {
+  CLAIM_COMPILE, // Compile, then call cache_release.
+  CLAIM_FOUND,   // Another has stored it since cache_find; `hit` is filled.
+  CLAIM_BUSY,    // Another is compiling it; ask again shortly.
+} ClaimResult;
+
+// Never blocks for long. `waited` is the seconds since the caller first got CLAIM_BUSY for this
+// request: a holder that is stopped or dead loses its right within a bounded time.
+ClaimResult cache_claim(const CacheRequest *request, double waited, CacheClaim **claim,
+                        CacheHit *hit);
+// Call often while holding claims, to show that their holder is alive.
+void cache_renew_claims(void);
+// Call after cache_store, or after a failed compile. Accepts NULL.
+void cache_release(CacheClaim *claim);
+
+// Counts a miss and stores its result, replacing any entry with the same key. Takes a reference.
+void cache_store(const CacheRequest *request, const Manifest *manifest, Artifact *artifact);
+
+// Appends phrases such as "a.h changed" that tell this request from the last one stored under its
+// name, or say that there was none. Call it after a miss and before cache_store.
+void cache_explain(const CacheRequest *request, Strings *reasons);
+
+#endif

@@ -1,0 +1,24 @@
+// Which rules a build must keep, and what happens to whatever would relax one.
+#ifndef GPULUA_FPGUARD_POLICY_H
+#define GPULUA_FPGUARD_POLICY_H
+
+#include "fpguard/rules.h"
+
+// All zeroes is the strict default. Everything is owned.
+typedef struct {
+  RuleSet waived;
+  char *reason;
+  bool override; // Drop relaxing options and cancel relaxing pragmas, with a warning each.
+  bool refuse_intrinsics;
+  bool warnings_are_errors;
+  Strings trusted; // Unknown options that the user vouches for.
+} Policy;
+
+// Appends, as labelled facts, the parts of a policy that can change what a compile gives.
+void policy_describe(const Policy *policy, Pairs *facts);
+void policy_copy(Policy *to, const Policy *from);
+void policy_encode(Text *out, const Policy *policy);
+void policy_decode(Reader *in, Policy *policy);
+void policy_free(Policy *policy);
+
+#endif

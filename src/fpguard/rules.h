@@ -1,0 +1,37 @@
+// The rules of the floating-point policy.
+#ifndef GPULUA_FPGUARD_RULES_H
+#define GPULUA_FPGUARD_RULES_H
+
+#include "base/error.h"
+
+// Cache entries store these numbers, so new rules go last.
+typedef enum {
+  RULE_CONTRACTION,
+  RULE_REASSOCIATION,
+  RULE_DIV_SQRT,
+  RULE_DENORMALS,
+  RULE_FINITE_MATH,
+  RULE_SIGNED_ZEROS,
+  RULE_APPROX_FUNCTIONS,
+  RULE_ATOMICS,
+  RULE_PRECISION,
+  RULE_KNOWN_OPTIONS,
+  RULE_COUNT,
+} Rule;
+
+typedef uint32_t RuleSet;
+#define RULE_BIT(rule) ((RuleSet)1 << (rule))
+#define RULES_ALL (RULE_BIT(RULE_COUNT) - 1)
+
+const char *rule_name(Rule rule);
+bool rule_from_name(const char *name, Rule *rule);
+// What happens to results once the rule is relaxed, as a clause.
+const char *rule_consequence(Rule rule);
+
+// Fills the `fp_policy` error for something that would relax `broken`, which is not empty. The
+// message starts with `subject`, such as "option -Ofast" or "a.h:3: #pragma STDC FP_CONTRACT ON",
+// and gives the rules, their consequence and how to waive them. The caller adds `option`, or `file`
+// and `line`.
+void rules_refuse(RuleSet broken, const char *subject, Error *error);
+
+#endif
