@@ -1,0 +1,36 @@
+---@meta
+
+---@class gpulua.core
+---@field executable string the path of the gpulua executable, also in a stock interpreter
+local core = {}
+
+---Seconds on the monotonic clock.
+---@return number
+function core.clock() end
+
+---Waits, or raises `interrupted` at Ctrl-C.
+---@param seconds number
+function core.sleep(seconds) end
+
+---Raises `interrupted` if Ctrl-C has been pressed since the last check.
+function core.interrupt_check() end
+
+---@param file file*
+---@return boolean
+function core.isatty(file) end
+
+---The columns of the terminal on standard error or standard output, or 80 without one.
+---@return integer
+function core.terminal_width() end
+
+---The number of cores that this process may use.
+---@return integer
+function core.cores() end
+
+---@return integer
+function core.pid() end
+
+---Sets a variable for this process and its children. `nil` removes it.
+---@param name string
+---@param value string?
+function core.setenv(name, value) end

@@ -1,0 +1,110 @@
+// The few facilities of a process that Lua's own library lacks. All go into "gpulua.core".
+#include "base/clock.h"
+#include "bind/types.h"
+#include "worker/pool.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define DEFAULT_COLUMNS 80
+#define SLEEP_SLICE_SECONDS 0.1
+
+static int system_clock(lua_State *L) {
+  lua_pushnumber(L, clock_seconds());
+  return 1;
+}
+
+static int system_interrupt_check(lua_State *L) {
+  Error error = {0};
+  if (!interrupt_check(&error))
+    bind_raise(L, &error);
+  return 0;
+}
+
+static int system_sleep(lua_State *L) {
+  double left = bind_check_number(L, 1, "seconds");
+  double end = clock_seconds() + left;
+  while (left > 0) {
+    clock_sleep(fmin(left, SLEEP_SLICE_SECONDS));
+    system_interrupt_check(L);
+    left = end - clock_seconds();
+  }
+  return 0;
+}
+
+static int system_isatty(lua_State *L) {
+  const luaL_Stream *stream = luaL_testudata(L, 1, LUA_FILEHANDLE);
+  if (!stream)
+    bind_type_error(L, 1, "file", "a file");
+  lua_pushboolean(L, stream->closef && isatty(fileno(stream->f)));
+  return 1;
+}
+
+static int system_terminal_width(lua_State *L) {
+  struct winsize size = {0};
+  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0)
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+  lua_pushinteger(L, size.ws_col ? size.ws_col : DEFAULT_COLUMNS);
+  return 1;
+}
+
+static int system_cores(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)pool_default_size());
+  return 1;
+}
+
+static int system_pid(lua_State *L) {
+  lua_pushinteger(L, getpid());
+  return 1;
+}
+
+static int system_setenv(lua_State *L) {
+  const char *name = bind_check_string(L, 1, "name");
+  int status =
+      lua_isnoneornil(L, 2) ? unsetenv(name) : setenv(name, bind_check_string(L, 2, "value"), 1);
+  if (status != 0)
+    bind_usage(L, "cannot set the variable '%s': %s", name, strerror(errno));
+  return 0;
+}
+
+// Every build and installation keeps the real files of the executable and the module together.
+// This runs at load, since the module's path may be relative to a directory that a script leaves.
+static void set_executable(lua_State *L) {
+  static const char anchor;
+  Dl_info unused;
+  struct link_map *object = NULL;
+  dladdr1(&anchor, &unused, (void **)&object, RTLD_DL_LINKMAP);
+  bool is_module = object && object->l_name[0];
+  char path[PATH_MAX];
+  if (!realpath(is_module ? object->l_name : "/proc/self/exe", path))
+    return;
+  if (is_module)
+    *strrchr(path, '/') = '\0';
+  lua_pushfstring(L, "%s%s", path, is_module ? "/gpulua" : "");
+  lua_setfield(L, -2, "executable");
+}
+
+void bind_open_system(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"clock", system_clock},
+      {"cores", system_cores},
+      {"interrupt_check", system_interrupt_check},
+      {"isatty", system_isatty},
+      {"pid", system_pid},
+      {"setenv", system_setenv},
+      {"sleep", system_sleep},
+      {"terminal_width", system_terminal_width},
+      {NULL, NULL},
+  };
+  bind_push_core(L);
+  luaL_setfuncs(L, functions, 0);
+  set_executable(L);
+  lua_pop(L, 1);
+}
