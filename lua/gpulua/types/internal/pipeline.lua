@@ -1,0 +1,85 @@
+---@meta
+
+---A pipeline as data, with no context, program or buffer in it. Besides tables, strings, numbers
+---and booleans it holds only arrays and by-value kernel arguments, such as typed scalars.
+---@class gpulua.PipelinePlan
+---@field name string
+---@field programs gpulua.PlanProgram[] One for each distinct build.
+---@field buffers gpulua.PlanBuffer[] The user's, sorted by name, and then the stock kernels'.
+---@field stages gpulua.PlanStage[]
+
+---@class gpulua.PlanProgram
+---@field stage string The first stage that uses it.
+---@field definition? table What `ctx:program` takes.
+---@field program? gpulua.Program In place of `definition`, in a live pipeline's own plan.
+---@field options (string|table)[] Each in a form that `program:build` takes; they are joined.
+---@field defines table<string, any>
+---@field policy? gpulua.Policy|table Only in a live pipeline's own plan.
+
+---@class gpulua.PlanBuffer
+---@field name string
+---@field type string
+---@field count integer
+---@field initial? gpulua.Array Without it, the buffer starts as zeros.
+---@field scratch? boolean A stock kernel's working space, which is no result.
+---@field borrowed? gpulua.Buffer Only in a live pipeline's own plan.
+
+---A stage has either `steps` or `stages`.
+---@class gpulua.PlanStage
+---@field name string
+---@field steps? gpulua.PlanStep[]
+---@field stages? gpulua.PlanStage[]
+---@field times? integer The rounds, or with `stop` the most rounds.
+---@field stop? gpulua.StopCondition
+
+---A launch (`kernel`), a copy or a fill. Strings in `args` name buffers.
+---@class gpulua.PlanStep
+---@field program? integer A position in the plan's `programs`.
+---@field kernel? string
+---@field launch? table
+---@field args? any[]
+---@field copy? string
+---@field output? string
+---@field fill? string
+---@field value? number
+
+---What to change when a plan is built again. Options follow each program's own, and defines replace
+---its own.
+---@class gpulua.PlanChanges
+---@field options? string|table
+---@field defines? table<string, any>
+---@field policy? gpulua.Policy|table For every program. The default is the context's.
+---@field builds? gpulua.Build[] Ready builds of `requests`, in order; then nothing is compiled.
+
+---The module "gpulua.pipeline.transfer", which moves a pipeline to another context or process.
+---@class gpulua.PipelineTransfer
+local transfer = {}
+
+---@param value any
+---@return boolean
+function transfer.is_pipeline(value) end
+
+---Buffers start as they were declared, or as `inputs` says; a borrowed one, as it is now. Policies
+---are left out. Raises `usage` for what is not data: a `stop` function, an image or a sampler.
+---@param pipeline gpulua.Pipeline
+---@param inputs? table<string, gpulua.Array|number[]>
+---@return gpulua.PipelinePlan
+function transfer.describe(pipeline, inputs) end
+
+---The items for `gpu.build_all`, one for each of the plan's programs: `{ program, options = list,
+---defines =, policy = }`.
+---@param context gpulua.Context
+---@param plan gpulua.PipelinePlan
+---@param changes? gpulua.PlanChanges
+---@return table[]
+function transfer.requests(context, plan, changes) end
+
+---@param context gpulua.Context
+---@param plan gpulua.PipelinePlan
+---@param changes? gpulua.PlanChanges
+---@return gpulua.Pipeline
+function transfer.rebuild(context, plan, changes) end
+
+---Gives every buffer its first contents again, for a fresh run.
+---@param pipeline gpulua.Pipeline
+function transfer.reset(pipeline) end
