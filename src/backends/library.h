@@ -1,0 +1,28 @@
+// Finds shared libraries without loading them, and loads tables of functions from them.
+#ifndef GPULUA_BACKENDS_LIBRARY_H
+#define GPULUA_BACKENDS_LIBRARY_H
+
+#include "base/error.h"
+
+// These give a path, which the caller frees, or NULL. A `name` that ends in a dot, such as
+// "libnvrtc.so.", stands for the highest version. Libraries for another processor are passed over.
+char *library_in(const char *directory, const char *name);
+// `directories` are separated by colons, and may be NULL.
+char *library_along(const char *directories, const char *name);
+// Looks where the loader does: LD_LIBRARY_PATH, its cache, and the system's directories.
+char *library_on_system(const char *name);
+
+// The directory of the file that `path` leads to. The caller frees it.
+char *library_directory(const char *path);
+
+// Where in a table of function pointers one symbol goes.
+typedef struct {
+  const char *name;
+  size_t offset;
+} LibrarySymbol;
+
+// Loads a library for good, and fills `table`. Fails with `unavailable`.
+bool library_load(const char *path, const LibrarySymbol *symbols, size_t count, void *table,
+                  Error *error);
+
+#endif
