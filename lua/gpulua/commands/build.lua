@@ -1,0 +1,178 @@
+-- gpulua build
+
+local backends = require "gpulua.backends"
+local errors = require "gpulua.errors"
+local gpu = require "gpulua"
+local status = require "gpulua.status"
+
+local command = {}
+
+---@class gpulua.BuildOutcome
+---@field file string
+---@field build? gpulua.Build
+---@field error? gpulua.Error
+
+---@param text string
+---@return integer? count
+---@return string? message
+local function count(text)
+  local number = math.tointeger(tonumber(text) or 0)
+  if number and number > 0 then
+    return number
+  end
+  return nil, ("-j takes a whole number from 1, not '%s'"):format(text)
+end
+
+---@param parser any
+function command.define(parser)
+  parser:argument("file", "Each is a program of its own."):args("+"):target("files")
+  parser:option("--device", "Such as opencl:0, hip:gfx90a or cuda:sm_90."):argname("<id>")
+  parser:option("-D", "Define a macro."):argname("<name[=value]>"):count("*"):target("defines")
+  parser:option("-I", "Add an include directory."):argname("<dir>"):count("*"):target("dirs")
+  parser:option("--option", "A compiler option, written --option=-O2."):count("*")
+  parser:option("--waive", "Stop enforcing a rule, or all."):argname("<rule>"):count("*")
+  parser:option("--reason", "Why the rules are waived."):argname("<text>")
+  parser:flag("--override", "Drop relaxing options and pragmas instead of refusing them.")
+  parser:option("-j --jobs", "Compile this many at once."):argname("<n>"):convert(count)
+  parser:option("-o --output", "Write the binary of the one file here."):argname("<out>")
+  parser:flag("--json", "Print the results as JSON.")
+end
+
+---@param args table
+---@return gpulua.Policy? policy nil for the default
+local function policy_of(args)
+  local rules = {}
+  for _, list in ipairs(args.waive) do
+    for rule in list:gmatch("[^,]+") do
+      rules[#rules + 1] = rule
+    end
+  end
+  if #rules > 0 and not args.reason then
+    errors.usage("--waive needs a --reason")
+  elseif #rules > 0 or args.override then
+    return gpu.policy {
+      waive = #rules == 1 and rules[1] == "all" and "all" or rules,
+      reason = args.reason,
+      on_conflict = args.override and "override" or nil,
+    }
+  end
+end
+
+---@param args table
+---@return string[]
+local function options_of(args)
+  local options = {}
+  for index, define in ipairs(args.defines) do
+    options[index] = "-D" .. define
+  end
+  return table.move(args.option, 1, #args.option, #options + 1, options)
+end
+
+---A file that cannot be read fails alone, like one that does not compile.
+---@param args table
+---@return gpulua.BuildOutcome[]
+local function build_files(args)
+  local policy, options = policy_of(args), options_of(args)
+  local contexts, outcomes, items, waiting = {}, {}, {}, {}
+  for index, file in ipairs(args.files) do
+    local device = args.device or backends.device_for(file)
+    local context = contexts[device or ""] or gpu.context { device = device, policy = policy }
+    contexts[device or ""] = context
+    local ok, result = pcall(context.program, context, { file = file, include_dirs = args.dirs })
+    outcomes[index] = { file = file, error = not ok and result or nil }
+    if ok then
+      items[#items + 1] = { result, options = options }
+      waiting[#items] = outcomes[index]
+    elseif status.of(result) == status.interrupted then
+      error(result)
+    end
+  end
+  local builds, failures = gpu.build_all(items, { jobs = args.jobs })
+  for index, outcome in ipairs(waiting) do
+    outcome.build, outcome.error = builds[index], failures[index]
+  end
+  return outcomes
+end
+
+---@param outcome gpulua.BuildOutcome
+---@return table
+local function record_of(outcome)
+  local build = outcome.build
+  if not build then
+    return { file = outcome.file, status = "error", error = outcome.error }
+  end
+  local kernels = {}
+  for index, symbol in ipairs(build:symbols()) do
+    kernels[index] = symbol.name
+  end
+  return {
+    file = outcome.file,
+    status = "success",
+    device = build.device.id,
+    cache = build.cache,
+    key = build.key,
+    conformant = build.conformant,
+    fp = build.fp,
+    options = build.options,
+    kernels = kernels,
+    warnings = build.warnings,
+    log = build.log,
+    compile_seconds = build.compile_seconds,
+  }
+end
+
+---@param outcome gpulua.BuildOutcome
+local function report(outcome)
+  local build = outcome.build
+  if not build then
+    local message = status.describe(outcome.error)
+    local is_named = message:match("[^\n]*"):find(outcome.file, 1, true)
+    status.complain(is_named and message or outcome.file .. ": " .. message)
+    return
+  end
+  if build.log:find("%S") then
+    io.stderr:write(build.log:match("^(.*%S)"), "\n")
+  end
+  print(("%s: %s"):format(outcome.file, require("gpulua.summary").build(build)))
+end
+
+---@param path string
+---@param bytes string
+local function write_binary(path, bytes)
+  local file, message = io.open(path, "wb")
+  local written = file
+  if file then
+    written, message = file:write(bytes)
+    local closed, reason = file:close()
+    written, message = written and closed, path .. ": " .. tostring(message or reason)
+  end
+  if not written then
+    errors.raise("unavailable", "cannot write %s", message)
+  end
+end
+
+---@param args table
+---@return integer status the gravest of the files'
+function command.run(args)
+  if args.output and #args.files > 1 then
+    errors.usage("-o takes the binary of one file, but there are %d", #args.files)
+  end
+  local outcomes, records, code = build_files(args), {}, status.success
+  for index, outcome in ipairs(outcomes) do
+    if args.json then
+      records[index] = record_of(outcome)
+    else
+      report(outcome)
+    end
+    code = math.max(code, outcome.error and status.of(outcome.error) or status.success)
+  end
+  if args.json then
+    print(require("gpulua.json").encode(records, { indent = true }))
+  end
+  if args.output and outcomes[1].build then
+    write_binary(args.output, outcomes[1].build:binary())
+  end
+  return code
+end
+
+return command

@@ -1,0 +1,151 @@
+-- The commands of the executable. Each is the module gpulua.commands.NAME.
+
+local core = require "gpulua.core"
+local errors = require "gpulua.errors"
+local status = require "gpulua.status"
+
+---A command writes its results to standard output, and all else to standard error. If it raises,
+---the error is printed, and the exit status is 2 for `usage`, 3 for `fp_policy` and otherwise 1.
+---Without `define`, `run` gets its words unparsed.
+---@class gpulua.Command
+---@field define? fun(parser: any) declares its arguments on an argparse parser
+---@field run fun(args: table): integer? gives the exit status, or nothing for success.
+
+local commands = {}
+
+---Names and summaries, in the order of `--help`.
+---@type [string, string][]
+local listed = {
+  { "build", "Build kernel files under the floating-point policy." },
+  { "devices", "List the devices." },
+  { "doctor", "Check each rule on every device and compiler." },
+  { "cache", "Inspect, check, trim, export or import the cache." },
+  { "test", "Run busted specs on Lua 5.4." },
+}
+
+---@param name string
+---@return string? summary
+local function summary_of(name)
+  for _, entry in ipairs(listed) do
+    if entry[1] == name then
+      return entry[2]
+    end
+  end
+end
+
+---@param name string
+---@return boolean
+function commands.exists(name)
+  return summary_of(name) ~= nil
+end
+
+---Makes a file the project's policy, for this process and those that it starts.
+---@param file string
+function commands.set_policy(file)
+  local readable <close>, message = io.open(file)
+  if not readable then
+    errors.usage("cannot read the policy %s", message)
+  end
+  local is_absolute = file:sub(1, 1) == "/"
+  core.setenv("GPULUA_POLICY", is_absolute and file or require("lfs").currentdir() .. "/" .. file)
+end
+
+---Applies and removes each `--policy`, which every command takes anywhere before a `--`.
+---@param words string[]
+---@return string[]
+local function take_policy(words)
+  local rest, at = {}, 1
+  while words[at] and words[at] ~= "--" do
+    local file = words[at]:match("^%-%-policy=(.*)")
+    if words[at] == "--policy" then
+      at = at + 1
+      file = words[at] or errors.usage("--policy needs a value")
+    end
+    if file then
+      commands.set_policy(file)
+    else
+      rest[#rest + 1] = words[at]
+    end
+    at = at + 1
+  end
+  return table.move(words, at, #words, #rest + 1, rest)
+end
+
+---@param parser any
+---@param name string
+---@return any parser
+local function define(parser, name)
+  local command = require("gpulua.commands." .. name)
+  parser:description(summary_of(name)):help_max_width(100):usage_max_width(100)
+  if command.define then
+    command.define(parser)
+  end
+  parser:option("--policy", "The project's policy file."):argname("<file>")
+  return parser
+end
+
+---@param parser any
+---@param message string
+local function refuse(parser, message)
+  errors.usage("%s\n%s", message, parser:get_usage())
+end
+
+---@param name string
+---@param words string[]
+---@return integer status
+function commands.run(name, words)
+  ---@type gpulua.Command
+  local command = require("gpulua.commands." .. name)
+  local args = take_policy(words)
+  if command.define then
+    local parser = define(require("argparse")("gpulua " .. name), name)
+    parser.error = refuse
+    args = parser:parse(args)
+  end
+  return command.run(args) or status.success
+end
+
+---A parser of the whole command line, from which argparse writes the shells' completions.
+---@return any parser
+function commands.parser()
+  local parser = require("argparse")("gpulua"):require_command(false)
+  parser:option("-e", "Run a chunk of Lua.")
+  parser:flag("-i", "Enter the REPL afterwards.")
+  parser:option("--policy", "The project's policy file.")
+  parser:option("--shard", "Run one part of each experiment.")
+  parser:flag("--version", "Print the version.")
+  for _, entry in ipairs(listed) do
+    define(parser:command(entry[1]), entry[1])
+  end
+  return parser
+end
+
+---@return string
+function commands.help()
+  local lines = {}
+  for index, entry in ipairs(listed) do
+    lines[index] = ("  %-14s  %s"):format(entry[1], entry[2])
+  end
+  return ([[
+Usage: gpulua [OPTION...] [SCRIPT [ARG...]]
+       gpulua COMMAND [ARG...]
+
+Builds and runs OpenCL, HIP and CUDA kernels from Lua, under an IEEE floating-point policy.
+With no script, it starts the REPL, or runs standard input if that is not a terminal.
+
+Options:
+  -e CHUNK        Run a chunk of Lua.
+  -i              Enter the REPL afterwards.
+  --policy FILE   The project's policy. Every command takes this too.
+  --shard I/N     Run part I of N of each experiment.
+  --version       Print the version.
+  -h, --help      Print this help. Each command has its own.
+
+Commands:
+%s
+
+Exit status: 0 success, 1 failure, 2 wrong usage, 3 policy violation.
+]]):format(table.concat(lines, "\n"))
+end
+
+return commands

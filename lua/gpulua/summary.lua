@@ -1,0 +1,42 @@
+-- A build in one line, for the command line and the REPL.
+
+local summary = {}
+
+---Such as "conformant", or "waived: contraction, denormals; unsupported: div_sqrt".
+---@param build gpulua.Build
+---@return string
+function summary.verdict(build)
+  local parts = {}
+  for _, state in ipairs { "waived", "unsupported", "unverified" } do
+    local rules = {}
+    for rule, actual in pairs(build.fp) do
+      rules[#rules + 1] = actual == state and rule or nil
+    end
+    table.sort(rules)
+    parts[#parts + 1] = #rules > 0 and state .. ": " .. table.concat(rules, ", ") or nil
+  end
+  return build.conformant and "conformant" or table.concat(parts, "; ")
+end
+
+---Such as "miss (compiled in 0.31 s)" or "disk".
+---@param build gpulua.Build
+---@return string
+function summary.cache(build)
+  local compiled = build.cache == "miss" or build.cache == "off"
+  return build.cache .. (compiled and (" (compiled in %.2f s)"):format(build.compile_seconds) or "")
+end
+
+---@param build gpulua.Build
+---@return string
+function summary.build(build)
+  local kernels = #build:symbols()
+  return ("%d kernel%s for %s, cache %s, %s"):format(
+    kernels,
+    kernels == 1 and "" or "s",
+    build.device.id,
+    summary.cache(build),
+    summary.verdict(build)
+  )
+end
+
+return summary

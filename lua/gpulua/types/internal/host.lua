@@ -1,0 +1,33 @@
+---@meta gpulua.host
+
+---What the executable adds for its command line and REPL. A stock interpreter lacks it.
+---@class gpulua.host
+local host = {}
+
+---Makes the next Ctrl-C raise an `interrupted` error. The one after that ends the process.
+function host.catch_interrupt() end
+
+---Makes Ctrl-C end the process at once.
+function host.release_interrupt() end
+
+---Makes the process die of SIGINT once it has cleaned up, or after two seconds of trying.
+function host.end_as_interrupted() end
+
+---Reads a line from the terminal. At Tab, `complete` gets the text before the cursor, and gives the
+---text to insert and perhaps a list to show.
+---@param prompt string
+---@param complete fun(text: string): string?, string?
+---@return string? line
+---@return boolean? cancelled whether Ctrl-C, and not the end of input, is why there is no line
+function host.read_line(prompt, complete) end
+
+---@param entry string
+function host.add_history(entry) end
+
+---@param path string
+function host.load_history(path) end
+
+---@param path string
+function host.save_history(path) end
+
+return host
