@@ -126,7 +126,7 @@ function commands.help()
   for index, entry in ipairs(listed) do
     lines[index] = ("  %-14s  %s"):format(entry[1], entry[2])
   end
-  return ([[
+  return ([=[
 Usage: gpulua [OPTION...] [SCRIPT [ARG...]]
        gpulua COMMAND [ARG...]
 
@@ -145,7 +145,7 @@ Commands:
 %s
 
 Exit status: 0 success, 1 failure, 2 wrong usage, 3 policy violation.
-]]):format(table.concat(lines, "\n"))
+]=]):format(table.concat(lines, "\n"))
 end
 
 return commands
