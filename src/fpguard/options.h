@@ -33,6 +33,7 @@ typedef struct {
   Pairs environment;
   Strings warnings;       // Overridden options, and rules that are neither kept nor waived.
   LIST(Error) violations; // `fp_policy` errors; `usage` or `limit` for a malformed list.
+  LIST(RuleSet) broken;   // The rules that each violation breaks.
 } Screening;
 
 // Needs no device and no compiler. `defines` may be NULL.
@@ -48,6 +49,20 @@ bool fpguard_verify(const Policy *policy, const FpTarget *target, const Strings 
 // Whether a worker must not inherit this variable, because the screen has turned it into
 // `include_dirs`.
 bool fpguard_consumes_variable(const FpTarget *target, const char *name);
+
+// What options do, whatever the policy and the environment.
+typedef struct {
+  RuleSet relaxed;
+  RuleSet refused; // Those of `relaxed` that the required options do not restore.
+  bool listed;     // The table has a row for every option,
+  bool native;     // and each is this compiler's own, not just one that it might let through.
+} OptionEffect;
+
+// Fails on a malformed list.
+bool fpguard_effect(const OptionTable *table, const Strings *options, OptionEffect *effect,
+                    Error *error);
+// Appends the compiler's own options. One that takes a value ends where the value starts.
+void fpguard_option_names(const OptionTable *table, Strings *names);
 
 // Splits like a shell, without expansion, and appends the words.
 bool options_split(const char *line, Strings *words, Error *error);

@@ -27,6 +27,15 @@ const char *rule_name(Rule rule);
 bool rule_from_name(const char *name, Rule *rule);
 // What happens to results once the rule is relaxed, as a clause.
 const char *rule_consequence(Rule rule);
+// What is true while the rule is kept, as a clause.
+const char *rule_promise(Rule rule);
+// An input with its strict and relaxed results, as a sentence or two.
+const char *rule_example(Rule rule);
+
+// The rule that best stands for a set, which is not empty.
+Rule rules_foremost(RuleSet rules);
+// Such as "the rules contraction and denormals". The caller frees it.
+char *rules_phrase(RuleSet rules);
 
 // Fills the `fp_policy` error for something that would relax `broken`, which is not empty. The
 // message starts with `subject`, such as "option -Ofast" or "a.h:3: #pragma STDC FP_CONTRACT ON",

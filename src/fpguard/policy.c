@@ -1,0 +1,50 @@
+#include "fpguard/policy.h"
+
+// The reason changes no code, and a trusted option is among the options if it is used.
+void policy_describe(const Policy *policy, Pairs *facts) {
+  Text waived = {0};
+  for (Rule rule = 0; rule < RULE_COUNT; rule++) {
+    if (policy->waived & RULE_BIT(rule)) {
+      text_add(&waived, waived.size ? " " : "");
+      text_add(&waived, rule_name(rule));
+    }
+  }
+  pairs_add(facts, "waived rules", waived.size ? waived.data : "none");
+  pairs_add(facts, "on_conflict", policy->override ? "override" : "refuse");
+  pairs_add(facts, "intrinsics", policy->refuse_intrinsics ? "refuse" : "allow");
+  pairs_add(facts, "warnings", policy->warnings_are_errors ? "error" : "warn");
+  text_free(&waived);
+}
+
+void policy_copy(Policy *to, const Policy *from) {
+  policy_free(to);
+  *to = *from;
+  to->reason = mem_string(from->reason);
+  to->trusted = (Strings){0};
+  strings_add_all(&to->trusted, &from->trusted);
+}
+
+void policy_encode(Text *out, const Policy *policy) {
+  wire_put_u32(out, policy->waived);
+  wire_put_optional(out, policy->reason);
+  wire_put_u32(out, policy->override);
+  wire_put_u32(out, policy->refuse_intrinsics);
+  wire_put_u32(out, policy->warnings_are_errors);
+  wire_put_strings(out, &policy->trusted);
+}
+
+void policy_decode(Reader *in, Policy *policy) {
+  policy_free(policy);
+  policy->waived = wire_get_below(in, RULE_BIT(RULE_COUNT));
+  policy->reason = wire_get_optional(in);
+  policy->override = wire_get_below(in, 2);
+  policy->refuse_intrinsics = wire_get_below(in, 2);
+  policy->warnings_are_errors = wire_get_below(in, 2);
+  wire_get_strings(in, &policy->trusted);
+}
+
+void policy_free(Policy *policy) {
+  free(policy->reason);
+  strings_free(&policy->trusted);
+  *policy = (Policy){0};
+}
