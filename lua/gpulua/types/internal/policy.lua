@@ -1,0 +1,49 @@
+---@meta
+
+---@class gpulua.core
+local core = {}
+
+---@class gpulua.RuleDescription
+---@field name gpulua.Rule
+---@field holds string What is true while the rule is kept.
+---@field consequence string What may happen once it is relaxed.
+---@field example string An input, with its strict and relaxed results.
+
+---@class gpulua.OptionExplanation
+---@field backend string
+---@field rules gpulua.Rule[] The rules that the option relaxes.
+---@field verdict "accepted"|"overridden"|"refused" Under the strict policy.
+
+---All the rules, in order.
+---@return gpulua.RuleDescription[]
+function core.rules() end
+
+---The rules that must be waived for these options to take effect.
+---@param backend string
+---@param options gpulua.Options?
+---@return gpulua.Rule[]
+function core.rules_relaxed_by(backend, options) end
+
+---`base`, or the default policy, with further waivers. It raises `fp_policy` if they pass the
+---ceiling of a project that does not say `experiments = true`.
+---@param base gpulua.Policy|gpulua.PolicySettings|nil
+---@param waive gpulua.Rule[]|"all"
+---@param reason string
+---@return gpulua.Policy
+function core.experiment_policy(base, waive, reason) end
+
+---The back end's options, for completion. One that takes a value ends where the value starts.
+---@param backend string
+---@return string[]
+function core.option_names(backend) end
+
+---What an option does on this back end, or on the first that has it; nil if it is unknown.
+---@param option string
+---@param backend? string
+---@return gpulua.OptionExplanation?
+function core.explain_option(option, backend) end
+
+---Splits like a shell, without expansion.
+---@param line string
+---@return string[]
+function core.split_options(line) end
