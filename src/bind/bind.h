@@ -78,6 +78,7 @@ void bind_check_keys(lua_State *L, int index, const char *what, const char *cons
 bool bind_field(lua_State *L, int index, const char *key);
 
 void bind_push_strings(lua_State *L, const Strings *strings);
+void bind_push_pairs(lua_State *L, const Pairs *pairs);
 // These set a field of the table on top of the stack. A NULL string sets nothing.
 void bind_set_string(lua_State *L, const char *key, const char *value);
 void bind_set_integer(lua_State *L, const char *key, lua_Integer value);

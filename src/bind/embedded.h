@@ -15,4 +15,7 @@ typedef struct {
 // Ends with an entry whose path is NULL.
 extern const EmbeddedFile embedded_files[];
 
+// NULL if there is none.
+const EmbeddedFile *embedded_file(const char *path);
+
 #endif

@@ -17,6 +17,7 @@ typedef struct {
   Pairs defines;          // Macro name, perhaps with parameters, to its text.
   Pairs headers;          // Include name to text.
   Pairs include_dirs;     // As the script wrote it, to its absolute path.
+  size_t bytes;           // Of all the text above, which has a limit.
 } Source;
 
 bool source_add_text(Source *source, const char *label, const char *text, size_t size,

@@ -1,0 +1,103 @@
+// What a worker does for OpenCL.
+#include "backends/opencl/opencl.h"
+#include "backends/opencl/pocl.h"
+#include "base/file.h"
+#include "base/limits.h"
+
+#include <errno.h>
+#include <string.h>
+
+static char *pocl_cache;
+
+static void prepare(const char *scratch) {
+  pocl_cache = mem_format("%s/pocl", scratch);
+  setenv("POCL_CACHE_DIR", pocl_cache, 1);
+  // Without its cache PoCL names each program at random, and the name is part of the binary.
+  setenv("POCL_KERNEL_CACHE", "1", 1);
+  setenv("POCL_MAX_PTHREAD_COUNT", "1", 1);
+  // A hit in these drivers' own caches would keep the compiler from reading its headers.
+  setenv("CUDA_CACHE_DISABLE", "1", 1);
+  setenv("NEO_CACHE_PERSISTENT", "0", 1);
+  setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
+}
+
+// The context lasts as long as the worker: PoCL keeps its parsed built-in library there, and
+// NVIDIA's takes a large part of a second to make.
+static cl_context context_for(const Device *device, Error *error) {
+  static const Device *owner;
+  static cl_context context;
+  if (owner == device)
+    return context;
+  if (owner)
+    clReleaseContext(context);
+  cl_device_id id = opencl_device_id(device);
+  cl_int status = CL_SUCCESS;
+  context = clCreateContext(NULL, 1, &id, NULL, NULL, &status);
+  owner = opencl_check(status, "open the device", error) ? device : NULL;
+  return owner ? context : NULL;
+}
+
+static bool empty_pocl_cache(Error *error) {
+  return (file_remove_tree(pocl_cache) && file_make_directories(pocl_cache)) ||
+         FAIL(error, ERROR_DRIVER, "cannot prepare %s: %s", pocl_cache, strerror(errno));
+}
+
+// A driver need not give a binary, so one that fails here has not failed the compile.
+static void read_binary(cl_program program, Text *binary) {
+  size_t size = 0;
+  cl_int status = clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+  if (status != CL_SUCCESS || size == 0 || size > LIMIT_BINARY_BYTES)
+    return;
+  char *bytes = text_extend(binary, size);
+  memset(bytes, 0, size);
+  if (clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL) != CL_SUCCESS)
+    text_free(binary);
+}
+
+// NVIDIA's binary is PTX.
+static void keep_listing(Artifact *artifact) {
+  const char *text = text_string(&artifact->binary);
+  if (starts_with(text, "//") && strstr(text, "\n.target "))
+    text_add(&artifact->listing, text);
+}
+
+static bool compile(const CompileInput *input, Artifact *out, Error *error) {
+  const Device *device = opencl_find_target(input->target, error);
+  cl_context context = device && empty_pocl_cache(error) ? context_for(device, error) : NULL;
+  cl_program program =
+      context ? opencl_compile_program(context, device, input, &out->log, error) : NULL;
+  if (!program)
+    return false;
+  bool ok = opencl_read_symbols(program, out, error);
+  if (ok && pocl_skip_generic_code(program, out, pocl_cache))
+    read_binary(program, &out->binary);
+  keep_listing(out);
+  clReleaseProgram(program);
+  return ok;
+}
+
+static bool trial_load(const Target *target, Artifact *foreign, Error *error) {
+  const Device *device = opencl_find_target(target, error);
+  cl_context context = device && empty_pocl_cache(error) ? context_for(device, error) : NULL;
+  if (!context)
+    return false;
+  const Policy strict = {0};
+  Screening screening = {0};
+  fpguard_screen(&strict, &target->fp, &(Strings){0}, NULL, &screening);
+  LoadInput input = {.artifact = foreign, .policy = &strict, .options = &screening.passed};
+  cl_program program = opencl_load_program(context, device, &input, error);
+  screening_free(&screening);
+  if (!program)
+    return false;
+  bool ok = opencl_read_symbols(program, foreign, error);
+  keep_listing(foreign);
+  clReleaseProgram(program);
+  return ok;
+}
+
+const Compiler opencl_compiler = {
+    .is_clang = true,
+    .prepare = prepare,
+    .compile = compile,
+    .trial_load = trial_load,
+};

@@ -1,0 +1,34 @@
+// The OpenCL back end, and what its files share.
+#ifndef GPULUA_BACKENDS_OPENCL_OPENCL_H
+#define GPULUA_BACKENDS_OPENCL_OPENCL_H
+
+#include "backends/runtime.h"
+
+#include <CL/cl.h>
+
+extern const Backend opencl_backend;
+extern const Compiler opencl_compiler;
+extern const Runtime opencl_runtime;
+
+static inline cl_device_id opencl_device_id(const Device *device) {
+  return device->native;
+}
+
+// The device that a parent's target means, in a worker. Fails if the driver is no longer the one
+// that the parent saw, whose identity is in the cache key.
+const Device *opencl_find_target(const Target *target, Error *error);
+
+// True for CL_SUCCESS. Otherwise fills a `driver` error, "cannot ACTION: CL_...", with its `code`.
+bool opencl_check(cl_int status, const char *action, Error *error);
+
+// These give a built program, which the caller releases. `log`, if not NULL, gets the compiler's
+// output either way.
+cl_program opencl_compile_program(cl_context context, const Device *device,
+                                  const CompileInput *input, Text *log, Error *error);
+cl_program opencl_load_program(cl_context context, const Device *device, const LoadInput *input,
+                               Error *error);
+
+// Adds each kernel of a built program, with what the driver tells of its parameters.
+bool opencl_read_symbols(cl_program program, Artifact *out, Error *error);
+
+#endif

@@ -1,0 +1,116 @@
+// Reads the kernels of an OpenCL program, and the types of their parameters.
+#include "backends/opencl/opencl.h"
+
+#include <string.h>
+
+static const struct {
+  const char *name;
+  ScalarType scalar;
+} scalars[] = {
+    {"half", SCALAR_F16},           {"float", SCALAR_F32},
+    {"double", SCALAR_F64},         {"char", SCALAR_I8},
+    {"short", SCALAR_I16},          {"int", SCALAR_I32},
+    {"long", SCALAR_I64},           {"uchar", SCALAR_U8},
+    {"ushort", SCALAR_U16},         {"uint", SCALAR_U32},
+    {"ulong", SCALAR_U64},          {"unsigned char", SCALAR_U8},
+    {"unsigned short", SCALAR_U16}, {"unsigned int", SCALAR_U32},
+    {"unsigned long", SCALAR_U64},
+};
+
+// Drivers give a typedef's own name, which leaves the type unknown.
+static void read_type(Param *param) {
+  static const char *const widths[] = {"", "2", "3", "4", "8", "16"};
+  char *name = mem_substring(param->type_name, strcspn(param->type_name, "*"));
+  for (size_t i = 0; i < COUNT_OF(scalars); i++)
+    for (size_t k = 0; k < COUNT_OF(widths); k++)
+      if (starts_with(name, scalars[i].name) &&
+          strcmp(name + strlen(scalars[i].name), widths[k]) == 0) {
+        param->scalar = scalars[i].scalar;
+        param->lanes = k ? (uint32_t)strtoul(widths[k], NULL, 10) : 1;
+      }
+  free(name);
+}
+
+static char *param_string(cl_kernel kernel, cl_uint index, cl_kernel_arg_info what) {
+  size_t size = 0;
+  if (clGetKernelArgInfo(kernel, index, what, 0, NULL, &size) != CL_SUCCESS)
+    return NULL;
+  char *string = mem_zeroed(size + 1);
+  clGetKernelArgInfo(kernel, index, what, size, string, NULL);
+  return string;
+}
+
+static cl_ulong param_flags(cl_kernel kernel, cl_uint index, cl_kernel_arg_info what) {
+  if (what == CL_KERNEL_ARG_TYPE_QUALIFIER) {
+    cl_kernel_arg_type_qualifier wide = 0;
+    clGetKernelArgInfo(kernel, index, what, sizeof wide, &wide, NULL);
+    return wide;
+  }
+  cl_uint narrow = 0;
+  clGetKernelArgInfo(kernel, index, what, sizeof narrow, &narrow, NULL);
+  return narrow;
+}
+
+static void read_param(cl_kernel kernel, cl_uint index, Param *param) {
+  param->type_name = param_string(kernel, index, CL_KERNEL_ARG_TYPE_NAME);
+  if (!param->type_name)
+    return;
+  param->name = param_string(kernel, index, CL_KERNEL_ARG_NAME);
+  read_type(param);
+
+  cl_ulong space = param_flags(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+  cl_ulong access = param_flags(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER);
+  cl_ulong qualifiers = param_flags(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER);
+  // Only images and pipes have an access qualifier, whatever their type is called.
+  if (access != 0 && access != CL_KERNEL_ARG_ACCESS_NONE) {
+    param->kind = PARAM_IMAGE;
+    param->read_only = access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
+  } else if (strcmp(param->type_name, "sampler_t") == 0) {
+    param->kind = PARAM_SAMPLER;
+  } else if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) {
+    param->kind = PARAM_LOCAL;
+  } else if (space == CL_KERNEL_ARG_ADDRESS_GLOBAL || space == CL_KERNEL_ARG_ADDRESS_CONSTANT) {
+    param->kind = PARAM_BUFFER;
+    param->read_only =
+        space == CL_KERNEL_ARG_ADDRESS_CONSTANT || (qualifiers & CL_KERNEL_ARG_TYPE_CONST);
+  } else {
+    param->kind = PARAM_VALUE;
+    // A vector of three takes the room of four.
+    param->size = (uint32_t)scalar_size(param->scalar) * (param->lanes == 3 ? 4 : param->lanes);
+  }
+}
+
+static bool read_symbol(cl_kernel kernel, Artifact *out, Error *error) {
+  size_t size = 0;
+  cl_uint count = 0;
+  if (!opencl_check(clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size),
+                    "read a kernel's name", error) ||
+      !opencl_check(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL),
+                    "count a kernel's parameters", error))
+    return false;
+  char *name = mem_zeroed(size + 1);
+  clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
+  Symbol *symbol = artifact_add_symbol(out, name, name);
+  free(name);
+  for (cl_uint i = 0; i < count; i++)
+    read_param(kernel, i, LIST_ADD(&symbol->params));
+  return true;
+}
+
+bool opencl_read_symbols(cl_program program, Artifact *out, Error *error) {
+  cl_uint count = 0;
+  if (!opencl_check(clCreateKernelsInProgram(program, 0, NULL, &count), "count the kernels", error))
+    return false;
+  if (count == 0)
+    return true;
+  cl_kernel *kernels = mem_zeroed(count * sizeof(cl_kernel));
+  bool made = opencl_check(clCreateKernelsInProgram(program, count, kernels, NULL),
+                           "make the kernels", error);
+  bool ok = made;
+  for (cl_uint i = 0; made && i < count; i++) {
+    ok = ok && read_symbol(kernels[i], out, error);
+    clReleaseKernel(kernels[i]);
+  }
+  free(kernels);
+  return ok;
+}

@@ -1,0 +1,116 @@
+// Errors as the tables that scripts catch.
+#include "bind/types.h"
+
+#include <string.h>
+
+#define ERROR_METATABLE "gpulua.error"
+
+static void free_error(void *error) {
+  error_free(error);
+}
+
+static int make_table(lua_State *L) {
+  Error *given = lua_touserdata(L, 1);
+  Error *error = bind_scope(L, sizeof *error, free_error);
+  error_move(error, given);
+  lua_createtable(L, 0, 4);
+  bind_set_string(L, "kind", error_kind_name(error->kind));
+  bind_set_string(L, "message", error->message);
+  bind_set_string(L, "rule", error->rule);
+  bind_set_string(L, "option", error->option);
+  bind_set_string(L, "file", error->file);
+  bind_set_string(L, "log", error->log);
+  bind_set_string(L, "code", error->code);
+  if (error->line > 0)
+    bind_set_integer(L, "line", error->line);
+  luaL_setmetatable(L, ERROR_METATABLE);
+  return 1;
+}
+
+void bind_push_error(lua_State *L, Error *error) {
+  luaL_checkstack(L, 2, NULL);
+  lua_pushcfunction(L, make_table);
+  lua_pushlightuserdata(L, error);
+  lua_call(L, 1, 1);
+}
+
+void bind_raise(lua_State *L, Error *error) {
+  bind_push_error(L, error);
+  lua_error(L);
+  abort();
+}
+
+void bind_fail(lua_State *L, ErrorKind kind, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  Error error = {.kind = kind, .message = mem_vformat(format, arguments)};
+  va_end(arguments);
+  bind_raise(L, &error);
+}
+
+void bind_type_error(lua_State *L, int index, const char *what, const char *expected) {
+  bind_usage(L, "%s must be %s, not %s", what, expected, bind_type_name(L, index));
+}
+
+static const char *string_field(lua_State *L, const char *key) {
+  return bind_field(L, 1, key) && lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "";
+}
+
+static int error_tostring(lua_State *L) {
+  bind_check_table(L, 1, "an error");
+  const char *kind = string_field(L, "kind");
+  const char *message = string_field(L, "message");
+  const char *log = string_field(L, "log");
+  size_t log_size = strlen(log);
+  while (log_size > 0 && log[log_size - 1] == '\n')
+    log_size--;
+  lua_pushlstring(L, log, log_size);
+  log = lua_tostring(L, -1);
+  bool log_adds = !strstr(message, log);
+  lua_pushfstring(L, "%s error: %s%s%s", kind, message, log_adds ? "\n" : "", log_adds ? log : "");
+  return 1;
+}
+
+static int error_concat(lua_State *L) {
+  luaL_tolstring(L, 1, NULL);
+  luaL_tolstring(L, 2, NULL);
+  lua_concat(L, 2);
+  return 1;
+}
+
+static int new_error(lua_State *L) {
+  lua_settop(L, 3);
+  lua_newtable(L);
+  if (!lua_isnil(L, 3)) {
+    bind_check_table(L, 3, "an error's fields");
+    for (lua_pushnil(L); lua_next(L, 3); lua_rawset(L, 4)) {
+      lua_pushvalue(L, -2);
+      lua_insert(L, -2);
+    }
+  }
+  bind_set_string(L, "kind", bind_check_string(L, 1, "an error's kind"));
+  size_t size;
+  bind_check_bytes(L, 2, "an error's message", &size);
+  lua_pushvalue(L, 2);
+  lua_setfield(L, 4, "message");
+  luaL_setmetatable(L, ERROR_METATABLE);
+  return 1;
+}
+
+static int is_error(lua_State *L) {
+  lua_settop(L, 1);
+  luaL_getmetatable(L, ERROR_METATABLE);
+  lua_pushboolean(L, lua_getmetatable(L, 1) && lua_rawequal(L, -1, -2));
+  return 1;
+}
+
+void bind_open_error(lua_State *L) {
+  static const luaL_Reg metamethods[] = {
+      {"__tostring", error_tostring}, {"__concat", error_concat}, {0}};
+  static const luaL_Reg internals[] = {{"new_error", new_error}, {"is_error", is_error}, {0}};
+  luaL_newmetatable(L, ERROR_METATABLE);
+  luaL_setfuncs(L, metamethods, 0);
+  bind_push_core(L);
+  luaL_setfuncs(L, internals, 0);
+  lua_pop(L, 2);
+}

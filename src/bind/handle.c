@@ -1,0 +1,220 @@
+// The userdata that stands for a C object, and its metatable.
+#include "bind/bind.h"
+
+#include <limits.h>
+#include <string.h>
+
+typedef struct {
+  void *object;
+  const BindType *type;
+  const void *mark; // &handle_mark, which no other userdata of this size holds.
+} Handle;
+
+static const char handle_mark;
+
+static Handle *to_handle(lua_State *L, int index) {
+  Handle *handle = lua_touserdata(L, index);
+  return handle && lua_rawlen(L, index) == sizeof *handle && handle->mark == &handle_mark ? handle
+                                                                                          : NULL;
+}
+
+void bind_push_core(lua_State *L) {
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+  luaL_getsubtable(L, -1, "gpulua.core");
+  lua_remove(L, -2);
+}
+
+void **bind_new(lua_State *L, const BindType *type) {
+  Handle *handle = lua_newuserdatauv(L, sizeof *handle, 1);
+  *handle = (Handle){.type = type, .mark = &handle_mark};
+  lua_rawgetp(L, LUA_REGISTRYINDEX, type);
+  lua_setmetatable(L, -2);
+  return &handle->object;
+}
+
+void *bind_test(lua_State *L, int index, const BindType *type) {
+  const Handle *handle = to_handle(L, index);
+  if (!handle || handle->type != type)
+    return NULL;
+  if (!handle->object)
+    bind_fail(L, ERROR_CLOSED, "the %s is closed", type->name);
+  return handle->object;
+}
+
+static _Noreturn void wrong_type(lua_State *L, int index, const BindType *type, const char *what) {
+  bind_usage(L, "%s must be %s %s, not %s", what, strchr("aeiou", type->name[0]) ? "an" : "a",
+             type->name, bind_type_name(L, index));
+}
+
+void *bind_check(lua_State *L, int index, const BindType *type, const char *what) {
+  void *object = bind_test(L, index, type);
+  if (!object)
+    wrong_type(L, index, type, what);
+  return object;
+}
+
+const char *bind_type_name(lua_State *L, int index) {
+  const Handle *handle = to_handle(L, index);
+  return handle ? handle->type->name : lua_isnone(L, index) ? "nil" : luaL_typename(L, index);
+}
+
+// Each of the functions below has its type as its first upvalue. The handle may be closed.
+static Handle *check_self(lua_State *L) {
+  const BindType *type = lua_touserdata(L, lua_upvalueindex(1));
+  Handle *handle = to_handle(L, 1);
+  if (!handle || handle->type != type)
+    wrong_type(L, 1, type, "self");
+  return handle;
+}
+
+static int handle_close(lua_State *L) {
+  Handle *handle = check_self(L);
+  void *object = handle->object;
+  handle->object = NULL;
+  if (object)
+    handle->type->release(object);
+  return 0;
+}
+
+static void free_text(void *text) {
+  text_free(text);
+}
+
+static int handle_tostring(lua_State *L) {
+  const Handle *handle = check_self(L);
+  Text *text = bind_scope(L, sizeof *text, free_text);
+  text_format(text, "%s ", handle->type->name);
+  if (!handle->object)
+    text_add(text, "(closed)");
+  else if (handle->type->describe)
+    handle->type->describe(handle->object, text);
+  else
+    text_format(text, "%p", handle->object);
+  lua_pushlstring(L, text->data, text->size);
+  return 1;
+}
+
+enum {
+  UPVALUE_METHODS = 2,
+  UPVALUE_FIELDS,
+  UPVALUE_ELEMENTS,
+};
+
+static int handle_index(lua_State *L) {
+  lua_settop(L, 2);
+  if (lua_type(L, 2) != LUA_TSTRING) {
+    lua_CFunction element = lua_tocfunction(L, lua_upvalueindex(UPVALUE_ELEMENTS));
+    return element ? element(L) : 0;
+  }
+  lua_pushvalue(L, 2);
+  if (lua_rawget(L, lua_upvalueindex(UPVALUE_METHODS)) != LUA_TNIL)
+    return 1;
+  lua_pop(L, 1);
+  lua_rawget(L, lua_upvalueindex(UPVALUE_FIELDS));
+  lua_CFunction field = lua_tocfunction(L, -1);
+  lua_settop(L, 1);
+  return field ? field(L) : 0;
+}
+
+static int handle_newindex(lua_State *L) {
+  bind_usage(L, "the fields of this %s cannot be set", check_self(L)->type->name);
+}
+
+static void set_closure(lua_State *L, int table, const char *name, const BindType *type,
+                        lua_CFunction function) {
+  lua_pushlightuserdata(L, (void *)type);
+  lua_pushcclosure(L, function, 1);
+  lua_setfield(L, table, name);
+}
+
+static void push_functions(lua_State *L, const luaL_Reg *functions) {
+  lua_newtable(L);
+  if (functions)
+    luaL_setfuncs(L, functions, 0);
+}
+
+// Pushes `classes[name]` of "gpulua.core".
+static void push_class(lua_State *L, const BindType *type) {
+  bind_push_core(L);
+  luaL_getsubtable(L, -1, "classes");
+  luaL_getsubtable(L, -1, type->name);
+  lua_rotate(L, -3, 1);
+  lua_pop(L, 2);
+}
+
+static void publish_class(lua_State *L, const BindType *type, int methods) {
+  push_class(L, type);
+  lua_pushvalue(L, methods);
+  lua_setfield(L, -2, "methods");
+  lua_newtable(L);
+  for (int i = 0; type->fields && type->fields[i].name; i++) {
+    lua_pushstring(L, type->fields[i].name);
+    lua_rawseti(L, -2, i + 1);
+  }
+  lua_setfield(L, -2, "fields");
+  lua_pop(L, 1);
+}
+
+void bind_register(lua_State *L, const BindType *type) {
+  push_functions(L, type->metamethods);
+  int metatable = lua_gettop(L);
+  set_closure(L, metatable, "__gc", type, handle_close);
+  set_closure(L, metatable, "__close", type, handle_close);
+  set_closure(L, metatable, "__tostring", type, handle_tostring);
+  if (lua_getfield(L, metatable, "__newindex") == LUA_TNIL)
+    set_closure(L, metatable, "__newindex", type, handle_newindex);
+  lua_pop(L, 1);
+  lua_pushfstring(L, "gpulua.%s", type->name);
+  lua_setfield(L, metatable, "__name");
+
+  lua_pushlightuserdata(L, (void *)type);
+  push_functions(L, type->methods);
+  set_closure(L, lua_gettop(L), "close", type, handle_close);
+  publish_class(L, type, lua_gettop(L));
+  push_functions(L, type->fields);
+  lua_getfield(L, metatable, "__index");
+  lua_pushcclosure(L, handle_index, UPVALUE_ELEMENTS);
+  lua_setfield(L, metatable, "__index");
+  lua_rawsetp(L, LUA_REGISTRYINDEX, type);
+}
+
+void bind_add_methods(lua_State *L, const BindType *type, const luaL_Reg *methods) {
+  push_class(L, type);
+  lua_getfield(L, -1, "methods");
+  luaL_setfuncs(L, methods, 0);
+  lua_pop(L, 2);
+}
+
+typedef struct {
+  void (*cleanup)(void *);
+  void *padding; // Keeps the bytes aligned for any type.
+  char bytes[];
+} Scope;
+
+static int scope_close(lua_State *L) {
+  Scope *scope = lua_touserdata(L, 1);
+  void (*cleanup)(void *) = scope->cleanup;
+  scope->cleanup = NULL;
+  if (cleanup)
+    cleanup(scope->bytes);
+  return 0;
+}
+
+void *bind_scope(lua_State *L, size_t size, void (*cleanup)(void *)) {
+  // A coroutine that fails is never unwound, so the collector must be able to clean up too.
+  static const luaL_Reg metamethods[] = {{"__close", scope_close}, {"__gc", scope_close}, {0}};
+  Scope *scope = lua_newuserdatauv(L, sizeof *scope + size, 0);
+  memset(scope, 0, sizeof *scope + size);
+  if (luaL_newmetatable(L, "gpulua.scope"))
+    luaL_setfuncs(L, metamethods, 0);
+  lua_setmetatable(L, -2);
+  scope->cleanup = cleanup;
+  lua_toclose(L, -1);
+  return scope->bytes;
+}
+
+void bind_account(lua_State *L, size_t bytes) {
+  size_t kilobytes = bytes / 1024;
+  if (kilobytes > 0 && lua_gc(L, LUA_GCISRUNNING) == 1)
+    lua_gc(L, LUA_GCSTEP, kilobytes < INT_MAX ? (int)kilobytes : INT_MAX);
+}

@@ -1,0 +1,122 @@
+// Opens `gpulua` and "gpulua.core", and lets `require` find the embedded Lua layer.
+#include "bind/module.h"
+
+#include "bind/embedded.h"
+#include "bind/types.h"
+
+#include <string.h>
+
+const EmbeddedFile *embedded_file(const char *path) {
+  for (const EmbeddedFile *file = embedded_files; file->path; file++)
+    if (strcmp(file->path, path) == 0)
+      return file;
+  return NULL;
+}
+
+static bool load_embedded(lua_State *L, const char *path) {
+  const EmbeddedFile *file = embedded_file(path);
+  if (!file || !file->is_module)
+    return false;
+  if (luaL_loadbufferx(L, (const char *)file->bytes, file->size, path, "b") != LUA_OK)
+    lua_error(L);
+  return true;
+}
+
+static int search_embedded(lua_State *L) {
+  const char *stem = luaL_gsub(L, luaL_checkstring(L, 1), ".", "/");
+  return load_embedded(L, lua_pushfstring(L, "%s.lua", stem)) ||
+         load_embedded(L, lua_pushfstring(L, "%s/init.lua", stem));
+}
+
+// It goes second, after package.preload, so that no file on package.path hides a part of gpulua.
+static void install_searcher(lua_State *L) {
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+  luaL_getsubtable(L, -1, "package");
+  luaL_getsubtable(L, -1, "searchers");
+  for (lua_Integer i = luaL_len(L, -1); i >= 2; i--) {
+    lua_rawgeti(L, -1, i);
+    lua_rawseti(L, -2, i + 1);
+  }
+  lua_pushcfunction(L, search_embedded);
+  lua_rawseti(L, -2, 2);
+  lua_pop(L, 3);
+}
+
+static int embedded(lua_State *L) {
+  const EmbeddedFile *file = embedded_file(bind_check_string(L, 1, "the path"));
+  if (!file)
+    return 0;
+  lua_pushlstring(L, (const char *)file->bytes, file->size);
+  return 1;
+}
+
+static int embedded_paths(lua_State *L) {
+  lua_newtable(L);
+  for (int i = 0; embedded_files[i].path; i++) {
+    lua_pushstring(L, embedded_files[i].path);
+    lua_rawseti(L, -2, i + 1);
+  }
+  return 1;
+}
+
+static int type_of(lua_State *L) {
+  lua_pushstring(L, bind_type_name(L, 1));
+  return 1;
+}
+
+static int check_keys(lua_State *L) {
+  const char *what = bind_check_string(L, 2, "the table's name");
+  size_t count = bind_check_list(L, 3, "the keys");
+  const char **keys = lua_newuserdatauv(L, (count + 1) * sizeof(const char *), 0);
+  for (size_t i = 0; i < count; i++) {
+    lua_rawgeti(L, 3, (lua_Integer)i + 1);
+    keys[i] = bind_check_string(L, -1, "a key");
+    lua_pop(L, 1);
+  }
+  keys[count] = NULL;
+  bind_check_keys(L, 1, what, keys);
+  return 0;
+}
+
+static void open_core(lua_State *L) {
+  static const luaL_Reg internals[] = {{"embedded", embedded},
+                                       {"embedded_paths", embedded_paths},
+                                       {"type", type_of},
+                                       {"check_keys", check_keys},
+                                       {0}};
+  static void (*const parts[])(lua_State *) = {
+      bind_open_error,   bind_open_system, bind_open_device, bind_open_policy, bind_open_context,
+      bind_open_program, bind_open_build,  bind_open_audit,  bind_open_launch, bind_open_cache,
+  };
+  bind_push_core(L);
+  luaL_setfuncs(L, internals, 0);
+  luaL_getsubtable(L, -1, "public");
+  bind_set_string(L, "version", GPULUA_VERSION);
+  int top = lua_gettop(L);
+  for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    parts[i](L);
+    lua_settop(L, top);
+  }
+  install_searcher(L);
+}
+
+int luaopen_gpulua(lua_State *L) {
+  luaL_checkversion(L);
+  // busted forgets the modules that a spec file loaded, but live objects keep their metatables, so
+  // a second `require` must give the same module.
+  static const char opened;
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+  int loaded = lua_gettop(L);
+  if (lua_rawgetp(L, LUA_REGISTRYINDEX, &opened) == LUA_TTABLE) {
+    lua_pushvalue(L, -1);
+    lua_setfield(L, loaded, "gpulua.core");
+    lua_getfield(L, -1, "public");
+    return 1;
+  }
+  open_core(L);
+  load_embedded(L, "gpulua/init.lua");
+  lua_call(L, 0, 1);
+  bind_push_core(L);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &opened);
+  return 1;
+}
