@@ -1,0 +1,26 @@
+// The pragmas that bear on floating-point results.
+#ifndef GPULUA_FPGUARD_PRAGMAS_H
+#define GPULUA_FPGUARD_PRAGMAS_H
+
+#include "fpguard/lexer.h"
+#include "fpguard/rules.h"
+
+typedef struct {
+  RuleSet relaxes;
+  // If not empty, the pragma changes nothing in a build that enforces all of these.
+  RuleSet restates;
+} PragmaEffect;
+
+// Reads the words that follow `#pragma`, of which `first` has been taken. For a pragma that it
+// knows, it steps past them and returns true. Words that are not `certain` to be a pragma, such as
+// a macro's argument, must be well formed.
+bool pragma_read(const Token *first, Lexer *lexer, bool certain, PragmaEffect *effect);
+
+// The rules that a pragma with this word in it may relax.
+RuleSet pragma_word_rules(const char *word);
+// Appends the line that makes Clang reject the words of pragmas that could relax `enforced`.
+void pragma_poison(RuleSet enforced, Text *out);
+// All the rules that some pragma relaxes.
+RuleSet pragma_rules(void);
+
+#endif

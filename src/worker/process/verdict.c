@@ -1,0 +1,93 @@
+#include "worker/process/verdict.h"
+
+#include "base/limits.h"
+#include "fpguard/pragmas.h"
+#include "worker/process/log.h"
+
+#include <string.h>
+
+#define POISONED "attempt to use a poisoned identifier"
+
+static void set_place(Error *error, const Diagnostic *diagnostic) {
+  if (!diagnostic->file)
+    return;
+  error->file = mem_substring(diagnostic->file, (size_t)diagnostic->file_size);
+  error->line = diagnostic->line;
+  error_prefix(error, "%s:%d: ", error->file, error->line);
+}
+
+// Where the log quotes the pragma, its words tell the rule. PoCL's does not.
+static RuleSet rules_at_stake(const Diagnostic *diagnostic, RuleSet enforced) {
+  const char *scratch_space = strstr(diagnostic->start, "<scratch space>");
+  Lexer lexer = lexer_over(scratch_space, (size_t)(diagnostic->end - scratch_space), false);
+  for (Token token = lexer_next(&lexer); token.kind != TOKEN_END; token = lexer_next(&lexer))
+    if (pragma_word_rules(token.spelling) & enforced)
+      return pragma_word_rules(token.spelling) & enforced;
+  return pragma_rules() & enforced;
+}
+
+Poisoning verdict_on_poison(const char *log, const Policy *policy, Error *error) {
+  Poisoning found = POISON_UNTOUCHED;
+  Diagnostic diagnostic;
+  for (const char *rest = log; log_next(&rest, &diagnostic);) {
+    if (!diagnostic_mentions(&diagnostic, POISONED))
+      continue;
+    found = POISON_ORDINARY;
+    if (diagnostic_mentions(&diagnostic, "<scratch space>")) {
+      rules_refuse(rules_at_stake(&diagnostic, ~policy->waived),
+                   "a floating-point pragma that a macro assembles from pieces, which gpulua can "
+                   "neither read nor override,",
+                   error);
+      set_place(error, &diagnostic);
+      return POISON_PRAGMA;
+    }
+  }
+  return found && strstr(log, "too many errors emitted") ? POISON_CUT_SHORT : found;
+}
+
+static bool refuse_intrinsic(const char *log, Error *error) {
+  Diagnostic diagnostic;
+  for (const char *rest = log; log_next(&rest, &diagnostic);) {
+    const char *name = memmem(diagnostic.message, (size_t)diagnostic.message_size, SCREEN_RENAMED,
+                              strlen(SCREEN_RENAMED));
+    if (!name)
+      continue;
+    name += strlen(SCREEN_RENAMED);
+    error_format(error, ERROR_FP_POLICY,
+                 "%.*s is an approximate function, which the policy forbids with "
+                 "intrinsics = \"refuse\"; call the exact one instead",
+                 (int)strcspn(name, "'\"( \n"), name);
+    error->rule = mem_string("intrinsics");
+    set_place(error, &diagnostic);
+    return true;
+  }
+  return false;
+}
+
+static bool refuse_nesting(const char *log, Error *error) {
+  Diagnostic diagnostic;
+  if (!log_find_error(log, "#include nested too deeply", &diagnostic) &&
+      !log_find_error(log, "includes itself", &diagnostic))
+    return false;
+  error_format(error, ERROR_LIMIT,
+               "includes form a cycle, or nest more than %d deep; a header may lack its guard",
+               LIMIT_INCLUDE_DEPTH);
+  set_place(error, &diagnostic);
+  return true;
+}
+
+void verdict_on_failure(const char *log, Error *error) {
+  if (refuse_nesting(log, error) || refuse_intrinsic(log, error))
+    return;
+  Diagnostic diagnostic;
+  if (log_find_error(log, "", &diagnostic)) {
+    free(error->message);
+    error->message = mem_substring(diagnostic.message, (size_t)diagnostic.message_size);
+    set_place(error, &diagnostic);
+  }
+  if (!error->log || log[0]) {
+    free(error->log);
+    error->log = mem_string(log);
+  }
+  erase_all(error->log, SCREEN_RENAMED);
+}
