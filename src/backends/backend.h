@@ -57,6 +57,8 @@ typedef struct {
 typedef struct {
   // Whether the front end is Clang, which honours floating-point pragmas and `#pragma GCC poison`.
   bool is_clang;
+  // Whether it takes C++ name expressions.
+  bool instantiates;
   // Sets the variables that keep the compiler's own files in `scratch`, an absolute path, and its
   // own cache from hiding what it reads. Called once, before anything is loaded. May be NULL.
   void (*prepare)(const char *scratch);

@@ -44,11 +44,15 @@ const char *bind_type_name(lua_State *L, int index);
 // Pushes `size` zeroed bytes, and calls `cleanup` on them when the running C function returns or
 // raises. The stack slot must stay in place until then.
 void *bind_scope(lua_State *L, size_t size, void (*cleanup)(void *));
+// Cleanups for a scope that holds a Text or Strings.
+void bind_free_text(void *text);
+void bind_free_strings(void *strings);
 // Tells the collector of memory that it cannot see, so that dropped objects go soon enough.
 void bind_account(lua_State *L, size_t bytes);
 
-// These take over `error` and leave it empty. The first pushes its table; the second raises it.
+// These take over `error` and leave it empty. They push its table, push its message, or raise it.
 void bind_push_error(lua_State *L, Error *error);
+void bind_push_message(lua_State *L, Error *error);
 _Noreturn void bind_raise(lua_State *L, Error *error);
 _Noreturn void bind_fail(lua_State *L, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3);
 #define bind_usage(L, ...) bind_fail(L, ERROR_USAGE, __VA_ARGS__)
@@ -77,6 +81,8 @@ void bind_check_keys(lua_State *L, int index, const char *what, const char *cons
 // Pushes the table's raw field and returns true; if it is nil, pushes nothing and returns false.
 bool bind_field(lua_State *L, int index, const char *key);
 
+// Pushes a string and frees it.
+void bind_push_owned(lua_State *L, char *string);
 void bind_push_strings(lua_State *L, const Strings *strings);
 void bind_push_pairs(lua_State *L, const Pairs *pairs);
 // These set a field of the table on top of the stack. A NULL string sets nothing.

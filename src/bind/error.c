@@ -34,6 +34,12 @@ void bind_push_error(lua_State *L, Error *error) {
   lua_call(L, 1, 1);
 }
 
+void bind_push_message(lua_State *L, Error *error) {
+  bind_push_error(L, error);
+  lua_getfield(L, -1, "message");
+  lua_remove(L, -2);
+}
+
 void bind_raise(lua_State *L, Error *error) {
   bind_push_error(L, error);
   lua_error(L);

@@ -76,13 +76,9 @@ static int handle_close(lua_State *L) {
   return 0;
 }
 
-static void free_text(void *text) {
-  text_free(text);
-}
-
 static int handle_tostring(lua_State *L) {
   const Handle *handle = check_self(L);
-  Text *text = bind_scope(L, sizeof *text, free_text);
+  Text *text = bind_scope(L, sizeof *text, bind_free_text);
   text_format(text, "%s ", handle->type->name);
   if (!handle->object)
     text_add(text, "(closed)");
@@ -211,6 +207,14 @@ void *bind_scope(lua_State *L, size_t size, void (*cleanup)(void *)) {
   scope->cleanup = cleanup;
   lua_toclose(L, -1);
   return scope->bytes;
+}
+
+void bind_free_text(void *text) {
+  text_free(text);
+}
+
+void bind_free_strings(void *strings) {
+  strings_free(strings);
 }
 
 void bind_account(lua_State *L, size_t bytes) {

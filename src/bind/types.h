@@ -12,12 +12,26 @@ void bind_open_policy(lua_State *L);
 void bind_open_context(lua_State *L);
 void bind_open_program(lua_State *L);
 void bind_open_build(lua_State *L);
+void bind_open_building(lua_State *L); // The calls that make builds.
 void bind_open_audit(lua_State *L);
 void bind_open_launch(lua_State *L); // Arrays, buffers, kernels and the other kinds of argument.
 void bind_open_cache(lua_State *L);
 void bind_open_system(lua_State *L);
 
 extern const BindType context_type, program_type, build_type;
+
+void bind_push_device(lua_State *L, const Device *device);
+void bind_push_devices(lua_State *L, const Context *context);
+// The id that the string or device's table at `index` gives, borrowed from that value.
+const char *bind_check_device_id(lua_State *L, int index);
+// A cleanup for a scope that holds Devices.
+void bind_free_devices(void *devices);
+
+// These accept NULL, for which they push nil and an empty list.
+void bind_push_binary(lua_State *L, const Artifact *artifact);
+void bind_push_symbols(lua_State *L, const Artifact *artifact);
+// Pushes the reasons for a miss, as a list that prints as lines.
+void bind_push_reasons(lua_State *L, const Strings *reasons);
 
 // The lane that the value at `index` names: nil for the first, a position from 1, an id, or a
 // device's table.

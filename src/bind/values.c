@@ -171,6 +171,11 @@ bool bind_field(lua_State *L, int index, const char *key) {
   return false;
 }
 
+void bind_push_owned(lua_State *L, char *string) {
+  lua_pushstring(L, string);
+  free(string);
+}
+
 void bind_push_strings(lua_State *L, const Strings *strings) {
   lua_createtable(L, (int)strings->count, 0);
   for (size_t i = 0; i < strings->count; i++) {

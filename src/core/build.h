@@ -12,6 +12,15 @@ typedef enum {
   RULE_UNVERIFIED,
 } RuleState;
 
+// Everything that a compile depends on but the files on disk. Never changed once screened.
+typedef struct {
+  Policy policy;
+  Screening screening;
+  Unit unit;
+  double timeout;
+  bool use_cache;
+} BuildInputs;
+
 typedef struct Build Build;
 
 struct Build {
@@ -19,19 +28,15 @@ struct Build {
   Program *program;
   size_t lane;
   const Device *device;
-
-  // The inputs, kept so that the same compile can be done again.
-  Policy policy;
-  Screening screening;
-  Unit unit;
-  Strings kernels;
-  double timeout;
-  bool use_cache;
+  BuildInputs *inputs;
+  bool is_instance; // It borrows `inputs` from the build that holds it.
+  Strings kernels;  // C++ name expressions.
   CacheRequest request;
 
   // The result. File names in `log` and `warnings` are the user's.
   Artifact *artifact;
   Manifest manifest;
+  bool cached; // False if the cache is off, or cannot hold this build.
   CacheLevel level;
   Digest key;
   char *log;
@@ -41,11 +46,35 @@ struct Build {
   // Made when first needed.
   DeviceModule *module;
   Artifact *reloaded;      // The fresh compile that took the place of a refused binary.
-  LIST(Build *) instances; // The same inputs compiled with one more name expression each.
+  LIST(Build *) instances; // The same inputs compiled for one name expression each.
 };
+
+// What a script asks of a build. All zeroes but `policy` gives the defaults.
+typedef struct {
+  const Policy *policy;
+  Strings options, kernels;
+  Source overrides;      // Defines and headers that replace the program's.
+  Pairs builtin_headers; // gpulua's own.
+  double timeout;
+} BuildOrder;
+
+void build_order_free(BuildOrder *order);
+
+// The steps before the cache: reads the program's files, screens the order and makes the key. A
+// failure is recorded in the program. Otherwise the build has no result until builds_complete.
+Build *build_prepare(Program *program, size_t lane, const BuildOrder *order, Error *error);
+// For those who fill a build themselves: one with no result, that takes over `inputs` unless it is
+// an instance. Call build_seal once `kernels` is complete.
+Build *build_new(Program *program, size_t lane, BuildInputs *inputs, bool is_instance);
+void build_seal(Build *build);
+// Gives the build its result. Takes over `artifact` and `manifest`.
+void build_settle(Build *build, Artifact *artifact, Manifest *manifest, CacheLevel level);
 
 Build *build_retain(Build *build);
 void build_release(Build *build);
+
+// Roughly the bytes that a finished build keeps.
+size_t build_footprint(const Build *build);
 
 RuleState build_rule_state(const Build *build, Rule rule);
 bool build_is_conformant(const Build *build);

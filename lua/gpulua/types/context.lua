@@ -1,0 +1,77 @@
+---@meta
+
+---The module that `require "gpulua"` gives.
+---@class gpulua
+---@field version string such as "0.1.0"
+local gpu = {}
+
+---@alias gpulua.ErrorKind "usage"|"fp_policy"|"compile"|"driver"|"unavailable"|"timeout"|"crash"|"limit"|"closed"|"interrupted"
+
+---What every call raises. It prints as its kind, message and log.
+---@class gpulua.Error
+---@field kind gpulua.ErrorKind
+---@field message string
+---@field rule? string the policy's rule that would be broken
+---@field option? string the option at fault
+---@field file? string
+---@field line? integer
+---@field log? string the compiler's output
+---@field code? string the vendor's name for the failure, such as "CL_INVALID_BINARY"
+
+---@alias gpulua.Backend "opencl"|"hip"|"cuda"
+
+---A device, or a compile-only target, which has none of the sizes and features.
+---@class gpulua.Device
+---@field id string such as "opencl:0", "cuda:0" or "hip:gfx90a"
+---@field backend gpulua.Backend
+---@field name string
+---@field vendor? string
+---@field driver? string the driver's version
+---@field toolchain string the compiler and its version
+---@field type "gpu"|"cpu"|"accelerator"|"target"
+---@field arch? string on HIP and CUDA, such as "gfx90a" or "sm_90"
+---@field memory_bytes? integer
+---@field max_buffer_bytes? integer
+---@field shared_bytes? integer local or shared memory for each group
+---@field max_group? integer the most work-items in a group
+---@field compute_units? integer
+---@field f16? boolean whether kernels can compute in half precision
+---@field f64? boolean
+---@field images? boolean
+
+---A device of a context: its table, its id, or its position in `ctx.devices`.
+---@alias gpulua.DeviceChoice gpulua.Device|string|integer
+
+---Every real device, of every back end.
+---@return gpulua.Device[]
+function gpu.devices() end
+
+---Whether a back end can build here. Never raises.
+---@param backend gpulua.Backend
+---@return boolean available
+---@return string? reason why not, and what to install
+function gpu.available(backend) end
+
+---@class gpulua.ContextSettings
+---@field device? gpulua.Device|string
+---@field devices? (gpulua.Device|string)[] several, of any back ends
+---@field arch? string on HIP and CUDA, an architecture to compile for in place of the device's own
+---@field policy? gpulua.Policy|table the default for its builds
+---@field cache? boolean false builds everything afresh and stores nothing
+
+---Devices, with a default policy: the parent of programs and buffers.
+---@class gpulua.Context
+---@field devices gpulua.Device[]
+---@field device gpulua.Device the first
+---@field policy gpulua.Policy
+local Context = {}
+
+---Makes a context. With no device named, it takes `GPULUA_DEVICE`, or else the first GPU of OpenCL,
+---CUDA and HIP in that order, or else any device. "opencl" is that back end's first device, and
+---"hip:gfx90a" or "cuda:sm_90" is a target that builds with no GPU.
+---@param settings? string|gpulua.Device|gpulua.ContextSettings
+---@return gpulua.Context
+function gpu.context(settings) end
+
+---Gives up this handle. Programs, builds and buffers keep what they need, so any order is safe.
+function Context:close() end

@@ -1,0 +1,44 @@
+---@meta gpulua.core
+
+---What the Lua layer needs of the C core, and users are not promised.
+---@class gpulua.core
+---@field public public gpulua the table that becomes the module
+---@field classes table<string, { methods: table<string, function>, fields: string[] }> by type
+local core = {}
+
+---@param path string below lua/
+---@return string? bytes
+function core.embedded(path) end
+
+---@return string[]
+function core.embedded_paths() end
+
+---@param value any
+---@return string name one of gpulua's types, or else Lua's
+function core.type(value) end
+
+---@param value any
+---@param what string
+---@param keys string[]
+function core.check_keys(value, what, keys) end
+
+---@param kind string
+---@param message string
+---@param fields? table<string, any>
+---@return gpulua.Error
+function core.new_error(kind, message, fields) end
+
+---@param value any
+---@return boolean
+function core.is_error(value) end
+
+---@param build gpulua.Build
+---@return string bytes for `import_build` in another process
+function core.export_build(build) end
+
+---@param context gpulua.Context
+---@param bytes string
+---@return gpulua.Build
+function core.import_build(context, bytes) end
+
+return core

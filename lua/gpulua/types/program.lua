@@ -1,0 +1,180 @@
+---@meta
+
+---@class gpulua
+local gpu = {}
+
+---@class gpulua.Context
+local Context = {}
+
+---Macro names, which may have parameters as in "F(a, b)", to their values. A string is source text
+---and a boolean is 1 or 0. A float is an exact `double` literal; a typed scalar has its own type.
+---@alias gpulua.Defines table<string, string|number|boolean|gpulua.Value>
+
+---A list, a string of shell words, or one of those for each back end.
+---@alias gpulua.Options string|string[]|table<gpulua.Backend, string|string[]>
+
+---One part of a program: text, or a file.
+---@class gpulua.SourcePart
+---@field name? string what diagnostics call it
+---@field text? string
+---@field file? string
+
+---Give just one of `source`, `file`, `files` and `sources`. Files are read again at each build.
+---@class gpulua.ProgramDefinition
+---@field source? string
+---@field file? string
+---@field files? string[] joined in order
+---@field sources? gpulua.SourcePart[] joined in order, each with its own name and line numbers
+---@field name? string for messages and the cache's listings; by default the last part's
+---@field defines? gpulua.Defines
+---@field headers? table<string, string> include names to text; these hide files of the same name
+---@field include_dirs? string[]
+
+---@class gpulua.BuildSettings
+---@field options? gpulua.Options
+---@field defines? gpulua.Defines added to the program's, or replacing them by name
+---@field headers? table<string, string> likewise
+---@field policy? gpulua.Policy|table by default the context's
+---@field device? gpulua.DeviceChoice by default the first
+---@field timeout? number seconds that the compiler may take; by default 600
+---@field kernels? string[] C++ name expressions to instantiate in this compile
+
+---Source or binaries, and the outcome of their latest build for each device.
+---@class gpulua.Program
+---@field context gpulua.Context
+---@field name string
+---@field has_source boolean
+---@field source? string the parts, joined
+---@field devices gpulua.Device[]
+local Program = {}
+
+---Makes a program from source.
+---@param definition string|gpulua.ProgramDefinition
+---@return gpulua.Program
+function Context:program(definition) end
+
+---Makes a program from what `build:binary()` gave. A worker process loads it first, since a damaged
+---binary can crash a driver. The rules of its builds are "unverified".
+---@param binary string|string[] one for each device
+---@return gpulua.Program? program
+---@return string? reason why the driver cannot use it
+function Context:program_from_binary(binary) end
+
+---Builds for one device, through the policy and the cache. Earlier builds and their kernels stay
+---as they are.
+---@param settings? gpulua.BuildSettings
+---@return gpulua.Build
+function Program:build(settings) end
+
+---@class gpulua.DevicesSettings: gpulua.BuildSettings
+---@field devices? gpulua.DeviceChoice[] in place of `device`; by default all
+
+---Builds for several devices in parallel. One that fails leaves the others' results.
+---@param settings? gpulua.DevicesSettings
+---@return table<integer, gpulua.Build> builds by position
+---@return table<integer, gpulua.Error> errors by position
+function Program:build_devices(settings) end
+
+---Builds many programs in parallel. An item is a program, or a table of build settings with the
+---program first. Only a malformed item raises.
+---@param items (gpulua.Program|table)[]
+---@param settings? { jobs: integer? } how many compile at once; by default one for each core
+---@return table<integer, gpulua.Build> builds by position
+---@return table<integer, gpulua.Error> errors by position
+function gpu.build_all(items, settings) end
+
+---The options that a build would use, with the required ones last. Compiles nothing, and raises
+---if the context's policy refuses one.
+---@param options? gpulua.Options
+---@param device? gpulua.DeviceChoice
+---@return string[]
+function Program:effective_options(options, device) end
+
+---Why this build would miss the cache; empty if it would hit. Compiles nothing.
+---@param settings? gpulua.BuildSettings
+---@return string[]
+function Program:explain(settings) end
+
+---How the latest build for a device went.
+---@param device? gpulua.DeviceChoice
+---@return "none"|"success"|"error"
+function Program:status(device) end
+
+---The latest build's log, or why it was refused.
+---@param device? gpulua.DeviceChoice
+---@return string
+function Program:log(device) end
+
+---The latest build's effective options; as they were given, if they were refused.
+---@param device? gpulua.DeviceChoice
+---@return string[]
+function Program:options(device) end
+
+---The latest build's binary, if it succeeded.
+---@param device? gpulua.DeviceChoice
+---@return string?
+function Program:binary(device) end
+
+---The latest build's kernels; by default, of the first device that has a build.
+---@param device? gpulua.DeviceChoice
+---@return gpulua.Symbol[]
+function Program:symbols(device) end
+
+---How many kernels of this program's builds are open.
+---@return integer
+function Program:live_kernels() end
+
+---Plain data from which `ctx:program` makes the same program, in any context or process.
+---@return gpulua.ProgramDefinition
+function Program:definition() end
+
+---Gives up this handle. Builds keep what they need.
+function Program:close() end
+
+---A kernel's parameter. What the compiler does not tell is nil.
+---@class gpulua.Parameter
+---@field kind "value"|"buffer"|"shared"|"image"|"sampler"|"unknown"
+---@field name? string
+---@field type? string as the source spells it, such as "float4*"
+---@field scalar? gpulua.ScalarType of the value, or of what it points to
+---@field lanes? integer 1, or the width of a vector
+---@field size? integer bytes passed by value
+---@field read_only boolean
+
+---@class gpulua.Symbol
+---@field name string
+---@field args gpulua.Parameter[]
+
+---A program compiled for one device. It never changes.
+---@class gpulua.Build
+---@field cache "miss"|"memory"|"disk"|"remote"|"off" where it came from
+---@field key string a hash of everything that the compiler was given or read
+---@field options string[] the effective list
+---@field log string the compiler's output, also after a hit
+---@field warnings string[] overridden options and pragmas, and rules that cannot be kept
+---@field compile_seconds number how long the compile took, whenever that was
+---@field device gpulua.Device
+---@field program gpulua.Program
+---@field fp table<string, "enforced"|"waived"|"unsupported"|"unverified"> by rule
+---@field conformant boolean whether every rule is enforced
+local Build = {}
+
+---The driver's binary, or nil if it gives none.
+---@return string?
+function Build:binary() end
+
+---The kernels in the binary.
+---@return gpulua.Symbol[]
+function Build:symbols() end
+
+---AMD machine code, or PTX. Raises `unavailable` where the driver offers neither.
+---@return string
+function Build:disassemble() end
+
+---Why it missed the cache, against the last build of that name, such as "a.h changed". Empty
+---after a hit.
+---@return string[]
+function Build:explain() end
+
+---Gives up this handle. Kernels keep what they need.
+function Build:close() end
