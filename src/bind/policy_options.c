@@ -134,9 +134,11 @@ static int core_option_names(lua_State *L) {
 }
 
 static int core_split_options(lua_State *L) {
-  Scratch *scratch = push_scratch(L, 1);
-  bind_check_string(L, 1, "options");
-  add_options(L, 1, &scratch->words);
+  Scratch *scratch = push_scratch(L, 2);
+  if (lua_isnil(L, 2))
+    add_options(L, 1, &scratch->words);
+  else
+    bind_check_options(L, 1, check_backend(L, 2), &scratch->words);
   bind_push_strings(L, &scratch->words);
   return 1;
 }

@@ -44,6 +44,7 @@ function core.option_names(backend) end
 function core.explain_option(option, backend) end
 
 ---Splits like a shell, without expansion.
----@param line string
+---@param options string|table|nil
+---@param backend? string With it, `options` may have any form that `program:build` takes.
 ---@return string[]
-function core.split_options(line) end
+function core.split_options(options, backend) end
