@@ -194,14 +194,6 @@ void source_screen_options(SourceScreen *screen, const Strings *options) {
   }
 }
 
-static char *name_rules(RuleSet rules) {
-  Text names = {0};
-  for (Rule rule = 0; rule < RULE_COUNT; rule++)
-    if (rules & RULE_BIT(rule))
-      text_format(&names, "%s%s", names.size ? ", " : "", rule_name(rule));
-  return text_take(&names);
-}
-
 bool source_screen_judge(const SourceScreen *screen, Strings *warnings, Error *error) {
   const Policy *policy = screen->policy;
   for (size_t i = 0; i < screen->pragmas.count; i++) {
@@ -216,7 +208,7 @@ bool source_screen_judge(const SourceScreen *screen, Strings *warnings, Error *e
       free(subject);
       return false;
     }
-    char *rules = name_rules(pragma->broken);
+    char *rules = rules_phrase(pragma->broken);
     strings_adopt(warnings, mem_format("%s was overridden, to keep %s", subject, rules));
     free(rules);
     free(subject);

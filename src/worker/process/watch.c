@@ -150,7 +150,7 @@ static char *serve(Watch *watch, const char *name) {
   if (!unit->roots.items[root].directory)
     return serve_private(watch, path);
   // The search goes on from here to the header map.
-  if (pairs_get(&unit->headers, path))
+  if (!unit->roots.items[root].searched && pairs_get(&unit->headers, path))
     return NULL;
   return serve_from_disk(watch, name, (uint32_t)root, path);
 }
