@@ -21,6 +21,9 @@ local methods = {
   context = {
     builder = { "gpulua.builder", "new" },
     pipeline = { "gpulua.pipeline", "new" },
+    map = { "gpulua.stock", "map" },
+    reduce = { "gpulua.stock", "reduce" },
+    scan = { "gpulua.stock", "scan" },
   },
 }
 

@@ -41,9 +41,11 @@ local gpu = {}
 ---@field stop? gpulua.StopCondition Tested after each round, for which the host waits.
 ---@field limit? integer The most rounds before `stop` must hold; more raise a `limit` error.
 
+---@alias gpulua.StopFunction fun(pipeline: gpulua.Pipeline, rounds: integer): boolean
+
 ---`{ buffer = name, at_most = x }` holds once that buffer's one element is at most `x`. A function
 ---gets the pipeline and the number of rounds so far, and returns true to stop.
----@alias gpulua.StopCondition { buffer: string, at_most: number }|fun(pipeline: gpulua.Pipeline, rounds: integer): boolean
+---@alias gpulua.StopCondition { buffer: string, at_most: number }|gpulua.StopFunction
 
 ---Named stages over named buffers, checked, built and allocated once, to run many times.
 ---@class gpulua.Pipeline
@@ -114,7 +116,7 @@ function Context:pipeline(definition) end
 ---operator gives 1 or 0, as `u8` unless `output` has another type. It does not wait.
 ---@param operator gpulua.Operator
 ---@param input gpulua.Buffer|gpulua.Buffer[]
----@param options? { output: gpulua.Buffer? } The output may be an input. The default is a new buffer.
+---@param options? { output: gpulua.Buffer? } It may be an input. The default is a new buffer.
 ---@return gpulua.Buffer output
 function Context:map(operator, input, options) end
 

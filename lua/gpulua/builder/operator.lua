@@ -1,0 +1,87 @@
+-- Operators: typed C expressions, and the device functions that they become.
+
+local class = require "gpulua.class"
+local core = require "gpulua.core"
+local errors = require "gpulua.errors"
+
+local operator = {}
+
+local scalar_types = { "f16", "f32", "f64", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64" }
+
+local Operator = class {
+  name = "operator",
+  methods = {},
+  fields = { "kind", "expression", "a", "b", "result" },
+  -- This says all that there is to an operator, so it also serves as a key.
+  describe = function(op)
+    local operands = op.b and op.a .. ", " .. op.b or op.a
+    return ("(%s) -> %s: %s"):format(operands, op.result or "bool", op.expression)
+  end,
+}
+
+---@param name any
+---@param what string
+---@return string
+function operator.check_scalar_type(name, what)
+  for _, known in ipairs(scalar_types) do
+    if name == known then
+      return name
+    end
+  end
+  errors.check_type(name, what, "string")
+  errors.usage("%s must be one of %s, not '%s'", what, table.concat(scalar_types, ", "), name)
+  return name
+end
+
+---@param kind string
+---@param types any
+---@return string a, string? b, string? result
+function operator.check_types(kind, types)
+  if type(types) ~= "table" or kind == "select" then
+    types = { a = operator.check_scalar_type(types, "the operator's type") }
+  end
+  local keys = kind == "binary" and { "a", "b", "result" } or { "a", "result" }
+  errors.check_keys(types, "the operator's types", keys)
+  local a = operator.check_scalar_type(types.a, "the type of a")
+  local b = operator.check_scalar_type(types.b or a, "the type of b")
+  local result = operator.check_scalar_type(types.result or a, "the type of the result")
+  return a, kind == "binary" and b or nil, kind ~= "select" and result or nil
+end
+
+---@param kind "unary"|"binary"|"select"
+---@param types any
+---@param expression any
+---@return gpulua.Operator
+function operator.new(kind, types, expression)
+  local a, b, result = operator.check_types(kind, types)
+  errors.check_type(expression, "the operator's expression", "string")
+  if not expression:find("%S") then
+    errors.usage("the operator's expression is empty")
+  end
+  return Operator.new { kind = kind, a = a, b = b, result = result, expression = expression }
+end
+
+---@param value any
+---@param what string
+function operator.check(value, what)
+  if type(value) == "function" then
+    errors.usage('%s must be an operator, such as gpu.op.plus("f32"), not a function', what)
+  elseif not Operator.is(value) then
+    errors.usage("%s must be an operator, not %s", what, core.type(value))
+  end
+end
+
+---The expression starts on the first line, so diagnostics count its lines as its author does.
+---@param op gpulua.Operator
+---@param name string
+---@return string
+function operator.source(op, name)
+  local result = op.result and "gpu_" .. op.result or "bool"
+  local operands = "gpu_" .. op.a .. " a" .. (op.b and ", gpu_" .. op.b .. " b" or "")
+  -- A comment or a directive would swallow what follows it on its line.
+  local ending = (op.expression:find("//", 1, true) or op.expression:find("#")) and "\n" or ""
+  local layout = "GPU_FUNCTION %s %s(%s) { return (%s)(%s%s); }\n"
+  return layout:format(result, name, operands, result, op.expression, ending)
+end
+
+return operator

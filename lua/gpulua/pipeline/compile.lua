@@ -1,0 +1,57 @@
+-- Builds a plan's programs, all at once.
+
+local core = require "gpulua.core"
+local gpu = require "gpulua"
+local place = require "gpulua.pipeline.place"
+
+local compile = {}
+
+---@param context gpulua.Context
+---@param planned gpulua.PlanProgram
+---@param changes gpulua.PlanChanges
+---@return table
+local function request(context, planned, changes)
+  local backend, options, defines = context.devices[1].backend, {}, {}
+  local layers = { table.unpack(planned.options) }
+  layers[#layers + 1] = changes.options
+  for _, layer in ipairs(layers) do
+    local words = core.split_options(layer, backend)
+    table.move(words, 1, #words, #options + 1, options)
+  end
+  for _, layer in ipairs { planned.defines, changes.defines } do
+    for name, value in pairs(layer) do
+      defines[name] = value
+    end
+  end
+  local program = planned.program or context:program(planned.definition)
+  local policy = changes.policy or planned.policy
+  return { program, options = options, defines = defines, policy = policy }
+end
+
+---@param context gpulua.Context
+---@param plan gpulua.PipelinePlan
+---@param changes? gpulua.PlanChanges
+---@return table[]
+function compile.requests(context, plan, changes)
+  local requests = {}
+  for index, planned in ipairs(plan.programs) do
+    requests[index] = place.in_stage(planned.stage, request, context, planned, changes or {})
+  end
+  return requests
+end
+
+---@param context gpulua.Context
+---@param plan gpulua.PipelinePlan
+---@param changes? gpulua.PlanChanges
+---@return gpulua.Build[]
+function compile.builds(context, plan, changes)
+  local builds, failures = gpu.build_all(compile.requests(context, plan, changes))
+  for index, planned in ipairs(plan.programs) do
+    if not builds[index] then
+      error(place.mark(failures[index], "stage", planned.stage))
+    end
+  end
+  return builds
+end
+
+return compile

@@ -1,0 +1,74 @@
+-- Moves a pipeline to another context or process, as plain data.
+
+local compile = require "gpulua.pipeline.compile"
+local core = require "gpulua.core"
+local errors = require "gpulua.errors"
+local pipeline = require "gpulua.pipeline"
+local place = require "gpulua.pipeline.place"
+
+---@class gpulua.PipelineTransfer
+local transfer = {
+  is_pipeline = pipeline.is,
+  requests = compile.requests,
+  rebuild = pipeline.from_plan,
+}
+
+local on_device = { buffer = true, image = true, sampler = true }
+
+---@param stage gpulua.PlanStage
+local function check_is_data(stage)
+  if type(stage.stop) == "function" then
+    errors.usage("a stop function cannot go to another process; use { buffer =, at_most = }")
+  end
+  for _, step in ipairs(stage.steps or {}) do
+    for index, argument in ipairs(step.args or {}) do
+      if on_device[core.type(argument)] then
+        local layout = "argument %d (%s) cannot go to another process, as named buffers can"
+        errors.usage(layout, index, core.type(argument))
+      end
+    end
+  end
+  for _, inner in ipairs(stage.stages or {}) do
+    place.in_stage(inner.name, check_is_data, inner)
+  end
+end
+
+function transfer.describe(live, inputs)
+  local state = pipeline.state(live)
+  local arrays = pipeline.check_inputs(state, inputs or {})
+  check_is_data(state.plan)
+  local plan = { name = state.name, programs = {}, buffers = {}, stages = state.plan.stages }
+  for index, planned in ipairs(state.plan.programs) do
+    plan.programs[index] = {
+      stage = planned.stage,
+      definition = planned.definition
+        or place.in_stage(planned.stage, planned.program.definition, planned.program),
+      options = planned.options,
+      defines = planned.defines,
+    }
+  end
+  for index, planned in ipairs(state.plan.buffers) do
+    plan.buffers[index] = {
+      name = planned.name,
+      type = planned.type,
+      count = planned.count,
+      scratch = planned.scratch,
+      initial = arrays[planned.name]
+        or planned.initial
+        or (planned.borrowed and planned.borrowed:read()),
+    }
+  end
+  return plan
+end
+
+function transfer.reset(live)
+  for name, planned in pairs(pipeline.state(live).declared) do
+    if planned.initial then
+      live:buffer(name):write(planned.initial)
+    elseif not planned.borrowed then
+      live:buffer(name):fill(0)
+    end
+  end
+end
+
+return transfer

@@ -1,0 +1,139 @@
+-- What the stock kernels share. Each of them only lays out launches; a `Work` either runs those at
+-- once or adds them to a pipeline.
+
+local builder = require "gpulua.builder"
+local errors = require "gpulua.errors"
+local operator = require "gpulua.builder.operator"
+
+---A buffer, or one that a pipeline will have.
+---@class gpulua.Operand
+---@field type string
+---@field count integer
+---@field argument gpulua.Buffer|string What a launch is given for it.
+
+---@class gpulua.Work
+---@field launch fun(recipe: gpulua.Recipe, kernel: string, range: gpulua.Range, ...: any)
+---@field scratch fun(type: string, count: integer): gpulua.Operand Its contents are undefined.
+
+---A stock source with its operators and types, which the source sees as `gpulua_NAME`.
+---@class gpulua.Recipe
+---@field name string
+---@field source string
+---@field operators table<string, gpulua.Operator>
+---@field types table<string, string>
+
+---One use of a stock kernel. `check` sees it as the script gave it.
+---@class gpulua.StockCall
+---@field operator gpulua.Operator
+---@field inputs gpulua.Operand[]
+---@field output gpulua.Operand
+---@field map? gpulua.Operator
+---@field exclusive? number
+
+---@class gpulua.StockKernel
+---@field options string[] The keys that it takes beside the operator and the input.
+---@field check fun(call: gpulua.StockCall): string, integer Gives the output's type and count.
+---@field lay_out fun(queue: gpulua.Work, call: gpulua.StockCall)
+
+local work = {}
+
+---The sources are written for this size. It is part of no result.
+work.GROUP = 256
+
+---@param groups integer
+---@return gpulua.Range
+function work.range(groups)
+  return { grid = groups, block = work.GROUP }
+end
+
+---@param count integer
+---@param size integer
+---@return integer
+function work.tiles(count, size)
+  return (count + size - 1) // size
+end
+
+---@param inputs gpulua.Operand[]
+---@return gpulua.Buffer|string ...
+function work.arguments(inputs)
+  if inputs[2] then
+    return inputs[1].argument, inputs[2].argument
+  end
+  return inputs[1].argument
+end
+
+---@param map table<string, any>
+---@return string[]
+function work.sorted_keys(map)
+  local keys = {}
+  for key in pairs(map) do
+    keys[#keys + 1] = key
+  end
+  table.sort(keys)
+  return keys
+end
+
+---Equal for recipes that give the same program.
+---@param recipe gpulua.Recipe
+---@return string
+function work.key(recipe)
+  local words = { recipe.name }
+  for _, map in ipairs { recipe.operators, recipe.types } do
+    for _, name in ipairs(work.sorted_keys(map)) do
+      words[#words + 1] = ("%s=%q"):format(name, tostring(map[name]))
+    end
+  end
+  return table.concat(words, " ")
+end
+
+---@param context gpulua.Context
+---@param recipe gpulua.Recipe
+---@return gpulua.Builder
+function work.builder(context, recipe)
+  local made = builder.new(context):set_name("stock " .. recipe.name):set_source(recipe.source)
+  for name, type in pairs(recipe.types) do
+    made:add_type("gpulua_" .. name, type)
+  end
+  for _, name in ipairs(work.sorted_keys(recipe.operators)) do
+    made:add_op("gpulua_" .. name, recipe.operators[name])
+  end
+  return made
+end
+
+---@param operand gpulua.Operand
+---@param what string
+---@param type string
+---@param count integer
+function work.check_operand(operand, what, type, count)
+  if operand.type ~= type then
+    errors.usage("%s holds %s, where the operator needs %s", what, operand.type, type)
+  elseif operand.count ~= count then
+    errors.usage("%s has %d elements, where %d are needed", what, operand.count, count)
+  end
+end
+
+---Checks that there is an input of each type, and that they are equally long.
+---@param inputs gpulua.Operand[]
+---@param a string
+---@param b? string
+function work.check_inputs(inputs, a, b)
+  if #inputs ~= (b and 2 or 1) then
+    errors.usage("%s needed, not %d", b and "two inputs are" or "one input is", #inputs)
+  end
+  work.check_operand(inputs[1], b and "the first input" or "the input", a, inputs[1].count)
+  if b then
+    work.check_operand(inputs[2], "the second input", b, inputs[1].count)
+  end
+end
+
+---Checks an operator whose result goes back into it.
+---@param op any
+---@param user string
+function work.check_closed_operator(op, user)
+  operator.check(op, ("the operator of %s"):format(user))
+  if op.b ~= op.a or op.result ~= op.a then
+    errors.usage("%s needs a binary operator of one type throughout, not %s", user, tostring(op))
+  end
+end
+
+return work
