@@ -171,13 +171,25 @@ static const char *dynamic_string(const Elf *elf, int64_t tag, size_t skip) {
   return NULL;
 }
 
-char *elf_soname(const char *path) {
+static char *first_dynamic_string(const char *path, int64_t tag, const char *prefix) {
   Elf elf;
   if (!map_library(path, &elf))
     return NULL;
-  char *soname = mem_string(dynamic_string(&elf, DT_SONAME, 0));
+  const char *string;
+  size_t skip = 0;
+  while ((string = dynamic_string(&elf, tag, skip)) && !starts_with(string, prefix))
+    skip++;
+  char *copy = mem_string(string);
   unmap_library(&elf);
-  return soname;
+  return copy;
+}
+
+char *elf_soname(const char *path) {
+  return first_dynamic_string(path, DT_SONAME, "");
+}
+
+char *elf_needed(const char *path, const char *prefix) {
+  return first_dynamic_string(path, DT_NEEDED, prefix);
 }
 
 static char *along_run_path(const char *run_path, const char *path, const char *name) {

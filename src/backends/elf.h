@@ -41,6 +41,8 @@ Reader elf_take(Reader *in, uint64_t size);
 
 // The name that the library gives itself, such as "libhiprtc.so.6".
 char *elf_soname(const char *path);
+// The name of the first library that it links whose name begins so.
+char *elf_needed(const char *path, const char *prefix);
 // The file that the loader would give this library for `name`, which is as for library_in.
 char *elf_find_dependency(const char *path, const char *name);
 // Text that identifies the library and the compiler libraries that it links (LLVM, Clang, comgr),

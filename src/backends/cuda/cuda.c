@@ -1,0 +1,74 @@
+#include "backends/cuda/cuda.h"
+
+#include "backends/cuda/driver.h"
+#include "backends/cuda/nvrtc.h"
+#include "backends/rtc/toolchain.h"
+
+#include <unistd.h>
+
+static bool has_arch(const Toolchain *toolchain, const char *arch) {
+  static const int in_12[] = {50, 52, 60, 61, 70, 75, 80, 86, 87, 89, 90};
+  static const int in_13[] = {75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121};
+  return (toolchain->major == 12 && nvrtc_arch_is_among(arch, in_12, COUNT_OF(in_12))) ||
+         (toolchain->major == 13 && nvrtc_arch_is_among(arch, in_13, COUNT_OF(in_13)));
+}
+
+static char *headers_under(const char *prefix, const char *relative) {
+  char *probe = mem_format("%s/%sinclude/cuda_fp16.h", prefix, relative);
+  char *found = access(probe, R_OK) == 0 ? library_directory(probe) : NULL;
+  free(probe);
+  return found;
+}
+
+// Only the headers that came with the library are sure to suit it.
+static void add_headers(const Toolchain *toolchain, Device *device) {
+  char *directory = library_directory(toolchain->library);
+  char *headers = headers_under(directory, "../");
+  if (!headers)
+    headers = headers_under(directory, "../../");
+  if (!headers)
+    headers = mem_format("%s/../include", directory);
+  strings_adopt(&device->system_dirs, headers);
+  // CUDA 13 moved CUB, Thrust and libcu++ here.
+  strings_adopt(&device->system_dirs, mem_format("%s/cccl", headers));
+  free(directory);
+}
+
+static Toolchain nvrtc = {
+    .backend = &cuda_backend,
+    .compiler = "NVRTC",
+    .vendor = "NVIDIA",
+    .variable = "GPULUA_NVRTC",
+    .libraries = (const char *const[]){"libnvrtc.so.", NULL},
+    .prefixes =
+        (const char *const[]){"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "/usr/local/cuda", NULL},
+    .advice = "install the CUDA toolkit or conda-forge's cuda-nvrtc",
+    .find_companion = nvrtc_find_builtins,
+    .has_arch = has_arch,
+    .add_headers = add_headers,
+};
+
+static bool available(Error *error) {
+  return toolchain_find(&nvrtc, error);
+}
+
+static bool list_devices(Devices *out, Error *error) {
+  if (!available(error) || !cuda_start(error))
+    return false;
+  toolchain_list(&nvrtc, &cuda_driver, out);
+  return true;
+}
+
+static const Device *for_arch(const char *arch, const Device *real, Error *error) {
+  return toolchain_for_arch(&nvrtc, arch, real, error);
+}
+
+const Backend cuda_backend = {
+    .name = "cuda",
+    .option_table = &cuda_option_table,
+    .available = available,
+    .list_devices = list_devices,
+    .for_arch = for_arch,
+    .compiler = &nvrtc_compiler,
+    .runtime = &stream_runtime,
+};

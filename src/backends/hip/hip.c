@@ -1,0 +1,101 @@
+#include "backends/hip/hip.h"
+
+#include "backends/elf.h"
+#include "backends/hip/driver.h"
+#include "backends/hip/hiprtc.h"
+#include "backends/rtc/toolchain.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+static bool has_arch(const Toolchain *toolchain, const char *arch) {
+  static const struct {
+    int major, minor;
+    const char *arch;
+  } since[] = {
+      {5, 0, "gfx900"},  {5, 0, "gfx906"},  {5, 0, "gfx908"},  {5, 0, "gfx90a"},
+      {5, 0, "gfx1010"}, {5, 0, "gfx1030"}, {5, 0, "gfx1031"}, {5, 0, "gfx1032"},
+      {6, 0, "gfx942"},  {6, 0, "gfx1100"}, {6, 0, "gfx1101"}, {6, 0, "gfx1102"},
+      {6, 3, "gfx1150"}, {6, 3, "gfx1151"}, {6, 3, "gfx1200"}, {6, 3, "gfx1201"},
+  };
+  for (size_t i = 0; i < COUNT_OF(since); i++)
+    if (strcmp(arch, since[i].arch) == 0)
+      return toolchain->major > since[i].major ||
+             (toolchain->major == since[i].major &&
+              (since[i].minor == 0 || toolchain->minor >= since[i].minor));
+  return false;
+}
+
+// hiprtc has what these declare built in, and the installed ones clash with that.
+static void add_headers(const Toolchain *toolchain, Device *device) {
+  (void)toolchain;
+  pairs_add(&device->system_headers, "hip/hip_fp16.h", "");
+  pairs_add(&device->system_headers, "hip/hip_runtime.h", "");
+}
+
+static Toolchain hiprtc = {
+    .backend = &hip_backend,
+    .compiler = "hiprtc",
+    .vendor = "AMD",
+    .variable = "GPULUA_HIPRTC",
+    // Up to ROCm 5.2, hiprtc is part of the runtime.
+    .libraries = (const char *const[]){"libhiprtc.so.", "libamdhip64.so.", NULL},
+    .prefixes = (const char *const[]){"ROCM_PATH", "CONDA_PREFIX", "/opt/rocm", NULL},
+    .advice = "install ROCm, Debian's libamdhip64-dev and libamd-comgr-dev, or conda-forge's "
+              "hip-runtime-amd",
+    .find_companion = hiprtc_find_comgr,
+    .has_arch = has_arch,
+    .add_headers = add_headers,
+};
+
+static bool available(Error *error) {
+  return toolchain_find(&hiprtc, error);
+}
+
+// The runtime loads comgr. Where that shares its LLVM with an OpenCL driver, both register the same
+// options in it, and whichever comes second aborts the process. So OpenCL is loaded first, now,
+// while HIP can still be refused.
+static bool check_llvm_is_free(Error *error) {
+  char *llvm = elf_needed(hiprtc.companion, "libLLVM");
+  void *loaded = NULL;
+  if (llvm) {
+    Devices unwanted = {0};
+    backend_named("opencl", error)->list_devices(&unwanted, error);
+    free((void *)unwanted.items);
+    error_free(error);
+    loaded = dlopen(llvm, RTLD_LAZY | RTLD_NOLOAD);
+  }
+  if (loaded) {
+    dlclose(loaded);
+    error_format(error, ERROR_UNAVAILABLE,
+                 "the HIP runtime would abort this process, because an OpenCL driver such as PoCL "
+                 "uses the same %s; to run on the AMD GPU, set OCL_ICD_VENDORS to a directory "
+                 "without that driver (targets such as hip:gfx90a still compile)",
+                 llvm);
+  }
+  free(llvm);
+  return !loaded;
+}
+
+static bool list_devices(Devices *out, Error *error) {
+  if (!hip_driver.gpus.count &&
+      !(hip_has_gpu(error) && available(error) && check_llvm_is_free(error) &&
+        hip_start(hiprtc.library, hiprtc.major, error)))
+    return false;
+  toolchain_list(&hiprtc, &hip_driver, out);
+  return true;
+}
+
+static const Device *for_arch(const char *arch, const Device *real, Error *error) {
+  return toolchain_for_arch(&hiprtc, arch, real, error);
+}
+
+const Backend hip_backend = {
+    .name = "hip",
+    .option_table = &hip_option_table,
+    .available = available,
+    .list_devices = list_devices,
+    .for_arch = for_arch,
+    .compiler = &hiprtc_compiler,
+    .runtime = &stream_runtime,
+};

@@ -1,0 +1,49 @@
+// NVRTC or hiprtc as the script's process knows it, which never loads either: where it is, what
+// identifies it, and the devices that compile with it.
+#ifndef GPULUA_BACKENDS_RTC_TOOLCHAIN_H
+#define GPULUA_BACKENDS_RTC_TOOLCHAIN_H
+
+#include "backends/stream/driver.h"
+
+typedef struct Toolchain Toolchain;
+
+// Lists end with NULL.
+struct Toolchain {
+  const Backend *backend;
+  const char *compiler; // "NVRTC"
+  const char *vendor;
+  const char *variable;         // Names the library, or its directory.
+  const char *const *libraries; // As for library_in, best first.
+  const char *const *prefixes;  // Variables that name a place to look in, and such places.
+  const char *advice;           // What to install.
+  // The library that holds the rest of the compiler, or NULL after an `unavailable` error. The
+  // caller frees the path.
+  char *(*find_companion)(const char *library, Error *error);
+  // Whether this version has the architecture for certain.
+  bool (*has_arch)(const Toolchain *toolchain, const char *arch);
+  // Adds the system directories and headers.
+  void (*add_headers)(const Toolchain *toolchain, Device *device);
+
+  // Set by toolchain_find, and kept for the life of the process.
+  char *library, *companion;
+  int major, minor;
+  // Made when first needed.
+  Pairs identity;
+  Devices devices;
+};
+
+// Fails with an `unavailable` error that says what to install.
+bool toolchain_find(Toolchain *toolchain, Error *error);
+// Appends a device for each GPU of a started driver. The toolchain has been found.
+void toolchain_list(Toolchain *toolchain, Driver *driver, Devices *out);
+// As Backend.for_arch.
+const Device *toolchain_for_arch(Toolchain *toolchain, const char *arch, const Device *real,
+                                 Error *error);
+
+// The error for an architecture that a compiler lacks. It takes over `known`.
+bool toolchain_refuse_arch(const Target *target, Strings *known, Error *error);
+
+// The numbers after ".so." in a library's file name. Each is -1 if it is not there.
+void toolchain_file_version(const char *path, int *major, int *minor);
+
+#endif

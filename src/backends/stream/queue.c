@@ -1,0 +1,154 @@
+#include "backends/stream/queue.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+
+// A wait spins at first, as the drivers' own do. Later it sleeps for a small share of the time that
+// has passed, so it ends at most that share late.
+#define SPIN_SECONDS 0.01
+#define SLEEP_SHARE 0.005
+#define LONGEST_SLEEP_SECONDS 0.005
+
+Queue *queue_enter(DeviceQueue *handle, Error *error) {
+  Queue *queue = (Queue *)handle;
+  return gpu_enter(queue->gpu, error) ? queue : NULL;
+}
+
+static void destroy_retired(Queue *queue) {
+  for (size_t i = 0; i < queue->retired.count; i++)
+    queue->retired.items[i].destroy(queue->retired.items[i].handle);
+  queue->retired.count = queue->retired_bytes = 0;
+}
+
+// The drivers' blocking waits cannot be interrupted, so this polls.
+bool queue_wait(Queue *queue, Handle event, Error *error) {
+  const StreamApi *api = queue->api;
+  double began = clock_seconds();
+  int status;
+  while ((status = event ? api->event_query(event) : api->stream_query(queue->stream)) ==
+         STREAM_NOT_READY) {
+    double waited = clock_seconds() - began;
+    if (waited < SPIN_SECONDS)
+      continue;
+    queue->interrupted = !interrupt_check(error);
+    if (queue->interrupted)
+      return false;
+    clock_sleep(fmin(waited * SLEEP_SHARE, LONGEST_SLEEP_SECONDS));
+  }
+  // This returns at once, but only a real wait flushes what kernels printed.
+  if (status == STREAM_OK)
+    status = event ? api->event_wait(event) : api->stream_wait(queue->stream);
+  if (!event) {
+    queue->interrupted = false;
+    destroy_retired(queue);
+  }
+  return queue_check(queue, status, "finish its work", error);
+}
+
+void queue_retire(DeviceQueue *handle, int (*destroy)(Handle), Handle retired, size_t bytes) {
+  Queue *queue = (Queue *)handle;
+  *LIST_ADD(&queue->retired) = (Retired){destroy, retired};
+  queue->retired_bytes += bytes;
+  Error ignored = {0};
+  // A query would spoil a capture.
+  if (!queue->capturing && gpu_enter(queue->gpu, &ignored) &&
+      queue->api->stream_query(queue->stream) != STREAM_NOT_READY)
+    destroy_retired(queue);
+  error_free(&ignored);
+}
+
+static bool finish(DeviceQueue *handle, Error *error) {
+  Queue *queue = queue_enter(handle, error);
+  return queue && queue_wait(queue, NULL, error);
+}
+
+// What an endless kernel holds is left to the end of the process, since freeing it would hang.
+static void close_queue(DeviceQueue *handle) {
+  Queue *queue = (Queue *)handle;
+  Error ignored = {0};
+  if (gpu_enter(queue->gpu, &ignored) && queue->stream) {
+    if (!queue->interrupted || queue->api->stream_query(queue->stream) != STREAM_NOT_READY)
+      queue_wait(queue, NULL, &ignored);
+    if (!queue->interrupted) {
+      timers_close(queue);
+      queue->api->stream_destroy(queue->stream);
+    }
+  }
+  error_free(&ignored);
+  free(queue->retired.items);
+  free((void *)queue->spare_events.items);
+  free(queue);
+}
+
+static DeviceQueue *open_queue(const Device *device, Error *error) {
+  Queue *queue = mem_zeroed(sizeof *queue);
+  queue->gpu = device->native;
+  queue->api = &queue->gpu->driver->api;
+  if (gpu_enter(queue->gpu, error) &&
+      queue_check(queue, queue->api->stream_create(&queue->stream, STREAM_NON_BLOCKING),
+                  "make a stream", error) &&
+      timers_open(queue, error))
+    return (DeviceQueue *)queue;
+  close_queue((DeviceQueue *)queue);
+  return NULL;
+}
+
+// The relaxed mode lets the collector free other queues' memory in the middle of a capture.
+static bool begin_graph(DeviceQueue *handle, Error *error) {
+  Queue *queue = queue_enter(handle, error);
+  if (!queue)
+    return false;
+  int status = queue->api->capture_begin(queue->stream, STREAM_CAPTURE_RELAXED);
+  queue->capturing = status == STREAM_OK;
+  return queue_check(queue, status, "begin a graph", error);
+}
+
+static DeviceGraph *end_graph(DeviceQueue *handle, Error *error) {
+  Queue *queue = queue_enter(handle, error);
+  if (!queue)
+    return NULL;
+  queue->capturing = false;
+  Handle graph = NULL, replay = NULL;
+  int status = queue->api->capture_end(queue->stream, &graph);
+  if (status == STREAM_OK) {
+    status = queue->api->replay_create(&replay, graph, 0);
+    queue->api->graph_destroy(graph);
+  }
+  return queue_check(queue, status, "make a graph", error) ? replay : NULL;
+}
+
+static bool replay_graph(DeviceQueue *handle, DeviceGraph *graph, Error *error) {
+  Queue *queue = queue_enter(handle, error);
+  return queue && queue_check(queue, queue->api->replay_launch(graph, queue->stream),
+                              "replay a graph", error);
+}
+
+static void release_graph(DeviceQueue *handle, DeviceGraph *graph) {
+  queue_retire(handle, ((Queue *)handle)->api->replay_destroy, graph, 0);
+}
+
+const Runtime stream_runtime = {
+    .open = open_queue,
+    .finish = finish,
+    .close = close_queue,
+    .load = stream_load,
+    .unload = stream_unload,
+    .find_function = stream_find_function,
+    .release_function = stream_release_function,
+    .launch = stream_launch,
+    .allocate = stream_allocate,
+    .slice = stream_slice,
+    .release_memory = stream_release_memory,
+    .write = stream_write,
+    .read = stream_read,
+    .copy = stream_copy,
+    .fill = stream_fill,
+    .allocate_pinned = stream_allocate_pinned,
+    .read_timer = stream_read_timer,
+    .release_timer = stream_release_timer,
+    .begin_graph = begin_graph,
+    .end_graph = end_graph,
+    .replay_graph = replay_graph,
+    .release_graph = release_graph,
+};
