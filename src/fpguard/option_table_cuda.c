@@ -129,6 +129,9 @@ static const OptionRow macros[] = {
 };
 
 static const Requirement requirements[] = {
+    // For a cache of its own NVRTC would start the driver in every worker, which
+    // CUDA_CACHE_DISABLE does not prevent.
+    {.words = {"--no-cache"}, .first_version = 13},
     {RELAXES(CONTRACTION), .words = {"--fmad=false"}},
     {RELAXES(DENORMALS), .words = {"--ftz=false"}},
     {RELAXES(DIV_SQRT), .words = {"--prec-div=true", "--prec-sqrt=true"}},

@@ -105,6 +105,7 @@ static bool check_arch(const Target *target, Error *error) {
 }
 
 const Compiler nvrtc_compiler = {
+    .instantiates = true,
     .prepare = prepare,
     .compile = compile,
     .trial_load = trial_load,

@@ -164,6 +164,7 @@ static bool disassemble(const Target *target, const Text *binary, Text *listing,
 
 const Compiler hiprtc_compiler = {
     .is_clang = true,
+    .instantiates = true,
     .prepare = prepare,
     .compile = compile,
     .trial_load = trial_load,

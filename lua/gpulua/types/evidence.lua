@@ -1,0 +1,90 @@
+---@meta
+
+---@class gpulua
+local gpu = {}
+
+---Code that a compiler which kept the rule would not have made from this source.
+---@class gpulua.Finding
+---@field kernel string
+---@field rule string
+---@field instruction string
+---@field message string
+
+---One kernel, with the functions that it calls. Each table of instructions maps an opcode to the
+---number of times that it occurs. Those tables are facts, not faults: a correct divide holds fused
+---and approximate instructions. What the driver does not tell is `nil`.
+---@class gpulua.KernelAudit
+---@field name string
+---@field symbol string its name in the binary and the listing
+---@field instructions? table<string, integer> all of them
+---@field fused? table<string, integer> those that round a product and a sum as one
+---@field fusable? table<string, integer> PTX with no rounding mode, which its assembler may fuse
+---@field approximate? table<string, integer> those that are not correctly rounded
+---@field flushing? table<string, integer> those that take subnormals as zero in any mode
+---@field atomics? table<string, integer> hardware atomics on floats
+---@field denormals? "kept"|"flushed" by the kernel's ordinary f32 arithmetic
+---@field denormal_mode? integer AMD's mode for f32, where 3 keeps subnormals
+---@field registers? integer for each work-item
+---@field scalar_registers? integer on AMD
+---@field spills? integer registers that were spilled to memory
+---@field private_bytes? integer stack and scratch memory for each work-item
+---@field shared_bytes? integer static shared memory for each group
+---@field violations gpulua.Finding[] against rules that the build should keep
+---@field relaxations gpulua.Finding[] of rules that are waived or unsupported
+
+---A use of an explicitly fused or approximate function in the source or its headers.
+---@class gpulua.Intrinsic
+---@field name string
+---@field file string
+---@field line integer
+---@field approximate boolean false for `fma` and its kin
+
+---@class gpulua.Audit
+---@field format? "amdgcn"|"ptx" the kind of code that was read
+---@field unavailable? string why no code was read
+---@field kernels gpulua.KernelAudit[]
+---@field intrinsics gpulua.Intrinsic[]
+---@field violations gpulua.Finding[] of all kernels; an empty list is no proof that there are none
+---@field relaxations gpulua.Finding[] of all kernels
+
+---@class gpulua.Build
+local Build = {}
+
+---Reads the build's AMD machine code or PTX. Where a driver offers neither, the result still has
+---the kernels' names and the source's intrinsics.
+---@param kernel? string only this one, which may be a name expression such as `k<float, 2>`
+---@return gpulua.Audit
+function Build:audit(kernel) end
+
+---What the doctor found for one rule on one device.
+---@class gpulua.RuleCheck
+---@field rule string
+---@field state "enforced"|"waived"|"unsupported"|"unverified" what a build there claims
+---@field result "holds"|"broken"|"unsupported"|"unchecked"
+---@field evidence? "execution"|"machine code"|"screen"
+---@field control? boolean whether the same check saw a difference with the rule relaxed
+---@field detail? string what was seen, or why nothing was
+
+---@class gpulua.DeviceCheck
+---@field id string
+---@field name string
+---@field toolchain string
+---@field rules gpulua.RuleCheck[] empty after an error
+---@field error? string why the probes could not be built or run
+
+---@class gpulua.BackendCheck
+---@field name string
+---@field available boolean whether it can compile
+---@field reason? string what is missing, be it the compiler or a GPU, and what to install
+
+---@class gpulua.DoctorReport
+---@field ok boolean no enforced rule is broken, and every device could be checked
+---@field broken integer how many enforced rules are broken
+---@field backends gpulua.BackendCheck[]
+---@field devices gpulua.DeviceCheck[]
+
+---Builds probe kernels for every device, and for a target of each compiler that has no device. It
+---runs them where it can, and otherwise reads their code.
+---@param options? { devices: string[]? } ids to check instead, such as `"hip:gfx1100"`
+---@return gpulua.DoctorReport
+function gpu.doctor(options) end
