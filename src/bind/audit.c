@@ -33,12 +33,22 @@ static void set_resources(lua_State *L, const Resources *resources) {
   set_resource(L, "denormal_mode", resources->denormal_mode_f32);
 }
 
-static void set_counts(lua_State *L, const char *key, const Audit *audit, unsigned facts) {
+static void set_counts(lua_State *L, const Audit *audit) {
   lua_newtable(L);
+  for (size_t i = 0; i < audit->tallies.count; i++)
+    bind_set_integer(L, audit->tallies.items[i].opcode, (lua_Integer)audit->tallies.items[i].count);
+  lua_setfield(L, -2, "instructions");
+}
+
+static void set_fact(lua_State *L, const char *key, const Audit *audit, Fact fact) {
+  lua_newtable(L);
+  lua_Integer length = 0;
   for (size_t i = 0; i < audit->tallies.count; i++) {
     const Tally *tally = &audit->tallies.items[i];
-    if ((tally->facts & facts) == facts)
-      bind_set_integer(L, tally->opcode, (lua_Integer)tally->count);
+    for (size_t n = 0; (tally->facts & FACT_BIT(fact)) && n < tally->count; n++) {
+      lua_pushstring(L, tally->opcode);
+      lua_rawseti(L, -2, ++length);
+    }
   }
   lua_setfield(L, -2, key);
 }
@@ -101,9 +111,9 @@ static void set_code(lua_State *L, const Build *build, const Symbol *symbol, Sco
     return;
   audit_free(&scope->audit);
   audit_kernel(&scope->listing, function, describe_source(build), &scope->audit);
-  set_counts(L, "instructions", &scope->audit, 0);
+  set_counts(L, &scope->audit);
   for (Fact fact = 0; fact < FACT_COUNT; fact++)
-    set_counts(L, keys[fact], &scope->audit, FACT_BIT(fact));
+    set_fact(L, keys[fact], &scope->audit, fact);
   bind_set_string(L, "denormals", scope->audit.flushes_f32 ? "flushed" : "kept");
   set_relaxations(L, build, symbol->name, &scope->audit);
 }

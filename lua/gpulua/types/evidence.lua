@@ -10,18 +10,18 @@ local gpu = {}
 ---@field instruction string
 ---@field message string
 
----One kernel, with the functions that it calls. Each table of instructions maps an opcode to the
----number of times that it occurs. Those tables are facts, not faults: a correct divide holds fused
----and approximate instructions. What the driver does not tell is `nil`.
+---One kernel, with the functions that it calls. Each list of instructions has an opcode once for
+---every time that it occurs. Those lists are facts, not faults: a correct divide holds fused and
+---approximate instructions. What the driver does not tell is `nil`.
 ---@class gpulua.KernelAudit
 ---@field name string
 ---@field symbol string its name in the binary and the listing
----@field instructions? table<string, integer> all of them
----@field fused? table<string, integer> those that round a product and a sum as one
----@field fusable? table<string, integer> PTX with no rounding mode, which its assembler may fuse
----@field approximate? table<string, integer> those that are not correctly rounded
----@field flushing? table<string, integer> those that take subnormals as zero in any mode
----@field atomics? table<string, integer> hardware atomics on floats
+---@field instructions? table<string, integer> the count of every opcode
+---@field fused? string[] those that round a product and a sum as one
+---@field fusable? string[] PTX with no rounding mode, which its assembler may fuse
+---@field approximate? string[] those that are not correctly rounded
+---@field flushing? string[] those that take subnormals as zero in any mode
+---@field atomics? string[] hardware atomics on floats
 ---@field denormals? "kept"|"flushed" by the kernel's ordinary f32 arithmetic
 ---@field denormal_mode? integer AMD's mode for f32, where 3 keeps subnormals
 ---@field registers? integer for each work-item
