@@ -70,6 +70,9 @@ typedef struct {
 
 // A `timer` argument may be NULL. If it is not, it receives a handle that times the operation.
 struct Runtime {
+  // Whether local memory is passed as ARG_LOCAL, as in OpenCL, and not in Range.shared_bytes.
+  bool has_local_arguments;
+
   DeviceQueue *(*open)(const Device *device, Error *error);
   // Waits for all work. Long waits give way to interrupt_check.
   bool (*finish)(DeviceQueue *queue, Error *error);

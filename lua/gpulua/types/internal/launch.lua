@@ -1,7 +1,7 @@
 ---@meta
 
 -- `core.type` calls the types of this part "array", "buffer", "image", "sampler", "value",
--- "kernel", "event" and "sequence".
+-- "null", "kernel", "event" and "sequence".
 
 ---@class gpulua.core
 local core = {}

@@ -1,0 +1,145 @@
+// OpenCL's kernels and their launches.
+#include "backends/opencl/queue.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+// What a parameter was last set to: a value's bytes, or an object's serial number.
+typedef struct {
+  bool is_set;
+  ArgKind kind;
+  size_t size;
+  uint64_t bits;
+} Setting;
+
+struct DeviceFunction {
+  cl_kernel kernel;
+  const Symbol *symbol;
+  size_t required_group[3]; // All 0 unless the source has reqd_work_group_size.
+  cl_ulong declared_local;
+  Setting settings[];
+};
+
+DeviceFunction *opencl_find_function(DeviceQueue *queue, DeviceModule *module, const Symbol *symbol,
+                                     size_t *max_group, Error *error) {
+  cl_int status = CL_SUCCESS;
+  cl_kernel kernel = clCreateKernel((cl_program)module, symbol->lowered, &status);
+  if (!opencl_check(status, "make the kernel", error))
+    return NULL;
+  DeviceFunction *function = mem_zeroed(sizeof *function + symbol->params.count * sizeof(Setting));
+  function->kernel = kernel;
+  function->symbol = symbol;
+  cl_device_id id = opencl_device_id(queue->device);
+  *max_group = queue->device->max_group;
+  // NVIDIA answers 256 for kernels that run well in larger groups, and refuses a launch that is
+  // really too large. So the answer only narrows the limit of a CPU, where a refusal may be a
+  // crash.
+  if (strcmp(queue->device->type, "gpu") != 0)
+    clGetKernelWorkGroupInfo(kernel, id, CL_KERNEL_WORK_GROUP_SIZE, sizeof *max_group, max_group,
+                             NULL);
+  clGetKernelWorkGroupInfo(kernel, id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                           sizeof function->required_group, function->required_group, NULL);
+  clGetKernelWorkGroupInfo(kernel, id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof function->declared_local,
+                           &function->declared_local, NULL);
+  return function;
+}
+
+void opencl_release_function(DeviceQueue *queue, DeviceFunction *function) {
+  (void)queue;
+  clReleaseKernel(function->kernel);
+  free(function);
+}
+
+// A value that is too long to remember gives a setting that is not set.
+static Setting setting_of(const Arg *arg) {
+  Setting setting = {.is_set = true, .kind = arg->kind, .size = arg->size};
+  if (arg->kind == ARG_MEMORY)
+    setting.bits = arg->memory ? arg->memory->serial : 0;
+  else if (arg->kind == ARG_OBJECT)
+    setting.bits = arg->object->serial;
+  else if (arg->kind == ARG_VALUE && arg->size <= sizeof setting.bits)
+    memcpy(&setting.bits, arg->value, arg->size);
+  else if (arg->kind == ARG_VALUE)
+    setting.is_set = false;
+  return setting;
+}
+
+static cl_int pass(cl_kernel kernel, cl_uint index, const Arg *arg) {
+  if (arg->kind == ARG_VALUE || arg->kind == ARG_LOCAL)
+    return clSetKernelArg(kernel, index, arg->size, arg->kind == ARG_VALUE ? arg->value : NULL);
+  if (arg->kind == ARG_OBJECT && arg->object->sampler)
+    return clSetKernelArg(kernel, index, sizeof(cl_sampler), &arg->object->sampler);
+  cl_mem memory = arg->kind == ARG_OBJECT ? arg->object->image
+                  : arg->memory           ? arg->memory->buffer
+                                          : NULL;
+  return clSetKernelArg(kernel, index, sizeof(cl_mem), &memory);
+}
+
+// Only the driver knows the size of a struct or of a typedef.
+static bool refuse_argument(const Symbol *symbol, size_t index, const Arg *arg, cl_int status,
+                            Error *error) {
+  const char *name = symbol->params.items[index].name;
+  char *action = mem_format("pass %zu bytes as argument %zu%s%s%s of kernel %s",
+                            arg->size ? arg->size : sizeof(cl_mem), index + 1, name ? " (" : "",
+                            name ? name : "", name ? ")" : "", symbol->name);
+  opencl_check(status, action, error);
+  free(action);
+  if (status != CL_OUT_OF_RESOURCES && status != CL_OUT_OF_HOST_MEMORY)
+    error->kind = ERROR_USAGE;
+  return false;
+}
+
+static bool set_arguments(const DeviceQueue *queue, DeviceFunction *function, const Arg *args,
+                          Error *error) {
+  uint64_t local = function->declared_local;
+  for (size_t i = 0; i < function->symbol->params.count; i++) {
+    Setting now = setting_of(&args[i]), *last = &function->settings[i];
+    local += now.kind == ARG_LOCAL ? now.size : 0;
+    if (last->is_set && last->kind == now.kind && last->size == now.size && last->bits == now.bits)
+      continue;
+    last->is_set = false;
+    cl_int status = pass(function->kernel, (cl_uint)i, &args[i]);
+    if (status != CL_SUCCESS)
+      return refuse_argument(function->symbol, i, &args[i], status, error);
+    *last = now;
+  }
+  return local <= queue->device->shared_bytes ||
+         FAIL(error, ERROR_LIMIT,
+              "kernel %s would use %" PRIu64 " bytes of shared memory with its own __local "
+              "variables, and %s has %" PRIu64,
+              function->symbol->name, local, queue->device->id, queue->device->shared_bytes);
+}
+
+static bool check_required_group(const DeviceFunction *function, const Range *range, Error *error) {
+  const size_t *required = function->required_group;
+  for (size_t i = 0; i < 3; i++)
+    if ((range->group[0] && range->group[i] != required[i]) || range->global[i] % required[i] != 0)
+      return FAIL(error, ERROR_USAGE, "kernel %s requires whole groups of { %zu, %zu, %zu }",
+                  function->symbol->name, required[0], required[1], required[2]);
+  return true;
+}
+
+static bool refuse_launch(const DeviceFunction *function, cl_int status, Error *error) {
+  bool too_large = status == CL_INVALID_WORK_GROUP_SIZE || status == CL_OUT_OF_RESOURCES;
+  char *action = mem_format("launch kernel %s%s", function->symbol->name,
+                            too_large ? ", whose groups may be too large for the device" : "");
+  opencl_check(status, action, error);
+  free(action);
+  return false;
+}
+
+bool opencl_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
+                   const Arg *args, DeviceTimer **timer, Error *error) {
+  const size_t *group = range->group[0] ? range->group : NULL;
+  if (function->required_group[0]) {
+    if (!check_required_group(function, range, error))
+      return false;
+    group = function->required_group;
+  }
+  if (!set_arguments(queue, function, args, error))
+    return false;
+  queue->is_busy = true;
+  cl_int status = clEnqueueNDRangeKernel(queue->commands, function->kernel, range->dimensions, NULL,
+                                         range->global, group, 0, NULL, opencl_event_slot(timer));
+  return status == CL_SUCCESS || refuse_launch(function, status, error);
+}

@@ -1,0 +1,176 @@
+// OpenCL's queues, and waiting for them. OpenCL's own waits cannot be interrupted, so these watch
+// an event instead.
+#include "backends/opencl/queue.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+#include <semaphore.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+// A GPU's driver may call back milliseconds late, so its events are polled: without pause at first,
+// then with naps that are a small share of the time waited so far.
+#define SPIN_SECONDS 0.01
+#define NAP_SHARE 0.01
+#define LONGEST_NAP 0.02
+// How long closing waits for work whose results nobody can read any more.
+#define CLOSE_SECONDS 3.0
+
+typedef struct {
+  const Device *device;
+  cl_context context;
+} SharedContext;
+
+// A context costs a GPU hundreds of megabytes, so each device has one, for the life of the process.
+static LIST(SharedContext) contexts;
+static LIST(DeviceQueue *) queues;
+static pid_t owner;
+static sem_t completions;
+
+static void CL_CALLBACK on_complete(cl_event event, cl_int status, void *unused) {
+  (void)event, (void)status, (void)unused;
+  sem_post(&completions);
+}
+
+// Ends early at a completion or a signal.
+static void nap(double seconds) {
+  double until = clock_seconds() + seconds;
+  struct timespec deadline = {.tv_sec = (time_t)until, .tv_nsec = (long)(fmod(until, 1) * 1e9)};
+  sem_clockwait(&completions, CLOCK_MONOTONIC, &deadline);
+}
+
+// Positive while the command is pending, and negative if it failed.
+static cl_int status_of(cl_event event) {
+  cl_int status = CL_COMPLETE;
+  cl_int asked =
+      clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+  return asked == CL_SUCCESS ? status : asked;
+}
+
+static bool wait_for(DeviceQueue *queue, cl_event event, double limit, Error *error) {
+  cl_int status = status_of(event);
+  if (status > CL_COMPLETE && !opencl_check(clFlush(queue->commands), "start queued work", error))
+    return false;
+  // Spinning would take a core from a CPU device.
+  bool calls_back = status > CL_COMPLETE && strcmp(queue->device->type, "cpu") == 0 &&
+                    clSetEventCallback(event, CL_COMPLETE, on_complete, NULL) == CL_SUCCESS;
+  for (double begun = clock_seconds(); status > CL_COMPLETE; status = status_of(event)) {
+    queue->was_interrupted = !interrupt_check(error);
+    if (queue->was_interrupted)
+      return false;
+    double waited = clock_seconds() - begun;
+    if (waited > limit)
+      return FAIL(error, ERROR_TIMEOUT, "%s is still busy", queue->device->id);
+    if (calls_back || waited > SPIN_SECONDS)
+      nap(fmin(fmax(waited, calls_back ? 0.1 : 0) * NAP_SHARE, LONGEST_NAP));
+  }
+  return opencl_check(status, "finish queued work, as when a kernel goes out of bounds", error);
+}
+
+static bool drain(DeviceQueue *queue, double limit, Error *error) {
+  if (!queue->is_busy)
+    return true;
+  cl_event marker = NULL;
+  if (!opencl_check(clEnqueueMarkerWithWaitList(queue->commands, 0, NULL, &marker),
+                    "wait for queued work", error))
+    return false;
+  bool ok = wait_for(queue, marker, limit, error);
+  clReleaseEvent(marker);
+  // This returns at once. It lets a driver print what kernels wrote, and report late faults.
+  ok = ok && opencl_check(clFinish(queue->commands), "finish queued work", error);
+  queue->is_busy = !ok;
+  return ok;
+}
+
+bool opencl_finish(DeviceQueue *queue, Error *error) {
+  return drain(queue, INFINITY, error);
+}
+
+// False if the queue is still at work. Ctrl-C is left for the script to see.
+static bool wind_down(DeviceQueue *queue) {
+  Error error = {0};
+  drain(queue, queue->was_interrupted ? SPIN_SECONDS : CLOSE_SECONDS, &error);
+  if (error.kind == ERROR_INTERRUPTED)
+    interrupt_request();
+  bool is_idle = error.kind != ERROR_INTERRUPTED && error.kind != ERROR_TIMEOUT;
+  error_free(&error);
+  queue->was_interrupted = !is_idle;
+  return is_idle;
+}
+
+// PoCL compiles on its own threads at a first launch, and crashes if the process exits under it.
+static void wind_down_all(void) {
+  for (size_t i = 0; getpid() == owner && i < queues.count; i++)
+    wind_down(queues.items[i]);
+}
+
+static cl_context context_for(const Device *device, Error *error) {
+  for (size_t i = 0; i < contexts.count; i++)
+    if (contexts.items[i].device == device)
+      return contexts.items[i].context;
+  cl_device_id id = opencl_device_id(device);
+  cl_platform_id platform = NULL;
+  clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+  cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
+  cl_int status = CL_SUCCESS;
+  cl_context context = clCreateContext(properties, 1, &id, NULL, NULL, &status);
+  if (!opencl_check(status, "open the device", error))
+    return NULL;
+  if (contexts.count == 0) {
+    owner = getpid();
+    sem_init(&completions, 0, 0);
+    atexit(wind_down_all);
+  }
+  *LIST_ADD(&contexts) = (SharedContext){device, context};
+  return context;
+}
+
+DeviceQueue *opencl_open(const Device *device, Error *error) {
+  cl_context context = context_for(device, error);
+  if (!context)
+    return NULL;
+  cl_int status = CL_SUCCESS;
+  cl_command_queue commands =
+      clCreateCommandQueue(context, opencl_device_id(device), CL_QUEUE_PROFILING_ENABLE, &status);
+  if (!opencl_check(status, "make a queue", error))
+    return NULL;
+  DeviceQueue *queue = mem_zeroed(sizeof *queue);
+  *queue = (DeviceQueue){.device = device, .context = context, .commands = commands};
+  *LIST_ADD(&queues) = queue;
+  return queue;
+}
+
+// A driver may wait when its queue is released, so one that is still at work stays on the list.
+void opencl_close(DeviceQueue *queue) {
+  if (!wind_down(queue))
+    return;
+  for (size_t i = 0; i < queues.count; i++)
+    if (queues.items[i] == queue)
+      queues.items[i] = queues.items[--queues.count];
+  clReleaseCommandQueue(queue->commands);
+  free(queue);
+}
+
+static bool read_clock(cl_event event, cl_profiling_info moment, cl_ulong *time, Error *error) {
+  return opencl_check(clGetEventProfilingInfo(event, moment, sizeof *time, time, NULL),
+                      "read the device's clock", error);
+}
+
+bool opencl_read_timer(DeviceQueue *queue, DeviceTimer *timer, double *start, double *seconds,
+                       Error *error) {
+  cl_event event = (cl_event)timer;
+  cl_ulong begun = 0, ended = 0;
+  if (!wait_for(queue, event, INFINITY, error) ||
+      !opencl_check(clWaitForEvents(1, &event), "finish queued work", error) ||
+      !read_clock(event, CL_PROFILING_COMMAND_START, &begun, error) ||
+      !read_clock(event, CL_PROFILING_COMMAND_END, &ended, error))
+    return false;
+  if (!queue->has_epoch)
+    queue->epoch = begun;
+  queue->has_epoch = true;
+  *start = (double)(int64_t)(begun - queue->epoch) * 1e-9;
+  *seconds = ended > begun ? (double)(ended - begun) * 1e-9 : 0;
+  return true;
+}

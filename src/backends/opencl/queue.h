@@ -1,0 +1,64 @@
+// What the files of OpenCL's Runtime share. Each function is the Runtime's entry of that name.
+#ifndef GPULUA_BACKENDS_OPENCL_QUEUE_H
+#define GPULUA_BACKENDS_OPENCL_QUEUE_H
+
+#include "backends/opencl/opencl.h"
+
+struct DeviceQueue {
+  const Device *device;
+  cl_context context;
+  cl_command_queue commands;
+  bool is_busy;         // Work was queued since the last finish.
+  bool was_interrupted; // The last wait was.
+  bool has_epoch;
+  cl_ulong epoch;
+  // Of the buffers, images and samplers. A driver reuses the address of a released object, so only
+  // a serial number tells that an argument is still the same.
+  uint64_t last_serial;
+};
+
+struct DeviceMemory {
+  cl_mem buffer;
+  uint64_t serial;
+  void *mapped; // Of pinned memory.
+};
+
+struct DeviceObject {
+  cl_mem image;
+  cl_sampler sampler;
+  uint64_t serial;
+  size_t region[3];
+};
+
+// A DeviceTimer is the cl_event itself.
+static inline cl_event *opencl_event_slot(DeviceTimer **timer) {
+  return (cl_event *)timer;
+}
+
+// opencl_check, for a call that queued work.
+static inline bool opencl_queued(DeviceQueue *queue, cl_int status, const char *action,
+                                 Error *error) {
+  queue->is_busy = true;
+  return status == CL_SUCCESS || opencl_check(status, action, error);
+}
+
+DeviceQueue *opencl_open(const Device *device, Error *error);
+bool opencl_finish(DeviceQueue *queue, Error *error);
+void opencl_close(DeviceQueue *queue);
+bool opencl_read_timer(DeviceQueue *queue, DeviceTimer *timer, double *start, double *seconds,
+                       Error *error);
+
+DeviceFunction *opencl_find_function(DeviceQueue *queue, DeviceModule *module, const Symbol *symbol,
+                                     size_t *max_group, Error *error);
+void opencl_release_function(DeviceQueue *queue, DeviceFunction *function);
+bool opencl_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
+                   const Arg *args, DeviceTimer **timer, Error *error);
+
+DeviceObject *opencl_make_image(DeviceQueue *queue, const ImageFormat *format, Error *error);
+bool opencl_write_image(DeviceQueue *queue, DeviceObject *image, const void *host, Error *error);
+bool opencl_read_image(DeviceQueue *queue, DeviceObject *image, void *host, Error *error);
+DeviceObject *opencl_make_sampler(DeviceQueue *queue, const SamplerSettings *settings,
+                                  Error *error);
+void opencl_release_object(DeviceQueue *queue, DeviceObject *object);
+
+#endif
