@@ -9,6 +9,7 @@ find_program(LUA_EXECUTABLE lua5.4 REQUIRED)
 # the system's libstdc++ could not load a driver that brings a newer one, as Intel's does.
 find_library(LEVELDB_ARCHIVE libleveldb.a REQUIRED)
 find_library(SNAPPY_ARCHIVE libsnappy.a REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/LevelDB.cmake)
 
 add_library(gpulua::dependencies INTERFACE IMPORTED)
 target_link_libraries(gpulua::dependencies INTERFACE

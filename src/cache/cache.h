@@ -49,6 +49,9 @@ typedef struct {
 // Fills one zeroed hit for each request. The remote store is asked for all of them at once.
 void cache_find(const CacheRequest *const *requests, CacheHit *hits, size_t count);
 
+// Whether cache_find would find it. Nothing is counted or stored.
+bool cache_has(const CacheRequest *request);
+
 // The right to compile one request, which keeps other processes from doing the same work.
 typedef struct CacheClaim CacheClaim;
 

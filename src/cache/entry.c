@@ -1,0 +1,95 @@
+#include "cache/entry.h"
+
+#include <string.h>
+
+// Longer facts are stored only as a digest.
+#define FACT_MAX_BYTES 400
+
+void cache_seal(CacheRequest *request) {
+  Text covered = {0};
+  record_begin(&covered, "GLrq");
+  wire_put_pairs(&covered, &request->facts);
+  request->digest = digest_of(covered.data, covered.size);
+  text_free(&covered);
+}
+
+Digest cache_entry_key(const CacheRequest *request, const Manifest *manifest) {
+  Text covered = {0};
+  put_digest(&covered, &request->digest);
+  manifest_encode(&covered, manifest);
+  Digest key = digest_of(covered.data, covered.size);
+  text_free(&covered);
+  return key;
+}
+
+void facts_abridge(const Pairs *facts, Pairs *out) {
+  for (size_t i = 0; i < facts->count; i++) {
+    const Pair *fact = &facts->items[i];
+    size_t size = strlen(fact->value);
+    if (size <= FACT_MAX_BYTES) {
+      pairs_add(out, fact->name, fact->value);
+      continue;
+    }
+    Digest digest = digest_of(fact->value, size);
+    pairs_add(out, fact->name, digest_hex(&digest).string);
+  }
+  pairs_sort(out);
+}
+
+void entry_make(Entry *entry, const CacheRequest *request, const Manifest *manifest,
+                Artifact *artifact) {
+  *entry = (Entry){.request = request->digest,
+                   .key = cache_entry_key(request, manifest),
+                   .name = mem_string(request->name),
+                   .device = mem_string(request->device),
+                   .artifact = artifact_retain(artifact)};
+  manifest_copy(&entry->manifest, manifest);
+  Pairs facts = {0};
+  facts_abridge(&request->facts, &facts);
+  wire_put_pairs(&entry->facts, &facts);
+  pairs_free(&facts);
+}
+
+void entry_encode(Text *out, const Entry *entry) {
+  record_begin(out, ENTRY_MAGIC);
+  put_digest(out, &entry->request);
+  put_digest(out, &entry->key);
+  wire_put_string(out, entry->name);
+  wire_put_string(out, entry->device);
+  wire_put_bytes(out, entry->facts.data, entry->facts.size);
+  manifest_encode(out, &entry->manifest);
+  artifact_encode(out, entry->artifact);
+  record_end(out, 0);
+}
+
+bool entry_decode(Reader bytes, Entry *entry) {
+  Reader in = record_open(bytes, ENTRY_MAGIC, 0);
+  entry->request = get_digest(&in);
+  entry->key = get_digest(&in);
+  entry->name = wire_get_string(&in);
+  entry->device = wire_get_string(&in);
+  wire_get_bytes(&in, &entry->facts);
+  manifest_decode(&in, &entry->manifest);
+  entry->artifact = artifact_decode(&in);
+  if (!wire_finished(&in))
+    entry_free(entry);
+  return wire_finished(&in);
+}
+
+EntryVerdict entry_try(Reader bytes, const CacheRequest *request, Entry *entry) {
+  EntryVerdict verdict = ENTRY_DAMAGED;
+  if (entry_decode(bytes, entry) && digest_equal(&entry->request, &request->digest))
+    verdict = manifest_matches(&entry->manifest, request->unit, NULL) ? ENTRY_FITS : ENTRY_STALE;
+  if (verdict != ENTRY_FITS)
+    entry_free(entry);
+  return verdict;
+}
+
+void entry_free(Entry *entry) {
+  free(entry->name);
+  free(entry->device);
+  text_free(&entry->facts);
+  manifest_free(&entry->manifest);
+  artifact_release(entry->artifact);
+  *entry = (Entry){0};
+}

@@ -1,0 +1,45 @@
+// One compile's result with all that is needed to check it. LevelDB, bundles and the remote store
+// hold the same bytes, and nothing comes out of them but through entry_decode.
+#ifndef GPULUA_CACHE_ENTRY_H
+#define GPULUA_CACHE_ENTRY_H
+
+#include "base/limits.h"
+#include "cache/cache.h"
+#include "cache/record.h"
+
+#define ENTRY_MAGIC "GLce"
+#define ENTRY_MAX_BYTES LIMIT_BINARY_BYTES
+
+// All zeroes is empty. Everything is owned.
+typedef struct {
+  Digest request, key;
+  char *name, *device;
+  Text facts; // What facts_abridge gave, encoded. Only explanations read it.
+  Manifest manifest;
+  Artifact *artifact;
+  uint64_t number; // Its place in the local database, or 0. It is no part of the encoding.
+} Entry;
+
+// Appends the facts, sorted, with each long value replaced by its digest.
+void facts_abridge(const Pairs *facts, Pairs *out);
+
+// Each fills an empty entry.
+void entry_make(Entry *entry, const CacheRequest *request, const Manifest *manifest,
+                Artifact *artifact);
+// Returns false, and leaves the entry empty, if the bytes are damaged.
+bool entry_decode(Reader bytes, Entry *entry);
+
+typedef enum {
+  ENTRY_FITS,
+  ENTRY_STALE,   // Its manifest no longer matches the disk.
+  ENTRY_DAMAGED, // Or it belongs to another request.
+} EntryVerdict;
+
+// Decodes the bytes, and fills the entry only if it answers the request.
+EntryVerdict entry_try(Reader bytes, const CacheRequest *request, Entry *entry);
+
+// `out` starts empty.
+void entry_encode(Text *out, const Entry *entry);
+void entry_free(Entry *entry);
+
+#endif

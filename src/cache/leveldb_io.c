@@ -1,0 +1,97 @@
+#include "cache/leveldb_io.h"
+
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// A table ends with four varints, which locate two blocks, then padding and this number.
+#define FOOTER_SIZE 48
+#define FOOTER_VARINTS 4
+#define FOOTER_MAGIC "\x57\xfb\x80\x8b\x24\x75\x47\xdb"
+#define FOOTER_MAGIC_SIZE 8
+
+// LevelDB's own functions, under the names that the build gives them.
+void leveldb_limit_mapped_tables(int limit);
+void leveldb_limit_open_tables(int limit);
+
+static bool may_write;
+
+void leveldb_io_prepare(bool writable) {
+  static bool started;
+  if (!started) {
+    // A mapped table counts as memory, and raises SIGBUS if it is cut short. An open one keeps its
+    // disk space after another process has deleted it.
+    leveldb_limit_mapped_tables(0);
+    leveldb_limit_open_tables(0);
+  }
+  started = true;
+  may_write = writable;
+}
+
+int leveldb_io_open(const char *path, int flags, ...) {
+  bool writes = (flags & O_ACCMODE) != O_RDONLY;
+  // This ends a reader's compaction at once.
+  if (!may_write && writes && ends_with(path, ".ldb")) {
+    errno = EROFS;
+    return -1;
+  }
+  // Writers have a lock of their own, and nobody reads LevelDB's diary. A reader sees an empty log,
+  // since it could not turn one into a table.
+  if (ends_with(path, "/LOCK") || ends_with(path, "/LOG") ||
+      (!may_write && (writes || ends_with(path, ".log"))))
+    return memfd_create("leveldb", MFD_CLOEXEC);
+  return open(path, flags | O_CLOEXEC, 0600);
+}
+
+// No checksum covers a footer, and LevelDB aborts if it cannot allocate the size that one gives.
+static bool is_absurd_footer(const unsigned char *bytes, size_t size, off_t offset) {
+  if (size != FOOTER_SIZE ||
+      memcmp(bytes + FOOTER_SIZE - FOOTER_MAGIC_SIZE, FOOTER_MAGIC, FOOTER_MAGIC_SIZE) != 0)
+    return false;
+  for (int i = 0; i < FOOTER_VARINTS; i++) {
+    uint64_t value = 0;
+    unsigned shift = 0;
+    do {
+      if (shift >= 64)
+        return true;
+      value |= (uint64_t)(*bytes & 0x7f) << shift;
+      shift += 7;
+    } while (*bytes++ & 0x80);
+    if (value > (uint64_t)offset)
+      return true;
+  }
+  return false;
+}
+
+ssize_t leveldb_io_pread(int descriptor, void *bytes, size_t size, off_t offset) {
+  ssize_t got = offset < 0 ? 0 : pread(descriptor, bytes, size, offset);
+  if (got >= 0 && ((size_t)got < size || is_absurd_footer(bytes, size, offset))) {
+    errno = LEVELDB_IO_DAMAGED;
+    return -1;
+  }
+  return got;
+}
+
+int leveldb_io_rename(const char *from, const char *to) {
+  return may_write ? rename(from, to) : 0;
+}
+
+int leveldb_io_unlink(const char *path) {
+  return may_write ? unlink(path) : 0;
+}
+
+int leveldb_io_mkdir(const char *path, mode_t mode) {
+  return may_write ? mkdir(path, mode & S_IRWXU) : 0;
+}
+
+// No build waits for the disk. What a power cut leaves half written fails its checksum, and is
+// mended like any other damage.
+int leveldb_io_fdatasync(int descriptor) {
+  (void)descriptor;
+  return 0;
+}

@@ -1,0 +1,13 @@
+// The digests of files, remembered for as long as a file's device, inode, size and change time stay
+// the same. Call these from one thread.
+#ifndef GPULUA_SOURCE_HASHES_H
+#define GPULUA_SOURCE_HASHES_H
+
+#include "base/digest.h"
+
+#include <sys/stat.h>
+
+// `status` is what stat has just said of `path`. Returns false if the file cannot be read.
+bool hash_file(const char *path, const struct stat *status, Digest *digest);
+
+#endif
