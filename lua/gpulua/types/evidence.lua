@@ -67,8 +67,8 @@ function Build:audit(kernel) end
 
 ---@class gpulua.DeviceCheck
 ---@field id string
----@field name string
----@field toolchain string
+---@field name? string
+---@field toolchain? string
 ---@field rules gpulua.RuleCheck[] empty after an error
 ---@field error? string why the probes could not be built or run
 
@@ -80,7 +80,7 @@ function Build:audit(kernel) end
 ---@class gpulua.DoctorReport
 ---@field ok boolean no enforced rule is broken, and every device could be checked
 ---@field broken integer how many enforced rules are broken
----@field backends gpulua.BackendCheck[]
+---@field backends gpulua.BackendCheck[] empty when `devices` were given
 ---@field devices gpulua.DeviceCheck[]
 
 ---Builds probe kernels for every device, and for a target of each compiler that has no device. It

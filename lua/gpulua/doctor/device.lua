@@ -1,0 +1,121 @@
+-- Checks every rule on one device.
+
+local all_probes = require "gpulua.doctor.probes"
+local core = require "gpulua.core"
+local errors = require "gpulua.errors"
+local gpu = require "gpulua"
+local methods = require "gpulua.doctor.methods"
+
+local REASON = "the doctor's control"
+
+---With every rule waived, these relax all that each compiler can.
+local RELAXING = {
+  opencl = "-cl-fast-relaxed-math -cl-denorms-are-zero -cl-single-precision-constant",
+  hip = "-ffast-math -fgpu-flush-denormals-to-zero -fno-hip-fp32-correctly-rounded-divide-sqrt "
+    .. "-munsafe-fp-atomics -cl-single-precision-constant",
+  cuda = "--use_fast_math",
+}
+
+---@return gpulua.Policy? policy nil if the project's policy allows no control
+local function control_policy()
+  local ok, policy = pcall(core.experiment_policy, nil, "all", REASON)
+  if not ok and not (errors.is(policy) and policy.kind == "fp_policy") then
+    error(policy)
+  end
+  return ok and policy or nil
+end
+
+---From gfx940 on, the safe atomic add is one instruction too, so code cannot tell them apart.
+---@param probe gpulua.Probe
+---@param device gpulua.Device
+---@return boolean
+local function applies(probe, device)
+  if probe.rule == "atomics" and device.backend == "hip" then
+    return not device.arch:find("^gfx9[45]") and not device.arch:find("^gfx9%-4")
+  end
+  return not probe.backend and not (probe.f64 and device.f64 == false)
+end
+
+---@param check gpulua.RuleCheck
+---@param evidence string
+---@param failure string?
+---@param control_failed boolean? nil without a control
+local function record(check, evidence, failure, control_failed)
+  check.evidence = evidence
+  check.detail = check.detail or failure
+  check.result = (failure or check.result == "broken") and "broken" or "holds"
+  check.control = check.control or control_failed
+end
+
+---@param context gpulua.Context
+---@param method gpulua.ProbeMethod
+---@param probes gpulua.Probe[]
+---@param checks table<string, gpulua.RuleCheck>
+local function apply(context, method, probes, checks)
+  local program <close> = context:program { source = method.source(probes), name = "probes" }
+  local relaxed = control_policy()
+  local builds, failures = gpu.build_all {
+    program,
+    relaxed and { program, policy = relaxed, options = RELAXING },
+  }
+  local strict = builds[1] or error(failures[1])
+  local seen = method.check(strict, probes)
+  local seen_relaxed = builds[2] and method.check(builds[2], probes)
+  for rule, state in pairs(strict.fp) do
+    checks[rule].state = state
+  end
+  for _, probe in ipairs(probes) do
+    if not probe.needs or strict.fp[probe.needs] == "enforced" then
+      local control_failed = seen_relaxed and seen_relaxed[probe] ~= nil
+      record(checks[probe.rule], method.evidence, seen[probe], control_failed)
+    end
+  end
+end
+
+---What no probe can show is kept by refusing options.
+---@param context gpulua.Context
+---@param checks table<string, gpulua.RuleCheck>
+local function check_screen(context, checks)
+  local backend, relaxed = context.device.backend, control_policy()
+  for rule, option in pairs { known_options = "-no-such-option", atomics = "-munsafe-fp-atomics" } do
+    if checks[rule].result == "unchecked" then
+      local verdict = context.policy:check(backend, { option })
+      local stopped = not verdict.ok or #verdict.warnings > 0
+      local failure = not stopped and option .. " passed" or nil
+      record(checks[rule], "screen", failure, relaxed and relaxed:check(backend, { option }).ok)
+    end
+  end
+end
+
+---@param context gpulua.Context
+---@return gpulua.RuleCheck[]
+return function(context)
+  local device, list, checks = context.device, {}, {}
+  for index, rule in ipairs(core.rules()) do
+    list[index] = { rule = rule.name, result = "unchecked" }
+    checks[rule.name] = list[index]
+  end
+
+  local to_run, to_read = {}, {}
+  for _, probe in ipairs(all_probes) do
+    if applies(probe, device) then
+      table.insert(probe.case and device.type ~= "target" and to_run or to_read, probe)
+    end
+  end
+  for method, probes in pairs { [methods.execution] = to_run, [methods.machine_code] = to_read } do
+    if #probes > 0 then
+      apply(context, method, probes, checks)
+    end
+  end
+  check_screen(context, checks)
+
+  for _, check in ipairs(list) do
+    if check.state == "unsupported" then
+      check.result = "unsupported"
+      check.detail = check.detail or "the probes pass, but the device does not promise it"
+    elseif check.result == "unchecked" then
+      check.detail = "the device has no f64"
+    end
+  end
+  return list
+end

@@ -1,0 +1,138 @@
+-- The two ways to put probes to a toolchain: run them, or read their code.
+
+local gpu = require "gpulua"
+
+---`check` gives, for each probe that fails, what was seen.
+---@class gpulua.ProbeMethod
+---@field evidence string
+---@field source fun(probes: gpulua.Probe[]): string
+---@field check fun(build: gpulua.Build, probes: gpulua.Probe[]): table<gpulua.Probe, string>
+
+local LANES = 1024
+
+local PREAMBLE = [[
+#include <gpulua.h>
+#ifdef GPU_OPENCL
+#define SQRT sqrt
+#define SIN sin
+#else
+#define SQRT sqrtf
+#define SIN sinf
+#endif
+
+GPU_FUNCTION float narrow(float x) {
+#if defined(GPU_HIP)
+  return (float)(_Float16)x;
+#elif defined(GPU_CUDA)
+  asm("{ .reg .f16 h; cvt.rn.f16.f32 h, %0; cvt.f32.f16 %0, h; }" : "+f"(x));
+  return x;
+#else
+  ushort bits;
+  vstore_half(x, 0, (half *)&bits);
+  return vload_half(0, (const half *)&bits);
+#endif
+}
+]]
+
+local KERNEL = [[
+GPU_KERNEL void %s(GPU_GLOBAL const float *in, GPU_GLOBAL float *out) {
+  size_t lane = %s;
+%s}
+]]
+
+---Each probe has inputs of its own, so that a compiler can share no work between two.
+---@param probe gpulua.Probe
+---@param first integer the first of its lanes
+---@return string
+local function statement(probe, first)
+  return ([[
+  { size_t i = %d + lane; float a = in[3 * i], b = in[3 * i + 1], c = in[3 * i + 2];
+    out[i] = %s; (void)b; (void)c; }
+]]):format(first, probe.expression)
+end
+
+---@type gpulua.ProbeMethod
+local execution = {
+  evidence = "execution",
+
+  source = function(probes)
+    local statements = {}
+    for index, probe in ipairs(probes) do
+      statements[index] = statement(probe, (index - 1) * LANES)
+    end
+    return PREAMBLE .. KERNEL:format("probes", "gpu_global_id(0)", table.concat(statements))
+  end,
+
+  check = function(build, probes)
+    local random = gpu.array("f32", 2 * LANES):random(1, 1, 1e6)
+    local inputs, exact = {}, {}
+    for index = 0, #probes * LANES - 1 do
+      local lane = index % LANES + 1
+      local a, b, c, result = probes[index // LANES + 1].case(random[lane], random[LANES + lane])
+      table.move({ a, b, c }, 1, 3, #inputs + 1, inputs)
+      exact[index + 1] = result
+    end
+    local context = build.program.context
+    local kernel <close> = build:kernel("probes")
+    local input <close> = context:buffer("f32", inputs)
+    local output <close> = context:buffer("f32", #exact)
+    kernel:launch({ global = LANES }, input, output)
+    local actual, expected, failures = output:read(), gpu.array("f32", exact), {}
+    for index, probe in ipairs(probes) do
+      local first, last = (index - 1) * LANES + 1, index * LANES
+      local errors = gpu.compare(actual:slice(first, last), expected:slice(first, last))
+      if errors.mismatches > 0 and not (probe.ulp and errors.max_ulp <= probe.ulp) then
+        local at = first + errors.worst - 1
+        failures[probe] = ("%s gave %08x, not %08x"):format(
+          probe.text,
+          actual:bits(at),
+          expected:bits(at)
+        )
+      end
+    end
+    return failures
+  end,
+}
+
+---@param kernel gpulua.KernelAudit
+---@return string
+local function float_instructions(kernel)
+  local opcodes = {}
+  for opcode in pairs(kernel.instructions) do
+    if opcode:find("[._]f[136]") and not opcode:find("^ld%.") and not opcode:find("^st%.") then
+      opcodes[#opcodes + 1] = opcode
+    end
+  end
+  table.sort(opcodes)
+  local listed = #opcodes > 0 and table.concat(opcodes, ", ") or "no arithmetic"
+  return kernel.denormals == "kept" and listed or listed .. ", flushing subnormals"
+end
+
+---@type gpulua.ProbeMethod
+local machine_code = {
+  evidence = "machine code",
+
+  source = function(probes)
+    local kernels = {}
+    for index, probe in ipairs(probes) do
+      kernels[index] = KERNEL:format(probe.name, "threadIdx.x", statement(probe, 0))
+    end
+    return PREAMBLE .. table.concat(kernels)
+  end,
+
+  check = function(build, probes)
+    local kernels, failures = {}, {}
+    for _, kernel in ipairs(build:audit().kernels) do
+      kernels[kernel.name] = kernel
+    end
+    for _, probe in ipairs(probes) do
+      local kernel = kernels[probe.name]
+      if not probe.code(kernel) then
+        failures[probe] = ("%s became %s"):format(probe.text, float_instructions(kernel))
+      end
+    end
+    return failures
+  end,
+}
+
+return { execution = execution, machine_code = machine_code }

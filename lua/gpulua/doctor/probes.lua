@@ -1,0 +1,187 @@
+-- Small expressions whose result, and whose machine code, show whether a rule holds.
+
+---@class gpulua.Probe
+---@field name string its kernel's, where its code is read
+---@field rule gpulua.Rule
+---@field text string what messages call it
+---@field expression string of the floats `a`, `b` and `c`
+---@field case? fun(random: number, other: number): number, number, number, number
+---@field ulp? number the error that a result may have
+---@field code fun(kernel: gpulua.KernelAudit): boolean whether the code is strict
+---@field needs? gpulua.Rule it says nothing unless this rule is enforced too
+---@field f64? boolean
+---@field backend? string the only one that has it
+
+---@param kernel gpulua.KernelAudit
+---@param ... string patterns
+---@return integer
+local function count(kernel, ...)
+  local total = 0
+  for opcode, times in pairs(kernel.instructions) do
+    for _, pattern in ipairs { ... } do
+      total = total + (opcode:find(pattern) and times or 0)
+    end
+  end
+  return total
+end
+
+---@param kernel gpulua.KernelAudit
+---@return boolean
+local function unfused(kernel)
+  return #kernel.fused + #kernel.fusable == 0
+end
+
+---@param kernel gpulua.KernelAudit
+---@return integer
+local function sums(kernel)
+  return count(kernel, "^add%..*f32", "^sub%..*f32", "^[vs]_add_f32", "^[vs]_sub%l*_f32")
+end
+
+---@param kernel gpulua.KernelAudit
+---@return boolean
+local function divides(kernel)
+  return count(kernel, "^div%.rn%.", "^v_div_fixup_f32") > 0
+end
+
+---Each `case` makes `a`, `b`, `c` and the exact result from two random floats. A quotient or a root
+---that is rounded to f64 and then to f32 is still correctly rounded.
+---@type gpulua.Probe[]
+return {
+  {
+    name = "multiply_add",
+    rule = "contraction",
+    text = "a*b+c",
+    expression = "a * b + c",
+    case = function()
+      return 0x1.001p0, 0x1.001p0, -0x1.002p0, 0
+    end,
+    code = unfused,
+  },
+  {
+    name = "narrowing",
+    rule = "contraction",
+    text = "a product narrowed to f16",
+    expression = "narrow(narrow(a * 1.1f) + 1000)",
+    case = function()
+      return 5.68359375, 0, 0, 1006
+    end,
+    code = unfused,
+  },
+  {
+    name = "cancellation",
+    rule = "reassociation",
+    text = "(a+b)-a",
+    expression = "(a + b) - a",
+    case = function()
+      return 1e8, 1, 0, 0
+    end,
+    code = function(kernel)
+      return sums(kernel) == 2
+    end,
+  },
+  {
+    name = "third",
+    rule = "reassociation",
+    text = "a/3",
+    expression = "a / 3.0f",
+    needs = "div_sqrt",
+    case = function()
+      return 5, 0, 0, 5 / 3
+    end,
+    code = divides,
+  },
+  {
+    name = "quotient",
+    rule = "div_sqrt",
+    text = "a/b",
+    expression = "a / b",
+    case = function(a, b)
+      return a, b, 0, a / b
+    end,
+    code = divides,
+  },
+  {
+    name = "root",
+    rule = "div_sqrt",
+    text = "sqrt(a)",
+    expression = "SQRT(a)",
+    case = function(a)
+      return a, 0, 0, math.sqrt(a)
+    end,
+    code = function(kernel)
+      return count(kernel, "^sqrt%.rn%.", "^[vs]_fma") > 0
+    end,
+  },
+  {
+    name = "subnormal",
+    rule = "denormals",
+    text = "a subnormal product",
+    expression = "a * b",
+    case = function()
+      return 0x1p-126, 0.5, 0, 0x1p-127
+    end,
+    code = function(kernel)
+      return kernel.denormals == "kept" and #kernel.flushing == 0
+    end,
+  },
+  {
+    name = "not_a_number",
+    rule = "finite_math",
+    text = "a!=a",
+    expression = "a != a ? 1.0f : 0.0f",
+    case = function()
+      return 0 / 0, 0, 0, 1
+    end,
+    code = function(kernel)
+      return count(kernel, "^setp%..*f32", "^testp%.", "^[vs]_cmp_.*_f32") > 0
+    end,
+  },
+  {
+    name = "zero",
+    rule = "signed_zeros",
+    text = "a+0",
+    expression = "a + 0.0f",
+    case = function()
+      return -0.0, 0, 0, 0
+    end,
+    code = function(kernel)
+      return sums(kernel) == 1
+    end,
+  },
+  {
+    name = "sine",
+    rule = "approx_functions",
+    text = "sin(a)",
+    expression = "SIN(a)",
+    case = function(a)
+      return a, 0, 0, math.sin(a)
+    end,
+    ulp = 4, -- OpenCL's bound, which is the loosest of the three.
+    code = function(kernel)
+      return count(kernel, "^sin%.approx", "^v_sin_") == 0
+    end,
+  },
+  {
+    name = "atomic_sum",
+    rule = "atomics",
+    text = "atomicAdd",
+    expression = "atomicAdd(out + threadIdx.y + 64, a)",
+    backend = "hip",
+    code = function(kernel)
+      return #kernel.atomics == 0
+    end,
+  },
+  {
+    name = "tenth",
+    rule = "precision",
+    text = "a*0.1",
+    expression = "a * 0.1",
+    f64 = true,
+    case = function()
+      return 9, 0, 0, 9 * 0.1
+    end,
+    code = function(kernel)
+      return count(kernel, "^mul%..*f64", "^v_mul_f64") == 1
+    end,
+  },
+}
