@@ -23,9 +23,9 @@ local function count(text)
   return nil, ("-j takes a whole number from 1, not '%s'"):format(text)
 end
 
+---Declares what decides a build's result. `gpulua cache explain` takes the same.
 ---@param parser any
-function command.define(parser)
-  parser:argument("file", "Each is a program of its own."):args("+"):target("files")
+function command.define_settings(parser)
   parser:option("--device", "Such as opencl:0, hip:gfx90a or cuda:sm_90."):argname("<id>")
   parser:option("-D", "Define a macro."):argname("<name[=value]>"):count("*"):target("defines")
   parser:option("-I", "Add an include directory."):argname("<dir>"):count("*"):target("dirs")
@@ -33,6 +33,12 @@ function command.define(parser)
   parser:option("--waive", "Stop enforcing a rule, or all."):argname("<rule>"):count("*")
   parser:option("--reason", "Why the rules are waived."):argname("<text>")
   parser:flag("--override", "Drop relaxing options and pragmas instead of refusing them.")
+end
+
+---@param parser any
+function command.define(parser)
+  parser:argument("file", "Each is a program of its own."):args("+"):target("files")
+  command.define_settings(parser)
   parser:option("-j --jobs", "Compile this many at once."):argname("<n>"):convert(count)
   parser:option("-o --output", "Write the binary of the one file here."):argname("<out>")
   parser:flag("--json", "Print the results as JSON.")
@@ -40,7 +46,7 @@ end
 
 ---@param args table
 ---@return gpulua.Policy? policy nil for the default
-local function policy_of(args)
+function command.policy_of(args)
   local rules = {}
   for _, list in ipairs(args.waive) do
     for rule in list:gmatch("[^,]+") do
@@ -60,7 +66,7 @@ end
 
 ---@param args table
 ---@return string[]
-local function options_of(args)
+function command.options_of(args)
   local options = {}
   for index, define in ipairs(args.defines) do
     options[index] = "-D" .. define
@@ -72,7 +78,7 @@ end
 ---@param args table
 ---@return gpulua.BuildOutcome[]
 local function build_files(args)
-  local policy, options = policy_of(args), options_of(args)
+  local policy, options = command.policy_of(args), command.options_of(args)
   local contexts, outcomes, items, waiting = {}, {}, {}, {}
   for index, file in ipairs(args.files) do
     local device = args.device or backends.device_for(file)
