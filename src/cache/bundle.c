@@ -9,10 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-// The header is a record that holds the offset of the index, which is a record too.
-#define HEADER_MAGIC "GLcb"
-#define HEADER_BYTES (RECORD_OVERHEAD + sizeof(uint64_t))
-#define INDEX_MAGIC "GLbi"
 #define MAX_INDEX_BYTES ((uint64_t)64 << 20)
 
 static bool read_at(const Bundle *bundle, uint64_t offset, size_t size, Text *bytes) {
@@ -39,8 +35,8 @@ static int compare_items(const void *a, const void *b) {
 
 // Entries fill the space between the header and the index, so a checksum covers every byte.
 static bool decode_index(Bundle *bundle, Reader bytes, uint64_t index_offset) {
-  Reader in = record_open(bytes, INDEX_MAGIC, 0);
-  uint64_t offset = HEADER_BYTES;
+  Reader in = record_open(bytes, BUNDLE_INDEX_MAGIC, 0);
+  uint64_t offset = BUNDLE_HEADER_BYTES;
   for (size_t left = wire_get_count(&in); left > 0 && !in.failed; left--) {
     BundleItem *item = LIST_ADD(&bundle->items);
     item->request = get_digest(&in);
@@ -54,12 +50,12 @@ static bool decode_index(Bundle *bundle, Reader bytes, uint64_t index_offset) {
 }
 
 static bool read_index(Bundle *bundle, uint64_t file_size, Text *bytes, Error *error) {
-  if (!read_at(bundle, 0, HEADER_BYTES, bytes) || !starts_with(bytes->data, HEADER_MAGIC))
+  if (!read_at(bundle, 0, BUNDLE_HEADER_BYTES, bytes) || !starts_with(bytes->data, BUNDLE_HEADER_MAGIC))
     return refuse(bundle, "it is not a gpulua bundle", error);
   Reader version = wire_reader(bytes->data + RECORD_MAGIC_SIZE, sizeof(uint32_t));
   if (wire_get_u32(&version) != RECORD_VERSION)
     return refuse(bundle, "this gpulua does not know the version of its format", error);
-  Reader header = record_open(text_reader(bytes), HEADER_MAGIC, 0);
+  Reader header = record_open(text_reader(bytes), BUNDLE_HEADER_MAGIC, 0);
   uint64_t offset = wire_get_u64(&header);
   return (wire_finished(&header) && offset < file_size && file_size - offset <= MAX_INDEX_BYTES &&
           read_at(bundle, offset, file_size - offset, bytes) &&
@@ -173,7 +169,7 @@ static void write_at(BundleWriter *writer, uint64_t offset, const Text *bytes) {
 void bundle_begin(BundleWriter *writer, const char *path) {
   *writer = (BundleWriter){.bundle = {.path = mem_string(path), .descriptor = -1},
                            .temporary = mem_format("%s.%d.part", path, (int)getpid()),
-                           .size = HEADER_BYTES};
+                           .size = BUNDLE_HEADER_BYTES};
   // Renaming would replace a device or a pipe.
   struct stat status;
   if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
@@ -193,7 +189,7 @@ void bundle_add(BundleWriter *writer, const Digest *request, const Text *entry) 
 
 static void write_frame(BundleWriter *writer) {
   Text index = {0}, header = {0};
-  record_begin(&index, INDEX_MAGIC);
+  record_begin(&index, BUNDLE_INDEX_MAGIC);
   wire_put_u32(&index, (uint32_t)writer->bundle.items.count);
   for (size_t i = 0; i < writer->bundle.items.count; i++) {
     put_digest(&index, &writer->bundle.items.items[i].request);
@@ -201,7 +197,7 @@ static void write_frame(BundleWriter *writer) {
   }
   record_end(&index, 0);
   write_at(writer, writer->size, &index);
-  record_begin(&header, HEADER_MAGIC);
+  record_begin(&header, BUNDLE_HEADER_MAGIC);
   wire_put_u64(&header, writer->size);
   record_end(&header, 0);
   write_at(writer, 0, &header);
@@ -215,9 +211,11 @@ bool bundle_finish(BundleWriter *writer, Error *error) {
   check(writer, fsync(writer->bundle.descriptor) == 0);
   if (!writer->failure)
     check(writer, rename(writer->temporary, writer->bundle.path) == 0);
-  if (writer->failure)
+  if (writer->failure) {
     error_format(error, ERROR_USAGE, "cannot write %s: %s", writer->bundle.path,
                  writer->failure == ESPIPE ? "not a regular file" : strerror(writer->failure));
+    error->file = mem_string(writer->bundle.path);
+  }
   bundle_abandon(writer);
   return !writer->failure;
 }

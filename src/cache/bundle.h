@@ -4,6 +4,11 @@
 
 #include "cache/entry.h"
 
+// The header is a record that holds the offset of the index, which is a record too.
+#define BUNDLE_HEADER_MAGIC "GLcb"
+#define BUNDLE_HEADER_BYTES (RECORD_OVERHEAD + sizeof(uint64_t))
+#define BUNDLE_INDEX_MAGIC "GLbi"
+
 typedef struct {
   Digest request;
   uint64_t offset, size;
