@@ -54,9 +54,10 @@ static double build(unsigned long number, size_t bytes, bool writes) {
   if (writes && !hit.artifact)
     store(&request, expected, &hit);
   double seconds = clock_seconds() - started;
-  bool right = hit.artifact ? hit.artifact->binary.size == bytes &&
-                                  memcmp(hit.artifact->binary.data, expected->binary.data, bytes) == 0
-                            : writes;
+  bool right = hit.artifact
+                   ? hit.artifact->binary.size == bytes &&
+                         memcmp(hit.artifact->binary.data, expected->binary.data, bytes) == 0
+                   : writes;
   artifact_release(hit.artifact);
   artifact_release(expected);
   manifest_free(&hit.manifest);

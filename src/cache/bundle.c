@@ -50,7 +50,8 @@ static bool decode_index(Bundle *bundle, Reader bytes, uint64_t index_offset) {
 }
 
 static bool read_index(Bundle *bundle, uint64_t file_size, Text *bytes, Error *error) {
-  if (!read_at(bundle, 0, BUNDLE_HEADER_BYTES, bytes) || !starts_with(bytes->data, BUNDLE_HEADER_MAGIC))
+  if (!read_at(bundle, 0, BUNDLE_HEADER_BYTES, bytes) ||
+      !starts_with(bytes->data, BUNDLE_HEADER_MAGIC))
     return refuse(bundle, "it is not a gpulua bundle", error);
   Reader version = wire_reader(bytes->data + RECORD_MAGIC_SIZE, sizeof(uint32_t));
   if (wire_get_u32(&version) != RECORD_VERSION)

@@ -52,6 +52,7 @@ static void abandon_after_fork(void) {
 static void set_up(void) {
   if (db.options)
     return;
+  leveldb_io_start();
   db.path = home_path(DATABASE_NAME);
   db.options = leveldb_options_create();
   leveldb_options_set_create_if_missing(db.options, true);

@@ -21,15 +21,14 @@ void leveldb_limit_open_tables(int limit);
 
 static bool may_write;
 
+// A mapped table counts as memory, and raises SIGBUS if it is cut short. An open one keeps its disk
+// space after another process has deleted it.
+void leveldb_io_start(void) {
+  leveldb_limit_mapped_tables(0);
+  leveldb_limit_open_tables(0);
+}
+
 void leveldb_io_prepare(bool writable) {
-  static bool started;
-  if (!started) {
-    // A mapped table counts as memory, and raises SIGBUS if it is cut short. An open one keeps its
-    // disk space after another process has deleted it.
-    leveldb_limit_mapped_tables(0);
-    leveldb_limit_open_tables(0);
-  }
-  started = true;
   may_write = writable;
 }
 

@@ -11,6 +11,8 @@
 // What a read fails with when a table is cut short or its footer is absurd.
 #define LEVELDB_IO_DAMAGED EBADMSG
 
+// Call once, before any other use of LevelDB.
+void leveldb_io_start(void);
 // Call before each leveldb_open, while no database is open. A database that is not writable changes
 // no file and takes no lock, and sees what has been flushed to tables.
 void leveldb_io_prepare(bool writable);
