@@ -62,6 +62,17 @@ RuleSet macro_relaxes(const OptionTable *table, const char *definition) {
   return 0;
 }
 
+// A driver may search its options for a name, so anything at all can follow one.
+static RuleSet relaxed_by_start(const OptionTable *table, const OptionRow *const *groups,
+                                const char *text) {
+  RuleSet rules = 0;
+  for (; *groups; groups++)
+    for (const OptionRow *row = *groups; row->pattern; row++)
+      if (row->relaxes && starts_with(text, plain(table, row->pattern)))
+        rules |= row->relaxes;
+  return rules;
+}
+
 RuleSet options_carried(const OptionTable *table, const char *text) {
   RuleSet rules = 0;
   for (const char *at = strchr(text, '-'); at; at = strchr(at + 1, '-')) {
@@ -69,7 +80,8 @@ RuleSet options_carried(const OptionTable *table, const char *text) {
     while (size < LONGEST_NAME && !strchr(WHITE_SPACE ",\"'", at[size]))
       size++;
     const OptionRow *row = find_row(table, at, size);
-    rules |= row ? row->relaxes : 0;
+    rules |= (row ? row->relaxes : 0) | relaxed_by_start(table, table->own_rows, at) |
+             relaxed_by_start(table, table->foreign_rows, at);
   }
   for (const OptionRow *row = table->macros; row && row->pattern; row++)
     rules |= strstr(text, row->pattern) ? row->relaxes : 0;
