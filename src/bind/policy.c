@@ -141,6 +141,12 @@ static int gpu_policy(lua_State *L) {
   return 1;
 }
 
+static int core_default_policy(lua_State *L) {
+  lua_pushnil(L);
+  bind_push_policy(L, -1);
+  return 1;
+}
+
 static int core_experiment_policy(lua_State *L) {
   lua_settop(L, 3);
   RuleSet more = policy_check_rules(L, 2, "waive");
@@ -258,8 +264,10 @@ const BindType policy_type = {
 };
 
 void bind_open_policy(lua_State *L) {
-  static const luaL_Reg internals[] = {
-      {"experiment_policy", core_experiment_policy}, {"rules", core_rules}, {NULL, NULL}};
+  static const luaL_Reg internals[] = {{"default_policy", core_default_policy},
+                                       {"experiment_policy", core_experiment_policy},
+                                       {"rules", core_rules},
+                                       {NULL, NULL}};
   bind_register(L, &policy_type);
   project_locate(L);
   lua_pushcfunction(L, gpu_policy);

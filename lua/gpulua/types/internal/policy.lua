@@ -24,6 +24,10 @@ function core.rules() end
 ---@return gpulua.Rule[]
 function core.rules_relaxed_by(backend, options) end
 
+---The project's policy, or else the strict one.
+---@return gpulua.Policy
+function core.default_policy() end
+
 ---`base`, or the default policy, with further waivers. It raises `fp_policy` if they pass the
 ---ceiling of a project that does not say `experiments = true`.
 ---@param base gpulua.Policy|gpulua.PolicySettings|nil
