@@ -1,0 +1,48 @@
+// The input is read as a cubin, an AMD code object, PTX and an AMD listing, and then audited.
+#include "backends/hip/code_object.h"
+#include "backends/cuda/cubin.h"
+#include "fpguard/audit.h"
+#include "fuzz.h"
+
+#include <string.h>
+
+static void read_symbols(bool (*reader)(Artifact *, Error *), const Text *input) {
+  Artifact *artifact = artifact_new();
+  Error error = {0};
+  text_add_bytes(&artifact->binary, input->data, input->size);
+  bool ok = reader(artifact, &error);
+  FUZZ_REQUIRE(ok == (error.kind == ERROR_NONE));
+  // A launch copies as many bytes as a parameter has, so each must have a size.
+  for (size_t i = 0; ok && i < artifact->symbols.count; i++)
+    for (size_t p = 0; p < artifact->symbols.items[i].params.count; p++)
+      FUZZ_REQUIRE(artifact->symbols.items[i].params.items[p].size > 0);
+  error_free(&error);
+  artifact_release(artifact);
+}
+
+static void audit_all(const char *text) {
+  Listing listing = {0};
+  listing_parse(text, &listing);
+  for (size_t i = 0; i < listing.functions.count; i++) {
+    Audit audit = {0};
+    audit_kernel(&listing, &listing.functions.items[i], (AuditSource){0}, &audit);
+    for (size_t t = 1; t < audit.tallies.count; t++)
+      FUZZ_REQUIRE(strcmp(audit.tallies.items[t - 1].opcode, audit.tallies.items[t].opcode) < 0);
+    audit_free(&audit);
+  }
+  listing_free(&listing);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  Text input = {0};
+  text_add_bytes(&input, data, size);
+  free(cubin_arch(&input));
+  free(code_object_arch(&input));
+  const char *lowered = code_object_find_lowered(&input, 0);
+  FUZZ_REQUIRE(!lowered || strlen(lowered) < size);
+  read_symbols(cubin_read_symbols, &input);
+  read_symbols(code_object_read_symbols, &input);
+  audit_all(input.data);
+  text_free(&input);
+  return 0;
+}
