@@ -26,7 +26,8 @@ local confined = {
   ["^nvrtc"] = { backends = true },
 }
 
-local call_sites = { clBuildProgram = {}, hiprtcCompileProgram = {}, nvrtcCompileProgram = {} }
+-- hiprtc and NVRTC share theirs, through a table of loaded functions.
+local call_sites = { clBuildProgram = {}, compile_program = {} }
 
 local faults = {}
 
