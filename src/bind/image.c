@@ -111,6 +111,11 @@ static int field_channels(lua_State *L) {
   return 1;
 }
 
+static int field_normalized(lua_State *L) {
+  lua_pushboolean(L, self(L)->format.normalized);
+  return 1;
+}
+
 static void release_image(void *image) {
   image_release(image);
 }
@@ -128,6 +133,7 @@ const BindType image_type = {
                                  {"width", field_width},
                                  {"height", field_height},
                                  {"channels", field_channels},
+                                 {"normalized", field_normalized},
                                  {0}},
     .release = release_image,
     .describe = describe_image,
@@ -166,8 +172,31 @@ static void describe_sampler(const void *object, Text *out) {
               settings->normalized ? ", normalized" : "");
 }
 
+static const SamplerSettings *sampler_settings(lua_State *L) {
+  return &((const Sampler *)bind_check(L, 1, &sampler_type, "self"))->settings;
+}
+
+static int sampler_addressing(lua_State *L) {
+  lua_pushstring(L, addressings[sampler_settings(L)->addressing]);
+  return 1;
+}
+
+static int sampler_filter(lua_State *L) {
+  lua_pushstring(L, filters[sampler_settings(L)->linear]);
+  return 1;
+}
+
+static int sampler_normalized(lua_State *L) {
+  lua_pushboolean(L, sampler_settings(L)->normalized);
+  return 1;
+}
+
 const BindType sampler_type = {
     .name = "sampler",
+    .fields = (const luaL_Reg[]){{"addressing", sampler_addressing},
+                                 {"filter", sampler_filter},
+                                 {"normalized", sampler_normalized},
+                                 {0}},
     .release = release_sampler,
     .describe = describe_sampler,
 };

@@ -191,6 +191,7 @@ function Buffer:close() end
 ---@field width integer
 ---@field height integer
 ---@field channels integer
+---@field normalized boolean
 local Image = {}
 
 ---@class gpulua.ImageSettings
@@ -222,6 +223,9 @@ function Image:close() end
 
 ---How a kernel reads an image.
 ---@class gpulua.Sampler
+---@field addressing string
+---@field filter string
+---@field normalized boolean
 local Sampler = {}
 
 ---@class gpulua.SamplerSettings
