@@ -9,6 +9,8 @@ local fields = {
   op = { "gpulua.builder.op" },
 
   experiment = { "gpulua.experiment", "run" },
+  out = { "gpulua.experiment.arguments", "out" },
+  every = { "gpulua.experiment.arguments", "every" },
 
   doctor = { "gpulua.doctor", "run" },
 

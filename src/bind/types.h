@@ -17,6 +17,8 @@ void bind_open_audit(lua_State *L);
 void bind_open_launch(lua_State *L); // Arrays, buffers, kernels and the other kinds of argument.
 void bind_open_cache(lua_State *L);
 void bind_open_system(lua_State *L);
+void bind_open_child(lua_State *L);
+void bind_open_experiment(lua_State *L);
 
 extern const BindType context_type, program_type, build_type;
 

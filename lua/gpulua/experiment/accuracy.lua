@@ -1,0 +1,137 @@
+-- How a variant's outputs differ from the reference, and whether that is within tolerance.
+
+local core = require "gpulua.core"
+local errors = require "gpulua.errors"
+local gpu = require "gpulua"
+
+local accuracy = {}
+
+---@class gpulua.lab.Accuracy: gpulua.Comparison
+---@field worst? gpulua.Worst
+
+local counts = {
+  "count",
+  "mismatches",
+  "nan_changes",
+  "infinity_changes",
+  "subnormal_changes",
+  "zero_sign_changes",
+}
+local measures = { "max_ulp", "mean_ulp", "worst", table.unpack(counts) }
+
+---The measure that each key of a tolerance bounds.
+accuracy.bounds = { ulp = "max_ulp", mean_ulp = "mean_ulp", mismatches = "mismatches" }
+
+---One measure for all the outputs of a variant.
+---@param parts gpulua.lab.Accuracy[]
+---@return gpulua.lab.Accuracy
+function accuracy.combine(parts)
+  local total, error_sum, weight = {}, nil, 0
+  for output, part in ipairs(parts) do
+    for _, field in ipairs(counts) do
+      total[field] = part[field] and part[field] + (total[field] or 0) or total[field]
+    end
+    if part.worst and (not total.worst or (part.max_ulp or 0) > (total.max_ulp or 0)) then
+      total.worst, part.worst.output = part.worst, output
+    end
+    total.max_ulp = part.max_ulp and math.max(part.max_ulp, total.max_ulp or 0.0) or total.max_ulp
+    if part.mean_ulp then
+      error_sum, weight = (error_sum or 0) + part.mean_ulp * part.count, weight + part.count
+    end
+  end
+  total.mean_ulp = #parts == 1 and parts[1].mean_ulp
+    or error_sum and error_sum / math.max(weight, 1)
+  return total
+end
+
+---@param compare function
+---@param actual gpulua.Array
+---@param expected gpulua.Array
+---@return table
+local function call_compare(compare, actual, expected)
+  local answer = compare(actual, gpu.array(expected.type, expected))
+  errors.check_type(answer, "what `compare` returns", "number", "table")
+  answer = type(answer) == "number" and { max_ulp = answer } or answer
+  errors.check_keys(answer, "what `compare` returns", measures)
+  local part = { count = #actual }
+  for field, value in pairs(answer) do
+    errors.check_type(value, field .. " from `compare`", "number")
+    part[field] = value == value and value or math.huge
+  end
+  return part
+end
+
+---@param index integer
+---@param actual gpulua.Array
+---@param expected gpulua.Array
+---@param inputs gpulua.Array[]
+---@return gpulua.Worst
+local function describe_worst(index, actual, expected, inputs)
+  local values = {}
+  for _, input in ipairs(inputs) do
+    values[#values + 1] = #input == #actual and input[index] or nil
+  end
+  local worst = { index = index, actual = actual[index], expected = expected[index] }
+  worst.input, worst.inputs = values[1], values
+  return worst
+end
+
+---@param outputs gpulua.Array[]
+---@param reference gpulua.Array[]
+---@param inputs gpulua.Array[]
+---@param settings gpulua.lab.Settings
+---@return gpulua.lab.Accuracy
+function accuracy.measure(outputs, reference, inputs, settings)
+  if #outputs ~= #reference then
+    errors.usage("the reference has %d arrays for %d outputs", #reference, #outputs)
+  end
+  local parts = {}
+  for index, actual in ipairs(outputs) do
+    local expected = reference[index]
+    local part = settings.compare and call_compare(settings.compare, actual, expected)
+      or gpu.compare(actual, expected, { nan = settings.nan }) --[[@as table]]
+    part.worst = part.worst and describe_worst(part.worst, actual, expected, inputs)
+    parts[index] = part
+  end
+  return accuracy.combine(parts)
+end
+
+---The arrays for what a user gave as a reference: one array or list of numbers, or a list of those.
+---Lua's floats stay `f64`, so that errors are measured against their full precision.
+---@param value any
+---@param types gpulua.ScalarType[] of the outputs
+---@return gpulua.Array[]
+function accuracy.reference_arrays(value, types)
+  errors.check_type(value, "the reference", "array", "buffer", "table")
+  local is_one = core.type(value) ~= "table" or type(value[1]) == "number"
+  local arrays = {}
+  for index, item in ipairs(is_one and { value } or value) do
+    errors.check_type(item, "an item of the reference", "array", "buffer", "table")
+    local wanted = (types[index] or "f64"):gsub("^f.*", "f64")
+    arrays[index] = core.type(item) == "table" and gpu.array(wanted, item)
+      or core.type(item) == "buffer" and item:read()
+      or item
+  end
+  return arrays
+end
+
+---@param row gpulua.Row
+---@param tolerance gpulua.Tolerance?
+---@return boolean? nil if nothing was compared
+function accuracy.is_within(row, tolerance)
+  if not row.count then
+    return nil
+  end
+  tolerance = tolerance or (row.mismatches and { mismatches = 0 }) or { ulp = 0 }
+  for key, bound in pairs(tolerance) do
+    local value = row[accuracy.bounds[key]]
+    if not value then
+      errors.usage("tolerance.%s needs `compare` to return %s", key, accuracy.bounds[key])
+    elseif value > bound then
+      return false
+    end
+  end
+  return true
+end
+
+return accuracy

@@ -1,0 +1,89 @@
+-- Orders the rows of an experiment by device, and works out what depends on several of them.
+
+local ranking = {}
+
+-- Timings of one kernel drift by about this much between rows, however steady within one.
+local NOISE_FLOOR = 0.02
+
+---The rows of one target that were measured on one kind of device.
+---@class gpulua.lab.Group
+---@field device gpulua.lab.DeviceKind
+---@field entries gpulua.lab.Entry[] the strict one first
+---@field station gpulua.lab.Station
+
+---@param outcome gpulua.lab.Outcome
+---@return gpulua.lab.Group[]
+function ranking.groups(outcome)
+  local by_key, in_order = {}, {}
+  local function add(entry, is_strict)
+    local group = by_key[entry.device.key]
+    if not group then
+      group = { device = entry.device, entries = {}, station = outcome.station }
+      by_key[entry.device.key], in_order[#in_order + 1] = group, group
+    end
+    group.entries[#group.entries + 1] = not (is_strict and #group.entries > 0) and entry or nil
+  end
+  for _, entry in ipairs(outcome.strict) do
+    add(entry, true)
+  end
+  for _, entry in ipairs(outcome.entries) do
+    add(entry, false)
+  end
+  -- An earlier run may have left the strict row of a device that now has no others.
+  local groups = {}
+  for _, group in ipairs(in_order) do
+    local is_wanted = #group.entries > 1 or (#outcome.entries == 0 and #groups == 0)
+    groups[#groups + 1] = is_wanted and group or nil
+  end
+  return groups
+end
+
+---Marks the rows whose binaries an earlier row has. Ranks may each have timed them, so they all
+---take the first one's time.
+---@param entries gpulua.lab.Entry[]
+local function mark_twins(entries)
+  local firsts = {}
+  for _, entry in ipairs(entries) do
+    local row, first = entry.row, firsts[entry.identity or entry]
+    if first then
+      row.same_as, row.seconds, row.spread, row.runs =
+        first.name, first.seconds, first.spread, first.runs
+    end
+    firsts[entry.identity or entry] = first or row
+  end
+end
+
+---@param row gpulua.Row?
+---@param strict gpulua.Row
+local function set_speedup(row, strict)
+  if row and row.seconds and row.seconds > 0 and strict.seconds then
+    row.speedup = strict.seconds / row.seconds
+  end
+end
+
+---Sets `same_as` and `speedup` in every row, and `runner_up` and `within_noise` in the best.
+---@param entries gpulua.lab.Entry[] of one group
+---@return gpulua.Row? best
+function ranking.rank(entries)
+  mark_twins(entries)
+  local best, second
+  for _, entry in ipairs(entries) do
+    local row = entry.row
+    set_speedup(row, entries[1].row)
+    set_speedup(row.waiver, entries[1].row)
+    if row.seconds and row.within_tolerance and not row.same_as then
+      if not best or row.seconds < best.seconds then
+        best, second = row, best
+      elseif not second or row.seconds < second.seconds then
+        second = row
+      end
+    end
+  end
+  if best and second then
+    local noise = math.max((best.spread or 0) + (second.spread or 0), NOISE_FLOOR * best.seconds)
+    best.runner_up, best.within_noise = second.name, second.seconds - best.seconds <= noise
+  end
+  return best
+end
+
+return ranking

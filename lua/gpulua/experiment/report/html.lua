@@ -1,0 +1,212 @@
+-- An experiment as one HTML file that loads nothing else.
+
+local code = require "gpulua.experiment.code"
+local core = require "gpulua.core"
+local diff = require "gpulua.diff"
+local gpu = require "gpulua"
+local markup = require "gpulua.experiment.report.markup"
+local plot = require "gpulua.experiment.report.plot"
+local text = require "gpulua.text"
+local words = require "gpulua.experiment.report.words"
+
+local element = markup.element
+
+-- A table longer than this opens with its best rows first.
+local MOST_UNSORTED = 20
+local MOST_DIFFS, MOST_DIFF_LINES = 8, 400
+
+local HEAD = [[
+<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+]]
+
+---@param title string
+---@param figure string
+---@param note string
+---@return gpulua.lab.Markup
+local function card(title, figure, note)
+  return element(
+    "div",
+    { element("small", { title }), element("b", { figure }), element("span", { note }) }
+  )
+end
+
+---@param device gpulua.ExperimentDevice
+---@return gpulua.lab.Markup|false
+local function cards(device)
+  local counts, strict, best = { within = 0, outside = 0, failed = 0 }, device.rows[1], device.best
+  for _, row in ipairs(device.rows) do
+    local kind = row.kind and "failed"
+      or row.within_tolerance and "within"
+      or row.count and "outside"
+    counts[kind or "other"] = (counts[kind] or 0) + 1
+  end
+  if counts.within + counts.outside == 0 then
+    return false
+  end
+  local lead = best
+      and best.within_noise
+      and "Its lead over " .. best.runner_up .. " is within the noise."
+    or best and best.runner_up and "Ahead of " .. best.runner_up .. " by more than the noise."
+    or best and "No other binary is within tolerance."
+    or "No row is within tolerance."
+  local times = best
+    and strict.seconds
+    and words.time(strict.seconds) .. " → " .. words.time(best.seconds)
+  return element("div", {
+    class = "cards",
+    card("Fastest within tolerance", best and best.name or "none", lead),
+    card(
+      "Speed-up over strict",
+      best and best.speedup and words.speedup(best.speedup) or "–",
+      times or ""
+    ),
+    card(
+      "Within tolerance",
+      ("%s of %s"):format(words.count(counts.within), words.count(#device.rows)),
+      ("%d outside, %d failed"):format(counts.outside, counts.failed)
+    ),
+  })
+end
+
+---@param row gpulua.Row
+---@param device gpulua.ExperimentDevice
+---@param columns gpulua.lab.Column[]
+---@return gpulua.lab.Markup
+local function row_body(row, device, columns)
+  local cells, notes = { element("th", { scope = "row", row.name }) }, {}
+  for _, column in ipairs(columns) do
+    local number = column.number(row)
+    local exact = number and text.number(number)
+    cells[#cells + 1] = element("td", { title = exact, number and column.show(number) or "–" })
+  end
+  local verdict, class = words.verdict(row, device)
+  cells[#cells + 1] =
+    element("td", { class = "verdict", element("span", { class = class, verdict }) })
+  for index, detail in ipairs(words.details(row)) do
+    notes[index] = element(detail:find("\n") and "pre" or "span", { detail })
+  end
+  return element("tbody", {
+    element("tr", cells),
+    #notes > 0 and element("tr", { element("td", { class = "notes", colspan = #cells, notes }) }),
+    "\n",
+  })
+end
+
+---@param device gpulua.ExperimentDevice
+---@return gpulua.lab.Markup
+local function figures(device)
+  local columns, bodies = words.columns(device.rows), {}
+  local titles = { element("th", { element("button", { "variant" }) }) }
+  for index, column in ipairs(columns) do
+    titles[index + 1] = element("th", { class = "figure", element("button", { column.title }) })
+  end
+  titles[#titles + 1] = element("th", { element("button", { "verdict" }) })
+  for index, row in
+    ipairs(#device.rows > MOST_UNSORTED and words.by_merit(device.rows) or device.rows)
+  do
+    bodies[index] = row_body(row, device, columns)
+  end
+  local head = element("thead", { element("tr", titles) })
+  return element("div", { class = "panel rows", element("table", { head, bodies }) })
+end
+
+---@param lines gpulua.DiffLine[]
+---@return table
+local function diff_body(lines)
+  local classes, parts = { ["+"] = "added", ["-"] = "removed" }, {}
+  for index, hunk in ipairs(diff.hunks(lines, code.CONTEXT)) do
+    parts[#parts + 1] = index > 1 and element("span", { class = "gap", "⋯" }) or nil
+    for _, line in ipairs(hunk) do
+      if #parts >= MOST_DIFF_LINES then
+        return { parts, element("span", { class = "gap", "⋯ result:diff(row) gives the rest" }) }
+      end
+      parts[#parts + 1] = element("span", { class = classes[line.op], line.op .. " " .. line.text })
+    end
+  end
+  return parts
+end
+
+---@param report gpulua.lab.Report
+---@param device gpulua.ExperimentDevice
+---@return table|false
+local function machine_code(report, device)
+  local blocks, reason = {}, nil
+  for index, row in ipairs(words.by_merit(device.rows)) do
+    if index > 1 and #blocks < MOST_DIFFS and row.status == "ok" and not row.same_as then
+      local lines, why = code.if_available(report.diff, row)
+      reason = why or reason
+      if not lines then
+        break
+      end
+      local change = ("%d added, %d removed"):format(code.count_changes(lines))
+      blocks[#blocks + 1] = element("details", {
+        class = "panel",
+        open = #blocks == 0 and "",
+        element("summary", { element("b", { row.name }), " ", change }),
+        element("pre", { diff_body(lines) }),
+      })
+    end
+  end
+  return (#blocks > 0 or reason ~= nil)
+    and {
+      element("h3", { "Machine code, against strict" }),
+      #blocks > 0 and blocks or element("p", { "None to show: ", reason }),
+    }
+end
+
+---@param report gpulua.lab.Report
+---@param device gpulua.ExperimentDevice
+---@return gpulua.lab.Markup
+local function section(report, device)
+  local chart = plot(device, not report.tolerance and 0 or report.tolerance.ulp)
+  return element("section", {
+    element("h2", { device.name, element("small", { device.id, " · ", device.toolchain }) }),
+    cards(device),
+    chart and element("div", { class = "panel", chart }),
+    figures(device),
+    machine_code(report, device),
+  })
+end
+
+---@param name string
+---@return gpulua.lab.Markup
+local function asset(name)
+  return markup.raw(core.embedded("gpulua/experiment/report/" .. name))
+end
+
+---@param report gpulua.lab.Report
+---@return string
+return function(report)
+  local sections, remarks = {}, {}
+  for index, device in ipairs(report.devices) do
+    sections[index] = section(report, device)
+  end
+  for index, remark in ipairs(words.remarks(report)) do
+    remarks[index] = element("p", { (remark:gsub("^%l", string.upper)), "." })
+  end
+  local summary = ("%s, compared with %s. Tolerance: %s."):format(
+    words.plural(#report.rows, "row"),
+    report.reference,
+    words.tolerance(report)
+  )
+  return markup.render {
+    markup.raw(HEAD),
+    element("title", { report.name, " · gpulua experiment" }),
+    element("style", { asset("page.css") }),
+    element("main", {
+      element("header", { element("h1", { report.name }), element("p", { summary }), remarks }),
+      sections,
+      element("footer", {
+        "Times are medians of device time, and spread is their interquartile range. ",
+        "Written by gpulua " .. gpu.version .. ".",
+      }),
+    }),
+    element("script", { asset("sort.js") }),
+    "\n",
+  }
+end

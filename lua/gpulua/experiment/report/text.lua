@@ -1,0 +1,89 @@
+-- An experiment as tables for a terminal.
+
+local terminal = require "gpulua.terminal"
+local words = require "gpulua.experiment.report.words"
+
+-- A longer table shows only its best rows.
+local MOST_ROWS = 40
+local MOST_MESSAGE_LINES = 3
+
+local styles = { best = "green", poor = "yellow", failed = "red", plain = "dim" }
+
+---@param device gpulua.ExperimentDevice
+---@param rows gpulua.Row[]
+---@return string
+local function figures(device, rows)
+  local columns, titles, cells = words.columns(rows), { "variant" }, {}
+  for index, column in ipairs(columns) do
+    titles[index + 1] = { column.title, align = "right" }
+  end
+  titles[#titles + 1] = "verdict"
+  for index, row in ipairs(rows) do
+    cells[index] = { row.name }
+    for position, column in ipairs(columns) do
+      cells[index][position + 1] = column.number(row) and column.show(column.number(row)) or "-"
+    end
+    local verdict, class = words.verdict(row, device)
+    cells[index][#titles] = { verdict, style = styles[class] }
+  end
+  return terminal.table(titles, cells)
+end
+
+---@param rows gpulua.Row[]
+---@return string
+local function details(rows)
+  local cells = {}
+  for _, row in ipairs(rows) do
+    local name = row.name
+    for _, detail in ipairs(words.details(row)) do
+      local shown = 0
+      for line in detail:gmatch("[^\n]+") do
+        shown = shown + 1
+        cells[#cells + 1] = shown <= MOST_MESSAGE_LINES and { { name, style = "dim" }, line } or nil
+        name = ""
+      end
+    end
+  end
+  return terminal.table({ "", "" }, cells)
+end
+
+---@param rows gpulua.Row[] those left out
+---@return string
+local function omission(rows)
+  local failed = 0
+  for _, row in ipairs(rows) do
+    failed = failed + (row.kind and 1 or 0)
+  end
+  local layout = "and %s, of which %d failed; :save() writes them all\n"
+  return layout:format(words.plural(#rows, "more row"), failed)
+end
+
+---@param line string
+---@return string
+local function plain_line(line)
+  return terminal.table({ "" }, { { line } })
+end
+
+---@param report gpulua.lab.Report
+---@return string
+return function(report)
+  local layout = "%s: against %s, tolerance %s"
+  local out = { plain_line(layout:format(report.name, report.reference, words.tolerance(report))) }
+  for _, device in ipairs(report.devices) do
+    local rows, rest = device.rows, nil
+    if #rows > MOST_ROWS then
+      local sorted = words.by_merit(rows)
+      rows = table.move(sorted, 1, MOST_ROWS // 2, 1, {})
+      rest = table.move(sorted, #rows + 1, #sorted, 1, {})
+    end
+    out[#out + 1] = "\n" .. plain_line(words.device(device)) .. figures(device, rows)
+    out[#out + 1] = rest and omission(rest)
+    local notes, best = details(rows), words.best(device)
+    out[#out + 1] = notes ~= "" and "\n" .. notes or nil
+    out[#out + 1] = best and not report.is_bisection and "\n" .. plain_line(best) or nil
+  end
+  for index, remark in ipairs(words.remarks(report)) do
+    out[#out + 1] = (index == 1 and report.is_bisection and "\n" or "") .. plain_line(remark)
+  end
+  return table.concat(out):sub(1, -2)
+end

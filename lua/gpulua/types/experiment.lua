@@ -1,0 +1,191 @@
+---@meta
+
+---@class gpulua
+local gpu = {}
+
+---What `gpu.experiment` takes: a kernel or a pipeline, the variants to try, and how to judge them.
+---@class gpulua.ExperimentSettings
+---@field name? string Its title in reports. The default is the kernel's or the pipeline's name.
+---@field program? gpulua.Program
+---@field kernel? string
+---@field launch? gpulua.Range|fun(params: table): gpulua.Range
+---@field args? any[]|fun(params: table): any[] Kernel arguments, arrays, `gpu.out` and `gpu.every`.
+---@field pipeline? gpulua.Pipeline In place of `program`, `kernel`, `launch` and `args`.
+---@field inputs? table<string, gpulua.Array|number[]> First contents of the pipeline's buffers.
+---@field outputs? string[] The pipeline's buffers to compare.
+---@field options? gpulua.Options For every row, the strict one too.
+---@field defines? table<string, any> For every row, the strict one too.
+---@field policy? gpulua.Policy|gpulua.PolicySettings What waivers add to; the context's by default.
+---@field targets? (string|gpulua.Context|gpulua.Device)[] The default is the program's context.
+---@field variants? gpulua.Variant[]
+---@field space? table<string, any[]> The values of each define, and of `options`, `waive`, `group`.
+---@field constraint? fun(params: table): boolean Whether a configuration of the space is wanted.
+---@field baseline? table<string, any> The strict row's configuration; the space's first by default.
+---@field budget? integer The most configurations of the space to try on each target.
+---@field search? "local"|"random" How a budget is spent; the first by default.
+---@field seed? integer For the search; 1 by default.
+---@field bisect? gpulua.Options Finds the smallest set of these options that changes the result.
+---@field waive? boolean|gpulua.Rule[]|"all" `true` gives each variant just what its options need.
+---@field reference? gpulua.Reference The default is what the strict row computes.
+---@field compare? fun(actual: gpulua.Array, expected: gpulua.Array): number|table Another measure.
+---@field nan? "equal"|"bits" Whether NaNs of different bits match; they do by default.
+---@field tolerance? gpulua.Tolerance The default allows no mismatch.
+---@field warmup? integer Runs that are not timed; 1 by default.
+---@field repeats? integer Timed runs; by default from 5 for a slow kernel to 25 for a quick one.
+---@field timeout? number The most seconds that one run may take; 60 by default.
+---@field store? string|boolean The directory for results as they come, or `false` to save none.
+---@field resume? boolean `false` measures every row again.
+---@field distribute? boolean `false` ignores `mpirun`, `srun` and `--shard`.
+---@field patience? number Seconds without news of other ranks before one takes over their rows.
+
+---The expected outputs: an array, a buffer or a list of numbers, or one of those for each output;
+---a function that takes the kernel's arguments, or a table of a pipeline's inputs, and returns
+---them; or the name of another kernel of the strict build that takes the same arguments.
+---@alias gpulua.Reference gpulua.Array|gpulua.Buffer|table|function|string
+
+---One named row.
+---@class gpulua.Variant
+---@field name? string The default is made from the rest.
+---@field options? gpulua.Options They follow the experiment's own.
+---@field defines? table<string, any>
+---@field waive? boolean|gpulua.Rule[]|"all" In place of the experiment's.
+---@field group? integer|integer[] In place of the launch's.
+---@field launch? gpulua.Range In place of the experiment's.
+---@field kernel? string In place of the experiment's.
+
+---A row is within tolerance if it keeps every bound that is given.
+---@class gpulua.Tolerance
+---@field ulp? number The most that `max_ulp` may be.
+---@field mean_ulp? number
+---@field mismatches? integer
+
+---@alias gpulua.RowStatus "ok"|"refused"|"compile_error"|"launch_error"|"crash"|"timeout"|"pending"
+
+---One variant on one device. What was not measured is `nil`.
+---@class gpulua.Row
+---@field name string
+---@field params table<string, any> Its defines, and its `options`, `waive`, `group` and the like.
+---@field status gpulua.RowStatus `"pending"` if it is left to a shard that has not run it.
+---@field kind? string The kind of the error, if it failed.
+---@field message? string The message of the error, if it failed.
+---@field device string The device's id.
+---@field device_name string
+---@field options? string[] Its own compiler options.
+---@field waived? gpulua.Rule[]
+---@field conformant? boolean
+---@field seconds? number The median device time.
+---@field spread? number The interquartile range of the device times, in seconds.
+---@field runs? integer How many were timed.
+---@field speedup? number Against the strict row of the same device.
+---@field count? integer The elements compared.
+---@field mismatches? integer This and the next six are as `gpu.compare` gives them.
+---@field max_ulp? number
+---@field mean_ulp? number
+---@field nan_changes? integer
+---@field infinity_changes? integer
+---@field subnormal_changes? integer
+---@field zero_sign_changes? integer
+---@field worst? gpulua.Worst
+---@field within_tolerance? boolean
+---@field repeatable? boolean Whether its first and last runs gave the same bits.
+---@field cause? "options"|"waiver"|"both" What makes it differ from its own configuration, strict.
+---@field waiver? gpulua.Row The same row with its waivers but without the options that need them.
+---@field same_as? string The name of an earlier row with the same binary, whose measurement it has.
+---@field runner_up? string In a best row, the name of the next fastest within tolerance.
+---@field within_noise? boolean In a best row, whether its lead over that one may be chance.
+---@field sweep_seconds? number With `gpu.every`, the wall time to generate, run both and compare.
+---@field code? gpulua.RowCode On a compile-only target.
+---@field resumed? boolean Whether an earlier run measured it.
+---@field rank? integer In a distributed sweep, the rank that it came from.
+
+---The first element with the largest error.
+---@class gpulua.Worst
+---@field output integer Which of the outputs has it.
+---@field index integer
+---@field actual number
+---@field expected number
+---@field inputs number[] The element at that index of each input that is as long as the output.
+---@field input? number The first of them.
+
+---What the machine code shows, over all the kernels of a row.
+---@class gpulua.RowCode
+---@field added? integer Lines that the strict row's listing lacks.
+---@field removed? integer Lines that only the strict row's listing has.
+---@field fused? integer Instructions, as `build:audit()` counts them.
+---@field approximate? integer
+---@field flushing? integer
+---@field registers? integer The most of any kernel.
+---@field spills? integer The most of any kernel.
+
+---The rows of one target that were measured on like devices, and so may be ranked together.
+---@class gpulua.ExperimentDevice
+---@field id string
+---@field name string
+---@field toolchain string
+---@field driver? string
+---@field rows gpulua.Row[] The strict one first.
+---@field best? gpulua.Row The fastest within tolerance.
+
+---The result of an experiment. It prints as a table.
+---@class gpulua.Experiment
+---@field name string
+---@field rows gpulua.Row[] For each device, the strict row and then the variants.
+---@field devices gpulua.ExperimentDevice[]
+---@field best? gpulua.Row The fastest row within tolerance, on the first device that has one.
+---@field culprit? gpulua.Row After `bisect`, the row with the smallest set of `options`.
+---@field complete boolean False while any row is `"pending"`.
+---@field leader boolean False in all ranks but the first, under `mpirun` or `srun`.
+local Experiment = {}
+
+---Prints the table, unless this process is not the `leader`.
+function Experiment:print() end
+
+---Writes a `.csv`, `.json` or `.html` file, unless this process is not the `leader`.
+---@param path string
+function Experiment:save(path) end
+
+---How a row's machine code differs from its strict row's. Raises `unavailable` where there is none.
+---@param row gpulua.Row|integer|string The row, its position or its name.
+---@return string
+function Experiment:diff(row) end
+
+---Releases the builds. Rows that were taken from it stay usable.
+function Experiment:close() end
+
+---Builds variants of a kernel or a pipeline in parallel, runs each in a process that can be killed,
+---and gives its time and its error against a reference. A killed sweep resumes where it stopped.
+---@param settings gpulua.ExperimentSettings
+---@return gpulua.Experiment
+function gpu.experiment(settings) end
+
+---An argument of an experiment that is compared after the run.
+---@class gpulua.Output
+
+---Marks an output among an experiment's `args`. A type and a count give zeros. An array, a buffer
+---or an image gives its contents, for a kernel that works in place. Beside `gpu.every`, give just
+---the type.
+---@param type gpulua.ScalarType|gpulua.Array|gpulua.Buffer|gpulua.Image
+---@param count? integer
+---@return gpulua.Output
+function gpu.out(type, count) end
+
+---The inputs of an exhaustive sweep.
+---@class gpulua.Domain
+---@field type "f16"|"f32"
+---@field count integer The inputs in all.
+---@field chunk integer The most inputs in one launch, for a kernel that takes their count.
+---@field first integer The rank of the first among all bit patterns, in order of value.
+---@field step integer
+
+---@class gpulua.DomainRange
+---@field finite? boolean Leaves out infinities and NaNs.
+---@field from? number The least input. With this or `to`, there are no NaNs.
+---@field to? number The greatest input.
+---@field step? integer Takes one of every so many, in order of value.
+
+---Among an experiment's `args`, a buffer that takes every bit pattern of the type in turn. The
+---kernel gets one work-item for each element. Inputs are made and outputs compared on the device.
+---@param type "f16"|"f32"
+---@param range? gpulua.DomainRange
+---@return gpulua.Domain
+function gpu.every(type, range) end

@@ -1,0 +1,60 @@
+---@meta
+
+---@class gpulua.core
+local core = {}
+
+---One end of the link between a process and its child. When the other end is gone or too slow,
+---`send` and `receive` give nil, `"crash"` or `"timeout"`, and how the child ended; it is killed.
+---@class gpulua.Channel
+local Channel = {}
+
+---@param message string
+---@param seconds number the longest wait without progress
+---@return true? sent
+---@return string? kind
+---@return string? ending
+function Channel:send(message, seconds) end
+
+---@param seconds number the longest wait without progress
+---@return string? message
+---@return string? kind
+---@return string? ending
+function Channel:receive(seconds) end
+
+---Kills the child, and waits for it.
+function Channel:close() end
+
+---Starts a child, with no shell. What it prints goes to standard error.
+---@param command string[] a path, then the arguments
+---@return gpulua.Channel
+function core.spawn(command) end
+
+---In such a child, gives its end, and arranges to be killed when the parent ends.
+---@return gpulua.Channel
+function core.join_parent() end
+
+---@param value gpulua.Value
+---@return string
+function core.export_value(value) end
+
+---@param bytes string
+---@return gpulua.Value
+function core.import_value(bytes) end
+
+---The digest of each of the user's headers that the build read, by absolute path.
+---@param build gpulua.Build
+---@return table<string, string>
+function core.included_files(build) end
+
+---@return string? path nil if no variable names one
+function core.cache_directory() end
+
+---What it makes is private to its owner.
+---@param path string
+---@return true? ok
+---@return string? message
+function core.make_directories(path) end
+
+---Prints a warning on standard error, unless this process has printed the same.
+---@param message string
+function core.warn(message) end

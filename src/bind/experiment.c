@@ -1,0 +1,94 @@
+// What experiments need of the core beyond the public interface. All go into "gpulua.core".
+#include "base/file.h"
+#include "bind/launch.h"
+#include "cache/settings.h"
+
+// Saved results hold these bytes.
+static int export_value(lua_State *L) {
+  lua_settop(L, 1);
+  Text *out = bind_scope(L, sizeof *out, bind_free_text);
+  const Value *value = bind_test_value(L, 1);
+  if (!value)
+    bind_type_error(L, 1, "value", "a typed value");
+  wire_put_u32(out, value->kind);
+  wire_put_u32(out, value->type);
+  wire_put_u32(out, (uint32_t)value->lanes);
+  wire_put_u32(out, (uint32_t)value->alignment);
+  wire_put_u64(out, value->size);
+  if (value->kind < VALUE_SHARED)
+    text_add_bytes(out, value->bytes, value->size);
+  lua_pushlstring(L, out->data, out->size);
+  return 1;
+}
+
+static int import_value(lua_State *L) {
+  void **slot = bind_result(L, 1, &value_type);
+  size_t size = 0;
+  const char *bytes = bind_check_bytes(L, 1, "the exported value", &size);
+  Reader in = wire_reader(bytes, size);
+  Value head = {.references = 1, .kind = wire_get_below(&in, VALUE_NULL + 1)};
+  head.type = wire_get_below(&in, SCALAR_COUNT);
+  head.lanes = wire_get_u32(&in);
+  head.alignment = wire_get_u32(&in);
+  head.size = wire_get_u64(&in);
+  if (in.failed || in.left != (head.kind < VALUE_SHARED ? head.size : 0))
+    bind_usage(L, "these bytes are not an exported value");
+  Value *value = *slot = mem_zeroed(sizeof head + in.left);
+  *value = head;
+  wire_get_raw(&in, value->bytes, in.left);
+  return 1;
+}
+
+static void free_pairs(void *pairs) {
+  pairs_free(pairs);
+}
+
+// A compiler's own headers differ between machines, so they are left out.
+static int included_files(lua_State *L) {
+  lua_settop(L, 1);
+  Pairs *files = bind_scope(L, sizeof *files, free_pairs);
+  const Build *build = bind_check(L, 1, &build_type, "the build");
+  const Unit *unit = &build->inputs->unit;
+  for (size_t i = 0; i < build->manifest.paths.count; i++) {
+    const SeenPath *seen = &build->manifest.paths.items[i];
+    const UnitRoot *root = seen->root < unit->roots.count ? &unit->roots.items[seen->root] : NULL;
+    if (seen->kind != SEEN_FILE || !root || root->system)
+      continue;
+    char *path = mem_format("%s/%s", root->directory, seen->path);
+    DigestHex hex = digest_hex(&seen->digest);
+    pairs_add(files, path, hex.string);
+    free(path);
+  }
+  bind_push_pairs(L, files);
+  return 1;
+}
+
+static int cache_directory(lua_State *L) {
+  lua_pushstring(L, cache_settings()->directory);
+  return 1;
+}
+
+static int make_directories(lua_State *L) {
+  const char *path = bind_check_string(L, 1, "path");
+  return luaL_fileresult(L, file_make_directories(path), path);
+}
+
+static int warn(lua_State *L) {
+  warn_once("%s", bind_check_string(L, 1, "message"));
+  return 0;
+}
+
+void bind_open_experiment(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"cache_directory", cache_directory},
+      {"export_value", export_value},
+      {"import_value", import_value},
+      {"included_files", included_files},
+      {"make_directories", make_directories},
+      {"warn", warn},
+      {NULL, NULL},
+  };
+  bind_push_core(L);
+  luaL_setfuncs(L, functions, 0);
+  lua_pop(L, 1);
+}
