@@ -32,6 +32,11 @@ static int search_embedded(lua_State *L) {
 static void install_searcher(lua_State *L) {
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
   luaL_getsubtable(L, -1, "package");
+  // Once busted has forgotten the module, the searcher must not answer for it with init.lua alone.
+  luaL_getsubtable(L, -1, "preload");
+  lua_pushcfunction(L, luaopen_gpulua);
+  lua_setfield(L, -2, "gpulua");
+  lua_pop(L, 1);
   luaL_getsubtable(L, -1, "searchers");
   for (lua_Integer i = luaL_len(L, -1); i >= 2; i--) {
     lua_rawgeti(L, -1, i);
