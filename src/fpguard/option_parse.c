@@ -176,6 +176,11 @@ static bool read_value(const OptionTable *table, Option *option, Error *error) {
   // A separate value that starts with a dash is the next option, after a forgotten value.
   if (!size || (option->words.count > 1 && value[0] == '-'))
     return FAIL(error, ERROR_USAGE, "option %s needs a value", option->words.items[0]);
+  // A forced header's name goes into an #include line, which has no escapes.
+  if (option->row->kind == OPTION_FORCED_INCLUDE && strpbrk(option->value, "\"\r\n"))
+    return FAIL(error, ERROR_USAGE,
+                "the header in %s has a double quote or a line break in its name",
+                option->attached);
   if (option->row->kind == OPTION_DEFINE)
     option->relaxes = macro_relaxes(table, value);
   return !is_macro || check_macro(option, error);
