@@ -194,25 +194,36 @@ void source_screen_options(SourceScreen *screen, const Strings *options) {
   }
 }
 
-bool source_screen_judge(const SourceScreen *screen, Strings *warnings, Error *error) {
-  const Policy *policy = screen->policy;
-  for (size_t i = 0; i < screen->pragmas.count; i++) {
-    const RelaxingPragma *pragma = &screen->pragmas.items[i];
-    if (!pragma->live)
-      continue;
-    char *subject = mem_format("%s:%u: %s", pragma->file, pragma->line, pragma->text);
-    if (!policy->override || policy->warnings_are_errors) {
-      rules_refuse(pragma->broken, subject, error);
-      error->file = mem_string(pragma->file);
-      error->line = (int)pragma->line;
-      free(subject);
-      return false;
-    }
-    char *rules = rules_phrase(pragma->broken);
-    strings_adopt(warnings, mem_format("%s was overridden, to keep %s", subject, rules));
-    free(rules);
-    free(subject);
+static bool judge(const Policy *policy, const RelaxingPragma *pragma, Strings *warnings,
+                  Error *error) {
+  char *subject = mem_format("%s:%u: %s", pragma->file, pragma->line, pragma->text);
+  char *rules = rules_phrase(pragma->broken);
+  char *warning = mem_format("%s is overridden, to keep %s", subject, rules);
+  bool ok = policy->override && !policy->warnings_are_errors;
+  if (ok) {
+    strings_add(warnings, warning);
+  } else if (policy->override) {
+    error_format(error, ERROR_FP_POLICY, "%s, and the policy says warnings = \"error\"", warning);
+  } else {
+    rules_refuse(pragma->broken, subject, error);
+    error_format(error, ERROR_FP_POLICY, "%s; to cancel it, use on_conflict = \"override\" or --override", error->message);
   }
+  if (!ok) {
+    error->rule = mem_string(rule_name(rules_foremost(pragma->broken)));
+    error->file = mem_string(pragma->file);
+    error->line = (int)pragma->line;
+  }
+  free(warning);
+  free(rules);
+  free(subject);
+  return ok;
+}
+
+bool source_screen_judge(const SourceScreen *screen, Strings *warnings, Error *error) {
+  for (size_t i = 0; i < screen->pragmas.count; i++)
+    if (screen->pragmas.items[i].live &&
+        !judge(screen->policy, &screen->pragmas.items[i], warnings, error))
+      return false;
   return true;
 }
 

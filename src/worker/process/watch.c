@@ -187,14 +187,16 @@ static char *serve_marker(Watch *watch, const char *name) {
   return path;
 }
 
-static bool note_marker(Watch *watch, const char *name) {
-  if (strcmp(name, WATCH_BEGIN) == 0 || strcmp(name, WATCH_END) == 0) {
-    watch->began = true;
-    reading = strcmp(name, WATCH_BEGIN) == 0;
-    reader = pthread_self();
-    return true;
-  }
-  SourceScreen *screen = watch->copies->screen;
+static bool note_boundary(Watch *watch, const char *name) {
+  if (strcmp(name, WATCH_BEGIN) != 0 && strcmp(name, WATCH_END) != 0)
+    return false;
+  watch->began = true;
+  reading = strcmp(name, WATCH_BEGIN) == 0;
+  reader = pthread_self();
+  return true;
+}
+
+static bool note_pragma(SourceScreen *screen, const char *name) {
   size_t index = 0;
   const char *end = starts_with(name, SCREEN_MARKER)
                         ? read_index(name + strlen(SCREEN_MARKER), screen->pragmas.count, &index)
@@ -208,8 +210,11 @@ static bool note_marker(Watch *watch, const char *name) {
 static const char *redirect(Watch *watch, const char *path) {
   const char *slash = strrchr(path, '/');
   const char *last = slash ? slash + 1 : path;
-  if (note_marker(watch, last))
+  if (note_boundary(watch, last))
     return answer(watch, last, serve_marker);
+  // A pragma that will be refused has no file, which ends the compile at once.
+  if (note_pragma(watch->copies->screen, last))
+    return watch->copies->screen->policy->override ? answer(watch, last, serve_marker) : NULL;
 
   const char *name = below(path, scratch.work);
   name = name ? name : path;
