@@ -1,7 +1,5 @@
 #include "fpguard/pragmas.h"
 
-#include <string.h>
-
 #define CONTRACTION RULE_BIT(RULE_CONTRACTION)
 #define REASSOCIATION RULE_BIT(RULE_REASSOCIATION)
 #define FAST_MATH                                                                                  \
@@ -138,13 +136,6 @@ bool pragma_read(const Token *first, Lexer *lexer, bool certain, PragmaEffect *e
   if (known)
     *lexer = ahead;
   return known;
-}
-
-RuleSet pragma_word_rules(const char *word) {
-  for (size_t i = 0; i < COUNT_OF(settings); i++)
-    if (strcmp(word, settings[i].word) == 0)
-      return settings[i].rules;
-  return 0;
 }
 
 void pragma_poison(RuleSet enforced, Text *out) {

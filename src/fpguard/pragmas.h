@@ -16,8 +16,6 @@ typedef struct {
 // a macro's argument, must be well formed.
 bool pragma_read(const Token *first, Lexer *lexer, bool certain, PragmaEffect *effect);
 
-// The rules that a pragma with this word in it may relax.
-RuleSet pragma_word_rules(const char *word);
 // Appends the line that makes Clang reject the words of pragmas that could relax `enforced`.
 void pragma_poison(RuleSet enforced, Text *out);
 // All the rules that some pragma relaxes.

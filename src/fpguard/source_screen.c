@@ -47,26 +47,39 @@ static char *quote_pragma(const char *start, const char *end) {
   return text_take(&quote);
 }
 
-// The pragma's words run from `first` to `end`. `hash` is NULL unless they are in a directive.
-static void rewrite_pragma(Pass *pass, const Token *hash, const Token *first, const char *end,
-                           PragmaEffect effect) {
+typedef enum {
+  IN_DIRECTIVE,
+  IN_STRING,
+  IN_ARGUMENT,
+} PragmaForm;
+
+static char *marker_request(const SourceScreen *screen, PragmaForm form) {
+  size_t index = screen->pragmas.count;
+  if (form == IN_DIRECTIVE)
+    return mem_format("#include \"" SCREEN_MARKER "%zu\"", index);
+  if (screen->is_clang)
+    return mem_format("GCC dependency <" SCREEN_MARKER "%zu>", index);
+  const char *quote = form == IN_STRING ? "\\\"" : "\"";
+  return mem_format("message(%s" SCREEN_MARKER "%zu%s)", quote, index, quote);
+}
+
+// The pragma runs from `start` to `end`, and its words begin at `words`.
+static void rewrite_pragma(Pass *pass, PragmaForm form, const Token *start, const char *words,
+                           const char *end, PragmaEffect effect) {
   SourceScreen *screen = pass->screen;
   RuleSet waived = screen->policy->waived;
-  const Token *start = hash ? hash : first;
   if ((effect.relaxes & ~waived) && screen->pragmas.count <= MOST_FINDINGS) {
-    char *request = mem_format(hash ? "#include \"" SCREEN_MARKER "%zu\""
-                                    : "GCC dependency <" SCREEN_MARKER "%zu>",
-                               screen->pragmas.count);
+    char *request = marker_request(screen, form);
     replace(pass, start->start, end, request);
     free(request);
     *LIST_ADD(&screen->pragmas) = (RelaxingPragma){.file = mem_string(pass->file),
-                                                   .text = quote_pragma(first->start, end),
+                                                   .text = quote_pragma(words, end),
                                                    .line = start->line,
                                                    .broken = effect.relaxes & ~waived};
   } else if (screen->is_clang && !effect.relaxes && effect.restates &&
              !(effect.restates & waived)) {
     // It changes nothing, and its words are poisoned. With no words, this pragma does nothing too.
-    replace(pass, start->start, end, hash ? "" : "GCC poison");
+    replace(pass, start->start, end, form == IN_DIRECTIVE ? "" : "GCC poison");
   }
 }
 
@@ -77,7 +90,7 @@ static void screen_pragma_directive(Pass *pass, const Token *hash) {
     return;
   while (lexer_next(&pass->lexer).kind != TOKEN_END) {
   }
-  rewrite_pragma(pass, hash, &first, pass->lexer.next, effect);
+  rewrite_pragma(pass, IN_DIRECTIVE, hash, first.start, pass->lexer.next, effect);
 }
 
 static void screen_pragma_operator(Pass *pass) {
@@ -94,7 +107,7 @@ static void screen_pragma_operator(Pass *pass) {
   Token first = lexer_next(&inside);
   PragmaEffect effect;
   if (pragma_read(&first, &inside, true, &effect))
-    rewrite_pragma(pass, NULL, &first, inside.end, effect);
+    rewrite_pragma(pass, IN_STRING, &first, first.start, inside.end, effect);
   pass->lexer = ahead;
 }
 
@@ -135,7 +148,7 @@ static void screen_word(Pass *pass, const Token *word) {
   if (token_is(word, "_Pragma")) {
     screen_pragma_operator(pass);
   } else if (pragma_read(word, &pass->lexer, false, &effect)) {
-    rewrite_pragma(pass, NULL, word, pass->lexer.next, effect);
+    rewrite_pragma(pass, IN_ARGUMENT, word, word->start, pass->lexer.next, effect);
   } else if (!pass->system) {
     note_macro(pass->screen, word);
     screen_intrinsic(pass, word, true);
@@ -194,6 +207,18 @@ void source_screen_options(SourceScreen *screen, const Strings *options) {
   }
 }
 
+bool source_screen_note_live(SourceScreen *screen, const char *marker) {
+  if (!starts_with(marker, SCREEN_MARKER))
+    return false;
+  const char *digits = marker + strlen(SCREEN_MARKER);
+  char *end = NULL;
+  size_t index = strtoul(digits, &end, 10);
+  if (end == digits || index >= screen->pragmas.count)
+    return false;
+  screen->pragmas.items[index].live = true;
+  return true;
+}
+
 static bool judge(const Policy *policy, const RelaxingPragma *pragma, Strings *warnings,
                   Error *error) {
   char *subject = mem_format("%s:%u: %s", pragma->file, pragma->line, pragma->text);
@@ -206,7 +231,8 @@ static bool judge(const Policy *policy, const RelaxingPragma *pragma, Strings *w
     error_format(error, ERROR_FP_POLICY, "%s, and the policy says warnings = \"error\"", warning);
   } else {
     rules_refuse(pragma->broken, subject, error);
-    error_format(error, ERROR_FP_POLICY, "%s; to cancel it, use on_conflict = \"override\" or --override", error->message);
+    error_format(error, ERROR_FP_POLICY,
+                 "%s; to cancel it, use on_conflict = \"override\" or --override", error->message);
   }
   if (!ok) {
     error->rule = mem_string(rule_name(rules_foremost(pragma->broken)));

@@ -1,9 +1,10 @@
 // The screen for source text. Only a compiler knows which lines are live, so the screen decides
 // nothing: it rewrites each file so that a compile shows it, and keeps every line where it was.
 //
-// A relaxing pragma becomes a request for the file SCREEN_MARKER followed by its index in
-// `pragmas`. Where the policy refuses approximate functions, SCREEN_RENAMED is put before their
-// names, so that a live call of the built-in one fails to compile.
+// A relaxing pragma becomes a request for a marker, a file named SCREEN_MARKER and a number; or,
+// where no pragma can ask for a file, a message with that name. Where the policy refuses
+// approximate functions, SCREEN_RENAMED is put before their names, so that a live call of the
+// built-in one fails to compile.
 #ifndef GPULUA_FPGUARD_SOURCE_SCREEN_H
 #define GPULUA_FPGUARD_SOURCE_SCREEN_H
 
@@ -16,7 +17,7 @@ typedef struct {
   char *file, *text;
   uint32_t line;
   RuleSet broken;
-  bool live; // For the caller to set.
+  bool live;
 } RelaxingPragma;
 
 typedef struct {
@@ -44,6 +45,9 @@ bool source_screen(SourceScreen *screen, const char *file, bool system, const ch
                    size_t size, Text *out, Error *error);
 // Notes the macros in options that make a result depend on time or place.
 void source_screen_options(SourceScreen *screen, const Strings *options);
+// The compiler has reached whatever `marker` starts with. Returns whether that is a pragma's
+// marker.
+bool source_screen_note_live(SourceScreen *screen, const char *marker);
 // Refuses the first live pragma or, if the policy overrides, appends a warning for each.
 bool source_screen_judge(const SourceScreen *screen, Strings *warnings, Error *error);
 void source_screen_free(SourceScreen *screen);

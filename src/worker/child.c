@@ -34,20 +34,15 @@ __attribute__((constructor)) static void find_home(void) {
     *strrchr(home, '/') = '\0';
 }
 
+// Every build and installation keeps the worker beside the real file.
 static char *find_executable(Error *error) {
-  // From a build tree, bin, lib/lua/5.4 and lib/TRIPLET/lua/5.4.
-  static const char *const places[] = {"", "../libexec/gpulua/", "../../../libexec/gpulua/",
-                                       "../../../../libexec/gpulua/"};
-  for (size_t i = 0; home && i < COUNT_OF(places); i++) {
-    char *path = mem_format("%s/%s" WORKER_NAME, home, places[i]);
-    if (access(path, X_OK) == 0)
-      return path;
-    free(path);
-  }
+  char *path = mem_format("%s/" WORKER_NAME, home ? home : "");
+  if (access(path, X_OK) == 0)
+    return path;
   error_format(error, ERROR_UNAVAILABLE,
-               "cannot find " WORKER_NAME ", which runs the compilers, in %s or in the "
-               "libexec/gpulua of its prefix; install gpulua again",
-               home ? home : "gpulua's directory");
+               "cannot find " WORKER_NAME ", which runs the compilers, at %s; install gpulua again",
+               path);
+  free(path);
   return NULL;
 }
 
@@ -167,17 +162,18 @@ static void describe_crash(const Child *child, const int *status, Error *crash) 
   text_free(&message);
 }
 
-void child_stop(Child *child, Error *crash) {
+bool child_kill(const Child *child) {
   // Once something else has reaped the process, its number may be a stranger's.
   siginfo_t state;
-  bool ours = waitid(P_PID, (id_t)child->pid, &state, WEXITED | WNOHANG | WNOWAIT) == 0;
+  return waitid(P_PID, (id_t)child->pid, &state, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+         kill(-child->pid, SIGKILL) == 0;
+}
+
+void child_stop(Child *child, Error *crash) {
   int status = 0;
-  if (ours) {
-    kill(-child->pid, SIGKILL);
-    ours = TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0)) == child->pid;
-  }
+  bool reaped = child_kill(child) && TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0)) > 0;
   if (crash)
-    describe_crash(child, ours ? &status : NULL, crash);
+    describe_crash(child, reaped ? &status : NULL, crash);
   // A linker that has been killed may still finish making a file.
   for (int tries = 0; tries < 10 && !file_remove_tree(child->scratch); tries++)
     clock_sleep(0.01);

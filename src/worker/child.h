@@ -13,7 +13,9 @@ typedef struct {
 } Child;
 
 bool child_start(Child *child, const FpTarget *target, Error *error);
-// Kills it and whatever it started, and removes its scratch directory. If `crash` is not NULL, it
+// Kills it and whatever it started, without waiting. Returns false if it was already reaped.
+bool child_kill(const Child *child);
+// Kills it, waits, and removes its scratch directory. If `crash` is not NULL, it
 // gets an error that tells how the process had ended and what it last printed.
 void child_stop(Child *child, Error *crash);
 // Lets go of a process that belongs to the parent of a fork.

@@ -42,6 +42,7 @@ typedef struct {
 } Worker;
 
 static LIST(Worker *) workers;
+static pthread_t owner; // The thread that uses them.
 
 size_t pool_default_size(void) {
   cpu_set_t allowed;
@@ -96,14 +97,19 @@ static void retire(Worker *worker) {
 
 // Jobs are left alone, since their owners may be gone by now.
 static void stop_all(void) {
-  for (size_t i = 0; i < workers.count; i++)
+  for (size_t i = 0; i < workers.count; i++) {
     workers.items[i]->errand.job = NULL;
+    child_kill(&workers.items[i]->child);
+  }
   while (workers.count > 0)
     retire(workers.items[0]);
 }
 
 // The child of a fork must not speak to its parent's workers, nor keep their sockets open.
 static void forget_all(void) {
+  // A driver's thread may fork, to run a linker, while the list is being changed.
+  if (!pthread_equal(owner, pthread_self()))
+    workers.count = 0;
   while (workers.count > 0) {
     Worker *worker = workers.items[0];
     if (worker->errand.job)
@@ -121,6 +127,7 @@ static Worker *start_worker(const Errand *errand) {
     atexit(stop_all);
     pthread_atfork(NULL, NULL, forget_all);
   }
+  owner = pthread_self();
   Child child;
   if (!child_start(&child, &errand->fp, &errand->job->error))
     return NULL;

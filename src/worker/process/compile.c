@@ -18,8 +18,8 @@ typedef struct {
   Copies copies;
   Watch watch;
   LIST(const Copy *) parts;
-  bool poison;    // The words of relaxing pragmas are poisoned.
-  bool unwatched; // The compiler reads files in a way that the watch does not see.
+  RuleSet poisoned; // The words of the pragmas that relax these are poisoned.
+  bool unwatched;   // The compiler reads files in a way that the watch does not see.
   bool pragmas_unknown;
 } Compile;
 
@@ -37,43 +37,54 @@ static bool copy_parts(Compile *compile) {
   return true;
 }
 
+static const Copy *last_part(const Compile *compile) {
+  return compile->parts.items[compile->parts.count - 1];
+}
+
+static uint32_t last_line(const Compile *compile) {
+  const Text *text = &last_part(compile)->text;
+  return text->size > 0 ? lexer_count_lines(text->data, text->data + text->size) +
+                              !strchr("\r\n", text->data[text->size - 1])
+                        : 1;
+}
+
+static void include_parts(const Compile *compile, Text *top) {
+  text_add(top, "#include \"" WATCH_BEGIN "\"\n");
+  for (size_t i = 0; i < compile->parts.count; i++)
+    text_format(top, "#include \"%s\"\n", compile->parts.items[i]->name);
+  text_add(top, "#include \"" WATCH_END "\"\n");
+}
+
+static void inline_parts(const Compile *compile, Text *top) {
+  for (size_t i = 0; i < compile->parts.count; i++) {
+    const Copy *part = compile->parts.items[i];
+    copies_add_line_directive(&compile->copies, part->name, 1, top);
+    text_format(top, "%s\n\n", text_string(&part->text));
+  }
+}
+
 static char *top_source(const Compile *compile) {
   Text top = {0};
   text_format(&top, "%s\n", compile->request->prelude);
-  if (compile->poison)
-    pragma_poison(~compile->request->policy.waived, &top);
-  if (!compile->unwatched)
-    text_add(&top, "#include \"" WATCH_BEGIN "\"\n");
-  const Copy *part = NULL;
-  for (size_t i = 0; i < compile->parts.count; i++) {
-    part = compile->parts.items[i];
-    if (compile->unwatched) {
-      copies_add_line_directive(&compile->copies, part->name, 1, &top);
-      text_format(&top, "%s\n\n", text_string(&part->text));
-    } else {
-      text_format(&top, "#include \"%s\"\n", part->name);
-    }
-  }
-  if (!compile->unwatched)
-    text_add(&top, "#include \"" WATCH_END "\"\n");
+  if (compile->poisoned)
+    pragma_poison(compile->poisoned, &top);
+  if (compile->unwatched)
+    inline_parts(compile, &top);
+  else
+    include_parts(compile, &top);
   // A brace that is never closed is reported at the end of this string.
-  if (part && part->text.size > 0) {
-    uint32_t lines = lexer_count_lines(part->text.data, part->text.data + part->text.size - 1) + 1;
-    copies_add_line_directive(&compile->copies, part->name, lines, &top);
-    text_add(&top, " \n");
-  }
+  copies_add_line_directive(&compile->copies, last_part(compile)->name, last_line(compile), &top);
+  text_add(&top, " \n");
   return text_take(&top);
 }
 
-// The job's options come last, because the required ones end them.
-static Strings all_options(const Compile *compile) {
+static Strings include_options(const Compile *compile) {
   const Unit *unit = &compile->request->unit;
   Strings options = {0};
   strings_add(&options, "-I.");
   for (size_t i = 0; i < unit->roots.count; i++)
     if (unit->roots.items[i].searched || compile->unwatched)
       strings_adopt(&options, mem_format("-I" UNIT_DIRECTORY "/%zu", i));
-  strings_add_all(&options, &compile->request->options);
   return options;
 }
 
@@ -83,7 +94,10 @@ static bool run_compiler(Compile *compile) {
   artifact_release(result->artifact);
   result->artifact = artifact_new();
   char *source = top_source(compile);
-  Strings options = all_options(compile);
+  Strings options = include_options(compile);
+  char *own_options = strings_join(&options, " ");
+  // The job's options come last, because the required ones end them.
+  strings_add_all(&options, &compile->request->options);
   CompileInput input = {.target = result->target,
                         .policy = &compile->request->policy,
                         .source = source,
@@ -92,7 +106,12 @@ static bool run_compiler(Compile *compile) {
   watch_activate(compile->unwatched ? NULL : &compile->watch);
   bool ok = result->target->backend->compiler->compile(&input, result->artifact, &result->error);
   watch_activate(NULL);
-  log_tidy(&result->artifact->log, compile->copies.located);
+  log_tidy(&result->artifact->log, &(Wrapping){.located = compile->copies.located,
+                                               .options = own_options,
+                                               .last_file = last_part(compile)->name,
+                                               .last_line = last_line(compile)});
+  verdict_on_messages(&result->artifact->log, &compile->screen);
+  free(own_options);
   strings_free(&options);
   free(source);
   return ok;
@@ -132,39 +151,57 @@ static bool give_up_watching(Compile *compile) {
   return ok || copies_cannot_write(&compile->result->error);
 }
 
-// Reads the log of a compile with poison, and says whether to compile again without.
-static bool poison_is_in_the_way(Compile *compile) {
-  Job *result = compile->result;
-  Poisoning found = verdict_on_poison(text_string(&result->artifact->log),
-                                      &compile->request->policy, &result->error);
-  compile->pragmas_unknown |= found == POISON_CUT_SHORT && compile->screen.uses_pragma_operator;
-  compile->poison = found == POISON_UNTOUCHED || found == POISON_PRAGMA;
-  return !compile->poison;
+static Poisoning read_poisoning(Compile *compile, Error *refusal) {
+  return verdict_on_poison(text_string(&compile->result->artifact->log), compile->poisoned,
+                           refusal);
 }
 
-// Each reason to run the compiler again holds at most once.
-static void run_until_settled(Compile *compile) {
-  Job *result = compile->result;
-  for (;;) {
-    if (compile->screen.uses_file_name && !compile->copies.located &&
-        !copies_locate(&compile->copies, &result->error))
-      return;
-    bool ok = run_compiler(compile);
-    if (compile->watch.error.kind != ERROR_NONE) {
-      error_move(&result->error, &compile->watch.error);
-      return;
-    }
-    if ((!ok && result->error.kind != ERROR_COMPILE) ||
-        !source_screen_judge(&compile->screen, &result->artifact->warnings, &result->error))
-      return;
-    if (!compile->watch.began && !compile->unwatched) {
-      if (!give_up_watching(compile))
-        return;
-    } else if (ok ? compile->copies.located || !compile->screen.uses_file_name
-                  : !compile->poison || !poison_is_in_the_way(compile)) {
-      return;
-    }
+// A log need not say which word was poisoned, so each rule's words are tried alone.
+static void refuse_assembled_pragma(Compile *compile, Error *refusal) {
+  RuleSet suspects = compile->poisoned;
+  for (Rule rule = 0; rule < RULE_COUNT; rule++) {
+    compile->poisoned = suspects & RULE_BIT(rule);
+    if (compile->poisoned && !run_compiler(compile) &&
+        read_poisoning(compile, refusal) == POISON_PRAGMA)
+      break;
   }
+  error_move(&compile->result->error, refusal);
+}
+
+// Reads the log of a failed compile, and says whether to compile again without poison.
+static bool lift_poison(Compile *compile) {
+  Error refusal = {0};
+  Poisoning found = compile->poisoned ? read_poisoning(compile, &refusal) : POISON_UNTOUCHED;
+  if (found == POISON_PRAGMA)
+    refuse_assembled_pragma(compile, &refusal);
+  compile->pragmas_unknown |= found == POISON_CUT_SHORT && compile->screen.uses_pragma_operator;
+  compile->poisoned = 0;
+  return found == POISON_ORDINARY || found == POISON_CUT_SHORT;
+}
+
+static bool needs_locating(const Compile *compile) {
+  return compile->screen.uses_file_name && !compile->copies.located;
+}
+
+// Runs the compiler, and says whether to run it again. Each reason to do so holds at most once.
+static bool attempt(Compile *compile) {
+  Error *error = &compile->result->error;
+  if (needs_locating(compile) && !copies_locate(&compile->copies, error))
+    return false;
+  bool ok = run_compiler(compile);
+  if (compile->watch.error.kind != ERROR_NONE) {
+    error_move(error, &compile->watch.error);
+    return false;
+  }
+  if (!ok && error->kind != ERROR_COMPILE)
+    return false;
+  if (!compile->watch.began && !compile->unwatched)
+    return give_up_watching(compile);
+  // A compiler that fails before it reads anything has been given up on too. Its own error stands.
+  if ((ok || !compile->unwatched) &&
+      !source_screen_judge(&compile->screen, &compile->result->artifact->warnings, error))
+    return false;
+  return needs_locating(compile) || (!ok && lift_poison(compile));
 }
 
 static void restore_names(Artifact *artifact) {
@@ -231,10 +268,10 @@ void compile_request(const Request *request, Job *result) {
                  .is_cpp = is_cpp(request, target)},
       .copies = {.unit = &request->unit, .screen = &compile.screen},
       .watch = {.unit = &request->unit, .copies = &compile.copies, .manifest = &result->manifest},
-      .poison = is_clang};
+      .poisoned = is_clang ? pragma_rules() & ~request->policy.waived : 0};
   source_screen_options(&compile.screen, &request->options);
-  if (copy_parts(&compile))
-    run_until_settled(&compile);
+  for (bool again = copy_parts(&compile); again;)
+    again = attempt(&compile);
   if (result->error.kind == ERROR_COMPILE && result->artifact) {
     verdict_on_failure(text_string(&result->artifact->log), &result->error);
   } else if (result->error.kind == ERROR_NONE) {

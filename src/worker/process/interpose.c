@@ -67,8 +67,9 @@ EXPORT(__open64_2, watched_open);
 static FILE *watched_fopen(const char *path, const char *mode) {
   if (mode[0] == 'r' && !strchr(mode, '+') && !redirect(AT_FDCWD, &path))
     return NULL;
-  FILE *(*real_fopen)(const char *, const char *) = NULL;
-  *(void **)&real_fopen = dlsym(RTLD_NEXT, "fopen");
+  static FILE *(*_Atomic real_fopen)(const char *, const char *);
+  if (!real_fopen)
+    real_fopen = (FILE * (*)(const char *, const char *)) dlsym(RTLD_NEXT, "fopen");
   return real_fopen(path, mode);
 }
 EXPORT(fopen, watched_fopen);

@@ -1,5 +1,6 @@
 #include "worker/process/log.h"
 
+#include "backends/rtc/compile.h"
 #include "source/unit.h"
 #include "worker/process/scratch.h"
 
@@ -30,14 +31,15 @@ static const char *find_line_number(const char *at) {
 
 // What follows "error: ", "warning #177-D: " or the like, or NULL.
 static const char *after_severity(const char *at, bool *is_error) {
-  static const char *const severities[] = {"warning", "error", "fatal error", "catastrophic error"};
+  static const char *const severities[] = {"remark", "warning", "error", "fatal error",
+                                           "catastrophic error"};
   for (size_t i = 0; i < COUNT_OF(severities); i++) {
     if (!starts_with(at, severities[i]))
       continue;
     const char *rest = at + strlen(severities[i]);
     if (starts_with(rest, " #"))
       rest += strcspn(rest, ":\n");
-    *is_error = i > 0;
+    *is_error = i > 1;
     return starts_with(rest, ": ") ? rest + 2 : NULL;
   }
   return NULL;
@@ -119,20 +121,40 @@ static void add_line(Text *out, const char *line, bool located) {
   text_add_bytes(out, line, (size_t)(end - line));
 }
 
-void log_tidy(Text *log, bool located) {
-  char *raw = text_take(log);
-  const char *directories[] = {scratch.work, scratch.compiler};
-  for (size_t i = 0; i < COUNT_OF(directories); i++) {
-    char *prefix = mem_format("%s/", directories[i]);
-    erase_all(raw, prefix);
-    free(prefix);
+// Compilers that ignore #line have their own names for the end of the worker's string. Returns what
+// follows such a place, or NULL.
+static const char *after_end_of_source(const char *line, const Wrapping *wrapping) {
+  static const char nvrtc[] = "At end of source";
+  if (starts_with(line, nvrtc))
+    return line + strlen(nvrtc);
+  bool in_string =
+      starts_with(line, "<kernel>:") || (starts_with(line, "input.cl:") && !wrapping->located);
+  const char *number = in_string ? find_line_number(line) : NULL;
+  return number ? number + strspn(number, "0123456789") : NULL;
+}
+
+static void erase_noise(char *log, const Wrapping *wrapping) {
+  char *noise[] = {mem_format("%s/", scratch.work), mem_format("%s/", scratch.compiler),
+                   mem_format(" %s", wrapping->options),
+                   mem_string(" in the compilation of \"" RTC_MAIN_FILE "\"")};
+  for (size_t i = 0; i < COUNT_OF(noise); i++) {
+    erase_all(log, noise[i]);
+    free(noise[i]);
   }
+}
+
+void log_tidy(Text *log, const Wrapping *wrapping) {
+  char *raw = text_take(log);
+  erase_noise(raw, wrapping);
   bool in_stack = false;
   for (const char *line = raw; *line; line = line_after(line)) {
+    const char *rest = after_end_of_source(line, wrapping);
+    if (rest)
+      text_format(log, "%s:%u", wrapping->last_file, wrapping->last_line);
     // Each stack of includes starts with the worker's own string.
     bool is_include = starts_with(line, INCLUDED_FROM);
     if (!is_include || in_stack)
-      add_line(log, line, located);
+      add_line(log, rest ? rest : line, wrapping->located);
     in_stack = is_include;
   }
   free(raw);

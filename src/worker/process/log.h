@@ -19,9 +19,16 @@ bool log_next(const char **log, Diagnostic *diagnostic);
 bool log_find_error(const char *log, const char *text, Diagnostic *diagnostic);
 bool diagnostic_mentions(const Diagnostic *diagnostic, const char *text);
 
-// Names every file plainly, and removes what tells of the worker and not of the source. `located`
-// says that each file began with a #line, which some compilers count as a line.
-void log_tidy(Text *log, bool located);
+// What the worker put around the source.
+typedef struct {
+  bool located;          // Each file began with a #line, which some compilers count as a line.
+  const char *options;   // The worker's own, as one string.
+  const char *last_file; // Where the source ends.
+  uint32_t last_line;
+} Wrapping;
+
+// Names every file plainly, and removes what tells of the worker and not of the source.
+void log_tidy(Text *log, const Wrapping *wrapping);
 // Removes each occurrence of `unwanted`.
 void erase_all(char *string, const char *unwanted);
 

@@ -11,12 +11,11 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 // Compilers leak. A worker is replaced once it has grown by this much since its first job.
-#define MOST_GROWTH_KIB (512L << 10)
+#define MOST_GROWTH_BYTES ((size_t)512 << 20)
 
 // Waits for the parent to go, however it does, and then leaves nothing behind. Only a process
 // outside this one's group can end it and its linkers first, and remove their files afterwards.
@@ -101,13 +100,23 @@ static void run_request(const Request *request, Job *result) {
   }
 }
 
-static bool is_worn(JobKind kind) {
-  static long first_peak;
-  struct rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  if (!first_peak && kind == JOB_COMPILE)
-    first_peak = usage.ru_maxrss;
-  return usage.ru_maxrss - first_peak > MOST_GROWTH_KIB;
+// getrusage would count the parent's memory too.
+static size_t resident_bytes(void) {
+  Text sizes = {0};
+  Error unreadable = {0};
+  file_read("/proc/self/statm", BUFSIZ, &sizes, NULL, &unreadable);
+  const char *second = strchr(text_string(&sizes), ' ');
+  size_t pages = second ? strtoul(second, NULL, 10) : 0;
+  text_free(&sizes);
+  error_free(&unreadable);
+  return pages * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static bool is_worn(void) {
+  static size_t first;
+  size_t now = resident_bytes();
+  first = first ? first : now;
+  return now > first + MOST_GROWTH_BYTES;
 }
 
 static void serve(const Request *request) {
@@ -127,7 +136,7 @@ static void serve(const Request *request) {
   bool suspect = request->kind == JOB_TRIAL_LOAD && result.error.kind != ERROR_NONE;
   Text reply = {0};
   size_t begun = frame_begin(&reply);
-  reply_encode(&reply, &result, is_worn(request->kind) || suspect);
+  reply_encode(&reply, &result, is_worn() || suspect);
   send_frame(&reply, begun);
   job_free(&result);
 }

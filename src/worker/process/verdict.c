@@ -1,12 +1,25 @@
 #include "worker/process/verdict.h"
 
 #include "base/limits.h"
-#include "fpguard/pragmas.h"
 #include "worker/process/log.h"
 
 #include <string.h>
 
-#define POISONED "attempt to use a poisoned identifier"
+void verdict_on_messages(Text *log, SourceScreen *screen) {
+  static const char lead[] = "#pragma message: \"";
+  char *whole = text_take(log);
+  const char *copied = whole;
+  Diagnostic diagnostic;
+  for (const char *rest = whole; log_next(&rest, &diagnostic);) {
+    if (starts_with(diagnostic.message, lead) &&
+        source_screen_note_live(screen, diagnostic.message + strlen(lead))) {
+      text_add_bytes(log, copied, (size_t)(diagnostic.start - copied));
+      copied = diagnostic.end;
+    }
+  }
+  text_add(log, copied);
+  free(whole);
+}
 
 static void set_place(Error *error, const Diagnostic *diagnostic) {
   if (!diagnostic->file)
@@ -16,25 +29,15 @@ static void set_place(Error *error, const Diagnostic *diagnostic) {
   error_prefix(error, "%s:%d: ", error->file, error->line);
 }
 
-// Where the log quotes the pragma, its words tell the rule. PoCL's does not.
-static RuleSet rules_at_stake(const Diagnostic *diagnostic, RuleSet enforced) {
-  const char *scratch_space = strstr(diagnostic->start, "<scratch space>");
-  Lexer lexer = lexer_over(scratch_space, (size_t)(diagnostic->end - scratch_space), false);
-  for (Token token = lexer_next(&lexer); token.kind != TOKEN_END; token = lexer_next(&lexer))
-    if (pragma_word_rules(token.spelling) & enforced)
-      return pragma_word_rules(token.spelling) & enforced;
-  return pragma_rules() & enforced;
-}
-
-Poisoning verdict_on_poison(const char *log, const Policy *policy, Error *error) {
+Poisoning verdict_on_poison(const char *log, RuleSet poisoned, Error *error) {
   Poisoning found = POISON_UNTOUCHED;
   Diagnostic diagnostic;
   for (const char *rest = log; log_next(&rest, &diagnostic);) {
-    if (!diagnostic_mentions(&diagnostic, POISONED))
+    if (!diagnostic_mentions(&diagnostic, "attempt to use a poisoned identifier"))
       continue;
     found = POISON_ORDINARY;
     if (diagnostic_mentions(&diagnostic, "<scratch space>")) {
-      rules_refuse(rules_at_stake(&diagnostic, ~policy->waived),
+      rules_refuse(poisoned,
                    "a floating-point pragma that a macro assembles from pieces, which gpulua can "
                    "neither read nor override,",
                    error);
@@ -42,7 +45,7 @@ Poisoning verdict_on_poison(const char *log, const Policy *policy, Error *error)
       return POISON_PRAGMA;
     }
   }
-  return found && strstr(log, "too many errors emitted") ? POISON_CUT_SHORT : found;
+  return found && strstr(log, "fatal error: ") ? POISON_CUT_SHORT : found;
 }
 
 static bool refuse_intrinsic(const char *log, Error *error) {

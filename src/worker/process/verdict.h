@@ -4,6 +4,9 @@
 
 #include "fpguard/source_screen.h"
 
+// Notes the pragmas whose markers the log has as messages, and takes those out of it.
+void verdict_on_messages(Text *log, SourceScreen *screen);
+
 typedef enum {
   POISON_UNTOUCHED,
   POISON_ORDINARY,  // The words are used, but only as identifiers or in harmless #pragma lines.
@@ -11,9 +14,9 @@ typedef enum {
   POISON_PRAGMA,    // A macro made a pragma of one.
 } Poisoning;
 
-// Reads the log of a failed compile in which the words of pragmas were poisoned. For POISON_PRAGMA
-// it fills `error`.
-Poisoning verdict_on_poison(const char *log, const Policy *policy, Error *error);
+// Reads the log of a failed compile in which the words of the pragmas that relax `poisoned` were
+// poisoned. For POISON_PRAGMA it fills `error`.
+Poisoning verdict_on_poison(const char *log, RuleSet poisoned, Error *error);
 // Makes a `compile` error tell of the first mistake in the log, or turns it into the refusal or
 // limit that was its cause.
 void verdict_on_failure(const char *log, Error *error);

@@ -196,24 +196,13 @@ static bool note_boundary(Watch *watch, const char *name) {
   return true;
 }
 
-static bool note_pragma(SourceScreen *screen, const char *name) {
-  size_t index = 0;
-  const char *end = starts_with(name, SCREEN_MARKER)
-                        ? read_index(name + strlen(SCREEN_MARKER), screen->pragmas.count, &index)
-                        : NULL;
-  if (!end || end[0])
-    return false;
-  screen->pragmas.items[index].live = true;
-  return true;
-}
-
 static const char *redirect(Watch *watch, const char *path) {
   const char *slash = strrchr(path, '/');
   const char *last = slash ? slash + 1 : path;
   if (note_boundary(watch, last))
     return answer(watch, last, serve_marker);
   // A pragma that will be refused has no file, which ends the compile at once.
-  if (note_pragma(watch->copies->screen, last))
+  if (source_screen_note_live(watch->copies->screen, last))
     return watch->copies->screen->policy->override ? answer(watch, last, serve_marker) : NULL;
 
   const char *name = below(path, scratch.work);
