@@ -88,6 +88,10 @@ struct Runtime {
   // Takes one Arg for each of the symbol's parameters. Without a timer it allocates nothing.
   bool (*launch)(DeviceQueue *queue, DeviceFunction *function, const Range *range, const Arg *args,
                  DeviceTimer **timer, Error *error);
+  // Fails where `launch` would for a reason that only the driver knows, and runs nothing. The
+  // handles in `args` may all be NULL. May be NULL.
+  bool (*check_launch)(DeviceQueue *queue, DeviceFunction *function, const Range *range,
+                       const Arg *args, Error *error);
 
   // Sizes are in bytes and never 0. New memory is not cleared.
   DeviceMemory *(*allocate)(DeviceQueue *queue, size_t size, Error *error);

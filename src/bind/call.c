@@ -47,7 +47,7 @@ static void read_extents(lua_State *L, int index, Extent *extents) {
     size_t length = 0;
     const char *name = lua_type(L, -2) == LUA_TSTRING ? lua_tolstring(L, -2, &length) : "";
     Key key = KEY_GLOBAL;
-    while (key < KEY_COUNT && (strcmp(keys[key], name) != 0 || name[length - 1] == '\0'))
+    while (key < KEY_COUNT && (strcmp(keys[key], name) != 0 || strlen(name) != length))
       key++;
     if (key == KEY_COUNT) {
       bind_check_keys(L, index, "the range", keys);

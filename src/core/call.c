@@ -112,6 +112,13 @@ bool call_bind(Call *call, Error *error) {
   return check_shared(kernel, shared, error);
 }
 
+bool call_bind_ahead(Call *call, Error *error) {
+  const Lane *lane = call->kernel->lane;
+  return call_bind(call, error) && (!lane->runtime->check_launch ||
+                                    lane->runtime->check_launch(lane->queue, call->kernel->function,
+                                                                &call->range, call->args, error));
+}
+
 static bool fetch_handle(const Argument *argument, size_t lane, Arg *arg, Error *error) {
   if (argument->kind == ARGUMENT_BUFFER)
     return buffer_memory(argument->buffer, lane, &arg->memory, error);

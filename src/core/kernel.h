@@ -45,6 +45,8 @@ static inline size_t call_capacity(const Call *call) {
 
 // Checks `asked` and the arguments against the kernel and its device. It calls no driver.
 bool call_bind(Call *call, Error *error);
+// The same, for a call that runs later: it also finds now what the driver would refuse then.
+bool call_bind_ahead(Call *call, Error *error);
 // Queues a call that is bound. `timer` may be NULL, and is left alone if the call is empty.
 bool call_run(Call *call, DeviceTimer **timer, Error *error);
 

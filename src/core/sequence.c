@@ -52,7 +52,7 @@ bool sequence_add_launch(Sequence *sequence, const Call *call, Error *error) {
   step.call.asked = call->asked;
   step.call.argument_count = call->argument_count;
   memcpy(step.call.arguments, call->arguments, call_capacity(call) * sizeof *call->arguments);
-  if (!call_bind(&step.call, error)) {
+  if (!call_bind_ahead(&step.call, error)) {
     call_free(&step.call);
     return false;
   }
@@ -81,7 +81,7 @@ bool sequence_set_argument(Sequence *sequence, Step *step, size_t position,
     return true;
   Argument old = *slot;
   *slot = *argument;
-  if (!call_bind(&step->call, error)) {
+  if (!call_bind_ahead(&step->call, error)) {
     *slot = old;
     call_bind(&step->call, error); // It passed before.
     return false;

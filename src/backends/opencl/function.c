@@ -31,10 +31,9 @@ DeviceFunction *opencl_find_function(DeviceQueue *queue, DeviceModule *module, c
   function->symbol = symbol;
   cl_device_id id = opencl_device_id(queue->device);
   *max_group = queue->device->max_group;
-  // NVIDIA answers 256 for kernels that run well in larger groups, and refuses a launch that is
-  // really too large. So the answer only narrows the limit of a CPU, where a refusal may be a
-  // crash.
-  if (strcmp(queue->device->type, "gpu") != 0)
+  // NVIDIA may answer 256 for a kernel that runs in larger groups, and cleanly refuses a launch
+  // that really is too large.
+  if (!starts_with(queue->device->vendor, "NVIDIA"))
     clGetKernelWorkGroupInfo(kernel, id, CL_KERNEL_WORK_GROUP_SIZE, sizeof *max_group, max_group,
                              NULL);
   clGetKernelWorkGroupInfo(kernel, id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
@@ -93,6 +92,8 @@ static bool set_arguments(const DeviceQueue *queue, DeviceFunction *function, co
                           Error *error) {
   uint64_t local = function->declared_local;
   for (size_t i = 0; i < function->symbol->params.count; i++) {
+    if (args[i].kind == ARG_OBJECT && !args[i].object)
+      continue;
     Setting now = setting_of(&args[i]), *last = &function->settings[i];
     local += now.kind == ARG_LOCAL ? now.size : 0;
     if (last->is_set && last->kind == now.kind && last->size == now.size && last->bits == now.bits)
@@ -112,7 +113,7 @@ static bool set_arguments(const DeviceQueue *queue, DeviceFunction *function, co
 
 static bool check_required_group(const DeviceFunction *function, const Range *range, Error *error) {
   const size_t *required = function->required_group;
-  for (size_t i = 0; i < 3; i++)
+  for (size_t i = 0; required[0] && i < 3; i++)
     if ((range->group[0] && range->group[i] != required[i]) || range->global[i] % required[i] != 0)
       return FAIL(error, ERROR_USAGE, "kernel %s requires whole groups of { %zu, %zu, %zu }",
                   function->symbol->name, required[0], required[1], required[2]);
@@ -128,16 +129,19 @@ static bool refuse_launch(const DeviceFunction *function, cl_int status, Error *
   return false;
 }
 
+bool opencl_check_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
+                         const Arg *args, Error *error) {
+  return check_required_group(function, range, error) &&
+         set_arguments(queue, function, args, error);
+}
+
 bool opencl_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
                    const Arg *args, DeviceTimer **timer, Error *error) {
-  const size_t *group = range->group[0] ? range->group : NULL;
-  if (function->required_group[0]) {
-    if (!check_required_group(function, range, error))
-      return false;
-    group = function->required_group;
-  }
-  if (!set_arguments(queue, function, args, error))
+  if (!opencl_check_launch(queue, function, range, args, error))
     return false;
+  const size_t *group = range->group[0]               ? range->group
+                        : function->required_group[0] ? function->required_group
+                                                      : NULL;
   queue->is_busy = true;
   cl_int status = clEnqueueNDRangeKernel(queue->commands, function->kernel, range->dimensions, NULL,
                                          range->global, group, 0, NULL, opencl_event_slot(timer));

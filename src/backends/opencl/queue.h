@@ -51,6 +51,8 @@ bool opencl_read_timer(DeviceQueue *queue, DeviceTimer *timer, double *start, do
 DeviceFunction *opencl_find_function(DeviceQueue *queue, DeviceModule *module, const Symbol *symbol,
                                      size_t *max_group, Error *error);
 void opencl_release_function(DeviceQueue *queue, DeviceFunction *function);
+bool opencl_check_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
+                         const Arg *args, Error *error);
 bool opencl_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
                    const Arg *args, DeviceTimer **timer, Error *error);
 

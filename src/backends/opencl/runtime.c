@@ -106,6 +106,7 @@ const Runtime opencl_runtime = {
     .find_function = opencl_find_function,
     .release_function = opencl_release_function,
     .launch = opencl_launch,
+    .check_launch = opencl_check_launch,
     .allocate = allocate,
     .slice = slice,
     .release_memory = release_memory,
