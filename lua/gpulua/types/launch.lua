@@ -1,6 +1,7 @@
 ---@meta
 
 ---@class gpulua
+---@field null gpulua.Value the argument for a null pointer
 local gpu = {}
 
 ---A kernel argument that carries its own type.
@@ -89,10 +90,6 @@ function gpu.struct(...) end
 ---@param bytes integer
 ---@return gpulua.Value
 function gpu.shared(bytes) end
-
----The argument for a null pointer.
----@type gpulua.Value
-gpu.null = nil
 
 ---One function of a build, ready to launch.
 ---@class gpulua.Kernel
