@@ -1,5 +1,6 @@
 -- Any value as readable text, for the REPL and for errors that are plain tables.
 
+local core = require "gpulua.core"
 local text = require "gpulua.text"
 
 local inspect = {}
@@ -91,6 +92,14 @@ function show(value, depth, open)
   end
   local indent = "\n" .. ("  "):rep(depth)
   return "{" .. indent .. "  " .. table.concat(items, "," .. indent .. "  ") .. "," .. indent .. "}"
+end
+
+---The name of a value's class, such as "build" or "pipeline"; or else its Lua type.
+---@param value any
+---@return string
+function inspect.kind(value)
+  local metatable = type(value) == "table" and debug.getmetatable(value)
+  return (metatable and metatable.__name or core.type(value)):match("[^.]*$")
 end
 
 ---Text, such as a log or a listing, is shown whole and as it is. Other strings are quoted.

@@ -14,7 +14,7 @@ function status.of(err)
     or status.failure
 end
 
----Any raised value as text. A compiler's log is shown even where the message leaves it out.
+---Any raised value as text.
 ---@param err any
 ---@return string
 function status.describe(err)
@@ -22,16 +22,14 @@ function status.describe(err)
   if type(err) == "table" and not (metatable and metatable.__tostring) then
     return require("gpulua.inspect").show(err)
   end
-  local text = tostring(err):gsub("%s+$", "")
-  local log = errors.is(err) and err.log and err.log:match("^(.*%S)")
-  return log and not text:find(log, 1, true) and text .. "\n" .. log or text
+  return tostring(err)
 end
 
 ---The stack of the code that raised, without the frames from `attempt` outwards.
 ---@return string
 local function traceback()
   local text = debug.traceback("", 3)
-  return text:match("^(.*)\n\t%[C%]: in function 'xpcall'\n\tgpulua/status") or text
+  return text:match("^(.-)\n\t%[C%]: in function 'xpcall'\n\tgpulua/status") or text
 end
 
 ---@param err any

@@ -1,0 +1,202 @@
+-- The REPL's commands, which start with a colon.
+
+local core = require "gpulua.core"
+local errors = require "gpulua.errors"
+local gpu = require "gpulua"
+local terminal = require "gpulua.terminal"
+
+local commands = {}
+
+local DIFF_LINES = 40
+
+---@class gpulua.ReplCommand
+---@field name string
+---@field takes string how help shows its arguments; a required one is in capitals
+---@field summary string
+---@field run? fun(session: gpulua.Session, words: string[])
+
+---Groups words into options, by the compiler's own idea of which ones take a value.
+---@param session gpulua.Session
+---@param words string[]
+---@return string[][]
+local function options_in(session, words)
+  local backend = session:backend() or gpu.context().devices[1].backend
+  local options, at = {}, 1
+  while words[at] do
+    local option = { words[at] }
+    if not pcall(core.rules_relaxed_by, backend, option) then
+      option[2] = words[at + 1]
+      core.rules_relaxed_by(backend, option)
+    end
+    options[#options + 1], at = option, at + #option
+  end
+  return options
+end
+
+---@param session gpulua.Session
+---@param option string[]
+---@return integer? position
+local function position_of(session, option)
+  return session.options:map(table.concat):index(table.concat(option))
+end
+
+---@param session gpulua.Session
+local function need_file(session)
+  if not session.file then
+    errors.usage("there is no kernel yet; :load a file first")
+  end
+end
+
+---@param session gpulua.Session
+---@param words string[]
+local function load_file(session, words)
+  session.file = table.concat(words, " ")
+  session:show(DIFF_LINES)
+end
+
+---@param session gpulua.Session
+---@param words string[]
+local function choose_target(session, words)
+  gpu.context(words[1]):close()
+  session.target = words[1]
+  session:show(DIFF_LINES)
+end
+
+---@param session gpulua.Session
+---@param words string[]
+local function add_options(session, words)
+  for _, option in ipairs(options_in(session, words)) do
+    if not position_of(session, option) then
+      session.options:append(option)
+    end
+  end
+  session:show(DIFF_LINES)
+end
+
+---@param session gpulua.Session
+---@param words string[]
+local function drop_options(session, words)
+  for _, option in ipairs(options_in(session, words)) do
+    local position = position_of(session, option)
+    if not position then
+      errors.usage("%s is not among the options", table.concat(option, " "))
+    end
+    session.options:remove(position)
+  end
+  if #words == 0 then
+    session.options:clear()
+  end
+  session:show(DIFF_LINES)
+end
+
+---@param session gpulua.Session
+---@param rules string[]
+local function waive_rules(session, rules)
+  -- A misspelt rule, or one that the project forbids, must not stay in the session.
+  session:policy(rules):close()
+  session.waived:extend(rules)
+  session:show(DIFF_LINES)
+end
+
+---@param session gpulua.Session
+---@param rules string[]
+local function enforce_rules(session, rules)
+  for _, rule in ipairs(rules) do
+    if not session.waived:contains(rule) then
+      errors.usage("%s is not waived", rule)
+    end
+  end
+  local named = require("pl.Set")(rules)
+  session.waived = session.waived:filter(function(rule)
+    return #rules > 0 and not named[rule]
+  end)
+  session:show(DIFF_LINES)
+end
+
+---@param session gpulua.Session
+local function show_state(session)
+  session:show(DIFF_LINES)
+end
+
+---@param session gpulua.Session
+local function show_diff(session)
+  need_file(session)
+  session:show(math.huge)
+end
+
+---@param session gpulua.Session
+local function show_code(session)
+  need_file(session)
+  session:show(0)
+  print(session.build:disassemble())
+end
+
+---@param session gpulua.Session
+---@param words string[]
+function commands.explain(session, words)
+  for _, word in ipairs(words) do
+    errors.check_type(word, "the option", "string")
+    local options = require "gpulua.help.options"
+    print(options.describe_rule(word) or options.explain(word, session:backend()))
+  end
+end
+
+local function show_help()
+  local rows = {}
+  for index, command in ipairs(commands.list) do
+    rows[index] = { ":" .. command.name .. " " .. command.takes, command.summary }
+  end
+  io.write(terminal.table({ "", "" }, rows))
+  print("Each build leaves its objects in the globals ctx, program and build.")
+end
+
+---@type gpulua.ReplCommand[]
+commands.list = {}
+for index, row in ipairs {
+  { "load", "FILE", "Build a kernel file, and again whenever it is edited.", load_file },
+  { "target", "ID", "Choose a device, or a target such as hip:gfx90a.", choose_target },
+  { "add", "OPTION...", "Add compiler options.", add_options },
+  { "drop", "[option...]", "Drop these options, or all.", drop_options },
+  { "waive", "RULE...", "Stop enforcing rules.", waive_rules },
+  { "enforce", "[rule...]", "Enforce these rules again, or all.", enforce_rules },
+  { "show", "", "Build again, and show the result.", show_state },
+  { "diff", "", "The same, with the whole machine-code diff against strict.", show_diff },
+  { "code", "", "The same, with the whole machine code.", show_code },
+  { "explain", "OPTION...", "Tell what an option breaks, with an example.", commands.explain },
+  { "help", "", "List these commands.", show_help },
+  { "quit", "", "Leave, as Ctrl-D does." },
+} do
+  commands.list[index] = { name = row[1], takes = row[2], summary = row[3], run = row[4] }
+end
+
+---Runs a line such as ":add -O2".
+---@param session gpulua.Session
+---@param line string
+---@return boolean more false after `:quit`
+function commands.run(session, line)
+  local name, rest = line:match("^%s*:(%S*)(.*)")
+  for _, command in ipairs(commands.list) do
+    if command.name == name then
+      local words = core.split_options(rest)
+      if #words == 0 and command.takes:match("^%u") or #words > 0 and command.takes == "" then
+        errors.usage("write it as :%s %s", name, command.takes)
+      elseif command.run then
+        command.run(session, words)
+      end
+      return command.run ~= nil
+    end
+  end
+  errors.usage("there is no command :%s; :help lists them", name)
+  return true
+end
+
+---Builds the kernel file again if it has been edited.
+---@param session gpulua.Session
+function commands.follow_edits(session)
+  if session:was_edited() then
+    print(session.file .. " has changed.")
+    session:show(DIFF_LINES)
+  end
+end
+
+return commands

@@ -1,0 +1,185 @@
+-- What the REPL's commands explore: one kernel file, on one target, with some options.
+
+local List = require "pl.List"
+local backends = require "gpulua.backends"
+local core = require "gpulua.core"
+local diff = require "gpulua.diff"
+local gpu = require "gpulua"
+local status = require "gpulua.status"
+local summary = require "gpulua.summary"
+local terminal = require "gpulua.terminal"
+
+local session = {}
+
+---@class gpulua.Session
+---@field file? string
+---@field target? string
+---@field options any a pl.List of options, each a list of its one or two words
+---@field waived any a pl.List of rules
+---@field build? gpulua.Build the latest, unless it failed
+---@field private context? gpulua.Context
+---@field private source? string of the file, when it was last read
+local Session = {}
+Session.__index = Session
+
+local DIFF_CONTEXT = 2
+
+---@return gpulua.Session
+function session.new()
+  return setmetatable({ options = List(), waived = List() }, Session)
+end
+
+---@param label string
+---@param value string
+local function show_line(label, value)
+  print(terminal.paint("bold", ("%-9s"):format(label)) .. value:gsub("\n", "\n         "))
+end
+
+---@param options any a pl.List of lists
+---@return string[]
+local function words_of(options)
+  local words = {}
+  for _, option in ipairs(options) do
+    table.move(option, 1, #option, #words + 1, words)
+  end
+  return words
+end
+
+---@return string? id
+function Session:device_id()
+  return self.target or backends.device_for(self.file or "")
+end
+
+---The back end that options are meant for, if that is settled. This loads no driver.
+---@return string?
+function Session:backend()
+  return (self:device_id() or ""):match("^%a+")
+end
+
+---@param more string[] rules to waive besides the user's
+---@return gpulua.Policy
+function Session:policy(more)
+  local waive = self.waived .. more
+  return #waive > 0 and core.experiment_policy(nil, waive, "exploring in the REPL") or gpu.policy()
+end
+
+---Prints what the policy says of the options, and gives the rules that they would need waived.
+---@private
+---@param backend string
+---@return string[]
+function Session:show_verdict(backend)
+  local verdict, needed = self:policy({}):check(backend, words_of(self.options)), List()
+  for _, violation in ipairs(verdict.violations) do
+    if #violation.rules == 0 or not violation.option then
+      error(violation)
+    end
+    needed:extend(violation.rules)
+    local line = ("%s breaks %s"):format(violation.option, table.concat(violation.rules, ", "))
+    show_line("verdict", terminal.paint("red", "refused") .. ": " .. line)
+  end
+  for _, warning in ipairs(verdict.warnings) do
+    show_line("verdict", terminal.paint("yellow", "overridden") .. ": " .. warning)
+  end
+  if verdict.ok and #verdict.warnings == 0 then
+    show_line("verdict", terminal.paint("green", "accepted"))
+  end
+  return needed
+end
+
+---Whether an option says what the source is, rather than how to compile it.
+---@param option string[]
+---@return boolean
+local function shapes_source(option)
+  local name = option[1]:match("^%-*(.*)")
+  return (name:find("^[DUI]") or name:find("^i[nsq]") or name:find("^[%w-]*std=")) ~= nil
+end
+
+---@private
+---@param program gpulua.Program
+---@return gpulua.DiffLine[]
+function Session:diff_against_strict(program)
+  local listing = self.build:disassemble()
+  local strict = program:build { options = words_of(self.options:filter(shapes_source)) }
+  return diff.lines(strict:disassemble(), listing)
+end
+
+---@param lines gpulua.DiffLine[]
+---@param limit number the most lines to print
+local function show_diff(lines, limit)
+  local counts = { [" "] = 0, ["-"] = 0, ["+"] = 0 }
+  for _, line in ipairs(lines) do
+    counts[line.op] = counts[line.op] + 1
+  end
+  local hunks, shown = diff.hunks(lines, DIFF_CONTEXT), 0
+  local change = ("against strict, lines removed: %d, added: %d"):format(counts["-"], counts["+"])
+  show_line("code", #hunks == 0 and "the same as strict" or change)
+  for index, hunk in ipairs(hunks) do
+    io.write(index > 1 and shown < limit and "  ...\n" or "")
+    for _, line in ipairs(hunk) do
+      if shown >= limit then
+        return print("  ... (:diff shows the rest)")
+      end
+      shown = shown + 1
+      print(terminal.paint(({ ["-"] = "red", ["+"] = "green" })[line.op], line.op .. line.text))
+    end
+  end
+end
+
+---Reads and builds the file, and leaves the objects in the globals `ctx`, `program` and `build`.
+---@private
+---@param waive string[]
+---@return gpulua.Program
+function Session:rebuild(waive)
+  local program = self.context:program { file = self.file }
+  self.source = program.source
+  _G.ctx, _G.program = self.context, program
+  self.build = program:build { options = words_of(self.options), policy = self:policy(waive) }
+  _G.build = self.build
+  return program
+end
+
+---Prints the verdict, the effective options, the cache's answer and the change in machine code. A
+---refused option is built with its rules waived, to show what it would do.
+---@param diff_lines number
+function Session:show(diff_lines)
+  if self.file then
+    self.build, _G.build = nil, nil
+  end
+  self.context = gpu.context(self:device_id())
+  local device = self.context.devices[1]
+  show_line("target", ("%s (%s)"):format(device.id, device.toolchain))
+  local waive = self:show_verdict(device.backend)
+  if not self.file then
+    return show_line("build", "none until you :load a kernel file")
+  end
+  local program = self:rebuild(waive)
+  show_line("build", self.file .. ", " .. summary.verdict(self.build))
+  show_line("options", table.concat(self.build.options, " "))
+  show_line("cache", summary.cache(self.build))
+  if self.build.log:find("%S") then
+    show_line("log", self.build.log:match("^(.*%S)"))
+  end
+  if #self.options + #self.waived > 0 then
+    local ok, result = pcall(self.diff_against_strict, self, program)
+    if ok then
+      show_diff(result, diff_lines)
+    elseif status.of(result) == status.interrupted then
+      error(result)
+    else
+      show_line("code", "no diff: " .. (result.message or result))
+    end
+  end
+end
+
+---Whether the file's text has changed since it was last read. Each edit counts once.
+---@return boolean
+function Session:was_edited()
+  local before = self.source
+  local ok, program = pcall(function()
+    return before and self.context:program { file = self.file }
+  end)
+  self.source = ok and program and program.source or before
+  return self.source ~= before
+end
+
+return session
