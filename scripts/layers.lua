@@ -68,8 +68,9 @@ local function check_file(path)
       check_include(place, layer, header)
     end
     for name in line:gsub('".-"', ""):gsub("//.*", ""):gmatch("([%w_]+)%(") do
-      if call_sites[name] then
-        table.insert(call_sites[name], place)
+      local sites = call_sites[name:find("rtcCompileProgram$") and "compile_program" or name]
+      if sites then
+        table.insert(sites, place)
       end
     end
   end

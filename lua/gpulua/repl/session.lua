@@ -60,7 +60,8 @@ end
 ---@return gpulua.Policy
 function Session:policy(more)
   local waive = self.waived .. more
-  return #waive > 0 and core.experiment_policy(nil, waive, "exploring in the REPL") or gpu.policy()
+  return #waive > 0 and core.experiment_policy(nil, waive, "exploring in the REPL")
+    or core.default_policy()
 end
 
 ---Prints what the policy says of the options, and gives the rules that they would need waived.
