@@ -1,0 +1,131 @@
+local caches = require "spec.support.cache"
+local support = require "spec.support"
+
+local is_root = support.execute({ "id", "-u" }).stdout == "0\n"
+-- Without this capability, root obeys a file's permissions like anybody else.
+local obedient = is_root and { "setpriv", "--bounding-set=-dac_override" } or {}
+
+local function shell(...)
+  assert(os.execute(support.quote { ... }))
+end
+
+describe("a faulty cache #cuda", function()
+  local warm = caches.new()
+
+  -- Each entry has a table of its own.
+  lazy_setup(function()
+    warm:run("show(1001) show(1002)")
+  end)
+
+  local function injured(injure)
+    local cache = warm:copy()
+    local table_file = cache:files("%.ldb$")[1]
+    support.write(table_file, injure(support.read(table_file)))
+    return cache
+  end
+
+  local injuries = {
+    ["is cut short"] = function(bytes)
+      return bytes:sub(1, #bytes // 2)
+    end,
+    ["has a flipped bit"] = function(bytes)
+      return caches.flip(bytes, assert(bytes:find("\127ELF", 1, true)) + 500)
+    end,
+    ["claims a block of a petabyte"] = function(bytes)
+      return bytes:sub(1, -49) .. "\0\0\0" .. ("\255"):rep(7) .. "\1" .. bytes:sub(-37)
+    end,
+  }
+  for what, injure in pairs(injuries) do
+    it(("compiles again, once, and keeps the rest when a table %s"):format(what), function()
+      local cache = injured(injure)
+      local output, warnings = cache:try("show(1001)")
+      assert.are.equal("miss 1001", output)
+      caches.one_warning(warnings, "is damaged")
+      assert.are.equal("disk 1001\ndisk 1002", cache:run("show(1001) show(1002)"))
+    end)
+  end
+
+  it("loses no entry with LevelDB's manifest", function()
+    local cache = warm:copy()
+    assert(os.remove(cache:files("MANIFEST")[1]))
+    caches.one_warning(select(2, cache:try("show(1001)")), "is damaged")
+    assert.are.equal("disk 1001\ndisk 1002", cache:run("show(1001) show(1002)"))
+  end)
+
+  it("is found and mended by verify, which changes nothing under readonly", function()
+    local cache = injured(injuries["has a flipped bit"])
+    local before = cache:snapshot()
+    local verdict, status = cache:with({ GPULUA_CACHE = "readonly" }):json("verify")
+    assert.are.same({ true, false, 1 }, { verdict.damaged, verdict.mended, status })
+    assert.are.same(before, cache:snapshot())
+    assert.are.same({ { damaged = true, mended = true, entries = 1 }, 1 }, { cache:json("verify") })
+    assert.are.same({ { damaged = false, mended = false, entries = 1 }, 0 }, { cache:json("verify") })
+  end)
+
+  it("can be cleared however damaged it is", function()
+    local cache = warm:copy()
+    for _, file in ipairs(cache:files()) do
+      support.write(file, "nonsense")
+    end
+    assert.are.equal(0, cache:command("clear").status)
+    assert.are.equal("miss 1001", cache:run("show(1001)"))
+  end)
+
+  it("builds, with one warning, where it cannot make its directory", function()
+    local parent = support.directory()
+    shell("chmod", "a-w", parent)
+    local cache = caches.new({ GPULUA_CACHE_DIR = parent .. "/cache" }):with({}, obedient)
+    local output, warnings = cache:try("show(1001) show(1002) show(1001)")
+    assert.are.equal("miss 1001\nmiss 1002\nmemory 1001", output)
+    caches.one_warning(warnings, parent, "Permission denied")
+  end)
+
+  it("hits in a directory that it cannot write, and warns only when it would store", function()
+    local cache = warm:copy():with({}, obedient)
+    shell("chmod", "-R", "a-w", cache.directory)
+    for _, mode in ipairs { "on", "readonly", "require" } do
+      assert.are.equal("disk 1001", cache:with({ GPULUA_CACHE = mode }):run("show(1001)"))
+    end
+    caches.one_warning(select(2, cache:try("show(1003) show(1004)")), "Permission denied")
+  end)
+
+  it("hits and builds while writes fail, as on a full disk, and is sound afterwards", function()
+    local cache = warm:copy()
+    -- The limit comes after the first compile, so that the compiler's process does not get it.
+    local output, warnings = cache:with({}, { "env", "--ignore-signal=XFSZ" }):try([[
+      show(1003)
+      os.execute("prlimit --fsize=1000 --pid " .. require("gpulua.core").pid())
+      show(1004) show(1005) show(1001)
+    ]])
+    assert.are.equal("miss 1003\nmiss 1004\nmiss 1005\ndisk 1001", output)
+    caches.one_warning(warnings, "File too large")
+    assert.are.equal("disk 1003\nmiss 1004", cache:run("show(1003) show(1004)"))
+    assert.is_false(cache:json("verify").damaged)
+  end)
+
+  local function assert_distrusted(cache, reason)
+    local before = cache:snapshot()
+    local output, warnings = cache:try("show(1001) show(1002)")
+    assert.are.equal("miss 1001\nmiss 1002", output)
+    caches.one_warning(warnings, reason)
+    assert.matches(reason, cache:command("list").stderr)
+    assert.are.same(before, cache:snapshot())
+  end
+
+  it("does not trust a directory that others can write", function()
+    for mode, inner in pairs { ["g+w"] = "", ["o+w"] = "/v1" } do
+      local cache = warm:copy()
+      shell("chmod", mode, cache.directory .. inner)
+      assert_distrusted(cache, "others can write")
+    end
+  end)
+
+  -- Nobody else can give a directory away.
+  if is_root then
+    it("does not trust another user's directory", function()
+      local cache = warm:copy()
+      shell("chown", "65534", cache.directory)
+      assert_distrusted(cache, "belongs to another user")
+    end)
+  end
+end)
