@@ -263,13 +263,7 @@ bool build_predict(const Build *build, Strings *reasons, Error *error) {
   if (!cache_mode(&mode, error))
     return false;
   bool cached = build->inputs->use_cache && mode != CACHE_OFF;
-  const CacheRequest *request = &build->request;
-  CacheHit hit = {0};
-  if (cached)
-    cache_find(&request, &hit, 1);
-  if (hit.level == FOUND_NOWHERE)
+  if (!cached || !cache_has(&build->request))
     explain_miss(build, cached, reasons);
-  artifact_release(hit.artifact);
-  manifest_free(&hit.manifest);
   return true;
 }
