@@ -6,7 +6,10 @@ describe("a bundle #cuda", function()
 
   lazy_setup(function()
     origin:run("show(1001, 'one') show(1002, 'two')")
-    assert.are.same({ entries = 2, bytes = origin:json("export", bundle).bytes }, (origin:json("export", bundle)))
+    assert.are.same(
+      { entries = 2, bytes = origin:json("export", bundle).bytes },
+      (origin:json("export", bundle))
+    )
   end)
 
   it("moves entries to a cache that may not compile", function()
@@ -34,7 +37,10 @@ describe("a bundle #cuda", function()
     end
     caches.new():run(project(1001) .. project(1002) .. ("gpu.cache.export(%q)"):format(file))
     local cache = caches.new { GPULUA_BUNDLES = file }
-    assert.are.equal("disk 1001\ndisk 1002\nmiss 1003", cache:run(project(1001) .. project(1002) .. project(1003)))
+    assert.are.equal(
+      "disk 1001\ndisk 1002\nmiss 1003",
+      cache:run(project(1001) .. project(1002) .. project(1003))
+    )
   end)
 
   it("holds the entries that are chosen by name, key, device or build", function()
@@ -46,7 +52,12 @@ describe("a bundle #cuda", function()
     assert.matches('"three"', origin:command("export", file, "one", "three").stderr)
     local cache = caches.new()
     cache:json("import", file)
-    assert.are.same({ "two" }, require("pl.tablex").imap(function(entry) return entry.name end, (cache:json("list"))))
+    assert.are.same(
+      { "two" },
+      require("pl.tablex").imap(function(entry)
+        return entry.name
+      end, (cache:json("list")))
+    )
   end)
 
   it("changes nothing if any part of it is damaged", function()

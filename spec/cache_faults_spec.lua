@@ -59,7 +59,10 @@ describe("a faulty cache #cuda", function()
     assert.are.same({ true, false, 1 }, { verdict.damaged, verdict.mended, status })
     assert.are.same(before, cache:snapshot())
     assert.are.same({ { damaged = true, mended = true, entries = 1 }, 1 }, { cache:json("verify") })
-    assert.are.same({ { damaged = false, mended = false, entries = 1 }, 0 }, { cache:json("verify") })
+    assert.are.same(
+      { { damaged = false, mended = false, entries = 1 }, 0 },
+      { cache:json("verify") }
+    )
   end)
 
   it("can be cleared however damaged it is", function()

@@ -139,7 +139,10 @@ describe("the remote cache #cuda #tools", function()
       return server:machine { GPULUA_REMOTE = url:gsub("HOST", server.address), GPULUA_CACHE = mode }
     end
     assert.are.equal("miss 1001", at("redis://:s3cret@HOST/2", "on"):run("show(1001)"))
-    assert.are.equal("remote 1001", at("valkey://ci:p%40ss%2Fs3cret@HOST/2", "readonly"):run("show(1001)"))
+    assert.are.equal(
+      "remote 1001",
+      at("valkey://ci:p%40ss%2Fs3cret@HOST/2", "readonly"):run("show(1001)")
+    )
     for url, expected in pairs {
       ["redis://:s3cret@HOST"] = "miss 1001",
       ["redis://HOST"] = "needs a password",

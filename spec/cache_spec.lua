@@ -6,7 +6,10 @@ describe("the cache #cuda", function()
   it("answers from memory, and in another process from disk", function()
     local cache = caches.new()
     assert.are.equal("miss 1001\nmemory 1001", cache:run("show(1001) show(1001)"))
-    assert.are.equal("disk 1001\nmemory 1001\nmiss 1002", cache:run("show(1001) show(1001) show(1002)"))
+    assert.are.equal(
+      "disk 1001\nmemory 1001\nmiss 1002",
+      cache:run("show(1001) show(1001) show(1002)")
+    )
   end)
 
   it("keeps an entry for each state of a header, and checks it on every level", function()
@@ -56,12 +59,17 @@ describe("the cache #cuda", function()
     local home = support.directory()
     local cache = caches.new { GPULUA_CACHE_DIR = false, HOME = home, XDG_CACHE_HOME = false }
     assert.are.equal(home .. "/.cache/gpulua", cache:json("stats").directory)
-    assert.are.equal(home .. "/gpulua", cache:with({ XDG_CACHE_HOME = home }):json("stats").directory)
+    assert.are.equal(
+      home .. "/gpulua",
+      cache:with({ XDG_CACHE_HOME = home }):json("stats").directory
+    )
   end)
 
   it("comes back after its directory is removed under a running process", function()
     local cache = caches.new()
-    cache:run(("show(1001) os.execute(%q) show(1002)"):format("rm -r " .. support.quote(cache.directory)))
+    cache:run(
+      ("show(1001) os.execute(%q) show(1002)"):format("rm -r " .. support.quote(cache.directory))
+    )
     assert.are.equal("disk 1002", cache:run("show(1002)"))
   end)
 
@@ -97,14 +105,17 @@ describe("the cache's modes #cuda", function()
     local home = support.directory()
     local off = { GPULUA_CACHE = "off", HOME = home, XDG_CACHE_HOME = false, TMPDIR = home }
     assert.are.equal("off 1001\noff 1001", warm:with(off):run("show(1001) show(1001)"))
-    off.GPULUA_CACHE_DIR, off.GPULUA_DEVICE = false, support.opencl
-    assert.are.equal("off 1001", (warm:with(off):try("show(1001)")))
-    assert.are.equal("", support.execute({ "find", home, "-type", "f" }).stdout)
+    off.GPULUA_CACHE_DIR = false
+    assert.are.equal("off 1001", warm:with(off):run("show(1001)"))
+    assert.are.equal("", support.execute({ "find", home, "-mindepth", "1" }).stdout)
   end)
 
   it("readonly: hits, compiles, and changes nothing", function()
     local cache, before = warm:with { GPULUA_CACHE = "readonly" }, warm:snapshot()
-    assert.are.equal("disk 1001\nmiss 1002\nmemory 1002", cache:run("show(1001) show(1002) show(1002)"))
+    assert.are.equal(
+      "disk 1001\nmiss 1002\nmemory 1002",
+      cache:run("show(1001) show(1002) show(1002)")
+    )
     assert.matches("readonly forbids", cache:command("clear").stderr)
     assert.are.same(before, warm:snapshot())
   end)
@@ -116,7 +127,10 @@ describe("the cache's modes #cuda", function()
       local _, err = pcall(show, 1002)
       print(err.kind, err.message)
     ]])
-    assert.matches("^disk 1001\nunavailable\t.*GPULUA_CACHE=require.*V 1001 → #define V 1002", output)
+    assert.matches(
+      "^disk 1001\nunavailable\t.*GPULUA_CACHE=require.*V 1001 → #define V 1002",
+      output
+    )
     assert.are.same(before, warm:snapshot())
   end)
 

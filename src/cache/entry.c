@@ -3,7 +3,7 @@
 #include <string.h>
 
 // Longer facts are stored only as a digest.
-#define FACT_MAX_BYTES 400
+#define FACT_MAX_BYTES 1000
 
 void cache_seal(CacheRequest *request) {
   Text covered = {0};

@@ -5,30 +5,33 @@
 #include <string.h>
 
 #define MAX_REASONS 20
+#define MAX_PHRASE_BYTES 100
 
 static bool is_digest(const char *value) {
   size_t digits = strspn(value, "0123456789abcdef");
   return digits == 2 * (size_t)DIGEST_SIZE && !value[digits];
 }
 
-static void split_lines(const char *value, Strings *lines) {
+static void split(const char *value, const char *separator, Strings *parts) {
   while (*value) {
-    size_t size = strcspn(value, "\n");
-    strings_adopt(lines, mem_substring(value, size));
+    size_t size = strcspn(value, separator);
+    strings_adopt(parts, mem_substring(value, size));
     value += size + (value[size] != '\0');
   }
 }
 
-// The lines of `value` that `other` lacks, as one line.
-static char *own_lines(const char *value, const char *other) {
-  Strings lines = {0}, others = {0}, own = {0};
-  split_lines(value, &lines);
-  split_lines(other, &others);
-  for (size_t i = 0; i < lines.count; i++)
-    if (!strings_contain(&others, lines.items[i]))
-      strings_add(&own, lines.items[i]);
-  char *joined = own.count ? strings_join(&own, ", ") : mem_string("(none)");
-  strings_free(&lines);
+// What `value` has and `other` lacks: the lines, or of one long line such as options, the words.
+static char *own_parts(const char *value, const char *other) {
+  bool by_words = !strchr(value, '\n') && !strchr(other, '\n') &&
+                  strlen(value) + strlen(other) > MAX_PHRASE_BYTES;
+  Strings parts = {0}, others = {0}, own = {0};
+  split(value, by_words ? " " : "\n", &parts);
+  split(other, by_words ? " " : "\n", &others);
+  for (size_t i = 0; i < parts.count; i++)
+    if (!strings_contain(&others, parts.items[i]))
+      strings_add(&own, parts.items[i]);
+  char *joined = own.count ? strings_join(&own, by_words ? " " : ", ") : mem_string("(none)");
+  strings_free(&parts);
   strings_free(&others);
   strings_free(&own);
   return joined;
@@ -38,7 +41,7 @@ static char *own_lines(const char *value, const char *other) {
 static char *describe_change(const char *name, const char *before, const char *after) {
   if (!before || !after)
     return mem_format("%s was %s", name, before ? "removed" : "added");
-  char *was = own_lines(before, after), *is = own_lines(after, before);
+  char *was = own_parts(before, after), *is = own_parts(after, before);
   char *phrase = is_digest(before) || is_digest(after) || strcmp(was, is) == 0
                      ? mem_format("%s changed", name)
                      : mem_format("%s %s → %s", name, was, is);
