@@ -2,6 +2,7 @@
 
 local core = require "gpulua.core"
 local gpu = require "gpulua"
+local maps = require "gpulua.maps"
 local place = require "gpulua.pipeline.place"
 
 local compile = {}
@@ -11,18 +12,14 @@ local compile = {}
 ---@param changes gpulua.PlanChanges
 ---@return table
 local function request(context, planned, changes)
-  local backend, options, defines = context.devices[1].backend, {}, {}
+  local backend, options = context.devices[1].backend, {}
   local layers = { table.unpack(planned.options) }
   layers[#layers + 1] = changes.options
   for _, layer in ipairs(layers) do
     local words = core.split_options(layer, backend)
     table.move(words, 1, #words, #options + 1, options)
   end
-  for _, layer in ipairs { planned.defines, changes.defines } do
-    for name, value in pairs(layer) do
-      defines[name] = value
-    end
-  end
+  local defines = maps.merge(planned.defines, changes.defines)
   local program = planned.program or context:program(planned.definition)
   local policy = changes.policy or planned.policy
   return { program, options = options, defines = defines, policy = policy }

@@ -1,7 +1,7 @@
 -- Errors that say where in a pipeline the trouble is.
 
 local errors = require "gpulua.errors"
-local work = require "gpulua.stock.work"
+local maps = require "gpulua.maps"
 
 local place = {}
 
@@ -40,7 +40,7 @@ place.in_buffer = marking("buffer")
 ---@return T
 function place.look_up(named, name, what)
   if named[name] == nil then
-    local known = table.concat(work.sorted_keys(named), ", ")
+    local known = table.concat(maps.sorted_keys(named), ", ")
     errors.usage(
       "there is no %s '%s'; the pipeline has %s",
       what,

@@ -4,6 +4,7 @@ local builder = require "gpulua.builder"
 local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local gpu = require "gpulua"
+local maps = require "gpulua.maps"
 local operator = require "gpulua.builder.operator"
 local place = require "gpulua.pipeline.place"
 local work = require "gpulua.stock.work"
@@ -78,20 +79,6 @@ local function find_operand(planner, name, what)
   return place.look_up(planner.operands, name, "buffer")
 end
 
----@param ... table<string, any>|nil
----@return table<string, any>
-local function merged_defines(...)
-  local all = {}
-  for index = 1, select("#", ...) do
-    local defines = select(index, ...)
-    errors.check_type(defines, "defines", "table", "nil")
-    for name, value in pairs(defines or {}) do
-      all[name] = value
-    end
-  end
-  return all
-end
-
 ---Gives the position of the stage's program in the plan, where stages with the same settings share
 ---one.
 ---@param planner gpulua.Planner
@@ -100,6 +87,9 @@ end
 ---@param make fun(): gpulua.Program|gpulua.Builder
 ---@return integer
 local function plan_program(planner, stage, key, make)
+  errors.check_type(stage.options, "options", "string", "table", "nil")
+  errors.check_type(stage.defines, "defines", "table", "nil")
+  errors.check_type(stage.policy, "policy", "policy", "table", "nil")
   key = ("%s %p %p %p"):format(key, stage.options, stage.defines, stage.policy)
   if planner.programs[key] then
     return planner.programs[key]
@@ -109,7 +99,6 @@ local function plan_program(planner, stage, key, make)
     program, options, policy = builder.request(program --[[@as gpulua.Builder]])
   end
   errors.check_type(program, "program", "program", "builder")
-  errors.check_type(stage.options, "options", "string", "table", "nil")
   if program.context ~= planner.context then
     errors.usage("the program belongs to another context")
   end
@@ -118,7 +107,7 @@ local function plan_program(planner, stage, key, make)
     stage = stage.name,
     program = program,
     options = { definition.options or {}, options or {}, stage.options or {} },
-    defines = merged_defines(definition.defines, stage.defines),
+    defines = maps.merge(definition.defines, stage.defines),
     policy = stage.policy or policy or definition.policy,
   }
   planner.programs[key] = #programs
@@ -306,13 +295,14 @@ return function(context, definition)
   errors.check_type(definition.name, "the pipeline's name", "string", "nil")
   errors.check_type(definition.buffers, "buffers", "table")
   errors.check_type(definition.options, "options", "string", "table", "nil")
+  errors.check_type(definition.defines, "defines", "table", "nil")
   for name in pairs(definition.buffers) do
     errors.check_type(name, "each key of buffers", "string")
   end
 
   local plan = { name = definition.name or "pipeline", programs = {}, buffers = {} }
   local operands = {}
-  for index, name in ipairs(work.sorted_keys(definition.buffers)) do
+  for index, name in ipairs(maps.sorted_keys(definition.buffers)) do
     local buffer = place.in_buffer(name, plan_buffer, name, definition.buffers[name])
     plan.buffers[index] = buffer
     operands[name] = { type = buffer.type, count = buffer.count, argument = name }

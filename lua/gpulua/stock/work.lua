@@ -3,6 +3,7 @@
 
 local builder = require "gpulua.builder"
 local errors = require "gpulua.errors"
+local maps = require "gpulua.maps"
 local operator = require "gpulua.builder.operator"
 
 ---A buffer, or one that a pipeline will have.
@@ -62,24 +63,13 @@ function work.arguments(inputs)
   return inputs[1].argument
 end
 
----@param map table<string, any>
----@return string[]
-function work.sorted_keys(map)
-  local keys = {}
-  for key in pairs(map) do
-    keys[#keys + 1] = key
-  end
-  table.sort(keys)
-  return keys
-end
-
 ---Equal for recipes that give the same program.
 ---@param recipe gpulua.Recipe
 ---@return string
 function work.key(recipe)
   local words = { recipe.name }
   for _, map in ipairs { recipe.operators, recipe.types } do
-    for _, name in ipairs(work.sorted_keys(map)) do
+    for _, name in ipairs(maps.sorted_keys(map)) do
       words[#words + 1] = ("%s=%q"):format(name, tostring(map[name]))
     end
   end
@@ -94,7 +84,7 @@ function work.builder(context, recipe)
   for name, type in pairs(recipe.types) do
     made:add_type("gpulua_" .. name, type)
   end
-  for _, name in ipairs(work.sorted_keys(recipe.operators)) do
+  for _, name in ipairs(maps.sorted_keys(recipe.operators)) do
     made:add_op("gpulua_" .. name, recipe.operators[name])
   end
   return made

@@ -1,0 +1,30 @@
+-- Tables as maps. Penlight has these too, but builds and launches do not load it.
+
+local maps = {}
+
+---@param map table<string, any>
+---@return string[]
+function maps.sorted_keys(map)
+  local keys = {}
+  for key in pairs(map) do
+    keys[#keys + 1] = key
+  end
+  table.sort(keys)
+  return keys
+end
+
+---A new map, in which `changes` wins.
+---@param base? table
+---@param changes? table
+---@return table
+function maps.merge(base, changes)
+  local merged = {}
+  for _, map in ipairs { base or {}, changes or {} } do
+    for key, value in pairs(map) do
+      merged[key] = value
+    end
+  end
+  return merged
+end
+
+return maps
