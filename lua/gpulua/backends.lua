@@ -1,8 +1,11 @@
 -- What the command line and the REPL know of the back ends.
 
+local gpu = require "gpulua"
+
 local backends = { names = { "opencl", "hip", "cuda" } }
 
 local by_extension = { cl = "opencl", hip = "hip", cu = "cuda" }
+local sample_targets = { hip = "hip:gfx90a", cuda = "cuda:sm_90" }
 
 ---The device for a kernel file: GPULUA_DEVICE, or else the back end that its extension implies.
 ---@param file string
@@ -10,6 +13,25 @@ local by_extension = { cl = "opencl", hip = "hip", cu = "cuda" }
 function backends.device_for(file)
   local chosen = os.getenv("GPULUA_DEVICE")
   return chosen ~= "" and chosen or by_extension[file:lower():match("%.(%w+)$")]
+end
+
+---Makes a context. Where only the GPU is missing, the error says how to build without one.
+---@param id string?
+---@param policy? gpulua.Policy
+---@return gpulua.Context
+function backends.context(id, policy)
+  local ok, result = pcall(gpu.context, { device = id, policy = policy })
+  if ok then
+    return result
+  end
+  local failure = result --[[@as gpulua.Error]]
+  if sample_targets[id] and failure.kind == "unavailable" and gpu.available(id) then
+    failure.message = ("%s. To build with no GPU, name a target such as %s"):format(
+      failure.message,
+      sample_targets[id]
+    )
+  end
+  error(failure)
 end
 
 return backends

@@ -39,8 +39,8 @@ end
 function command.define(parser)
   parser:argument("file", "Each is a program of its own."):args("+"):target("files")
   command.define_settings(parser)
-  parser:option("-j --jobs", "Compile this many at once."):argname("<n>"):convert(count)
-  parser:option("-o --output", "Write the binary of the one file here."):argname("<out>")
+  parser:option("-j", "Compile this many at once."):target("jobs"):argname("<n>"):convert(count)
+  parser:option("-o", "Write the binary of the one file here."):target("output"):argname("<out>")
   parser:flag("--json", "Print the results as JSON.")
 end
 
@@ -82,7 +82,7 @@ local function build_files(args)
   local contexts, outcomes, items, waiting = {}, {}, {}, {}
   for index, file in ipairs(args.files) do
     local device = args.device or backends.device_for(file)
-    local context = contexts[device or ""] or gpu.context { device = device, policy = policy }
+    local context = contexts[device or ""] or backends.context(device, policy)
     contexts[device or ""] = context
     local ok, result = pcall(context.program, context, { file = file, include_dirs = args.dirs })
     outcomes[index] = { file = file, error = not ok and result or nil }

@@ -1,7 +1,9 @@
 -- The REPL's commands, which start with a colon.
 
+local backends = require "gpulua.backends"
 local core = require "gpulua.core"
 local errors = require "gpulua.errors"
+local explanations = require "gpulua.help.options"
 local gpu = require "gpulua"
 local terminal = require "gpulua.terminal"
 
@@ -57,7 +59,7 @@ end
 ---@param session gpulua.Session
 ---@param words string[]
 local function choose_target(session, words)
-  gpu.context(words[1]):close()
+  backends.context(words[1]):close()
   session.target = words[1]
   session:show(DIFF_LINES)
 end
@@ -135,9 +137,7 @@ end
 ---@param words string[]
 function commands.explain(session, words)
   for _, word in ipairs(words) do
-    errors.check_type(word, "the option", "string")
-    local options = require "gpulua.help.options"
-    print(options.describe_rule(word) or options.explain(word, session:backend()))
+    print(explanations.describe_rule(word) or explanations.explain(word, session:backend()))
   end
 end
 

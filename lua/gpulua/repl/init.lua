@@ -3,6 +3,7 @@
 local commands = require "gpulua.repl.commands"
 local completion = require "gpulua.repl.completion"
 local core = require "gpulua.core"
+local errors = require "gpulua.errors"
 local gpu = require "gpulua"
 local host = require "gpulua.host"
 local inspect = require "gpulua.inspect"
@@ -125,7 +126,7 @@ end
 ---@param failure { error: any, traceback: string }
 local function report(failure)
   -- The frames of the REPL itself are noise, and so is a stack that is only the line just typed.
-  local traceback = failure.traceback:match("^(.*input:%d+: in main chunk)") or ""
+  local traceback = failure.traceback:match("^(.-)\n\tgpulua/repl/") or ""
   local _, lua_frames = traceback:gsub("\n\t[^\n]-:%d+: ", "")
   local is_deep = lua_frames > 1 and status.of(failure.error) ~= status.interrupted
   show_error(status.describe(failure.error) .. (is_deep and traceback or ""))
@@ -137,7 +138,8 @@ function repl.run()
   _G.gpu, _G.help = _G.gpu or gpu, _G.help or gpu.help
   _G.explain = _G.explain
     or function(option)
-      commands.explain(current, { option or false })
+      errors.check_type(option, "the option", "string")
+      commands.explain(current, { option })
     end
   local read = line_reader(current)
   repeat

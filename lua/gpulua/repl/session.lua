@@ -4,7 +4,6 @@ local List = require "pl.List"
 local backends = require "gpulua.backends"
 local core = require "gpulua.core"
 local diff = require "gpulua.diff"
-local gpu = require "gpulua"
 local status = require "gpulua.status"
 local summary = require "gpulua.summary"
 local terminal = require "gpulua.terminal"
@@ -146,7 +145,7 @@ function Session:show(diff_lines)
   if self.file then
     self.build, _G.build = nil, nil
   end
-  self.context = gpu.context(self:device_id())
+  self.context = backends.context(self:device_id())
   local device = self.context.devices[1]
   show_line("target", ("%s (%s)"):format(device.id, device.toolchain))
   local waive = self:show_verdict(device.backend)
