@@ -1,12 +1,10 @@
 // The few facilities of a process that Lua's own library lacks. All go into "gpulua.core".
 #include "base/clock.h"
+#include "base/home.h"
 #include "bind/types.h"
 #include "worker/pool.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
-#include <link.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -74,23 +72,6 @@ static int system_setenv(lua_State *L) {
   return 0;
 }
 
-// Every build and installation keeps the real files of the executable and the module together.
-// This runs at load, since the module's path may be relative to a directory that a script leaves.
-static void set_executable(lua_State *L) {
-  static const char anchor;
-  Dl_info unused;
-  struct link_map *object = NULL;
-  dladdr1(&anchor, &unused, (void **)&object, RTLD_DL_LINKMAP);
-  bool is_module = object && object->l_name[0];
-  char path[PATH_MAX];
-  if (!realpath(is_module ? object->l_name : "/proc/self/exe", path))
-    return;
-  if (is_module)
-    *strrchr(path, '/') = '\0';
-  lua_pushfstring(L, "%s%s", path, is_module ? "/gpulua" : "");
-  lua_setfield(L, -2, "executable");
-}
-
 void bind_open_system(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"clock", system_clock},
@@ -105,6 +86,7 @@ void bind_open_system(lua_State *L) {
   };
   bind_push_core(L);
   luaL_setfuncs(L, functions, 0);
-  set_executable(L);
+  lua_pushfstring(L, "%s/gpulua", home_directory());
+  lua_setfield(L, -2, "executable");
   lua_pop(L, 1);
 }

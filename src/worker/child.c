@@ -2,12 +2,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/home.h"
 #include "worker/protocol.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <link.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -20,23 +19,8 @@
 #define OUTPUT_NAME "output"
 #define OUTPUT_TAIL_BYTES 2000
 
-// The directory of the executable or module that holds this code.
-static char *home;
-
-// This runs at load time because a module's path may be relative, and a script may change
-// directory.
-__attribute__((constructor)) static void find_home(void) {
-  Dl_info info;
-  struct link_map *map = NULL;
-  if (dladdr1((void *)&home, &info, (void **)&map, RTLD_DL_LINKMAP))
-    home = realpath(map->l_name[0] ? map->l_name : "/proc/self/exe", NULL);
-  if (home)
-    *strrchr(home, '/') = '\0';
-}
-
-// Every build and installation keeps the worker beside the real file.
 static char *find_executable(Error *error) {
-  char *path = mem_format("%s/" WORKER_NAME, home ? home : "");
+  char *path = mem_format("%s/" WORKER_NAME, home_directory());
   if (access(path, X_OK) == 0)
     return path;
   error_format(error, ERROR_UNAVAILABLE,
