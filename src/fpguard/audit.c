@@ -6,7 +6,7 @@
 
 #define KEEPS_SUBNORMALS "3 "
 
-typedef LIST(const char *) Opcodes;
+typedef LIST(const Pair *) Instructions;
 
 static bool has_word(const char *words, const char *word) {
   size_t size = strlen(word);
@@ -38,7 +38,7 @@ static void mark_callees(const Listing *listing, const ListedFunction *caller, b
     reached[f] |= !listing->functions.items[f].is_kernel;
 }
 
-static void collect_opcodes(const Listing *listing, const ListedFunction *kernel, Opcodes *out) {
+static void collect(const Listing *listing, const ListedFunction *kernel, Instructions *out) {
   size_t count = listing->functions.count;
   bool *reached = mem_zeroed(2 * count * sizeof *reached), *visited = reached + count;
   reached[kernel - listing->functions.items] = true;
@@ -51,7 +51,7 @@ static void collect_opcodes(const Listing *listing, const ListedFunction *kernel
     for (size_t i = 0; i < function->statements.count; i++) {
       const Pair *statement = &function->statements.items[i];
       if (statement->name[0] != '.')
-        *LIST_ADD(out) = statement->name;
+        *LIST_ADD(out) = statement;
     }
     mark_callees(listing, function, reached);
     visited[f] = true;
@@ -61,22 +61,18 @@ static void collect_opcodes(const Listing *listing, const ListedFunction *kernel
 }
 
 static int compare_opcodes(const void *a, const void *b) {
-  return strcmp(*(const char *const *)a, *(const char *const *)b);
+  return strcmp((*(const Pair *const *)a)->name, (*(const Pair *const *)b)->name);
 }
 
-static void count_opcodes(const Listing *listing, const ListedFunction *kernel, Audit *out) {
-  Opcodes opcodes = {0};
-  collect_opcodes(listing, kernel, &opcodes);
-  if (opcodes.count)
-    qsort((void *)opcodes.items, opcodes.count, sizeof *opcodes.items, compare_opcodes);
-  for (size_t i = 0; i < opcodes.count; i++) {
-    const char *opcode = opcodes.items[i];
-    if (i == 0 || strcmp(opcode, opcodes.items[i - 1]) != 0)
-      *LIST_ADD(&out->tallies) =
-          (Tally){.opcode = opcode, .facts = audit_classify(listing->format, opcode)};
+static void count_opcodes(ListingFormat format, Instructions *code, Audit *out) {
+  if (code->count)
+    qsort((void *)code->items, code->count, sizeof(const Pair *), compare_opcodes);
+  for (size_t i = 0; i < code->count; i++) {
+    const char *opcode = code->items[i]->name;
+    if (i == 0 || strcmp(opcode, code->items[i - 1]->name) != 0)
+      *LIST_ADD(&out->tallies) = (Tally){.opcode = opcode, .facts = audit_classify(format, opcode)};
     out->tallies.items[out->tallies.count - 1].count++;
   }
-  free((void *)opcodes.items);
 }
 
 // The first opcode that has all of `with` and none of `without`, or NULL.
@@ -115,8 +111,6 @@ static void judge_denormals(const ListedFunction *kernel, Audit *audit) {
 // Divides, roots and library functions fuse by design, but none of them consists of sums and
 // products alone.
 static void judge_contraction(Audit *audit) {
-  report(audit, RULE_CONTRACTION, find(audit, TRAIT(NARROWING_FUSED), 0),
-         "narrows to f16 without first rounding to f32");
   if (find(audit, TRAIT(OTHER_FLOAT), 0))
     return;
   unsigned fusable = TRAIT(PLAIN) | FACT(FUSABLE);
@@ -127,9 +121,32 @@ static void judge_contraction(Audit *audit) {
            "has no rounding mode, so the assembler may fuse it with a sum");
 }
 
+// A product is a multiply-add whose fourth operand is zero.
+Narrowing audit_narrowing(const Pair *statement) {
+  if (!starts_with(statement->name, "v_fma_mixlo") && !starts_with(statement->name, "v_fma_mixhi"))
+    return NARROWING_SEPARATE;
+  const char *addend = statement->value;
+  for (int skipped = 0; skipped < 3 && *addend; skipped++)
+    addend = strchr(addend, ' ') + 1;
+  return starts_with(addend, "0 ") || starts_with(addend, "neg 0 ") ? NARROWING_WITH_PRODUCT
+                                                                    : NARROWING_WITH_FMA;
+}
+
+static const char *narrowed_product(const Instructions *code) {
+  for (size_t i = 0; i < code->count; i++)
+    if (audit_narrowing(code->items[i]) == NARROWING_WITH_PRODUCT)
+      return code->items[i]->name;
+  return NULL;
+}
+
 void audit_kernel(const Listing *listing, const ListedFunction *kernel, AuditSource source,
                   Audit *out) {
-  count_opcodes(listing, kernel, out);
+  Instructions code = {0};
+  collect(listing, kernel, &code);
+  count_opcodes(listing->format, &code, out);
+  report(out, RULE_CONTRACTION, narrowed_product(&code),
+         "narrows a product to f16 without first rounding it to f32");
+  free((void *)code.items);
   if (!source.fuses)
     judge_contraction(out);
   if (!source.approximates && !find(out, TRAIT(REFINES), 0))

@@ -43,7 +43,6 @@ static const Row amdgcn_rows[] = {
     {TRAIT(OTHER_FLOAT), .any = {"[vs]_*_f[136]*"}},
     {TRAIT(ROUGH_DIV_SQRT), .any = {"v_*sqrt_f32*", "v_*rcp_f32*"}},
     {TRAIT(REFINES), .any = {"[vs]_*fma*", "v_ma[cd]*_f32*", "v_div_fixup_*"}},
-    {TRAIT(NARROWING_FUSED), .any = {"v_fma_mixlo_f16", "v_fma_mixhi_f16"}},
 };
 
 static bool matches(const char *const *patterns, size_t most, const char *opcode) {

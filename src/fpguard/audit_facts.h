@@ -12,7 +12,6 @@ typedef enum {
   TRAIT_PRODUCT,
   TRAIT_ROUGH_DIV_SQRT, // An f32 estimate that must be refined to be a quotient or a root.
   TRAIT_REFINES,
-  TRAIT_NARROWING_FUSED,
 } Trait;
 
 #define FACT(name) FACT_BIT(FACT_##name)

@@ -45,6 +45,7 @@ typedef struct {
   const char *words[5]; // Ends with NULL.
   const char *prelude;
   int first_version, last_version; // 0 for no bound.
+  const char *arch_prefix;         // NULL for every architecture.
 } Requirement;
 
 typedef enum {

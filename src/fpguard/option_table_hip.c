@@ -107,11 +107,19 @@ static const Requirement requirements[] = {
     // Otherwise the binary has a random identifier.
     {.words = {"-fuse-cuid=none"}},
     // These versions call the divide-sqrt option unused, which -Werror would make fatal.
-    {RELAXES(DIV_SQRT), {"-Wno-unused-command-line-argument"}, exact_square_root, 1, 5},
-    // From version 6 a product fuses into an f16 narrowing even with contraction off.
+    {RELAXES(DIV_SQRT),
+     {"-Wno-unused-command-line-argument"},
+     exact_square_root,
+     1,
+     .last_version = 5},
+    // From version 6 a product fuses into an f16 narrowing even with contraction off. From gfx10
+    // this feature is part of the generation, and without it LLVM silently drops every kernel;
+    // there
+    // backends/hip/narrowing.c does the work.
     {RELAXES(CONTRACTION),
      {"-Xclang", "-target-feature", "-Xclang", "-fma-mix-insts"},
-     .first_version = 6},
+     .first_version = 6,
+     .arch_prefix = "gfx9"},
     {RELAXES(ATOMICS), .words = {"-mno-unsafe-fp-atomics"}},
     {RELAXES(CONTRACTION), .words = {"-ffp-contract=off"}},
     {RELAXES(DIV_SQRT), .words = {"-fhip-fp32-correctly-rounded-divide-sqrt"}},

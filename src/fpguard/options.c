@@ -162,7 +162,9 @@ static void screen_defines(const Policy *policy, const OptionTable *table, const
 static bool applies(const Requirement *requirement, const Policy *policy, const FpTarget *target) {
   return !(requirement->keeps & (policy->waived | target->unsupported)) &&
          target->version >= requirement->first_version &&
-         (!requirement->last_version || target->version <= requirement->last_version);
+         (!requirement->last_version || target->version <= requirement->last_version) &&
+         (!requirement->arch_prefix ||
+          (target->arch && starts_with(target->arch, requirement->arch_prefix)));
 }
 
 // The architecture comes first: a trusted option that wants a value then swallows no rule's option.

@@ -20,15 +20,45 @@ typedef struct {
     (const char *, uint64_t (*)(uint64_t, char *, uint64_t, void *),                               \
      void (*)(const char *, void *), void (*)(uint64_t, void *), ComgrHandle *))                   \
   X(disassemble, amd_comgr_disassemble_instruction, (ComgrHandle, uint64_t, void *, uint64_t *))   \
-  X(destroy_disassembler, amd_comgr_destroy_disassembly_info, (ComgrHandle))
+  X(destroy_disassembler, amd_comgr_destroy_disassembly_info, (ComgrHandle))                       \
+  X(create_data, amd_comgr_create_data, (int, ComgrHandle *))                                      \
+  X(set_data, amd_comgr_set_data, (ComgrHandle, size_t, const char *))                             \
+  X(name_data, amd_comgr_set_data_name, (ComgrHandle, const char *))                               \
+  X(get_data, amd_comgr_get_data, (ComgrHandle, size_t *, char *))                                 \
+  X(release_data, amd_comgr_release_data, (ComgrHandle))                                           \
+  X(create_set, amd_comgr_create_data_set, (ComgrHandle *))                                        \
+  X(add_to_set, amd_comgr_data_set_add, (ComgrHandle, ComgrHandle))                                \
+  X(get_from_set, amd_comgr_action_data_get_data, (ComgrHandle, int, size_t, ComgrHandle *))       \
+  X(destroy_set, amd_comgr_destroy_data_set, (ComgrHandle))                                        \
+  X(create_action, amd_comgr_create_action_info, (ComgrHandle *))                                  \
+  X(set_isa, amd_comgr_action_info_set_isa_name, (ComgrHandle, const char *))                      \
+  X(set_options, amd_comgr_action_info_set_option_list, (ComgrHandle, const char **, size_t))      \
+  X(do_action, amd_comgr_do_action, (int, ComgrHandle, ComgrHandle, ComgrHandle))                  \
+  X(destroy_action, amd_comgr_destroy_action_info, (ComgrHandle))
 
-#define COMGR_OK 0
+// Each row has our name, the value in comgr 2, and comgr's name.
+#define COMGR_CONSTANTS(X)                                                                         \
+  X(COMGR_OK, 0, AMD_COMGR_STATUS_SUCCESS)                                                         \
+  X(COMGR_BITCODE, 6, AMD_COMGR_DATA_KIND_BC)                                                      \
+  X(COMGR_RELOCATABLE, 7, AMD_COMGR_DATA_KIND_RELOCATABLE)                                         \
+  X(COMGR_EXECUTABLE, 8, AMD_COMGR_DATA_KIND_EXECUTABLE)                                           \
+  X(COMGR_GENERATE, 6, AMD_COMGR_ACTION_CODEGEN_BC_TO_RELOCATABLE)                                 \
+  X(COMGR_LINK, 9, AMD_COMGR_ACTION_LINK_RELOCATABLE_TO_EXECUTABLE)
+
+// comgr 3 dropped two of the actions that came before these.
+#define COMGR_3_ACTION_SHIFT 2
+
+#define COMGR_CONSTANT(name, value, theirs) name = (value),
+enum {
+  COMGR_CONSTANTS(COMGR_CONSTANT)
+};
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define COMGR_MEMBER(name, symbol, parameters) int(*name) parameters;
 // NOLINTEND(bugprone-macro-parentheses)
 typedef struct {
   COMGR_FUNCTIONS(COMGR_MEMBER)
+  void (*version)(size_t *, size_t *);
 } Comgr;
 
 #endif

@@ -3,6 +3,7 @@
 #include "backends/hip/code_object.h"
 #include "backends/hip/disassemble.h"
 #include "backends/hip/driver.h"
+#include "backends/hip/narrowing.h"
 #include "backends/rtc/compile.h"
 #include "backends/rtc/signature.h"
 #include "backends/rtc/toolchain.h"
@@ -32,7 +33,10 @@ static bool read_symbols(Artifact *artifact, Error *error) {
 }
 
 #define COMGR_SYMBOL(name, symbol, parameters) {#symbol, offsetof(Comgr, name)},
-static const LibrarySymbol comgr_symbols[] = {COMGR_FUNCTIONS(COMGR_SYMBOL)};
+static const LibrarySymbol comgr_symbols[] = {
+    {"amd_comgr_get_version", offsetof(Comgr, version)},
+    COMGR_FUNCTIONS(COMGR_SYMBOL) //
+};
 
 #define RTC_SYMBOL(name, cuda, hip, parameters) {#hip, offsetof(RtcApi, name)},
 static const LibrarySymbol rtc_symbols[] = {
@@ -95,6 +99,8 @@ static void name_main_file(Text *log) {
 static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   const Rtc *rtc = load_hiprtc(input->target, error);
   bool ok = rtc && rtc_compile(rtc, input, out, error);
+  if (ok && !(input->policy->waived & RULE_BIT(RULE_CONTRACTION)))
+    narrowing_unfuse(rtc, load_comgr(input->target, error), input, out);
   name_main_file(&out->log);
   return ok;
 }

@@ -17,7 +17,7 @@ static const struct {
     {"float", "float", SCALAR_F32},
     {"double", "double", SCALAR_F64},
     {"__half", "__half", SCALAR_F16},
-    {"_Float16", NULL, SCALAR_F16},
+    {"half", NULL, SCALAR_F16},
     {"bool", NULL, SCALAR_U8},
     {"char", NULL, CHAR_MIN < 0 ? SCALAR_I8 : SCALAR_U8}, // Kernels follow the host.
     {"signed char", "char", SCALAR_I8},
@@ -105,11 +105,22 @@ static void apply_types(Symbol *symbol, const char *list) {
   strings_free(&last_first);
 }
 
+// Older demanglers misread the code of _Float16, so it is first tried as the code of "half".
+static char *demangle_kernel(const char *mangled) {
+  char *changed = mem_string(mangled);
+  for (char *found = changed; (found = strstr(found, "DF16_"));) {
+    found[1] = 'h';
+    memmove(found + strlen("Dh"), found + strlen("DF16_"), strlen(found + strlen("DF16_")) + 1);
+  }
+  int status;
+  char *text = demangle(changed, NULL, NULL, &status);
+  free(changed);
+  return text ? text : demangle(mangled, NULL, NULL, &status);
+}
+
 // Renames the symbol, and gives its list of parameters, which the caller frees; or NULL.
 static char *apply_signature(Symbol *symbol) {
-  int status;
-  char *text =
-      starts_with(symbol->lowered, "_Z") ? demangle(symbol->lowered, NULL, NULL, &status) : NULL;
+  char *text = starts_with(symbol->lowered, "_Z") ? demangle_kernel(symbol->lowered) : NULL;
   if (!text)
     return NULL;
   for (char *found; (found = strstr(text, ANONYMOUS));)
