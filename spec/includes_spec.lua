@@ -34,7 +34,10 @@ for _, compiler in ipairs(compilers.all) do
     end
 
     it("sees every kind of include, and nothing else", function()
-      local outside = support.directory { ["absolute.h"] = "#define A a1\n" }
+      local outside = support.directory {
+        ["absolute.h"] = "#define A a1\n",
+        ["shared.h"] = "#pragma once\nstruct shared_once { int i; };\n",
+      }
       local directory = project {
         ["src/k.src"] = ([[
 #include "%s/absolute.h"
@@ -44,6 +47,8 @@ for _, compiler in ipairs(compilers.all) do
 #include "once.h"
 #include "../src/once.h"
 #include "linked.h"
+#include "%s/shared.h"
+#include "shared.h"
 #if __has_include("later/optional.h")
 #define O o2
 #else
@@ -51,13 +56,14 @@ for _, compiler in ipairs(compilers.all) do
 #endif
 #define JOIN(a, b, c, d, e) a##b##c##d##e
 #define EXPAND(a, b, c, d, e) JOIN(a, b, c, d, e)
-#define NAME EXPAND(A, U, C, N, O)]]):format(outside),
+#define NAME EXPAND(A, U, C, N, O)]]):format(outside, outside),
         ["src/once.h"] = "#pragma once\nstruct defined_once { int i; };\n",
         ["up.h"] = "#define U u1\n",
         ["dir-g/computed.h"] = '#define C c1\n#include "sub/outer.h"\n',
         ["dir-g/sub/outer.h"] = '#include "../../nested.h"\n',
         ["nested.h"] = "#define N n1\n",
       }
+      assert(lfs.link(outside .. "/shared.h", directory .. "/src/shared.h", true))
       assert(lfs.link("once.h", directory .. "/src/linked.h", true))
       assert.are.equal("enforced", expect("miss", "a1u1c1n1o1", directory).fp.contraction)
 

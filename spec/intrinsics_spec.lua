@@ -56,3 +56,23 @@ for _, compiler in ipairs(compilers.all) do
     end)
   end)
 end
+
+describe("a policy that refuses approximations #opencl", function()
+  local function build(body)
+    local source = "#define NATIVE(f) native_##f\n" .. compilers.opencl.kernel .. "{" .. body .. "}"
+    compilers.opencl.context():program({ source = source, name = "k.cl" }):build { policy = refuse }
+  end
+
+  it("finds a name that a macro pastes together", function()
+    support.raises("fp_policy", function()
+      build "x[0] = NATIVE(exp)(x[1]);"
+    end, "k.cl:2: native_exp is ")
+  end)
+
+  it("leaves a mistake about the user's own name a plain mistake", function()
+    local err = support.raises("compile", function()
+      build "float mad; int mad;"
+    end, "'mad'")
+    assert.is_nil(err.log:find "gpulua")
+  end)
+end)

@@ -68,6 +68,8 @@ DO(STDC FP_CONTRACT OFF)
 _Pragma("clang fp contract(off)")
 typedef char unchanged[sizeof("/* #pragma STDC FP_CONTRACT ON") == 31 ? 1 : -1];
 ]] .. compiler.kernel .. [[ {
+  _Pragma("clang loop vectorize(disable)")
+  for (int i = 0; i < 4; i++) x[i] += 1;
   float contract = x[1], reciprocal = 1 / contract;
   x[0] = reciprocal]] .. (" + contract"):rep(25) .. "; }\n")
       assert.are.equal("enforced", result.fp.contraction)

@@ -56,3 +56,17 @@ IntrinsicKind intrinsic_kind(const OptionTable *table, const char *name) {
   }
   return INTRINSIC_NONE;
 }
+
+void intrinsics_rename_opencl(const char *prefix, Text *out) {
+  for (size_t i = 0; i < COUNT_OF(families); i++) {
+    if (families[i].languages != OPENCL || families[i].kind != INTRINSIC_APPROXIMATE)
+      continue;
+    for (const char *ending = families[i].endings; *ending; ending += strspn(ending, " ")) {
+      int size = (int)strcspn(ending, " ");
+      char *name = mem_format("%s%.*s", families[i].prefix, size, ending);
+      text_format(out, "#undef %s\n#define %s %s%s\n", name, name, prefix, name);
+      free(name);
+      ending += size;
+    }
+  }
+}

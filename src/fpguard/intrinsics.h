@@ -12,5 +12,7 @@ typedef enum {
 
 // What this name is in the language of the table's compiler.
 IntrinsicKind intrinsic_kind(const OptionTable *table, const char *name);
+// Appends macros that put `prefix` before the name of each approximate function of OpenCL.
+void intrinsics_rename_opencl(const char *prefix, Text *out);
 
 #endif

@@ -68,16 +68,28 @@ static void skip_splices(Lexer *lexer) {
   }
 }
 
-static int take(Lexer *lexer) {
+// Nearly every byte stands for itself.
+static inline bool at_plain_byte(const Lexer *lexer) {
+  return lexer->next < lexer->end && (unsigned char)*lexer->next >= ' ' && *lexer->next != '\\' &&
+         *lexer->next != '?';
+}
+
+static int take_special(Lexer *lexer) {
   skip_splices(lexer);
   int c = decode(&lexer->next, lexer->end);
   lexer->line += c == '\n';
   return c;
 }
 
-static int peek(const Lexer *lexer) {
+static inline int take(Lexer *lexer) {
+  return at_plain_byte(lexer) ? (unsigned char)*lexer->next++ : take_special(lexer);
+}
+
+static inline int peek(const Lexer *lexer) {
+  if (at_plain_byte(lexer))
+    return (unsigned char)*lexer->next;
   Lexer ahead = *lexer;
-  return take(&ahead);
+  return take_special(&ahead);
 }
 
 static int peek_second(const Lexer *lexer) {
@@ -176,11 +188,11 @@ static void read_word(Lexer *lexer, int c, Token *token) {
     if (size < sizeof token->spelling - 1)
       token->spelling[size] = (char)c;
     size++;
-    Lexer ahead = *lexer;
-    c = take(&ahead);
-    if (!is_word_part(c) && !(number && (c == '.' || (c == '\'' && is_word_part(peek(&ahead))))))
+    c = peek(lexer);
+    if (!is_word_part(c) &&
+        !(number && (c == '.' || (c == '\'' && is_word_part(peek_second(lexer))))))
       break;
-    *lexer = ahead;
+    take(lexer);
   }
   bool literal = skip_raw_string(lexer, token);
   if (literal || size >= sizeof token->spelling)
@@ -228,8 +240,4 @@ bool lexer_accept(Lexer *lexer, const char *spelling) {
     return false;
   *lexer = ahead;
   return true;
-}
-
-bool token_is(const Token *token, const char *spelling) {
-  return token->spelling[0] == spelling[0] && strcmp(token->spelling, spelling) == 0;
 }

@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 typedef enum {
   TOKEN_END,
   TOKEN_WORD,
@@ -36,7 +38,10 @@ bool lexer_accept(Lexer *lexer, const char *spelling);
 // Steps past the rest of the line, or up to `stop` on it, in which nothing starts a comment.
 void lexer_skip_plain(Lexer *lexer, char stop);
 
-bool token_is(const Token *token, const char *spelling);
+static inline bool token_is(const Token *token, const char *spelling) {
+  return token->spelling[0] == spelling[0] && strcmp(token->spelling, spelling) == 0;
+}
+
 // The number of line endings in a span of the text.
 uint32_t lexer_count_lines(const char *start, const char *end);
 

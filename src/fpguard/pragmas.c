@@ -1,5 +1,7 @@
 #include "fpguard/pragmas.h"
 
+#include <string.h>
+
 #define CONTRACTION RULE_BIT(RULE_CONTRACTION)
 #define REASSOCIATION RULE_BIT(RULE_REASSOCIATION)
 #define FAST_MATH                                                                                  \
@@ -140,8 +142,9 @@ bool pragma_read(const Token *first, Lexer *lexer, bool certain, PragmaEffect *e
 
 void pragma_poison(RuleSet enforced, Text *out) {
   text_add(out, "#pragma GCC poison");
+  // A loop pragma that relaxes nothing still does something, so its words must stay usable.
   for (size_t i = 0; i < COUNT_OF(settings); i++)
-    if (settings[i].rules & enforced)
+    if ((settings[i].rules & enforced) && strcmp(settings[i].family, "loop") != 0)
       text_format(out, " %s", settings[i].word);
   text_add(out, "\n");
 }

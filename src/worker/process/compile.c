@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "fpguard/intrinsics.h"
 #include "fpguard/pragmas.h"
 #include "worker/process/log.h"
 #include "worker/process/verdict.h"
@@ -68,6 +69,9 @@ static char *top_source(const Compile *compile) {
   text_format(&top, "%s\n", compile->request->prelude);
   if (compile->poisoned)
     pragma_poison(compile->poisoned, &top);
+  // These catch a name that ## makes. The other languages' headers call such functions themselves.
+  if (compile->request->policy.refuse_intrinsics && compile->screen.table == &opencl_option_table)
+    intrinsics_rename_opencl(SCREEN_RENAMED, &top);
   if (compile->unwatched)
     inline_parts(compile, &top);
   else

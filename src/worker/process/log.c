@@ -17,13 +17,12 @@ static const char *line_after(const char *line) {
   return *line ? line + 1 : line;
 }
 
-// The digits of the first ":12:" or "(12)" on the line, or NULL.
+// The digits of the first ":12:" or "(12):" on the line, or NULL.
 static const char *find_line_number(const char *at) {
   for (; *at && *at != '\n'; at++) {
     if ((*at != ':' && *at != '(') || !is_digit(at[1]))
       continue;
-    char after = at[1 + strspn(at + 1, "0123456789")];
-    if (after == (*at == ':' ? ':' : ')'))
+    if (starts_with(at + 1 + strspn(at + 1, "0123456789"), *at == ':' ? ":" : "):"))
       return at + 1;
   }
   return NULL;

@@ -16,6 +16,8 @@
 
 // Compilers leak. A worker is replaced once it has grown by this much since its first job.
 #define MOST_GROWTH_BYTES ((size_t)512 << 20)
+// After this long without a job, it gives back its memory and the GPU's.
+#define MOST_IDLE_MILLISECONDS (10 * 60 * 1000)
 
 // Waits for the parent to go, however it does, and then leaves nothing behind. Only a process
 // outside this one's group can end it and its linkers first, and remove their files afterwards.
@@ -76,6 +78,14 @@ static bool receive_request(Request *request) {
   bool ok = state == FRAME_WHOLE && request_decode(&frame, request);
   text_free(&received);
   return ok;
+}
+
+static void await_next_job(void) {
+  struct pollfd parent = {.fd = PROTOCOL_DESCRIPTOR, .events = POLLIN};
+  if (poll(&parent, 1, MOST_IDLE_MILLISECONDS) == 0) {
+    shutdown(PROTOCOL_DESCRIPTOR, SHUT_RDWR);
+    await_end();
+  }
 }
 
 static void run_request(const Request *request, Job *result) {
@@ -167,6 +177,7 @@ int main(int argc, char **argv) {
     // The output of one job is no clue to the crash of another.
     if (ftruncate(STDOUT_FILENO, 0) != 0)
       perror("gpulua-worker cannot empty its output");
+    await_next_job();
   }
   request_free(&request);
   fputs("gpulua-worker got a damaged request\n", stderr);

@@ -48,12 +48,20 @@ Poisoning verdict_on_poison(const char *log, RuleSet poisoned, Error *error) {
   return found && strstr(log, "fatal error: ") ? POISON_CUT_SHORT : found;
 }
 
+// An old Clang only warns of the call, and fails when it links.
+static bool is_about_unknown_name(const Diagnostic *diagnostic) {
+  return diagnostic_mentions(diagnostic, "undeclared") ||
+         diagnostic_mentions(diagnostic, "implicit declaration") ||
+         diagnostic_mentions(diagnostic, "is undefined") ||
+         diagnostic_mentions(diagnostic, "has no ") || diagnostic_mentions(diagnostic, "no member");
+}
+
 static bool refuse_intrinsic(const char *log, Error *error) {
   Diagnostic diagnostic;
   for (const char *rest = log; log_next(&rest, &diagnostic);) {
     const char *name = memmem(diagnostic.message, (size_t)diagnostic.message_size, SCREEN_RENAMED,
                               strlen(SCREEN_RENAMED));
-    if (!name)
+    if (!name || !is_about_unknown_name(&diagnostic))
       continue;
     name += strlen(SCREEN_RENAMED);
     error_format(error, ERROR_FP_POLICY,
@@ -86,6 +94,7 @@ void verdict_on_failure(const char *log, Error *error) {
   if (log_find_error(log, "", &diagnostic)) {
     free(error->message);
     error->message = mem_substring(diagnostic.message, (size_t)diagnostic.message_size);
+    erase_all(error->message, SCREEN_RENAMED);
     set_place(error, &diagnostic);
   }
   if (!error->log || log[0]) {
