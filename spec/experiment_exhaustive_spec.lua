@@ -140,6 +140,13 @@ describe("the examples of experiments", function()
     assert.are.equal(2, select(2, example("sweep_div_sqrt.lua", "65521"):gsub("65552 inputs", "")))
   end)
 
+  it("show that compensation holds a sum to half an ULP", function()
+    local report = support.directory() .. "/report.json"
+    example("compare_sums.lua", report)
+    local rows = require("gpulua.json").decode(support.read(report)).rows
+    assert.is_true(rows[1].max_ulp < 0.51 and rows[3].max_ulp < 0.51 and rows[4].max_ulp > 10)
+  end)
+
   it("tune a matrix product", function()
     local report = support.directory() .. "/report.json"
     example("tune_matmul.lua", report, "2")

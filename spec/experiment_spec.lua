@@ -73,6 +73,12 @@ describe("an experiment", function()
     assert.is_nil(result.rows[3].mismatches)
   end)
 
+  it("leaves the script's program as it was", function()
+    local program = gpu.context(support.opencl):program { name = "affine.cl", source = lab.SOURCE }
+    lab.run { program = program, variants = { FUSED } }
+    assert.are.equal("none", program:status())
+  end)
+
   it("measures the same binary once", function()
     local calls = 0
     local result = lab.run {
@@ -259,6 +265,8 @@ describe("an experiment", function()
       { { space = { A = { 1 } }, constraint = function() end }, "every configuration" },
       { { space = { A = { 1 } }, baseline = { B = 1 } }, "baseline" },
       { { budget = 3 }, "`budget` needs `space`" },
+      { { variants = { { options = { opncl = "-w" } } } }, "opencl" },
+      { { variants = { { waive = { "contractoin" } } } }, "contraction" },
       { { repeats = 0 }, "repeats" },
       { { timeout = 0 / 0 }, "timeout" },
       { { nan = "some" }, '"bits"' },
@@ -308,6 +316,8 @@ describe("an experiment on several targets", function()
 
   it("compares machine code on an NVIDIA target #cuda", function()
     check_machine_code("cuda:sm_90", "fma.rn")
+    local bisected = lab.run({ bisect = "-w --ftz=true", waive = true }, "cuda:sm_90")
+    assert.are.same({ "--ftz=true" }, bisected.culprit.options)
   end)
 
   it("keeps each target's rows and ranking apart #cuda", function()

@@ -65,8 +65,8 @@ end
 function Bench.new(study, context, reference)
   local self = { study = study, context = context, reference = reference, measured = {} }
   self.reference_task = task_of(study, reference)
-  local keys = building.keys(reference.builds or {})
-  self.reference_id = codec.digest { keys, self.reference_task.digest, reference.device.key }
+  self.reference_id =
+    codec.digest { reference.keys, self.reference_task.digest, reference.device.key }
   return setmetatable(self, Bench)
 end
 
@@ -155,12 +155,16 @@ function Bench:run(entry, task)
 end
 
 ---@param key string
+---@param entry gpulua.lab.Entry
 ---@return gpulua.lab.Measurement?
-function Bench:saved(key)
+function Bench:saved(key, entry)
   local store, settings = self.study.store, self.study.settings
   local found = store and settings.resume ~= false and store:find(key)[1]
-  -- With a longer limit, a variant that passed the last one gets another try.
-  return found and (found.timeout or math.huge) >= settings.timeout and found or nil
+  -- A longer limit earns another try, and so does the strict row, on which all others depend.
+  local is_retried = found
+    and found.fields.kind
+    and (entry.variant == settings.strict or (found.timeout or math.huge) < settings.timeout)
+  return not is_retried and found or nil
 end
 
 ---Fills the entry from a saved measurement, from one of the same binaries, or else by running it.
@@ -170,17 +174,18 @@ function Bench:measure(entry)
   local reference = not study.settings.reference_is_build and given_reference(study, task).digest
     or (task.work.domain and self or study.anchor).reference_id
   local setup = { task.digest, study.method, entry.device.key, reference }
-  local key = codec.digest { building.keys(entry.builds), setup }
+  local key = codec.digest { entry.keys, setup }
   entry.identity = codec.digest { building.code_digest(entry.builds), setup }
 
-  local saved = self:saved(key)
+  local saved = self:saved(key, entry)
   local result = self.measured[entry.identity]
   if not result then
     result = saved or self:run(entry, task)
     result = variant.merge(result, { is_resumed = saved ~= nil })
     self.measured[entry.identity] = result
   end
-  if study.store and result.is_lasting and not saved then
+  local may_save = study.store and (entry.builds[1].cache ~= "off" or study.is_store_wanted)
+  if may_save and result.is_lasting and not saved then
     study.store:save(key, result)
   end
   for field, value in pairs(result.fields) do

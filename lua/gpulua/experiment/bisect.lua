@@ -34,6 +34,14 @@ local function subsets(items, size)
   return sets
 end
 
+---On a compile-only target, the result is the machine code.
+---@param row gpulua.Row
+---@return boolean
+local function is_changed(row)
+  return row.within_tolerance == false
+    or (row.code ~= nil and row.code.added + row.code.removed > 0)
+end
+
 ---@param words string[]
 ---@param evaluate gpulua.lab.Evaluate
 ---@return gpulua.Row? culprit nil if all the options together change nothing
@@ -47,7 +55,7 @@ return function(words, evaluate)
     for _, set in ipairs(sets) do
       local candidate = variant.of { options = options.flatten(set) }
       rows[candidate.name] = rows[candidate.name] or evaluate({ candidate })[1].row
-      if rows[candidate.name].within_tolerance == false then
+      if is_changed(rows[candidate.name]) then
         return set, rows[candidate.name]
       end
     end

@@ -15,6 +15,7 @@ local building = {}
 ---@field variant gpulua.lab.Variant
 ---@field device gpulua.lab.DeviceKind
 ---@field builds? gpulua.Build[] if they succeeded in this process
+---@field keys? string names them by all that went into them
 ---@field identity? string equal for entries that run the same binaries on the same inputs
 ---@field outputs? string a digest of what it computed
 ---@field files? table<string, string> of another rank's entry: the digest of each header, by path
@@ -24,9 +25,6 @@ local statuses = { fp_policy = "refused", usage = "refused", crash = "crash", ti
 ---@param row gpulua.Row
 ---@param failure gpulua.Error
 local function fail(row, failure)
-  if not errors.is(failure) or failure.kind == "interrupted" then
-    error(failure, 0)
-  end
   row.status = statuses[failure.kind] or "compile_error"
   row.kind, row.message = failure.kind, failure.message
 end
@@ -44,15 +42,30 @@ local function requests_of(study, context, entry)
   if waive == nil and entry.variant ~= settings.strict then
     waive = settings.waive
   end
-  waive = waive == true and core.rules_relaxed_by(backend, row.options) or waive or {}
+  if waive == true then
+    -- The build refuses a malformed list, and says why.
+    local is_sound, rules = pcall(core.rules_relaxed_by, backend, row.options)
+    waive = is_sound and rules
+  end
   local reason = ("the row '%s' of an experiment"):format(row.name)
-  local policy = core.experiment_policy(settings.policy or context.policy, waive, reason)
+  local policy = core.experiment_policy(settings.policy or context.policy, waive or {}, reason)
   row.waived = policy.waive
   return study.subject.requests(context, {
     options = options.join(backend, settings.options, row.options),
     defines = variant.merge(settings.defines, variant.defines(params)),
     policy = policy,
   }, params)
+end
+
+---@param builds gpulua.Build[]
+---@return string
+local function keys_of(builds)
+  local keys = {}
+  for index, build in ipairs(builds) do
+    -- The key of a build that cannot be cached may not cover its inputs, but its binary does.
+    keys[index] = build.cache == "off" and { build.key, build:binary() } or build.key
+  end
+  return codec.digest(keys)
 end
 
 ---An entry gets its `builds`, or else its row gets the status of the failure.
@@ -64,7 +77,11 @@ function building.build(study, context, entries)
   for _, entry in ipairs(entries) do
     local ok, requests = pcall(requests_of, study, context, entry)
     if not ok then
-      fail(entry.row, requests --[[@as gpulua.Error]])
+      local failure = requests --[[@as gpulua.Error]]
+      if not errors.is(failure) or failure.kind ~= "fp_policy" then
+        error(failure, 0)
+      end
+      fail(entry.row, failure)
     end
     for _, request in ipairs(ok and requests or {}) do
       items[#items + 1], owners[#owners + 1] = request, entry
@@ -81,18 +98,9 @@ function building.build(study, context, entries)
       entry.row.conformant = entry.row.conformant ~= false and builds[index].conformant
     end
   end
-end
-
----Names the builds by all that went into them.
----@param builds gpulua.Build[]
----@return any[]
-function building.keys(builds)
-  local keys = {}
-  for index, build in ipairs(builds) do
-    -- The key of a build that cannot be cached may not cover its inputs, but its binary does.
-    keys[index] = build.cache == "off" and { build.key, build:binary() } or build.key
+  for _, entry in ipairs(entries) do
+    entry.keys = entry.builds and keys_of(entry.builds)
   end
-  return keys
 end
 
 ---Names the builds by the code that the device would run.

@@ -25,6 +25,7 @@ local experiment = {}
 ---@field method string a digest of how rows are timed and compared
 ---@field place? gpulua.lab.Rank
 ---@field store? gpulua.lab.Store
+---@field is_store_wanted boolean false if it is only there by default, as part of the cache
 ---@field anchor? gpulua.lab.Bench the first that can run, whose strict build is the reference
 ---@field expected? { arrays: gpulua.Array[], digest: string, inputs: string } the user's reference
 
@@ -44,7 +45,8 @@ local function open_store(study)
   local wanted = study.settings.store
   local root = type(wanted) == "string" and wanted or variable("GPULUA_RESULTS_DIR")
   local mode, cache = variable("GPULUA_CACHE"), core.cache_directory()
-  if not root and cache and (wanted or study.place or (mode ~= "off" and mode ~= "readonly")) then
+  study.is_store_wanted = (root or wanted or study.place) ~= nil
+  if not root and cache and (study.is_store_wanted or (mode ~= "off" and mode ~= "readonly")) then
     root = cache .. "/experiments"
     Store.prune(root)
   end

@@ -99,22 +99,6 @@ local function describe_reference(settings)
     or "the given values"
 end
 
----Builds again what another rank built.
----@param group gpulua.lab.Group
----@param entry gpulua.lab.Entry
----@return gpulua.Build[]
-local function builds_of(group, entry)
-  local station = group.station
-  if entry.files and not entry.builds and group.device.key == station.device.key then
-    local is_strict = entry == group.entries[1]
-    entry.builds = (is_strict and station.strict or station:build({ entry.variant })[1]).builds
-  end
-  if not entry.builds then
-    errors.raise("unavailable", "the row '%s' has no build in this process", entry.row.name)
-  end
-  return entry.builds
-end
-
 ---@param name string
 ---@param study gpulua.lab.Study
 ---@param outcomes gpulua.lab.Outcome[]
@@ -145,7 +129,7 @@ function result.new(name, study, outcomes)
 
   function report.diff(row)
     local group, entry = origins[row].group, origins[row].entry
-    return code.diff(builds_of(group, group.entries[1]), builds_of(group, entry))
+    return code.diff(group.station:builds_of(group.entries[1]), group.station:builds_of(entry))
   end
   return Result.new(report)
 end

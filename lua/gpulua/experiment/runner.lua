@@ -12,6 +12,8 @@ local SETUP_SECONDS = 120
 
 ---@type gpulua.Channel?
 local idle
+---@type string?
+local idle_device
 
 ---@param channel gpulua.Channel
 ---@param request string
@@ -57,6 +59,12 @@ end
 ---@param timeout number the most seconds that one run may take
 ---@return gpulua.lab.Reply
 function runner.run(job, timeout)
+  local device = job.device .. " " .. (job.arch or "")
+  if idle and device ~= idle_device then
+    idle:close()
+    idle = nil
+  end
+  idle_device = device
   local request, was_used = codec.encode(job), idle ~= nil
   local reply = attempt(request, timeout)
   local kind = reply.error and reply.error.kind

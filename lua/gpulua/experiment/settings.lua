@@ -172,7 +172,7 @@ return function(given)
       return not settings.constraint
         or settings.constraint(variant.merge(settings.defines, candidate))
     end)
-    params = settings.baseline and Space.new(settings.space, next):first()
+    params = settings.baseline and settings.configurations:params(0)
       or settings.configurations:first()
     params.options, params.waive = nil, nil
     if settings.baseline then

@@ -42,12 +42,19 @@ function Space.new(definition, allows)
 end
 
 ---@param point integer
----@return table<string, any>? params nil if the constraint rules it out
-function Space:at(point)
+---@return table<string, any>
+function Space:params(point)
   local params = {}
   for _, axis in ipairs(self.axes) do
     params[axis.name] = axis.values[point // axis.stride % #axis.values + 1]
   end
+  return params
+end
+
+---@param point integer
+---@return table<string, any>? params nil if the constraint rules it out
+function Space:at(point)
+  local params = self:params(point)
   return self.allows(params) and params or nil
 end
 

@@ -2,10 +2,10 @@
 
 local Bench = require "gpulua.experiment.bench"
 local building = require "gpulua.experiment.building"
+local cause = require "gpulua.experiment.cause"
 local code = require "gpulua.experiment.code"
 local core = require "gpulua.core"
 local errors = require "gpulua.errors"
-local options = require "gpulua.experiment.options"
 local variant = require "gpulua.experiment.variant"
 
 ---Devices whose times may be ranked together have the same key.
@@ -21,12 +21,15 @@ local variant = require "gpulua.experiment.variant"
 ---@field device gpulua.lab.DeviceKind
 ---@field on_row fun(row: gpulua.Row?)
 ---@field private study gpulua.lab.Study
+---@field private finished integer
 ---@field private bench? gpulua.lab.Bench nil on a compile-only target
 local Station = {}
 Station.__index = Station
 
 -- Nothing is measured while compilers run, so a batch is several builds for each core.
 local BUILDS_PER_CORE = 4
+-- Builds are kept only for their machine code, and a large sweep would fill memory with them.
+local MOST_BUILDS_KEPT = 1000
 
 ---A variant's entry before anything is known of it.
 ---@param subject gpulua.lab.Variant
@@ -80,7 +83,7 @@ end
 ---@param on_row fun(row: gpulua.Row?)
 ---@return gpulua.lab.Station
 function Station.open(study, context, device, on_row)
-  local self = { study = study, context = context, device = device, on_row = on_row }
+  local self = { study = study, context = context, device = device, on_row = on_row, finished = 0 }
   setmetatable(self, Station)
   local settings = study.settings
   local variants = { settings.strict }
@@ -107,34 +110,21 @@ function Station.open(study, context, device, on_row)
   return self
 end
 
----Tells the effect of a row's waivers from that of its options, by two more builds of the same
----configuration without the relaxing options: one strict, and one with just the waivers.
----@param entry gpulua.lab.Entry
-function Station:find_cause(entry)
-  local row = entry.row
-  local has_waivers = #(row.waived or {}) > #(self.strict.row.waived or {})
-  if not has_waivers or row.status ~= "ok" or row.mismatches == 0 or row.repeatable == false then
-    return
+---@param entries gpulua.lab.Entry[]
+function Station:find_causes(entries)
+  local asked, controls = {}, {}
+  for _, entry in ipairs(entries) do
+    if cause.is_in_question(entry.row, self.strict.row) then
+      local strict, waiver = cause.controls(entry.row, self.context.device.backend)
+      asked[#asked + 1], controls[#controls + 1], controls[#controls + 2] = entry, strict, waiver
+    end
   end
-  local kept = options.without_relaxing(self.context.device.backend, row.options)
-  local variants = {}
-  for index, waive in ipairs { false, row.waived } do
-    local params = variant.merge(entry.variant.params, { options = kept, waive = waive })
-    variants[index] =
-      { name = row.name .. (waive and " (waiver alone)" or " (strict)"), params = params }
-  end
-  local strict, waiver = table.unpack(self:build(variants))
-  self:measure(strict)
-  self:measure(waiver)
-  if strict.row.status ~= "ok" or waiver.row.status ~= "ok" then
-    return
-  end
-  local field = self.bench and "outputs" or "identity"
-  row.waiver = #kept < #row.options and waiver.row or nil
-  if entry[field] ~= strict[field] then
-    row.cause = entry[field] == waiver[field] and "waiver"
-      or waiver[field] == strict[field] and "options"
-      or "both"
+  local built = self:build(controls)
+  for index, entry in ipairs(asked) do
+    local strict, waiver = built[2 * index - 1], built[2 * index]
+    self:measure(strict)
+    self:measure(waiver)
+    cause.conclude(entry, strict, waiver)
   end
 end
 
@@ -144,18 +134,36 @@ end
 function Station:evaluate(variants, on_entry)
   local entries, size = {}, BUILDS_PER_CORE * core.cores()
   for first = 1, #variants, size do
-    local batch = table.move(variants, first, math.min(first + size - 1, #variants), 1, {})
-    for _, entry in ipairs(self:build(batch)) do
+    local batch =
+      self:build(table.move(variants, first, math.min(first + size - 1, #variants), 1, {}))
+    for _, entry in ipairs(batch) do
       self:measure(entry)
-      self:find_cause(entry)
-      entries[#entries + 1] = entry
+      self.on_row(entry.row)
+    end
+    self:find_causes(batch)
+    for _, entry in ipairs(batch) do
+      entries[#entries + 1], self.finished = entry, self.finished + 1
       if on_entry then
         on_entry(#entries, entry)
       end
-      self.on_row(entry.row)
+      entry.builds = self.finished <= MOST_BUILDS_KEPT and entry.builds or nil
     end
   end
   return entries
+end
+
+---The entry's builds. Those of another rank, or that were let go, are made again.
+---@param entry gpulua.lab.Entry
+---@return gpulua.Build[]
+function Station:builds_of(entry)
+  if entry.keys and not entry.builds then
+    local again = entry.keys == self.strict.keys and self.strict or self:build({ entry.variant })[1]
+    entry.builds = again.keys == entry.keys and again.builds or nil
+  end
+  if not entry.builds then
+    errors.raise("unavailable", "this process does not have the build of '%s'", entry.row.name)
+  end
+  return entry.builds
 end
 
 return Station

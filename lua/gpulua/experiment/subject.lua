@@ -98,7 +98,9 @@ end
 ---@param settings gpulua.lab.Settings
 ---@return gpulua.lab.Subject
 function subject.of_kernel(settings)
-  local program, definition = settings.program, settings.program:definition()
+  -- A copy, so that the script's own program does not answer with a variant's binary or log.
+  local definition = settings.program:definition()
+  local program = settings.program.context:program(definition)
   local on_host = settings.compare ~= nil or not settings.reference_is_build
   local fixed = type(settings.args) == "table" and arguments.capture(settings.args, on_host)
   local programs = { [program.context] = program }

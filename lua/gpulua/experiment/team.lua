@@ -17,7 +17,8 @@ local shuffle = require "gpulua.experiment.shuffle"
 local Team = {}
 Team.__index = Team
 
-local POLL_SECONDS = 0.2
+-- Every rank reads every rank's file, so more of them must look less often.
+local POLL_SECONDS, FILES_PER_SECOND = 0.2, 2000
 
 ---@param station gpulua.lab.Station
 ---@param store gpulua.lab.Store
@@ -50,7 +51,7 @@ function Team:publish(key, entry)
   end
   entry.row.rank = self.place.index
   local shared = { row = entry.row, device = entry.device, identity = entry.identity }
-  shared.variant, shared.files = entry.variant, files
+  shared.variant, shared.keys, shared.files = entry.variant, entry.keys, files
   self.store:save(key, shared, tostring(self.place.index))
 end
 
@@ -80,13 +81,14 @@ function Team:published(key)
   return entries
 end
 
----The strict row of each rank that has one, lowest rank first.
+---The strict row of each rank that has one, lowest rank first, and last this one's in any case.
 ---@return gpulua.lab.Entry[]
 function Team:strict_entries()
   local entries = self:published(self:key_of(self.station.strict.variant) .. " strict")
   table.sort(entries, function(a, b)
     return a.row.rank < b.row.rank
   end)
+  entries[#entries + 1] = self.station.strict
   return entries
 end
 
@@ -137,7 +139,9 @@ function Team:await(slots)
     if self.is_helping then
       self:measure { missing[#missing * self.place.index // self.place.count + 1] }
     else
-      core.sleep(POLL_SECONDS)
+      core.sleep(
+        math.min(POLL_SECONDS + self.place.count ^ 2 / FILES_PER_SECOND, self.patience / 2)
+      )
     end
   end
 end

@@ -46,16 +46,16 @@ local IDLE_SECONDS = 30
 ---@field beat fun() tells the parent that the job is alive
 ---@field running? boolean set while a driver's error would be a fault of running code
 
----@type table<string, gpulua.Context>
-local contexts = {}
+---The parent starts another child for another device, since drivers clash.
+---@type gpulua.Context?
+local context
 
 ---@param job gpulua.lab.Job
 ---@param session gpulua.lab.Session
 ---@return gpulua.lab.Reply
 local function perform(job, session)
-  local name = job.device .. " " .. (job.arch or "")
-  contexts[name] = contexts[name] or gpu.context { device = job.device, arch = job.arch }
-  session.context, session.builds = contexts[name], {}
+  context = context or gpu.context { device = job.device, arch = job.arch }
+  session.context, session.builds = context, {}
   for index, bytes in ipairs(job.builds) do
     session.builds[index] = core.import_build(session.context, bytes)
   end
@@ -77,7 +77,7 @@ local function serve_one(parent)
   local ok, reply = pcall(perform, codec.decode(request), session)
   if not ok then
     local failure = errors.is(reply) and reply or { kind = "crash", message = tostring(reply) }
-    local kind = failure.kind == "driver" and session.running and "crash" or failure.kind
+    local kind = session.running and failure.kind ~= "usage" and "crash" or failure.kind
     reply = { error = { kind = kind, message = failure.message } }
   end
   return parent:send(codec.encode(reply), math.huge) == true

@@ -7,7 +7,7 @@ local words = require "gpulua.experiment.report.words"
 local element = markup.element
 
 local WIDTH, HEIGHT = 1040, 320
-local LEFT, RIGHT, TOP, BOTTOM = 72, 1028, 14, 272
+local LEFT, RIGHT, TOP, BOTTOM = 72, 1028, 20, 272
 -- The width of the two outer columns.
 local BAND = 110
 local MOST_TICKS = 8
@@ -52,7 +52,7 @@ local function time_axis(rows)
   end
   local is_log = most > 8 * least
   local scale = is_log and math.log or math.abs
-  local low, high = is_log and least / 1.4 or 0, most * (is_log and 1.4 or 1.15)
+  local low, high = is_log and least / 1.7 or 0, most * (is_log and 1.4 or 1.15)
   local axis = { ticks = {} }
   function axis.at(seconds)
     local part = (scale(math.max(seconds, low)) - scale(low)) / (scale(high) - scale(low))
@@ -69,23 +69,31 @@ local function time_axis(rows)
   return axis
 end
 
+---@param x number
+---@param y number
+---@param class string
+---@param content string
+---@return gpulua.lab.Markup
+local function caption(x, y, class, content)
+  return element("text", { x = x, y = y, class = class, content })
+end
+
+---@param x gpulua.lab.Axis
+---@param tolerance number
+---@return table
+local function allowed_zone(x, tolerance)
+  local width = (tolerance > 0 and math.min(x.at(tolerance), RIGHT) or LEFT + BAND) - LEFT
+  return {
+    element("rect", { class = "allowed", x = LEFT, y = TOP, width = width, height = BOTTOM - TOP }),
+    caption(LEFT + 2, TOP - 6, "zone", "within tolerance"),
+  }
+end
+
 ---@param x gpulua.lab.Axis
 ---@param y gpulua.lab.Axis
----@param tolerance number?
 ---@return table
-local function frame(x, y, tolerance)
-  local height = BOTTOM - TOP
-  local edge = tolerance and tolerance > 0 and math.min(x.at(tolerance), RIGHT) or LEFT + BAND
-  local parts = {
-    tolerance and element(
-      "rect",
-      { class = "allowed", x = LEFT, y = TOP, width = edge - LEFT, height = height }
-    ) or false,
-    element(
-      "text",
-      { x = (LEFT + RIGHT) / 2, y = HEIGHT - 6, class = "middle", "largest error, in ULP" }
-    ),
-  }
+local function frame(x, y)
+  local parts = { caption((LEFT + RIGHT) / 2, HEIGHT - 6, "middle", "largest error, in ULP") }
   for _, at in ipairs { LEFT + BAND, RIGHT - BAND } do
     parts[#parts + 1] =
       element("path", { class = "break", d = ("M%d %dV%d"):format(at, TOP, BOTTOM) })
@@ -94,16 +102,12 @@ local function frame(x, y, tolerance)
     local at = y.at(tick)
     parts[#parts + 1] = {
       element("line", { class = "grid", x1 = LEFT, x2 = RIGHT, y1 = at, y2 = at }),
-      element(
-        "text",
-        { x = LEFT - 8, y = at + 4, class = "end", tick > 0 and words.time(tick) or "0" }
-      ),
+      caption(LEFT - 8, at + 4, "end", tick > 0 and words.time(tick) or "0"),
     }
   end
   for _, tick in ipairs(x.ticks) do
     local label = tick == math.huge and "NaN or ∞ changed" or words.ulp(tick)
-    parts[#parts + 1] =
-      element("text", { x = x.at(tick), y = BOTTOM + 18, class = "middle", label })
+    parts[#parts + 1] = caption(x.at(tick), BOTTOM + 18, "middle", label)
   end
   return parts
 end
@@ -131,7 +135,7 @@ local function label(name, x, y, taken)
   end
   taken[#taken + 1] = { left, left + width, baseline }
   local class = is_flipped and "name end" or "name"
-  return element("text", { class = class, x = is_flipped and x - 12 or left, y = baseline, name })
+  return caption(is_flipped and x - 12 or left, baseline, class, name)
 end
 
 ---@param row gpulua.Row
@@ -196,7 +200,8 @@ return function(device, tolerance)
     viewBox = ("0 0 %d %d"):format(WIDTH, HEIGHT),
     role = "img",
     aria_label = "Device time against largest error",
-    frame(x, y, tolerance),
+    tolerance ~= nil and allowed_zone(x, tolerance),
+    frame(x, y),
     points,
     on_top,
     labels,

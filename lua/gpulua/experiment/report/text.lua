@@ -5,7 +5,7 @@ local words = require "gpulua.experiment.report.words"
 
 -- A longer table shows only its best rows.
 local MOST_ROWS = 40
-local MOST_MESSAGE_LINES = 3
+local MOST_DETAIL_LINES = 4
 
 local styles = { best = "green", poor = "yellow", failed = "red", plain = "dim" }
 
@@ -29,18 +29,26 @@ local function figures(device, rows)
   return terminal.table(titles, cells)
 end
 
+---Rows with the same details are listed once.
 ---@param rows gpulua.Row[]
 ---@return string
 local function details(rows)
-  local cells = {}
+  local cells, firsts = {}, {}
   for _, row in ipairs(rows) do
-    local name = row.name
-    for _, detail in ipairs(words.details(row)) do
+    local lines = words.details(row)
+    local whole = table.concat(lines, "\n")
+    local first = firsts[whole]
+    if first then
+      first.others = first.others + 1
+      first.cell[1] = ("%s and %d more"):format(first.name, first.others)
+    else
+      local name = { row.name, style = "dim" }
+      firsts[whole] = { cell = name, name = row.name, others = 0 }
       local shown = 0
-      for line in detail:gmatch("[^\n]+") do
+      for line in whole:gmatch("[^\n]+") do
         shown = shown + 1
-        cells[#cells + 1] = shown <= MOST_MESSAGE_LINES and { { name, style = "dim" }, line } or nil
-        name = ""
+        cells[#cells + 1] = shown <= MOST_DETAIL_LINES and { shown == 1 and name or "", line }
+          or nil
       end
     end
   end

@@ -98,11 +98,10 @@ end
 ---@param row gpulua.Row
 ---@return string?
 local function describe_cause(row)
-  local waiver = "waiving " .. table.concat(row.waived or {}, ", ")
-  local alone = row.waiver and row.waiver.mismatches
+  local rules, alone = row.waived or {}, row.waiver and row.waiver.mismatches
   if row.cause == "waiver" then
-    return row.waiver and waiver .. " does this alone; the options add nothing"
-      or "caused by " .. waiver
+    local waived = #rules > 2 and #rules .. " rules" or table.concat(rules, " and ")
+    return "caused by waiving " .. waived .. (row.waiver and "; the options add nothing" or "")
   elseif row.cause == "options" then
     return "caused by the options; their waivers alone change nothing"
   elseif row.cause == "both" then
@@ -190,7 +189,7 @@ function words.remarks(report)
   end
   if report.is_bisection then
     lines[1] = report.culprit and "smallest set that changes the result: " .. report.culprit.name
-      or "all the options together leave the result within tolerance"
+      or "all the options together do not change the result"
   end
   lines[#lines + 1] = resumed > 0
       and words.plural(resumed, "row") .. " from an earlier run; resume = false measures again"

@@ -1,0 +1,47 @@
+-- Tells the effect of a row's waivers from that of its options, by two controls. Both have its
+-- configuration without its relaxing options: one is strict, and the other has just the waivers.
+
+local options = require "gpulua.experiment.options"
+local variant = require "gpulua.experiment.variant"
+
+local cause = {}
+
+---@param row gpulua.Row
+---@param strict gpulua.Row the experiment's
+---@return boolean
+function cause.is_in_question(row, strict)
+  local has_waivers = #(row.waived or {}) > #(strict.waived or {})
+  return has_waivers and row.status == "ok" and row.mismatches ~= 0 and row.repeatable ~= false
+end
+
+---@param row gpulua.Row
+---@param backend string
+---@return gpulua.lab.Variant strict
+---@return gpulua.lab.Variant waiver
+function cause.controls(row, backend)
+  local kept = options.without_relaxing(backend, row.options)
+  local function control(suffix, waive)
+    local params = variant.merge(row.params, { options = kept, waive = waive })
+    return { name = row.name .. suffix, params = params }
+  end
+  return control(" (strict)", false), control(" (waiver alone)", row.waived)
+end
+
+---Sets the row's `cause` and `waiver`. Where nothing ran, the binaries stand for the outputs.
+---@param entry gpulua.lab.Entry
+---@param strict gpulua.lab.Entry
+---@param waiver gpulua.lab.Entry
+function cause.conclude(entry, strict, waiver)
+  if strict.row.status ~= "ok" or waiver.row.status ~= "ok" then
+    return
+  end
+  local row, field = entry.row, entry.outputs and "outputs" or "identity"
+  row.waiver = #waiver.row.options < #row.options and waiver.row or nil
+  if entry[field] ~= strict[field] then
+    row.cause = entry[field] == waiver[field] and "waiver"
+      or waiver[field] == strict[field] and "options"
+      or "both"
+  end
+end
+
+return cause
