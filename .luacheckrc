@@ -1,5 +1,5 @@
 std = "lua54"
-max_line_length = 100
+max_line_length = false -- StyLua wraps the lines.
 exclude_files = { "build*/**" }
 
 files["**/*_spec.lua"] = { std = "+busted" }
