@@ -5,7 +5,9 @@
 #include "base/clock.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <semaphore.h>
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -17,6 +19,8 @@
 #define LONGEST_NAP 0.02
 // How long closing waits for work whose results nobody can read any more.
 #define CLOSE_SECONDS 3.0
+// How long the other exit handlers then have.
+#define EXIT_SECONDS 1.0
 
 typedef struct {
   const Device *device;
@@ -57,8 +61,8 @@ static bool wait_for(DeviceQueue *queue, cl_event event, double limit, Error *er
   bool calls_back = status > CL_COMPLETE && strcmp(queue->device->type, "cpu") == 0 &&
                     clSetEventCallback(event, CL_COMPLETE, on_complete, NULL) == CL_SUCCESS;
   for (double begun = clock_seconds(); status > CL_COMPLETE; status = status_of(event)) {
-    queue->was_interrupted = !interrupt_check(error);
-    if (queue->was_interrupted)
+    queue->was_abandoned = !interrupt_check(error);
+    if (queue->was_abandoned)
       return false;
     double waited = clock_seconds() - begun;
     if (waited > limit)
@@ -91,19 +95,34 @@ bool opencl_finish(DeviceQueue *queue, Error *error) {
 // False if the queue is still at work. Ctrl-C is left for the script to see.
 static bool wind_down(DeviceQueue *queue) {
   Error error = {0};
-  drain(queue, queue->was_interrupted ? SPIN_SECONDS : CLOSE_SECONDS, &error);
+  drain(queue, queue->was_abandoned ? SPIN_SECONDS : CLOSE_SECONDS, &error);
   if (error.kind == ERROR_INTERRUPTED)
     interrupt_request();
   bool is_idle = error.kind != ERROR_INTERRUPTED && error.kind != ERROR_TIMEOUT;
   error_free(&error);
-  queue->was_interrupted = !is_idle;
+  queue->was_abandoned = !is_idle;
   return is_idle;
 }
 
+static void *exit_regardless(void *status) {
+  clock_sleep(EXIT_SECONDS);
+  _exit(*(int *)status);
+}
+
 // PoCL compiles on its own threads at a first launch, and crashes if the process exits under it.
-static void wind_down_all(void) {
+// Intel's runtime waits for its kernels when it is unloaded, even for one that never ends.
+static void wind_down_all(int status, void *unused) {
+  (void)unused;
+  bool is_idle = true;
   for (size_t i = 0; getpid() == owner && i < queues.count; i++)
-    wind_down(queues.items[i]);
+    is_idle = wind_down(queues.items[i]) && is_idle;
+  if (is_idle)
+    return;
+  static int exit_status;
+  exit_status = status;
+  fflush(NULL);
+  pthread_t watchdog;
+  pthread_create(&watchdog, NULL, exit_regardless, &exit_status);
 }
 
 static cl_context context_for(const Device *device, Error *error) {
@@ -121,7 +140,7 @@ static cl_context context_for(const Device *device, Error *error) {
   if (contexts.count == 0) {
     owner = getpid();
     sem_init(&completions, 0, 0);
-    atexit(wind_down_all);
+    on_exit(wind_down_all, NULL);
   }
   *LIST_ADD(&contexts) = (SharedContext){device, context};
   return context;

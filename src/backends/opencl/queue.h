@@ -8,8 +8,8 @@ struct DeviceQueue {
   const Device *device;
   cl_context context;
   cl_command_queue commands;
-  bool is_busy;         // Work was queued since the last finish.
-  bool was_interrupted; // The last wait was.
+  bool is_busy;       // Work was queued since the last finish.
+  bool was_abandoned; // The last wait was given up.
   bool has_epoch;
   cl_ulong epoch;
   // Of the buffers, images and samplers. A driver reuses the address of a released object, so only
