@@ -69,8 +69,18 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   if (!program)
     return false;
   bool ok = opencl_read_symbols(program, out, error);
-  if (ok && pocl_skip_generic_code(program, out, pocl_cache))
+  if (ok && out->symbols.count > 0 && pocl_has_program(pocl_cache)) {
+    cl_program second = pocl_load_empty_libraries(program, out, pocl_cache, error)
+                            ? opencl_compile_program(context, device, input, NULL, error)
+                            : NULL;
+    ok = second != NULL;
+    if (ok) {
+      read_binary(second, &out->binary);
+      clReleaseProgram(second);
+    }
+  } else if (ok) {
     read_binary(program, &out->binary);
+  }
   keep_listing(out);
   clReleaseProgram(program);
   return ok;

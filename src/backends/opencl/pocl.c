@@ -84,12 +84,18 @@ static void place_library(const char *program, const char *kernel, Strings *plac
   free(directory);
 }
 
-bool pocl_skip_generic_code(cl_program program, const Artifact *artifact, const char *cache) {
+bool pocl_has_program(const char *cache) {
   char *directory = program_directory(cache);
-  if (!directory)
-    return true;
+  bool found = directory != NULL;
+  free(directory);
+  return found;
+}
+
+bool pocl_load_empty_libraries(cl_program program, const Artifact *artifact, const char *cache,
+                               Error *error) {
+  char *directory = program_directory(cache);
   Strings placed = {0};
-  for (size_t i = 0; i < artifact->symbols.count; i++)
+  for (size_t i = 0; directory && i < artifact->symbols.count; i++)
     place_library(directory, artifact->symbols.items[i].lowered, &placed);
 
   size_t size = 0;
@@ -100,5 +106,5 @@ bool pocl_skip_generic_code(cl_program program, const Artifact *artifact, const 
     gone &= unlink(placed.items[i]) == 0 || access(placed.items[i], F_OK) != 0;
   strings_free(&placed);
   free(directory);
-  return gone;
+  return gone || FAIL(error, ERROR_DRIVER, "cannot delete files in %s", cache);
 }

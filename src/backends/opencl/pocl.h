@@ -3,16 +3,18 @@
 // Asked for a binary, PoCL first generates general-purpose code for every kernel, which takes about
 // six times as long as the compile. That code goes unused: a launch generates code for its own
 // group size, from the bitcode that the binary also holds. So a worker lets PoCL load an empty
-// library in the place of each kernel's, and deletes them before the binary is read. PoCL remembers
-// having loaded them and leaves the code out. If a version of PoCL looks elsewhere, it generates
-// the code as usual; an empty library cannot reach a binary.
+// library in the place of each kernel's, and deletes them again. PoCL remembers having loaded them,
+// and gives a second program of the same source, which comes from its cache, a binary with no such
+// code. A version of PoCL that looks elsewhere generates the code as usual.
 #ifndef GPULUA_BACKENDS_OPENCL_POCL_H
 #define GPULUA_BACKENDS_OPENCL_POCL_H
 
 #include "backends/opencl/opencl.h"
 
-// `cache` is the worker's own POCL_CACHE_DIR, holding just this program. Does nothing for another
-// driver's program. Returns false if an empty library could not be deleted.
-bool pocl_skip_generic_code(cl_program program, const Artifact *artifact, const char *cache);
+// Whether the worker's own POCL_CACHE_DIR, `cache`, holds one program, as after a build by PoCL.
+bool pocl_has_program(const char *cache);
+// Afterwards the binary of `program` is worthless. Fails if an empty library cannot be deleted.
+bool pocl_load_empty_libraries(cl_program program, const Artifact *artifact, const char *cache,
+                               Error *error);
 
 #endif
