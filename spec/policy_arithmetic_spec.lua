@@ -93,7 +93,7 @@ describe("on OpenCL #opencl", function()
 
   setup(function()
     context = gpu.context(support.opencl)
-    runtime = context.devices[1].toolchain:gsub("^Portable Computing Language", "PoCL"):match("%a+")
+    runtime = context.devices[1].toolchain:match("%a+")
     program = context:program(SOURCE)
     strict = run()
   end)

@@ -84,6 +84,8 @@ struct Backend {
   const Device *(*for_arch)(const char *arch, const Device *real, Error *error);
   const Compiler *compiler;
   const Runtime *runtime;
+  // Whether the runtime can compile source itself, for a driver that gives or takes no binary.
+  bool loads_source;
 };
 
 // The registry. The list ends with NULL.

@@ -22,6 +22,8 @@ typedef struct {
   // What it was compiled under, for a driver that takes options again when it loads.
   const Policy *policy;
   const Strings *options;
+  // If not NULL, this is compiled in the place of the binary. See Backend.loads_source.
+  const char *source;
 } LoadInput;
 
 typedef enum {

@@ -90,6 +90,26 @@ bool file_make_directories(const char *path) {
   return ok && (mkdir(path, 0700) == 0 || errno == EEXIST);
 }
 
+bool file_write_new(const char *path, const void *bytes, size_t size) {
+  const char *slash = strrchr(path, '/');
+  char *directory = slash ? mem_substring(path, (size_t)(slash - path)) : mem_string(".");
+  bool ok = file_make_directories(directory) && file_write(path, bytes, size);
+  free(directory);
+  return ok;
+}
+
+const char *file_temporary_root(void) {
+  const char *chosen = getenv("TMPDIR");
+  return chosen && chosen[0] ? chosen : "/tmp";
+}
+
+char *file_make_temporary_directory(void) {
+  char *pattern = mem_format("%s/gpulua-XXXXXX", file_temporary_root());
+  char *directory = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
+  free(pattern);
+  return directory;
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
   (void)status, (void)kind, (void)walk;
   return remove(path) == 0 || errno == ENOENT ? 0 : -1;

@@ -14,10 +14,16 @@ bool file_read(const char *path, size_t limit, Text *out, struct stat *status, E
 // These return false and leave the cause in errno. What they create is private to its owner.
 bool file_write_all(int descriptor, const void *bytes, size_t size);
 bool file_write(const char *path, const void *bytes, size_t size);
+// Makes the directories that lead to it too.
+bool file_write_new(const char *path, const void *bytes, size_t size);
 bool file_make_directories(const char *path);
 // Does not follow symbolic links.
 bool file_remove_tree(const char *path);
 
+// TMPDIR, or /tmp.
+const char *file_temporary_root(void);
+// The real path of a new private directory there, which the caller frees; or NULL and errno.
+char *file_make_temporary_directory(void);
 // `path` from the current directory, with links and dots left as they are. The caller frees it.
 char *file_absolute_path(const char *path);
 

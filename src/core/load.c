@@ -71,36 +71,60 @@ const Symbol *build_find_symbol(Build *build, const char *name, Build **owner, E
   return symbol;
 }
 
-static bool load_artifact(Build *build, const Artifact *artifact, Error *error) {
+static bool load_input(Build *build, LoadInput input, Error *error) {
   const Lane *lane = &build->program->context->lanes[build->lane];
-  LoadInput input = {.artifact = artifact,
-                     .policy = &build->inputs->policy,
-                     .options = &build->inputs->screening.passed};
+  input.policy = &build->inputs->policy;
   error_free(error);
   build->module = lane->runtime->load(lane->queue, &input, error);
   return build->module != NULL;
 }
 
-static bool compile_again(Build *build, Error *error) {
+static bool load_binary(Build *build, const Artifact *artifact, Error *error) {
+  if (artifact->binary.size == 0)
+    return FAIL(error, ERROR_DRIVER, "%s gives no binary", build->device->toolchain);
+  return load_input(
+      build, (LoadInput){.artifact = artifact, .options = &build->inputs->screening.passed}, error);
+}
+
+typedef struct {
+  Build *build;
+  const Served *served;
+} SourceLoad;
+
+static bool load_source(void *argument, Error *error) {
+  const SourceLoad *load = argument;
+  LoadInput input = {.artifact = load->build->artifact,
+                     .options = &load->served->options,
+                     .source = load->served->top};
+  return load_input(load->build, input, error);
+}
+
+// The driver gets a fresh binary, which replaces the cache's; failing that, the screened source.
+static bool load_fresh(Build *build, Error *error) {
   const char *purpose = "because the driver refuses its binary";
   Job job = build_job(build);
+  job.wants_served = build->device->target.backend->loads_source;
   bool ok = inputs_unchanged(build, purpose, error) && pool_run(&job, error) &&
             inputs_unchanged(build, purpose, error);
-  if (ok) {
-    artifact_release(build->reloaded);
+  if (ok && load_binary(build, job.artifact, error)) {
     build->reloaded = artifact_retain(job.artifact);
     if (build->cached && !job.uncacheable)
       cache_store(&build->request, &job.manifest, job.artifact);
+  } else if (ok) {
+    ok = job.served.top &&
+         served_with_files(&job.served, load_source, &(SourceLoad){build, &job.served}, error);
   }
   job_free(&job);
   return ok;
 }
 
 static bool load(Build *build, Error *error) {
-  if (load_artifact(build, build->artifact, error))
+  if (load_binary(build, build->artifact, error))
     return true;
+  bool can_differ = build->level != FOUND_NOWHERE || build->device->target.backend->loads_source;
   CacheMode mode;
-  if (error->kind != ERROR_DRIVER || build->level == FOUND_NOWHERE || !cache_mode(&mode, error))
+  if (error->kind != ERROR_DRIVER || build->program->binaries || !can_differ ||
+      !cache_mode(&mode, error))
     return false;
   if (mode == CACHE_REQUIRE) {
     error_prefix(error,
@@ -108,7 +132,7 @@ static bool load(Build *build, Error *error) {
     return false;
   }
   error_free(error);
-  return compile_again(build, error) && load_artifact(build, build->reloaded, error);
+  return load_fresh(build, error);
 }
 
 bool build_kernel_code(Build *build, const char *name, KernelCode *code, Error *error) {

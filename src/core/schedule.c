@@ -64,7 +64,7 @@ static void accept_job(Task *task) {
   }
   bool wanted_cache = build->cached;
   build->cached &= !job->uncacheable;
-  if (build->cached)
+  if (build->cached && job->artifact->binary.size > 0)
     cache_store(&build->request, &job->manifest, job->artifact);
   build_settle(build, artifact_retain(job->artifact), &job->manifest, FOUND_NOWHERE);
   if (job->uncacheable && (wanted_cache || job->artifact->unverified)) {

@@ -31,15 +31,11 @@ static char *find_executable(Error *error) {
 }
 
 static char *make_scratch(Error *error) {
-  const char *parent = getenv("TMPDIR");
-  parent = parent && parent[0] ? parent : "/tmp";
-  char *pattern = mem_format("%s/" WORKER_NAME "-XXXXXX", parent);
-  char *scratch = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
+  char *scratch = file_make_temporary_directory();
   if (!scratch)
     error_format(error, ERROR_UNAVAILABLE,
                  "cannot make a directory for the compiler in %s: %s; set TMPDIR to a writable one",
-                 parent, strerror(errno));
-  free(pattern);
+                 file_temporary_root(), strerror(errno));
   return scratch;
 }
 

@@ -337,6 +337,7 @@ void job_free(Job *job) {
   error_free(&job->error);
   artifact_release(job->artifact);
   manifest_free(&job->manifest);
+  served_free(&job->served);
   free(job->uncacheable);
   job->artifact = NULL;
   job->manifest = (Manifest){0};

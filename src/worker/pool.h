@@ -5,6 +5,7 @@
 
 #include "backends/backend.h"
 #include "source/manifest.h"
+#include "source/served.h"
 
 typedef enum {
   JOB_COMPILE,
@@ -27,6 +28,7 @@ typedef struct {
   const Strings *options, *kernels;
   const char *prelude;
   const Pairs *environment;
+  bool wants_served;
   // For JOB_TRIAL_LOAD and JOB_DISASSEMBLE.
   const Text *binary;
 
@@ -36,6 +38,7 @@ typedef struct {
   Artifact *artifact; // After success; for JOB_DISASSEMBLE, with only a listing.
   Manifest manifest;
   char *uncacheable; // Why the manifest does not settle the result, or NULL.
+  Served served;     // If wanted, and if it holds all that the compiler needs.
 } Job;
 
 // The number of cores that this process may use.

@@ -28,6 +28,7 @@ void request_encode(Text *out, const Job *job) {
     wire_put_strings(out, job->options ? job->options : &none);
     wire_put_strings(out, job->kernels ? job->kernels : &none);
     wire_put_string(out, job->prelude ? job->prelude : "");
+    wire_put_u32(out, job->wants_served);
   } else if (job->kind != JOB_CHECK_ARCH) {
     wire_put_bytes(out, job->binary->data, job->binary->size);
   }
@@ -47,6 +48,7 @@ bool request_decode(Reader *in, Request *request) {
     wire_get_strings(in, &request->options);
     wire_get_strings(in, &request->kernels);
     request->prelude = wire_get_string(in);
+    request->wants_served = wire_get_below(in, 2);
   } else if (request->kind != JOB_CHECK_ARCH) {
     wire_get_bytes(in, &request->binary);
   }
@@ -76,6 +78,7 @@ void reply_encode(Text *out, const Job *job, bool worn) {
     artifact_encode(out, job->artifact);
   manifest_encode(out, &job->manifest);
   wire_put_optional(out, job->uncacheable);
+  served_encode(out, &job->served);
 }
 
 bool reply_decode(Reader *in, Job *job, bool *worn) {
@@ -86,6 +89,7 @@ bool reply_decode(Reader *in, Job *job, bool *worn) {
     job->artifact = artifact_decode(in);
   manifest_decode(in, &job->manifest);
   job->uncacheable = wire_get_optional(in);
+  served_decode(in, &job->served);
   return wire_finished(in) && (job->artifact || job->error.kind != ERROR_NONE);
 }
 

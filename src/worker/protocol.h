@@ -20,6 +20,7 @@ typedef struct {
   Unit unit;
   Strings options, kernels;
   char *prelude;
+  bool wants_served;
   Text binary;
 } Request;
 

@@ -67,7 +67,7 @@ function gpu.available(backend) end
 local Context = {}
 
 ---Makes a context. With no device named, it takes `GPULUA_DEVICE`, or else the first GPU of OpenCL,
----CUDA and HIP in that order, or else any device. "opencl" is that back end's first device, and
+---HIP and CUDA in that order, or else any device. "opencl" is that back end's first device, and
 ---"hip:gfx90a" or "cuda:sm_90" is a target that builds with no GPU.
 ---@param settings? string|gpulua.Device|gpulua.ContextSettings
 ---@return gpulua.Context

@@ -92,7 +92,9 @@ static const Device *describe(cl_platform_id platform, cl_device_id id, size_t n
   device->name = device_string(id, CL_DEVICE_NAME);
   device->vendor = device_string(id, CL_DEVICE_VENDOR);
   device->driver = device_string(id, CL_DRIVER_VERSION);
-  device->toolchain = mem_format("%s %s", platform_name, device->driver);
+  device->toolchain = mem_format(
+      "%s %s", strcmp(platform_name, "Portable Computing Language") ? platform_name : "PoCL",
+      device->driver);
   read_limits(id, device);
 
   char *extensions = device_string(id, CL_DEVICE_EXTENSIONS);
@@ -177,4 +179,5 @@ const Backend opencl_backend = {
     .list_devices = list_devices,
     .compiler = &opencl_compiler,
     .runtime = &opencl_runtime,
+    .loads_source = true,
 };

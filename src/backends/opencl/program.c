@@ -45,6 +45,11 @@ cl_program opencl_compile_program(cl_context context, const Device *device,
 
 cl_program opencl_load_program(cl_context context, const Device *device, const LoadInput *input,
                                Error *error) {
+  if (input->source) {
+    CompileInput again = {
+        .policy = input->policy, .source = input->source, .options = input->options};
+    return opencl_compile_program(context, device, &again, NULL, error);
+  }
   const Text *binary = &input->artifact->binary;
   const unsigned char *bytes = (const unsigned char *)text_string(binary);
   cl_device_id id = opencl_device_id(device);

@@ -22,6 +22,7 @@ typedef struct {
   RuleSet poisoned; // The words of the pragmas that relax these are poisoned.
   bool unwatched;   // The compiler reads files in a way that the watch does not see.
   bool pragmas_unknown;
+  Served last_run; // Without its files.
 } Compile;
 
 static bool copy_parts(Compile *compile) {
@@ -116,16 +117,14 @@ static bool run_compiler(Compile *compile) {
                                                .last_line = last_line(compile)});
   verdict_on_messages(&result->artifact->log, &compile->screen);
   free(own_options);
-  strings_free(&options);
-  free(source);
+  served_free(&compile->last_run);
+  compile->last_run = (Served){.top = source, .options = options};
   return ok;
 }
 
 // Takes over `path`.
 static bool write_new(char *path, const char *text) {
-  char *directory = mem_substring(path, (size_t)(strrchr(path, '/') - path));
-  bool ok = file_make_directories(directory) && file_write(path, text, strlen(text));
-  free(directory);
+  bool ok = file_write_new(path, text, strlen(text));
   free(path);
   return ok;
 }
@@ -252,6 +251,26 @@ static void describe_success(Compile *compile) {
     result->manifest.location = unit_location(&compile->request->unit);
 }
 
+// Outside a worker, a header with an absolute name is read as it is on disk. That is sound only if
+// the screen has cancelled no pragma.
+static bool is_self_contained(const Compile *compile) {
+  const Job *result = compile->result;
+  for (size_t i = 0; i < result->manifest.paths.count; i++) {
+    const SeenPath *seen = &result->manifest.paths.items[i];
+    if (seen->root == MANIFEST_ABSOLUTE && seen->kind == SEEN_FILE &&
+        result->artifact->warnings.count > 0)
+      return false;
+  }
+  return !compile->unwatched;
+}
+
+static void hand_over_served(Compile *compile) {
+  Served *served = &compile->result->served;
+  *served = compile->last_run;
+  compile->last_run = (Served){0};
+  watch_list_files(&compile->watch, &served->files);
+}
+
 static bool is_cpp(const Request *request, const Target *target) {
   for (size_t i = 0; i < request->options.count; i++)
     if (strcasestr(request->options.items[i], "-cl-std=CLC++"))
@@ -280,9 +299,12 @@ void compile_request(const Request *request, Job *result) {
     verdict_on_failure(text_string(&result->artifact->log), &result->error);
   } else if (result->error.kind == ERROR_NONE) {
     describe_success(&compile);
+    if (request->wants_served && is_self_contained(&compile))
+      hand_over_served(&compile);
     result->artifact->compile_seconds = clock_seconds() - started;
   }
   free((void *)compile.parts.items);
+  served_free(&compile.last_run);
   watch_free(&compile.watch);
   copies_free(&compile.copies);
   source_screen_free(&compile.screen);

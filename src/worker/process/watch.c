@@ -239,6 +239,22 @@ void watch_activate(Watch *watch) {
   pthread_mutex_unlock(&lock);
 }
 
+static void list_answer(const void *node, VISIT visit, void *files) {
+  const Answer *known = *(Answer *const *)node;
+  if ((visit != postorder && visit != leaf) || !known->served || known->name[0] == '/')
+    return;
+  Text text = {0};
+  Error is_directory = {0};
+  if (file_read(known->served, LIMIT_INCLUDED_BYTES, &text, NULL, &is_directory))
+    pairs_add(files, known->name, text_string(&text));
+  error_free(&is_directory);
+  text_free(&text);
+}
+
+void watch_list_files(const Watch *watch, Pairs *files) {
+  twalk_r(watch->answers, list_answer, files);
+}
+
 static void free_answer(void *node) {
   Answer *old = node;
   free(old->name);

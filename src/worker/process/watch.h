@@ -31,6 +31,8 @@ typedef struct {
 void watch_activate(Watch *watch);
 // The path to use in the place of `path`, or NULL if it is absent. Any thread may call it.
 const char *watch_redirect(const char *path);
+// Appends each relative name that was answered with a file, and that file's text.
+void watch_list_files(const Watch *watch, Pairs *files);
 void watch_free(Watch *watch);
 
 // The compiler's name for a part. The caller frees it.

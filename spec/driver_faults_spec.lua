@@ -1,0 +1,103 @@
+local support = require "spec.support"
+
+-- One project and one cache serve every spec here, since each compile in a new process is slow.
+describe("a driver's fault", function()
+  local project, warm
+
+  local script = ([[
+    local ctx = gpu.context{ device = %q, policy = { on_conflict = "override" } }
+    local build = ctx:program{ file = "src/k.cl", include_dirs = { "inc" } }:build()
+    if os.getenv "EDIT" then io.open("top.h", "a"):write("\n"):close() end
+    local ok, kernel = pcall(build.kernel, build, "k")
+    if not ok then return print(build.cache, kernel.kind, kernel.message) end
+    local x = ctx:buffer("f32", { 0x1.001p0, -0x1.002p0, 0 })
+    kernel:launch({ global = 1 }, x)
+    local results = x:read()
+    print(build.cache, results[1], results[3], build.fp.div_sqrt, tostring(build:explain()))
+  ]]):format(support.opencl)
+
+  local function run(faults, env)
+    local directory = support.directory { log = "" }
+    assert.are.equal(0, support.execute({ "cp", "-a", warm, directory .. "/cache" }).status)
+    env = env or {}
+    env.GPULUA_CACHE_DIR = env.GPULUA_CACHE_DIR or directory .. "/cache"
+    env.OPENCL_LAYERS = support.build_dir .. "/fixtures/layer.so"
+    env.FAULTS, env.FAULT_LOG = faults, directory .. "/log"
+    local output = support.script(script, { cwd = project, env = env })
+    return output, support.read(directory .. "/log"):gsub("\n", "; "), env.GPULUA_CACHE_DIR
+  end
+
+  setup(function()
+    project = support.directory {
+      ["src/k.cl"] = [[
+        #include "../top.h"
+        #include "a.h"
+        kernel void k(global float *x) { x[0] = x[0] * x[0] + x[1]; x[2] = V; }
+      ]],
+      ["top.h"] = "#pragma OPENCL FP_CONTRACT ON\n",
+      ["inc/a.h"] = "#define V 7\n",
+      -- A compiler in the script's own directory would find this one first.
+      ["a.h"] = "#define V 8\n",
+    }
+    warm = support.directory() .. "/cache"
+    local output = support.script(script, { cwd = project, env = { GPULUA_CACHE_DIR = warm } })
+    assert.matches("^miss\t0.0\t7.0", output)
+  end)
+
+  it("is absent from a hit, which compiles nothing", function()
+    local output, calls = run ""
+    assert.matches("^disk\t0.0\t7.0", output)
+    assert.are.equal("binary in script; ", calls)
+  end)
+
+  it("of a new version is a miss and a fresh compile", function()
+    local output, calls = run "new-version"
+    assert.matches("^miss\t0.0\t7.0.*driver .* 999%.1", output)
+    assert.are.equal("source in worker; binary in script; ", calls)
+  end)
+
+  it("of refusing a cached binary costs one compile, which replaces the entry", function()
+    local output, calls, cache = run "refuse-first"
+    assert.matches("^disk\t0.0\t7.0", output)
+    assert.are.equal("binary in script; source in worker; binary in script; ", calls)
+    local counts = "print(gpu.cache.stats().misses, #gpu.cache.list())"
+    assert.are.equal("2\t1", (support.script(counts, { env = { GPULUA_CACHE_DIR = cache } })))
+  end)
+
+  it("of refusing every binary leads to the screened source", function()
+    local output, calls = run "refuse-all"
+    assert.matches("^disk\t0.0\t7.0", output)
+    assert.matches("source in script; $", calls)
+  end)
+
+  it("of giving no binary leads to the screened source, and stores nothing", function()
+    local empty = { GPULUA_CACHE_DIR = support.directory() .. "/cache" }
+    local output, calls = run("no-binary", empty)
+    assert.matches("^miss\t0.0\t7.0", output)
+    assert.matches("source in script; $", calls)
+    assert.are.equal("0", (support.script("print(#gpu.cache.list())", { env = empty })))
+  end)
+
+  it("of refusing a binary is an error under require", function()
+    local output, calls = run("refuse-all", { GPULUA_CACHE = "require" })
+    assert.matches("^disk\tdriver\t.*require.*CL_INVALID_BINARY", output)
+    assert.are.equal("binary in script; ", calls)
+  end)
+
+  it("of lacking a correct divide leaves the option out and the rule unsupported", function()
+    local code = ([[
+      local program = gpu.context(%q):program ""
+      print(table.concat(program:effective_options(), " "))
+    ]]):format(support.opencl)
+    local env = { OPENCL_LAYERS = support.build_dir .. "/fixtures/layer.so" }
+    assert.matches("divide%-sqrt", (support.script(code, { env = env })))
+    env.FAULTS = "loose-divide"
+    assert.does_not.match("divide%-sqrt", (support.script(code, { env = env })))
+    assert.matches("\tunsupported\t", (run "loose-divide"))
+  end)
+
+  it("of refusing a binary is an error once a header has changed", function()
+    local output = run("refuse-first", { EDIT = "1" })
+    assert.matches("^disk\tdriver\t.*top%.h changed", output)
+  end)
+end)
