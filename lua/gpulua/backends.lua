@@ -25,7 +25,7 @@ function backends.context(id, policy)
     return result
   end
   local failure = result --[[@as gpulua.Error]]
-  if sample_targets[id] and failure.kind == "unavailable" and gpu.available(id) then
+  if id and sample_targets[id] and failure.kind == "unavailable" and gpu.available(id) then
     failure.message = ("%s. To build with no GPU, name a target such as %s"):format(
       failure.message,
       sample_targets[id]

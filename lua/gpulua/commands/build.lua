@@ -143,17 +143,19 @@ local function report(outcome)
 end
 
 ---@param path string
----@param bytes string
+---@param bytes string?
 local function write_binary(path, bytes)
-  local file, message = io.open(path, "wb")
-  local written = file
-  if file then
-    written, message = file:write(bytes)
-    local closed, reason = file:close()
-    written, message = written and closed, path .. ": " .. tostring(message or reason)
+  if not bytes then
+    return errors.raise("unavailable", "cannot write %s: the driver gives no binary", path)
   end
-  if not written then
-    errors.raise("unavailable", "cannot write %s", message)
+  local file, message = io.open(path, "wb")
+  if not file then
+    return errors.raise("unavailable", "cannot write %s", message)
+  end
+  local _, write_failure = file:write(bytes)
+  local closed, close_failure = file:close()
+  if write_failure or not closed then
+    errors.raise("unavailable", "cannot write %s: %s", path, write_failure or close_failure)
   end
 end
 

@@ -71,7 +71,8 @@ local function compile(source)
     return expression
   end
   local chunk, message = load(without_local(source), "=input")
-  local incomplete = (message or ""):find("<eof>$") or expression_message:find("near <eof>$")
+  local incomplete = (message or ""):find("near <eof>$")
+    or (expression_message or ""):find("near <eof>$")
   return chunk, message, not chunk and incomplete ~= nil
 end
 

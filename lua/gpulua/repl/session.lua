@@ -166,7 +166,7 @@ function Session:show(diff_lines)
     elseif status.of(result) == status.interrupted then
       error(result)
     else
-      show_line("code", "no diff: " .. (result.message or result))
+      show_line("code", "no diff: " .. status.describe(result))
     end
   end
 end
