@@ -108,8 +108,12 @@ local function killing()
     processes[index] = start(cache, math.maxinteger)
   end
   for _ = 1, args.kills do
-    core.sleep(0.1 * math.random())
     local index = math.random(args.processes)
+    -- On a busy machine, victims that were picked blindly would seldom have got going.
+    if math.random(4) > 1 then
+      processes[index]:await_lines(1)
+    end
+    core.sleep(0.1 * math.random())
     collect(KILLED, processes[index]:kill())
     processes[index] = start(cache, math.maxinteger)
   end

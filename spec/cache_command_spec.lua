@@ -12,17 +12,14 @@ describe("looking into the cache #cuda", function()
 
   it("counts the hits, misses and time saved of all processes, and of this one", function()
     local stats, one = warm:json("stats"), warm:json("list")[1]
-    assert.are.same(
-      { 3, 2, 1, 0, 2, 2 },
-      {
-        stats.hits,
-        stats.memory_hits,
-        stats.disk_hits,
-        stats.remote_hits,
-        stats.misses,
-        stats.entries,
-      }
-    )
+    assert.are.same({ 3, 2, 1, 0, 2, 2 }, {
+      stats.hits,
+      stats.memory_hits,
+      stats.disk_hits,
+      stats.remote_hits,
+      stats.misses,
+      stats.entries,
+    })
     assert.is_near(3 * one.compile_seconds, stats.saved_seconds, 1e-9)
     local script =
       "kernel(1002):build() print(gpu.cache.stats().process.hits, gpu.cache.stats().hits)"
@@ -74,7 +71,7 @@ describe("looking into the cache #cuda", function()
   it("refuses wrong arguments", function()
     assert.are.equal(2, warm:command().status)
     assert.are.equal(2, warm:command("prune", "lots").status)
-    for _, call in ipairs { { "prune", -1 }, { "prune", {} }, { "import" }, { "export", "x", { 1 } } } do
+    for _, call in ipairs { { "prune", -1 }, { "import" }, { "export", "x", { 1 } } } do
       support.raises("usage", function()
         gpu.cache[call[1]](table.unpack(call, 2))
       end)

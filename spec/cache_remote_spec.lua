@@ -136,7 +136,8 @@ describe("the remote cache #cuda #tools", function()
     local user = { "ci", "on", ">p@ss/s3cret", "~gpulua:*", "+select", "+lrange" }
     local server <close> = redis.start("--requirepass", "s3cret", "--user", table.unpack(user))
     local function at(url, mode)
-      return server:machine { GPULUA_REMOTE = url:gsub("HOST", server.address), GPULUA_CACHE = mode }
+      url = url:gsub("HOST", server.address)
+      return server:machine { GPULUA_REMOTE = url, GPULUA_CACHE = mode }
     end
     assert.are.equal("miss 1001", at("redis://:s3cret@HOST/2", "on"):run("show(1001)"))
     assert.are.equal(

@@ -171,11 +171,13 @@ function Cache:start_endless_build()
   for level = 1, 40 do
     header[#header + 1] = ("#define M%d M%d+M%d"):format(level, level - 1, level - 1)
   end
-  local directory = support.directory { ["v.h"] = table.concat(header, "\n") .. "\n#if M40\n#endif\n" }
+  header[#header + 1] = "#if M40\n#endif\n"
+  local directory = support.directory { ["v.h"] = table.concat(header, "\n") }
   local process = self:start(("show(0, 'k', %q)"):format(directory))
   local compiler = caches.await("a compiler", function()
     for name in lfs.dir("/proc") do
-      local status = name:find("^%d+$") and require("pl.utils").readfile("/proc/" .. name .. "/stat")
+      local status = name:find("^%d+$")
+        and require("pl.utils").readfile("/proc/" .. name .. "/stat")
       if status and status:match("%(gpulua%-worker%) %a (%d+)") == process:pid() then
         return name
       end

@@ -119,7 +119,7 @@ static bool find_in(const Bundle *bundle, const CacheRequest *request, Entry *en
        digest_equal(&bundle->items.items[i].request, &request->digest);
        i++) {
     if (bundle_read(bundle, &bundle->items.items[i], &bytes, entry, &error))
-      found = manifest_matches(&entry->manifest, request->unit, NULL);
+      found = entry_matches_disk(entry, request->unit);
     else
       warn_once("%s", error.message);
     if (!found)

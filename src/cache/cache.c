@@ -7,6 +7,7 @@
 #include "cache/database.h"
 #include "cache/recent.h"
 #include "cache/remote.h"
+#include "cache/saved_hashes.h"
 #include "cache/settings.h"
 #include "cache/usage.h"
 
@@ -129,6 +130,8 @@ void cache_find(const CacheRequest *const *requests, CacheHit *hits, size_t coun
   }
   if (any_missing && remote_is_active())
     find_remotely(requests, hits, count);
+  if (may_write())
+    saved_hashes_update();
 }
 
 bool cache_has(const CacheRequest *request) {

@@ -1,5 +1,7 @@
 #include "cache/entry.h"
 
+#include "cache/saved_hashes.h"
+
 #include <string.h>
 
 // Longer facts are stored only as a digest.
@@ -76,10 +78,16 @@ bool entry_decode(Reader bytes, Entry *entry) {
   return wire_finished(&in);
 }
 
+bool entry_matches_disk(const Entry *entry, const Unit *unit) {
+  if (entry->manifest.paths.count >= SAVED_HASHES_WORTHWHILE)
+    saved_hashes_load();
+  return manifest_matches(&entry->manifest, unit, NULL);
+}
+
 EntryVerdict entry_try(Reader bytes, const CacheRequest *request, Entry *entry) {
   EntryVerdict verdict = ENTRY_DAMAGED;
   if (entry_decode(bytes, entry) && digest_equal(&entry->request, &request->digest))
-    verdict = manifest_matches(&entry->manifest, request->unit, NULL) ? ENTRY_FITS : ENTRY_STALE;
+    verdict = entry_matches_disk(entry, request->unit) ? ENTRY_FITS : ENTRY_STALE;
   if (verdict != ENTRY_FITS)
     entry_free(entry);
   return verdict;

@@ -29,6 +29,9 @@ void entry_make(Entry *entry, const CacheRequest *request, const Manifest *manif
 // Returns false, and leaves the entry empty, if the bytes are damaged.
 bool entry_decode(Reader bytes, Entry *entry);
 
+// Checks its manifest, with the help of the digests that earlier processes have saved.
+bool entry_matches_disk(const Entry *entry, const Unit *unit);
+
 typedef enum {
   ENTRY_FITS,
   ENTRY_STALE,   // Its manifest no longer matches the disk.

@@ -67,7 +67,7 @@ const Entry *recent_find(const CacheRequest *request) {
   for (Item *item = LIST_FIRST(bucket_of(&request->digest)); item;
        item = LIST_NEXT(item, in_bucket))
     if (digest_equal(&item->entry.request, &request->digest) &&
-        manifest_matches(&item->entry.manifest, request->unit, NULL)) {
+        entry_matches_disk(&item->entry, request->unit)) {
       unlink_item(item);
       link_first(item);
       return &item->entry;

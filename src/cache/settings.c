@@ -152,7 +152,8 @@ bool home_make(Error *error) {
 }
 
 char *home_path(const char *name) {
-  return mem_format("%s/%s", cache_settings()->home, name);
+  const char *home = cache_settings()->home;
+  return home ? mem_format("%s/%s", home, name) : mem_string("");
 }
 
 int home_open(const char *name, Error *error) {

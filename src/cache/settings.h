@@ -32,7 +32,7 @@ typedef enum {
 HomeState home_check(Error *error);
 // The same, after making the directory if it is absent.
 bool home_make(Error *error);
-// The path of a file in the directory, which the caller frees.
+// The path of a file in the directory, which the caller frees. It is empty if there is none.
 char *home_path(const char *name);
 // Opens a file there for reading and writing, and makes it if need be. Gives -1 on failure.
 int home_open(const char *name, Error *error);

@@ -25,7 +25,7 @@ typedef struct {
 // Open addressing, at most half full.
 static struct {
   Known *slots;
-  size_t count, capacity;
+  size_t count, capacity, learned;
 } table;
 
 static Identity identify(const struct stat *status) {
@@ -78,6 +78,30 @@ static bool recall(const struct stat *status, Digest *digest) {
   return !is_free(slot) && memcmp(&slot->identity, &identity, sizeof identity) == 0;
 }
 
+// Images such as SquashFS give whole seconds, often fixed ones, and a rebuilt image may get the old
+// one's device and inode numbers. That cannot happen under a process, but it can between two.
+static bool outlives_process(const Identity *identity) {
+  return identity->changed_nanoseconds != 0;
+}
+
+void hashes_encode(Text *out) {
+  for (size_t i = 0; i < table.capacity; i++)
+    if (outlives_process(&table.slots[i].identity))
+      text_add_bytes(out, &table.slots[i], sizeof(Known));
+}
+
+void hashes_decode(Reader *in) {
+  while (in->left >= sizeof(Known) && !in->failed) {
+    Known known;
+    wire_get_raw(in, &known, sizeof known);
+    remember(&known);
+  }
+}
+
+size_t hashes_learned(void) {
+  return table.learned;
+}
+
 bool hash_file(const char *path, const struct stat *status, Digest *digest) {
   if (recall(status, digest))
     return true;
@@ -91,8 +115,11 @@ bool hash_file(const char *path, const struct stat *status, Digest *digest) {
     // A file system that gives no change time, or a size that is not the file's, vouches for
     // nothing.
     if (opened.st_ctim.tv_sec > 0 && opened.st_ctim.tv_sec <= started - SETTLING_SECONDS &&
-        bytes.size == (size_t)opened.st_size)
-      remember(&(Known){identify(&opened), *digest});
+        bytes.size == (size_t)opened.st_size) {
+      Known known = {identify(&opened), *digest};
+      remember(&known);
+      table.learned += outlives_process(&known.identity);
+    }
   }
   text_free(&bytes);
   error_free(&error);

@@ -4,10 +4,17 @@
 #define GPULUA_SOURCE_HASHES_H
 
 #include "base/digest.h"
+#include "base/wire.h"
 
 #include <sys/stat.h>
 
 // `status` is what stat has just said of `path`. Returns false if the file cannot be read.
 bool hash_file(const char *path, const struct stat *status, Digest *digest);
+
+// For handing what is remembered to later processes on this machine.
+void hashes_encode(Text *out);
+void hashes_decode(Reader *in);
+// How many files hash_file has read that hashes_encode would hand on.
+size_t hashes_learned(void);
 
 #endif

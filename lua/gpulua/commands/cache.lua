@@ -95,7 +95,8 @@ local function explain(args)
   local context = gpu.context { device = device, policy = build.policy_of(args) }
   local program = context:program { file = args.file, include_dirs = args.dirs }
   local reasons = { table.unpack(program:explain { options = build.options_of(args) }) }
-  return { file = args.file, device = context.devices[1].id, hit = #reasons == 0, reasons = reasons }
+  local id = context.devices[1].id
+  return { file = args.file, device = id, hit = #reasons == 0, reasons = reasons }
 end
 
 ---@param result gpulua.CacheExplanation
