@@ -65,8 +65,8 @@ local PROBES = {
   },
 }
 
--- Whether each toolchain makes use of each probe's relaxation. Where it does not, the control cannot
--- tell, and must give the strict result. Where that is not known, it may give either.
+-- Whether each toolchain makes use of each probe's relaxation. Where it does not, the control
+-- cannot tell, and must give the strict result. Where that is not known, it may give either.
 local EXPLOITS = {
   PoCL = { true, true, true, true, true, true, true },
   Intel = { true, true, true, true, false, true, true },

@@ -16,9 +16,6 @@ local gpu = {}
 ---| "precision"
 ---| "known_options"
 
----Compiler options: a list, a string of shell words, or a table of those by back end.
----@alias gpulua.Options string|string[]|table<string, string|string[]>
-
 ---A check of a team's own. It runs on every build, cached or not.
 ---@class gpulua.TeamRule
 ---@field stage "source"|"build" Before the compile, or after it.
