@@ -145,6 +145,14 @@ describe("a launch", function()
     end) > 0)
   end)
 
+  spec("is not lost among thousands #opencl", function(ctx, kernels)
+    local x, y, n = ctx:buffer("f32", { 1, 1 }), ctx:buffer("f32", 2), gpu.i32(2)
+    for _ = 1, 10000 do
+      kernels.axpy:launch({ global = 2 }, 1, x, y, n)
+    end
+    assert.are.same({ 10000, 10000 }, y:read():totable())
+  end)
+
   local function forever(fixture, ending)
     return ([[
       local gpu = require "gpulua"

@@ -29,26 +29,39 @@ static void read_extent(lua_State *L, Key key, Extent *extent) {
     extent->sizes[0] = check_size(L, key);
     return;
   }
-  size_t count = bind_check_list(L, lua_gettop(L), keys[key]);
+  size_t count = lua_rawlen(L, -1), seen = 0;
   if (count < 1 || count > 3)
     bind_usage(L, "%s must have 1 to 3 dimensions, not %zu", keys[key], count);
   extent->dimensions = (unsigned)count;
-  for (size_t i = 0; i < count; i++) {
-    lua_rawgeti(L, -1, (lua_Integer)i + 1);
-    extent->sizes[i] = check_size(L, key);
-    lua_pop(L, 1);
+  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1), seen++) {
+    size_t axis = lua_isinteger(L, -2) ? (size_t)lua_tointeger(L, -2) - 1 : count;
+    if (axis >= count)
+      bind_usage(L, "%s must be a list, with no other keys", keys[key]);
+    extent->sizes[axis] = check_size(L, key);
   }
+  if (seen != count)
+    bind_usage(L, "%s must be a list, with no gaps", keys[key]);
+}
+
+// Of the key below the top of the stack; KEY_COUNT if it is not one of them.
+static Key find_key(lua_State *L) {
+  size_t length = 0;
+  const char *name = lua_type(L, -2) == LUA_TSTRING ? lua_tolstring(L, -2, &length) : "";
+#define IS(word) (length == sizeof(word) - 1 && memcmp(name, word, sizeof(word) - 1) == 0)
+  return IS("global")   ? KEY_GLOBAL
+         : IS("group")  ? KEY_GROUP
+         : IS("grid")   ? KEY_GRID
+         : IS("block")  ? KEY_BLOCK
+         : IS("shared") ? KEY_SHARED
+                        : KEY_COUNT;
+#undef IS
 }
 
 static void read_extents(lua_State *L, int index, Extent *extents) {
   if (!lua_istable(L, index))
     bind_type_error(L, index, "the range", "a table such as { global = n }");
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
-    size_t length = 0;
-    const char *name = lua_type(L, -2) == LUA_TSTRING ? lua_tolstring(L, -2, &length) : "";
-    Key key = KEY_GLOBAL;
-    while (key < KEY_COUNT && (strcmp(keys[key], name) != 0 || strlen(name) != length))
-      key++;
+    Key key = find_key(L);
     if (key == KEY_COUNT) {
       bind_check_keys(L, index, "the range", keys);
       bind_usage(L, "the range has an unknown key");
@@ -76,31 +89,33 @@ static void read_range(lua_State *L, int index, Range *range) {
   }
 }
 
-static Argument to_object(lua_State *L, int index) {
-  Argument argument = {.kind = ARGUMENT_BUFFER, .buffer = bind_test(L, index, &buffer_type)};
-  if (argument.buffer)
-    return argument;
-  argument = (Argument){.kind = ARGUMENT_VALUE, .value = bind_test_value(L, index)};
-  if (argument.value)
-    return argument;
-  argument = (Argument){.kind = ARGUMENT_IMAGE, .image = bind_test(L, index, &image_type)};
-  if (argument.image)
-    return argument;
-  argument = (Argument){.kind = ARGUMENT_SAMPLER, .sampler = bind_test(L, index, &sampler_type)};
-  if (argument.sampler)
-    return argument;
-  return (Argument){.kind = ARGUMENT_OTHER, .type_name = bind_type_name(L, index)};
+static ArgumentKind read_object(lua_State *L, int index, Argument *argument) {
+  argument->buffer = bind_test(L, index, &buffer_type);
+  if (argument->buffer)
+    return ARGUMENT_BUFFER;
+  argument->value = bind_test_value(L, index);
+  if (argument->value)
+    return ARGUMENT_VALUE;
+  argument->image = bind_test(L, index, &image_type);
+  if (argument->image)
+    return ARGUMENT_IMAGE;
+  argument->sampler = bind_test(L, index, &sampler_type);
+  if (argument->sampler)
+    return ARGUMENT_SAMPLER;
+  argument->type_name = bind_type_name(L, index);
+  return ARGUMENT_OTHER;
 }
 
-Argument bind_to_argument(lua_State *L, int index) {
-  switch (lua_type(L, index)) {
-  case LUA_TNUMBER:
-    return (Argument){.kind = ARGUMENT_NUMBER, .number = bind_to_number(L, index)};
-  case LUA_TBOOLEAN:
-    return (Argument){.kind = ARGUMENT_BOOLEAN,
-                      .number = {.kind = NUMBER_SIGNED, .integer = lua_toboolean(L, index)}};
-  default:
-    return to_object(L, index);
+void bind_read_argument(lua_State *L, int index, Argument *argument) {
+  int type = lua_type(L, index);
+  if (type == LUA_TNUMBER) {
+    argument->kind = ARGUMENT_NUMBER;
+    argument->number = bind_to_number(L, index);
+  } else if (type == LUA_TBOOLEAN) {
+    argument->kind = ARGUMENT_BOOLEAN;
+    argument->number = (Number){.kind = NUMBER_SIGNED, .integer = lua_toboolean(L, index)};
+  } else {
+    argument->kind = read_object(L, index, argument);
   }
 }
 
@@ -109,6 +124,6 @@ Call *bind_read_call(lua_State *L, Kernel *kernel, int index, int last) {
   read_range(L, index, &call->asked);
   call->argument_count = (size_t)(last - index);
   for (size_t i = 0; i < call->argument_count && i < call_capacity(call); i++)
-    call->arguments[i] = bind_to_argument(L, index + 1 + (int)i);
+    bind_read_argument(L, index + 1 + (int)i, &call->arguments[i]);
   return call;
 }

@@ -73,7 +73,7 @@ Value *bind_test_value(lua_State *L, int index);
 
 // --- bind/call.c
 
-Argument bind_to_argument(lua_State *L, int index);
+void bind_read_argument(lua_State *L, int index, Argument *argument);
 // Reads the range at `index`, and the arguments after it up to `last`, into the kernel's own call.
 Call *bind_read_call(lua_State *L, Kernel *kernel, int index, int last);
 

@@ -59,7 +59,8 @@ static int method_set(lua_State *L) {
     sequence_set_fill(sequence, step, bind_check_element(L, 4, step->to->layout.type, "the value"));
     return 0;
   }
-  Argument argument = bind_to_argument(L, 4);
+  Argument argument;
+  bind_read_argument(L, 4, &argument);
   Error error = {0};
   if (!sequence_set_argument(sequence, step, position, &argument, &error))
     bind_raise(L, &error);

@@ -49,15 +49,17 @@ void opencl_release_function(DeviceQueue *queue, DeviceFunction *function) {
   free(function);
 }
 
-// A value that is too long to remember gives a setting that is not set.
+// Only values of the two usual sizes are remembered; others give a setting that is not set.
 static Setting setting_of(const Arg *arg) {
   Setting setting = {.is_set = true, .kind = arg->kind, .size = arg->size};
   if (arg->kind == ARG_MEMORY)
     setting.bits = arg->memory ? arg->memory->serial : 0;
   else if (arg->kind == ARG_OBJECT)
     setting.bits = arg->object->serial;
-  else if (arg->kind == ARG_VALUE && arg->size <= sizeof setting.bits)
-    memcpy(&setting.bits, arg->value, arg->size);
+  else if (arg->kind == ARG_VALUE && arg->size == sizeof(uint32_t))
+    setting.bits = *(const uint32_t *)memcpy(&(uint32_t){0}, arg->value, sizeof(uint32_t));
+  else if (arg->kind == ARG_VALUE && arg->size == sizeof(uint64_t))
+    setting.bits = *(const uint64_t *)memcpy(&(uint64_t){0}, arg->value, sizeof(uint64_t));
   else if (arg->kind == ARG_VALUE)
     setting.is_set = false;
   return setting;
@@ -137,12 +139,11 @@ bool opencl_check_launch(DeviceQueue *queue, DeviceFunction *function, const Ran
 
 bool opencl_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
                    const Arg *args, DeviceTimer **timer, Error *error) {
-  if (!opencl_check_launch(queue, function, range, args, error))
+  if (!opencl_check_launch(queue, function, range, args, error) || !opencl_make_room(queue, error))
     return false;
   const size_t *group = range->group[0]               ? range->group
                         : function->required_group[0] ? function->required_group
                                                       : NULL;
-  queue->is_busy = true;
   cl_int status = clEnqueueNDRangeKernel(queue->commands, function->kernel, range->dimensions, NULL,
                                          range->global, group, 0, NULL, opencl_event_slot(timer));
   return status == CL_SUCCESS || refuse_launch(function, status, error);

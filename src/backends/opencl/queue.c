@@ -74,7 +74,7 @@ static bool wait_for(DeviceQueue *queue, cl_event event, double limit, Error *er
 }
 
 static bool drain(DeviceQueue *queue, double limit, Error *error) {
-  if (!queue->is_busy)
+  if (queue->pending == 0)
     return true;
   cl_event marker = NULL;
   if (!opencl_check(clEnqueueMarkerWithWaitList(queue->commands, 0, NULL, &marker),
@@ -84,7 +84,8 @@ static bool drain(DeviceQueue *queue, double limit, Error *error) {
   clReleaseEvent(marker);
   // This returns at once. It lets a driver print what kernels wrote, and report late faults.
   ok = ok && opencl_check(clFinish(queue->commands), "finish queued work", error);
-  queue->is_busy = !ok;
+  if (ok)
+    queue->pending = 0;
   return ok;
 }
 

@@ -1,4 +1,4 @@
-// What the files of OpenCL's Runtime share. Each function is the Runtime's entry of that name.
+// What the files of OpenCL's Runtime share, and its entries by name.
 #ifndef GPULUA_BACKENDS_OPENCL_QUEUE_H
 #define GPULUA_BACKENDS_OPENCL_QUEUE_H
 
@@ -8,7 +8,7 @@ struct DeviceQueue {
   const Device *device;
   cl_context context;
   cl_command_queue commands;
-  bool is_busy;       // Work was queued since the last finish.
+  size_t pending;     // Commands queued since the last finish.
   bool was_abandoned; // The last wait was given up.
   bool has_epoch;
   cl_ulong epoch;
@@ -35,18 +35,21 @@ static inline cl_event *opencl_event_slot(DeviceTimer **timer) {
   return (cl_event *)timer;
 }
 
-// opencl_check, for a call that queued work.
-static inline bool opencl_queued(DeviceQueue *queue, cl_int status, const char *action,
-                                 Error *error) {
-  queue->is_busy = true;
-  return status == CL_SUCCESS || opencl_check(status, action, error);
-}
-
 DeviceQueue *opencl_open(const Device *device, Error *error);
 bool opencl_finish(DeviceQueue *queue, Error *error);
 void opencl_close(DeviceQueue *queue);
 bool opencl_read_timer(DeviceQueue *queue, DeviceTimer *timer, double *start, double *seconds,
                        Error *error);
+
+// Comes before each command that does not block. A driver keeps every pending command in memory,
+// so a script that runs far ahead of its device is made to wait.
+static inline bool opencl_make_room(DeviceQueue *queue, Error *error) {
+  const size_t most_pending = 8192;
+  if (queue->pending >= most_pending && !opencl_finish(queue, error))
+    return false;
+  queue->pending++;
+  return true;
+}
 
 DeviceFunction *opencl_find_function(DeviceQueue *queue, DeviceModule *module, const Symbol *symbol,
                                      size_t *max_group, Error *error);

@@ -37,7 +37,7 @@ static DeviceMemory *slice(DeviceQueue *queue, DeviceMemory *whole, size_t offse
 static void release_memory(DeviceQueue *queue, DeviceMemory *memory) {
   if (memory->mapped) {
     clEnqueueUnmapMemObject(queue->commands, memory->buffer, memory->mapped, 0, NULL, NULL);
-    queue->is_busy = true;
+    queue->pending++;
   }
   clReleaseMemObject(memory->buffer);
   free(memory);
@@ -79,16 +79,18 @@ static bool read_memory(DeviceQueue *queue, DeviceMemory *from, size_t offset, v
 
 static bool copy(DeviceQueue *queue, DeviceMemory *to, size_t to_offset, DeviceMemory *from,
                  size_t from_offset, size_t size, DeviceTimer **timer, Error *error) {
-  cl_int status = clEnqueueCopyBuffer(queue->commands, from->buffer, to->buffer, from_offset,
-                                      to_offset, size, 0, NULL, opencl_event_slot(timer));
-  return opencl_queued(queue, status, "copy a buffer", error);
+  return opencl_make_room(queue, error) &&
+         opencl_check(clEnqueueCopyBuffer(queue->commands, from->buffer, to->buffer, from_offset,
+                                          to_offset, size, 0, NULL, opencl_event_slot(timer)),
+                      "copy a buffer", error);
 }
 
 static bool fill(DeviceQueue *queue, DeviceMemory *to, size_t offset, size_t size,
                  const void *pattern, size_t pattern_size, DeviceTimer **timer, Error *error) {
-  cl_int status = clEnqueueFillBuffer(queue->commands, to->buffer, pattern, pattern_size, offset,
-                                      size, 0, NULL, opencl_event_slot(timer));
-  return opencl_queued(queue, status, "fill a buffer", error);
+  return opencl_make_room(queue, error) &&
+         opencl_check(clEnqueueFillBuffer(queue->commands, to->buffer, pattern, pattern_size,
+                                          offset, size, 0, NULL, opencl_event_slot(timer)),
+                      "fill a buffer", error);
 }
 
 static void release_timer(DeviceQueue *queue, DeviceTimer *timer) {
