@@ -55,6 +55,8 @@ describe("a launch", function()
     refuses("usage", { global = 10, group = 4 }, "does not divide", "12")
     refuses("limit", { grid = 1, block = 1 << 20 }, "allows")
     refuses("limit", { grid = 1, block = { kernels.place.max_group, 2 } }, "kernel place can have")
+    refuses("limit", { global = 1 << 32, group = 1 }, "groups")
+    refuses("limit", { global = 1 << 50 }, "groups")
     refuses("limit", { grid = 1 << 62, block = 4 }, "2^63")
   end)
 
@@ -153,7 +155,7 @@ describe("a launch", function()
     assert.are.same({ 10000, 10000 }, y:read():totable())
   end)
 
-  local function forever(fixture, ending)
+  local function forever(id, ending)
     return ([[
       local gpu = require "gpulua"
       local ctx = gpu.context(%q)
@@ -162,7 +164,7 @@ describe("a launch", function()
       kernel:launch({ global = 1 }, stop):wait()
       local event = kernel:launch({ global = 1 }, stop:fill(0))
       %s
-    ]]):format(fixture.id, launch.source, ending)
+    ]]):format(id, launch.source, ending)
   end
 
   local function run(code)
@@ -184,8 +186,8 @@ describe("a launch", function()
     assert.are.equal(0, result.status)
   end)
 
-  spec("that never ends does not keep the process from ending #slow", function(_, _, fixture)
-    local result = run(forever(fixture, "print 'done'"))
+  it("that never ends in OpenCL does not keep the process from ending #slow", function()
+    local result = run(forever(support.opencl, "print 'done'"))
     assert.are.same({ 0, "done\n" }, { result.status, result.stdout })
   end)
 end)

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define WIDE_GROUP 256
+
 // What a parameter was last set to: a value's bytes, or an object's serial number.
 typedef struct {
   bool is_set;
@@ -15,6 +17,7 @@ typedef struct {
 struct DeviceFunction {
   cl_kernel kernel;
   const Symbol *symbol;
+  size_t max_group;
   size_t required_group[3]; // All 0 unless the source has reqd_work_group_size.
   cl_ulong declared_local;
   Setting settings[];
@@ -36,6 +39,7 @@ DeviceFunction *opencl_find_function(DeviceQueue *queue, DeviceModule *module, c
   if (!starts_with(queue->device->vendor, "NVIDIA"))
     clGetKernelWorkGroupInfo(kernel, id, CL_KERNEL_WORK_GROUP_SIZE, sizeof *max_group, max_group,
                              NULL);
+  function->max_group = *max_group;
   clGetKernelWorkGroupInfo(kernel, id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                            sizeof function->required_group, function->required_group, NULL);
   clGetKernelWorkGroupInfo(kernel, id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof function->declared_local,
@@ -131,20 +135,45 @@ static bool refuse_launch(const DeviceFunction *function, cl_int status, Error *
   return false;
 }
 
+// Leaves `group` all 0 for the driver to choose. PoCL counts groups in 32 bits, and crashes past
+// that; so a launch that could have so many gets its group here, and is refused if it still has.
+static bool choose_group(const DeviceFunction *function, const Range *range, size_t group[3],
+                         Error *error) {
+  memcpy(group, range->group[0] ? range->group : function->required_group, sizeof range->group);
+  size_t items = range->global[0] * range->global[1] * range->global[2];
+  if (items <= UINT32_MAX)
+    return true;
+  if (!group[0]) {
+    group[0] = function->max_group < WIDE_GROUP ? function->max_group : WIDE_GROUP;
+    group[1] = group[2] = 1;
+    while (range->global[0] % group[0] != 0)
+      group[0]--;
+  }
+  size_t groups = items / (group[0] * group[1] * group[2]);
+  return groups <= UINT32_MAX ||
+         FAIL(error, ERROR_LIMIT, "an OpenCL launch must have fewer than 2^32 groups, not %zu",
+              groups);
+}
+
+static bool prepare(const DeviceQueue *queue, DeviceFunction *function, const Range *range,
+                    const Arg *args, size_t group[3], Error *error) {
+  return check_required_group(function, range, error) &&
+         choose_group(function, range, group, error) && set_arguments(queue, function, args, error);
+}
+
 bool opencl_check_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
                          const Arg *args, Error *error) {
-  return check_required_group(function, range, error) &&
-         set_arguments(queue, function, args, error);
+  size_t group[3];
+  return prepare(queue, function, range, args, group, error);
 }
 
 bool opencl_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
                    const Arg *args, DeviceTimer **timer, Error *error) {
-  if (!opencl_check_launch(queue, function, range, args, error) || !opencl_make_room(queue, error))
+  size_t group[3];
+  if (!prepare(queue, function, range, args, group, error) || !opencl_make_room(queue, error))
     return false;
-  const size_t *group = range->group[0]               ? range->group
-                        : function->required_group[0] ? function->required_group
-                                                      : NULL;
   cl_int status = clEnqueueNDRangeKernel(queue->commands, function->kernel, range->dimensions, NULL,
-                                         range->global, group, 0, NULL, opencl_event_slot(timer));
+                                         range->global, group[0] ? group : NULL, 0, NULL,
+                                         opencl_event_slot(timer));
   return status == CL_SUCCESS || refuse_launch(function, status, error);
 }
