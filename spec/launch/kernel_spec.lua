@@ -168,13 +168,13 @@ describe("a launch", function()
   end
 
   local function run(code)
-    return support.execute { "timeout", "-s", "KILL", "60", support.executable, "-e", code }
+    return support.execute { "timeout", "-s", "KILL", "40", support.executable, "-e", code }
   end
 
   spec("that never ends leaves each wait open to Ctrl-C #opencl", function(_, _, fixture)
     local result = run(
       forever(
-        fixture,
+        fixture.id,
         [[for _, wait in ipairs { { event.wait, event }, { ctx.finish, ctx }, { stop.read, stop } } do
         require("gpulua.host").catch_interrupt()
         os.execute("(sleep 0.2; kill -INT $PPID) &")
