@@ -50,7 +50,7 @@ local function make_inputs()
   for which = 1, 3 do
     inputs[which] = gpu.array("f32", COUNT):random_bits(which)
     for i = 0, #SPECIAL * #SPECIAL * #SPECIAL - 1 do
-      inputs[which][i + 1] = SPECIAL[i // math.tointeger(#SPECIAL ^ (which - 1)) % #SPECIAL + 1]
+      inputs[which][i + 1] = SPECIAL[i // math.tointeger((#SPECIAL) ^ (which - 1)) % #SPECIAL + 1]
     end
   end
   return table.unpack(inputs)

@@ -97,8 +97,9 @@ for _, arch in ipairs { "gfx90a", "gfx1030", "gfx1100" } do
       for _, name in ipairs { "narrow", "narrow_half", "narrow_pair" } do
         assert.are.equal(0, count(strict[name], "v_fma_mix"))
         assert.is_true(count(strict[name], "v_cvt_f16_f32") > 0)
-        -- Version 5 does not fuse these, so it has no control.
-        assert.are.equal(hiprtc_version() >= 6, count(relaxed[name], "v_fma_mixlo_f16") > 0)
+        -- Version 5 fuses none of these, and gfx90a has a packed multiply for the pair.
+        local fuses = hiprtc_version() >= 6 and not (name == "narrow_pair" and arch == "gfx90a")
+        assert.are.equal(fuses, count(relaxed[name], "v_fma_mixlo_f16") > 0, name)
       end
 
       assert.are.same({}, builds[1]:audit().violations)
