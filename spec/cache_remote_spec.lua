@@ -161,6 +161,16 @@ describe("the remote cache #cuda #tools", function()
     end
   end)
 
+  it("needs only the rights that the manual lists", function()
+    local server <close> = redis.start()
+    local rights =
+      support.read(support.root .. "/docs/clusters.md"):match("ACL SETUSER builder[^\n]*")
+    assert.are.equal("OK", server:call(table.unpack(require("pl.stringx").split(rights))))
+    local url = ("redis://builder:PASSWORD@%s/1"):format(server.address)
+    assert.are.equal("miss 1001", server:machine({ GPULUA_REMOTE = url }):run("show(1001)"))
+    assert.are.equal("remote 1001", server:machine({ GPULUA_REMOTE = url }):run("show(1001)"))
+  end)
+
   it("waits for another machine's compile until its lease runs out", function()
     local server <close> = redis.start()
     local holder <close> = server:machine():start_endless_build()

@@ -23,8 +23,8 @@
 static struct {
   char *host, *port, *address, *user, *password, *database;
   int socket;
-  pid_t owner; // A forked child must not speak on its parent's connection.
-  double deadline;
+  pid_t owner;     // A forked child must not speak on its parent's connection.
+  double patience; // The seconds for which the exchange may still wait.
 } server = {.socket = -1};
 
 static char *percent_decode(const char *start, const char *end) {
@@ -102,18 +102,24 @@ static bool fail(const char *cause, Error *error) {
 static bool has_time(Error *error) {
   if (interrupt_is_pending())
     return FAIL(error, ERROR_INTERRUPTED, "interrupted");
-  return clock_seconds() < server.deadline || FAIL(error, ERROR_TIMEOUT, "no answer in time");
+  return server.patience > 0 || FAIL(error, ERROR_TIMEOUT, "no answer in time");
 }
 
-// It looks before it gives up, since this process may be the one that was held up.
+// Only waiting counts, and only as much as was asked for, since on a busy machine this process may
+// be the one that is held up.
+static void spend_patience(double since) {
+  server.patience -= fmin(clock_seconds() - since, POLL_SECONDS);
+}
+
 static bool wait_for(short events, Error *error) {
-  for (;;) {
-    double seconds = fmax(0, fmin(server.deadline - clock_seconds(), POLL_SECONDS));
-    if (poll(&(struct pollfd){server.socket, events, 0}, 1, (int)ceil(seconds * 1e3)) > 0)
+  while (has_time(error)) {
+    double started = clock_seconds();
+    int ready = poll(&(struct pollfd){server.socket, events, 0}, 1, (int)(POLL_SECONDS * 1e3));
+    spend_patience(started);
+    if (ready > 0)
       return true;
-    if (!has_time(error))
-      return false;
   }
+  return false;
 }
 
 // The answer is kept, so the lookup may outlive its wait.
@@ -130,7 +136,9 @@ static const struct addrinfo *resolve(Error *error) {
     while ((status = gai_error(&lookup)) == EAI_INPROGRESS) {
       if (!has_time(error))
         return NULL;
+      double started = clock_seconds();
       clock_sleep(RESOLVE_PAUSE);
+      spend_patience(started);
     }
   if (status != 0)
     fail(gai_strerror(status), error);
@@ -164,8 +172,7 @@ static bool moved(ssize_t bytes, size_t *total, Error *error) {
   if (bytes < 0)
     return errno == EAGAIN || errno == EINTR || fail(strerror(errno), error);
   *total += (size_t)bytes;
-  server.deadline = fmin(server.deadline + (double)bytes / MIN_BYTES_PER_SECOND,
-                         clock_seconds() + TIMEOUT_SECONDS);
+  server.patience = fmin(server.patience + (double)bytes / MIN_BYTES_PER_SECOND, TIMEOUT_SECONDS);
   return true;
 }
 
@@ -249,7 +256,7 @@ void exchange_add(Exchange *exchange, const char *format, ...) {
 }
 
 bool exchange_run(Exchange *exchange, Error *error) {
-  server.deadline = clock_seconds() + TIMEOUT_SECONDS;
+  server.patience = TIMEOUT_SECONDS;
   bool ok = (is_connected() || connect_again(error)) && transfer(exchange, error);
   if (!ok)
     disconnect();
