@@ -58,6 +58,6 @@ local result = compare(gpu.every("f16", { finite = true }))
 result:print()
 
 local row = result.rows[2]
-local one = compare(gpu.every("f16", { from = 5.68359375, to = 5.68359375 })).rows[2].worst
+local one = assert(compare(gpu.every("f16", { from = 5.68359375, to = 5.68359375 })).rows[2].worst)
 print(("\nRounding once differs on %d of %d inputs."):format(row.mismatches, row.count))
 print(("One is %s, which gives %s for %s."):format(one.input, one.actual, one.expected))

@@ -90,7 +90,8 @@ function accuracy.measure(outputs, reference, inputs, settings)
     local expected = reference[index]
     local part = settings.compare and call_compare(settings.compare, actual, expected)
       or gpu.compare(actual, expected, { nan = settings.nan }) --[[@as table]]
-    part.worst = part.worst and describe_worst(part.worst, actual, expected, inputs)
+    local at = part.worst --[[@as integer?]]
+    part.worst = at and describe_worst(at, actual, expected, inputs)
     parts[index] = part
   end
   return accuracy.combine(parts)

@@ -79,7 +79,7 @@ function arguments.every(type, range)
   if not ordinal.widths[type] then
     errors.usage('gpu.every takes the type "f16" or "f32", not %s', tostring(type))
   end
-  range = range == nil and {} or range
+  range = range or {}
   errors.check_keys(range, "the range of gpu.every", { "from", "to", "finite", "step" })
   errors.check_type(range.finite, "finite", "boolean", "nil")
   local first, last = 0, (1 << ordinal.widths[type]) - 1

@@ -63,10 +63,11 @@ return function(words, evaluate)
 
   local units = options.units(words)
   local found, culprit = first_changing { units }
-  local _, whole = next(rows)
+  local whole = select(2, next(rows)) --[[@as gpulua.Row]]
   if whole.status ~= "ok" then
     errors.raise(whole.kind, "bisect needs all its options to run together: %s", whole.message)
-  elseif not found then
+  end
+  if not found then
     return nil
   end
   local single, single_row = first_changing(subsets(units, 1))
@@ -75,7 +76,7 @@ return function(words, evaluate)
   end
   -- Dropping one at a time gives a set in which each is needed, though a smaller one may exist.
   while #found > 2 do
-    local smaller, row = first_changing(subsets(found, #found - 1))
+    local smaller, row = first_changing(subsets(assert(found), #found - 1))
     if not smaller then
       break
     end

@@ -66,6 +66,7 @@ end
 local function open_target(study, target)
   local context, place = study.subject.context, study.place
   local policy = context.policy
+  ---@type any
   local id = type(target) == "table" and target.id or target or variable("GPULUA_DEVICE")
   if core.type(target) == "context" then
     return target --[[@as gpulua.Context]]

@@ -4,9 +4,6 @@ local core = require "gpulua.core"
 
 local options = {}
 
--- The argument of one of these may itself start with a dash.
-local takes_any_word = { "^%-X%a[%w_]*$", "^%-mllvm$" }
-
 ---@param lists string[][]
 ---@return string[]
 function options.flatten(lists)
@@ -38,7 +35,8 @@ function options.units(words)
       is_open = false
     else
       units[#units + 1] = { word }
-      is_open = word:find(takes_any_word[1]) or word:find(takes_any_word[2])
+      -- The argument of one of these may itself start with a dash.
+      is_open = word == "-mllvm" or word:find("^%-X%a[%w_]*$") ~= nil
     end
   end
   return units

@@ -14,7 +14,7 @@ ordinal.widths = { f16 = 16, f32 = 32 }
 ---@return integer
 function ordinal.of(type, value)
   local sign = 1 << (ordinal.widths[type] - 1)
-  local bits = gpu.array(type, { value }):bits(1)
+  local bits = gpu.array(type, 1):fill(value):bits(1)
   return bits & sign == 0 and bits | sign or bits ~ (2 * sign - 1)
 end
 

@@ -67,7 +67,7 @@ local function call_with_arguments(list, reference)
     if argument.kind == "alias" then
       values[position] = values[argument.value]
     elseif argument.type then
-      values[position] = gpu.array(argument.type, argument.data or argument.count)
+      values[position] = gpu.array(argument.type, assert(argument.data or argument.count))
     else
       values[position] = argument.value
     end
@@ -102,7 +102,8 @@ function subject.of_kernel(settings)
   local definition = settings.program:definition()
   local program = settings.program.context:program(definition)
   local on_host = settings.compare ~= nil or not settings.reference_is_build
-  local fixed = type(settings.args) == "table" and arguments.capture(settings.args, on_host)
+  local fixed = type(settings.args) == "table"
+    and arguments.capture(resolve(settings.args, {}), on_host)
   local programs = { [program.context] = program }
   return {
     name = settings.kernel or definition.name,
@@ -121,7 +122,7 @@ function subject.of_kernel(settings)
       errors.check_type(kernel, "kernel", "string")
       local captured = fixed or arguments.capture(resolve(settings.args, params), on_host)
       local launch = params.launch or resolve(settings.launch, params)
-      return kernel_task(captured, kernel, range_of(launch, params, captured.size))
+      return kernel_task(captured, assert(kernel), range_of(launch, params, captured.size))
     end,
   }
 end

@@ -22,7 +22,7 @@ local FOLD_FACTOR = 64
 ---@field session gpulua.lab.Session
 ---@field domain gpulua.Domain
 ---@field inputs gpulua.Buffer
----@field range gpulua.Range
+---@field range { global: integer, group: integer }
 ---@field layout gpulua.Value[] share, spacing and stride
 ---@field generate gpulua.Kernel
 ---@field variant gpulua.lab.Side
@@ -53,7 +53,7 @@ end
 ---@param session gpulua.lab.Session
 ---@return gpulua.lab.Pass
 function Pass.new(job, session)
-  local context, domain = session.context, job.work.domain --[[@as gpulua.Domain]]
+  local context, domain = session.context, assert(job.work.domain)
   local is_cpu = context.device.type == "cpu"
   local items = math.min(is_cpu and CPU_ITEMS or GPU_ITEMS, domain.chunk // sweep.UNROLL)
   local share = domain.chunk // items

@@ -33,14 +33,14 @@ end
 ---@param position integer
 ---@return gpulua.Buffer|gpulua.Image
 function Memory:allocate(argument, position)
-  local data = argument.data
+  local data = argument.data ---@type gpulua.Array|gpulua.Buffer|nil
   local whole, used
   if argument.kind == "image" then
     argument.settings.type = argument.type
     whole = self.context:image(argument.settings)
   else
     -- A copy on the device is quick, and keeps the device busy up to the timed launch.
-    data = data and self.context:buffer(argument.type, data)
+    data = data and self.context:buffer(argument.type, argument.data)
     whole = self:guarded_buffer(argument, position)
     used = argument.padding and whole:slice(1, argument.count)
   end

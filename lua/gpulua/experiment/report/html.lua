@@ -176,7 +176,7 @@ end
 ---@param name string
 ---@return gpulua.lab.Markup
 local function asset(name)
-  return markup.raw(core.embedded("gpulua/experiment/report/" .. name))
+  return markup.raw(assert(core.embedded("gpulua/experiment/report/" .. name)))
 end
 
 ---@param report gpulua.lab.Report

@@ -93,6 +93,7 @@ end
 ---@param y gpulua.lab.Axis
 ---@return table
 local function frame(x, y)
+  ---@type table
   local parts = { caption((LEFT + RIGHT) / 2, HEIGHT - 6, "middle", "largest error, in ULP") }
   for _, at in ipairs { LEFT + BAND, RIGHT - BAND } do
     parts[#parts + 1] =

@@ -13,7 +13,8 @@ local styles = { best = "green", poor = "yellow", failed = "red", plain = "dim" 
 ---@param rows gpulua.Row[]
 ---@return string
 local function figures(device, rows)
-  local columns, titles, cells = words.columns(rows), { "variant" }, {}
+  local columns, cells = words.columns(rows), {}
+  local titles = { "variant" } ---@type gpulua.Column[]
   for index, column in ipairs(columns) do
     titles[index + 1] = { column.title, align = "right" }
   end
@@ -21,7 +22,8 @@ local function figures(device, rows)
   for index, row in ipairs(rows) do
     cells[index] = { row.name }
     for position, column in ipairs(columns) do
-      cells[index][position + 1] = column.number(row) and column.show(column.number(row)) or "-"
+      local number = column.number(row)
+      cells[index][position + 1] = number and column.show(number) or "-"
     end
     local verdict, class = words.verdict(row, device)
     cells[index][#titles] = { verdict, style = styles[class] }

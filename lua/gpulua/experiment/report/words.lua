@@ -63,9 +63,7 @@ end
 ---@param row gpulua.Row
 ---@return string
 local function describe_worst(row)
-  local worst, inputs =
-    row.worst, --[[@as gpulua.Worst]]
-    {}
+  local worst, inputs = assert(row.worst), {}
   for index, input in ipairs(worst.inputs) do
     inputs[index] = value(input)
   end
