@@ -18,9 +18,12 @@ for _, compiler in ipairs(compilers.all) do
     end
 
     it("has the one mistake of a file with a byte-order mark and CRLF, on its line", function()
-      local text = "\239\187\191// é\r\n" .. compiler.kernel .. " {\r\n  x[0] = mistake;\r\n}\r\n"
+      local text = "\239\187\191// é\r\n"
+        .. compiler.kernel
+        .. " {\r\n  x[0] = a_wrong_name;\r\n}\r\n"
       local file = support.directory { ["my é (1).src"] = text } .. "/my é (1).src"
-      local err = failure({ file = file, defines = { A = 1, B = 2 } }, file .. ":3: ", "mistake")
+      local err =
+        failure({ file = file, defines = { A = 1, B = 2 } }, file .. ":3: ", "a_wrong_name")
       assert.are.same({ file, 3 }, { err.file, err.line })
       assert.are.equal(1, select(2, err.log:gsub("error: ", "")), err.log)
       assert.is_nil(err.log:find "included from", err.log)

@@ -109,7 +109,7 @@ describe("a buffer", function()
       local x, y = ctx:buffer("f32", { 1, 2 }), ctx:buffer("f32", 1026)
       for round = 1, 4 do
         local kernel = program:build({ device = 1 + round %% 2 }):kernel("axpy")
-        kernel:launch({ global = 2 }, round, x, y:slice(1025), 2)
+        kernel:launch({ global = 2 }, round, x, y:slice(1025), gpu.i32(2))
         x:write(y:slice(1025))
       end
       print(table.unpack(x:read():totable()))
