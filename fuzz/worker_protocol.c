@@ -27,6 +27,7 @@ static bool recode_request(Reader in, Text *out) {
                                .options = &request.options,
                                .kernels = &request.kernels,
                                .prelude = request.prelude,
+                               .wants_served = request.wants_served,
                                .binary = &request.binary});
   }
   request_free(&request);

@@ -16,6 +16,10 @@ endif()
 target_compile_options(gpulua_core PUBLIC -fsanitize=fuzzer-no-link,address,undefined
                        -fno-sanitize-recover=all -fno-omit-frame-pointer)
 target_link_options(gpulua_core PUBLIC -fsanitize=address,undefined)
+# Clang's sanitizers come in an archive, and the C library must see their malloc.
+get_target_property(link_options gpulua::dependencies INTERFACE_LINK_OPTIONS)
+list(FILTER link_options EXCLUDE REGEX exclude-libs)
+set_target_properties(gpulua::dependencies PROPERTIES INTERFACE_LINK_OPTIONS "${link_options}")
 foreach(source IN LISTS fuzz_sources)
   get_filename_component(name "${source}" NAME_WE)
   add_executable(fuzz-${name} "${source}")
