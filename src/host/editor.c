@@ -1,4 +1,4 @@
-// The REPL's line editor, on libedit. There is one for the process, made at its first use.
+// The REPL's line editor, on libedit. One is made at first use, and lasts as long as the process.
 #include "bind/bind.h"
 #include "host/host.h"
 
@@ -47,11 +47,6 @@ static unsigned char complete(EditLine *line_editor, int key) {
   return outcome;
 }
 
-static void close_editor(void) {
-  el_end(editor);
-  history_end(entries);
-}
-
 static void open_editor(void) {
   if (editor)
     return;
@@ -72,7 +67,6 @@ static void open_editor(void) {
   el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
   el_set(editor, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);
   el_source(editor, NULL);
-  atexit(close_editor);
 }
 
 static void ignore_signal(int number) {
