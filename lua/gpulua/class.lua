@@ -22,8 +22,9 @@ return function(definition)
   local name, methods = definition.name, definition.methods
   ---A closed object's entry is false. The core keeps the table, because busted loads modules again
   ---for each spec file, and every copy must know the objects of the others.
-  ---@type table<any, table|false>
-  local states = (core.classes[name] or {}).states or setmetatable({}, { __mode = "k" })
+  ---@type table
+  local earlier = core.classes[name] or {}
+  local states = earlier.states or setmetatable({}, { __mode = "k" })
   local class = {}
 
   function class.is(value)
@@ -41,7 +42,7 @@ return function(definition)
     elseif not state then
       errors.raise("closed", "the %s is closed", name)
     end
-    return state
+    return state --[[@as table]]
   end
 
   function methods.close(object)

@@ -25,6 +25,7 @@ local function request(context, planned, changes)
   return { program, options = options, defines = defines, policy = policy }
 end
 
+---The items for `gpu.build_all`, one for each of the plan's programs.
 ---@param context gpulua.Context
 ---@param plan gpulua.PipelinePlan
 ---@param changes? gpulua.PlanChanges

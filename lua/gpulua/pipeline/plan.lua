@@ -105,7 +105,7 @@ local function plan_program(planner, stage, key, make)
   local definition, programs = planner.definition, planner.plan.programs
   programs[#programs + 1] = {
     stage = stage.name,
-    program = program,
+    program = program --[[@as gpulua.Program]],
     options = { definition.options or {}, options or {}, stage.options or {} },
     defines = maps.merge(definition.defines, stage.defines),
     policy = stage.policy or policy or definition.policy,
@@ -238,7 +238,7 @@ end
 
 ---Each kind of stage: the key that marks it, its planner, and its other keys. The order matters,
 ---since a reduce can have a `map`.
----@type { key: string, plan: function, others: string[] }[]
+---@type { key: string, plan: function, others: string[], builds: boolean? }[]
 local kinds = {
   { key = "kernel", plan = plan_launch, others = { "program", "launch", "args" }, builds = true },
   { key = "copy", plan = plan_copy, others = { "output" } },

@@ -19,6 +19,7 @@ local methods = {}
 local metatable = { __name = "profile", __index = methods }
 
 function metatable.__tostring(self)
+  ---@type gpulua.Column[], gpulua.Cell[][]
   local columns, rows = { "stage" }, {}
   for index, title in ipairs { "runs", "ms", "share" } do
     columns[index + 1] = { title, align = "right" }

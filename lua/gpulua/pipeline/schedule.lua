@@ -106,7 +106,7 @@ local function run_loop(pipeline, state, block, recorder)
   local loop = block.loop --[[@as gpulua.PlanStage]]
   for round = 1, loop.times do
     core.interrupt_check()
-    local first = recorder and #recorder.steps + 1
+    local first = recorder and #recorder.steps + 1 or 0
     schedule.run(pipeline, state, block.body, recorder)
     if recorder then
       recorder.rounds[#recorder.rounds + 1] =

@@ -6,7 +6,6 @@ local errors = require "gpulua.errors"
 local pipeline = require "gpulua.pipeline"
 local place = require "gpulua.pipeline.place"
 
----@class gpulua.PipelineTransfer
 local transfer = {
   is_pipeline = pipeline.is,
   requests = compile.requests,
@@ -33,6 +32,11 @@ local function check_is_data(stage)
   end
 end
 
+---Buffers start as they were declared, or as `inputs` says; a borrowed one, as it is now. Policies
+---are left out. Raises `usage` for what is not data: a `stop` function, an image or a sampler.
+---@param live gpulua.Pipeline
+---@param inputs? table<string, gpulua.Array|number[]>
+---@return gpulua.PipelinePlan
 function transfer.describe(live, inputs)
   local state = pipeline.state(live)
   local arrays = pipeline.check_inputs(state, inputs or {})
@@ -61,6 +65,8 @@ function transfer.describe(live, inputs)
   return plan
 end
 
+---Gives the pipeline's own buffers their first contents again, for a fresh run.
+---@param live gpulua.Pipeline
 function transfer.reset(live)
   for name, planned in pairs(pipeline.state(live).declared) do
     if planned.initial then

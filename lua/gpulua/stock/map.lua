@@ -22,9 +22,10 @@ GPU_KERNEL void map_elements(GPU_GLOBAL gpulua_out *output, gpu_u64 count,
 }
 ]]
 
----@type gpulua.StockKernel
+---@class gpulua.StockMap: gpulua.StockKernel
 local map = { options = { "output" } }
 
+---@param call gpulua.StockCall
 function map.check(call)
   local op, inputs, output = call.operator, call.inputs, call.output
   operator.check(op, "the operator of map")
@@ -32,6 +33,8 @@ function map.check(call)
   return op.result or (output and output.type) or "u8", inputs[1].count
 end
 
+---@param queue gpulua.Work
+---@param call gpulua.StockCall
 function map.lay_out(queue, call)
   local op, inputs, output = call.operator, call.inputs, call.output
   local recipe = {

@@ -62,9 +62,10 @@ GPU_KERNEL void reduce_tiles(GPU_GLOBAL gpulua_type *output, gpu_u64 count,
 }
 ]]
 
----@type gpulua.StockKernel
+---@class gpulua.StockReduce: gpulua.StockKernel
 local reduce = { options = { "output", "map" } }
 
+---@param call gpulua.StockCall
 function reduce.check(call)
   local op, inputs, map = call.operator, call.inputs, call.map
   work.check_closed_operator(op, "reduce")
@@ -83,6 +84,8 @@ function reduce.check(call)
   return op.a, 1
 end
 
+---@param queue gpulua.Work
+---@param call gpulua.StockCall
 function reduce.lay_out(queue, call)
   local op, map, count = call.operator, call.map, call.inputs[1].count
   local recipe = {

@@ -60,9 +60,10 @@ GPU_KERNEL void scan_tiles(GPU_GLOBAL gpulua_type *output, GPU_GLOBAL const gpul
 }
 ]]
 
----@type gpulua.StockKernel
+---@class gpulua.StockScan: gpulua.StockKernel
 local scan = { options = { "output", "exclusive" } }
 
+---@param call gpulua.StockCall
 function scan.check(call)
   local op, inputs = call.operator, call.inputs
   work.check_closed_operator(op, "scan")
@@ -71,6 +72,8 @@ function scan.check(call)
   return op.a, inputs[1].count
 end
 
+---@param queue gpulua.Work
+---@param call gpulua.StockCall
 function scan.lay_out(queue, call)
   local op, inputs, output = call.operator, call.inputs, call.output
   local recipe =
