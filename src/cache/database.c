@@ -30,6 +30,7 @@ static struct {
   leveldb_readoptions_t *reading;
   leveldb_writeoptions_t *writing;
   leveldb_writebatch_t *batch;
+  leveldb_cache_t *blocks;
   char *path;
 
   leveldb_t *handle; // NULL while closed.
@@ -61,7 +62,8 @@ static void set_up(void) {
   leveldb_options_set_max_file_size(db.options, TABLE_BYTES);
   leveldb_options_set_write_buffer_size(db.options, WRITE_BUFFER_BYTES);
   leveldb_options_set_max_open_files(db.options, CACHED_TABLES);
-  leveldb_options_set_cache(db.options, leveldb_cache_create_lru(BLOCK_CACHE_BYTES));
+  db.blocks = leveldb_cache_create_lru(BLOCK_CACHE_BYTES);
+  leveldb_options_set_cache(db.options, db.blocks);
   db.reading = leveldb_readoptions_create();
   leveldb_readoptions_set_verify_checksums(db.reading, true);
   db.writing = leveldb_writeoptions_create();
