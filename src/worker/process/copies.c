@@ -22,11 +22,22 @@ void copies_add_line_directive(const Copies *copies, const char *name, uint32_t 
   free(shown);
 }
 
+// NVIDIA's OpenCL compiler goes on after nesting too deeply, which in a cycle that branches takes
+// for ever. From then on, this keeps each file that ends from being read again.
+static const char cycle_breaker[] = "\n\n#if __INCLUDE_LEVEL__ > 197 || defined(GPULUA_TOO_DEEP)\n"
+                                    "#define GPULUA_TOO_DEEP\n"
+                                    "#pragma once\n"
+                                    "#error #include nested too deeply\n"
+                                    "#endif\n";
+
 static bool write_copy(const Copies *copies, const Copy *copy, Error *error) {
   Text whole = {0};
   if (copies->located)
     copies_add_line_directive(copies, copy->name, 1, &whole);
   text_add_bytes(&whole, copy->text.data, copy->text.size);
+  if (copies->screen->table == &opencl_option_table && !strstr(copy->name, UNIT_PART_PREFIX) &&
+      strstr(text_string(&copy->text), "include"))
+    text_add(&whole, cycle_breaker);
   bool ok = file_write(copy->path, whole.data, whole.size) || copies_cannot_write(error);
   text_free(&whole);
   return ok;
