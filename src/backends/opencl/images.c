@@ -55,7 +55,7 @@ static DeviceObject *wrap(DeviceQueue *queue, DeviceObject made) {
 }
 
 DeviceObject *opencl_make_image(DeviceQueue *queue, const ImageFormat *format, Error *error) {
-  if (!check_format(queue, format, error))
+  if (!check_format(queue, format, error) || !opencl_reclaim(queue, error))
     return NULL;
   cl_image_format pixels = to_opencl(format);
   cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D,
@@ -101,9 +101,8 @@ DeviceObject *opencl_make_sampler(DeviceQueue *queue, const SamplerSettings *set
 }
 
 void opencl_release_object(DeviceQueue *queue, DeviceObject *object) {
-  (void)queue;
   if (object->image)
-    clReleaseMemObject(object->image);
+    opencl_retire(queue, object->image);
   else
     clReleaseSampler(object->sampler);
   free(object);

@@ -21,6 +21,8 @@
 #define CLOSE_SECONDS 3.0
 // How long the other exit handlers then have.
 #define EXIT_SECONDS 1.0
+#define MOST_RETIRED 1024
+#define MOST_RETIRED_BYTES ((size_t)64 << 20)
 
 typedef struct {
   const Device *device;
@@ -73,6 +75,21 @@ static bool wait_for(DeviceQueue *queue, cl_event event, double limit, Error *er
   return opencl_check(status, "finish queued work, as when a kernel goes out of bounds", error);
 }
 
+static void release_retired(DeviceQueue *queue) {
+  while (queue->retired.count > 0)
+    clReleaseMemObject(queue->retired.items[--queue->retired.count]);
+  queue->retired_bytes = 0;
+}
+
+void opencl_retire(DeviceQueue *queue, cl_mem memory) {
+  size_t size = 0;
+  clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL);
+  *LIST_ADD(&queue->retired) = memory;
+  queue->retired_bytes += size;
+  if (queue->pending == 0)
+    release_retired(queue);
+}
+
 static bool drain(DeviceQueue *queue, double limit, Error *error) {
   if (queue->pending == 0)
     return true;
@@ -86,11 +103,18 @@ static bool drain(DeviceQueue *queue, double limit, Error *error) {
   ok = ok && opencl_check(clFinish(queue->commands), "finish queued work", error);
   if (ok)
     queue->pending = 0;
+  if (ok || error->kind == ERROR_DRIVER)
+    release_retired(queue);
   return ok;
 }
 
 bool opencl_finish(DeviceQueue *queue, Error *error) {
   return drain(queue, INFINITY, error);
+}
+
+bool opencl_reclaim(DeviceQueue *queue, Error *error) {
+  return (queue->retired_bytes < MOST_RETIRED_BYTES && queue->retired.count < MOST_RETIRED) ||
+         opencl_finish(queue, error);
 }
 
 // False if the queue is still at work. Ctrl-C is left for the script to see.
@@ -170,6 +194,7 @@ void opencl_close(DeviceQueue *queue) {
     if (queues.items[i] == queue)
       queues.items[i] = queues.items[--queues.count];
   clReleaseCommandQueue(queue->commands);
+  free((void *)queue->retired.items);
   free(queue);
 }
 

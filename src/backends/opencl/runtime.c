@@ -17,6 +17,8 @@ static DeviceMemory *wrap(DeviceQueue *queue, cl_mem buffer) {
 }
 
 static DeviceMemory *create(DeviceQueue *queue, cl_mem_flags flags, size_t size, Error *error) {
+  if (!opencl_reclaim(queue, error))
+    return NULL;
   cl_int status = CL_SUCCESS;
   cl_mem buffer = clCreateBuffer(queue->context, CL_MEM_READ_WRITE | flags, size, NULL, &status);
   return opencl_check(status, "allocate a buffer", error) ? wrap(queue, buffer) : NULL;
@@ -39,7 +41,7 @@ static void release_memory(DeviceQueue *queue, DeviceMemory *memory) {
     clEnqueueUnmapMemObject(queue->commands, memory->buffer, memory->mapped, 0, NULL, NULL);
     queue->pending++;
   }
-  clReleaseMemObject(memory->buffer);
+  opencl_retire(queue, memory->buffer);
   free(memory);
 }
 
