@@ -38,7 +38,7 @@ local function sweep(kernel, ...)
   local result = gpu.experiment {
     program = program,
     kernel = kernel,
-    launch = { group = 256 },
+    launch = { group = 512 },
     args = { inputs, gpu.out("f32"), ... },
     variants = { relaxed },
     tolerance = { ulp = 2 },

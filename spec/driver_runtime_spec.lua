@@ -15,7 +15,9 @@ local function on_cuda(code, fault)
     local function launch(range, buffer) kernel:launch(range, buffer or gpu.null, gpu.i32(0)) end
     local function failure(...) local _, err = pcall(...) print(err.kind, err.code, err.message) end
   ]]):format(SOURCE)
-  local env = { LD_LIBRARY_PATH = support.build_dir .. "/fixtures/cuda", GPU_FAULT = fault }
+  local inherited = os.getenv "LD_LIBRARY_PATH"
+  local libraries = support.build_dir .. "/fixtures/cuda" .. (inherited and ":" .. inherited or "")
+  local env = { LD_LIBRARY_PATH = libraries, GPU_FAULT = fault }
   local output, warnings = support.script(prelude .. code, { env = env })
   -- The context is set once, however much follows.
   return (assert(output:match("^set context\n?(.*)$"), output)), warnings

@@ -56,6 +56,8 @@ local PROBES = {
     strict = 0x00400000,
     relaxed = 0,
     option = "-cl-denorms-are-zero",
+    -- NVIDIA's compiler flushes only in the products that it is free to contract.
+    waive = { "denormals", "contraction" },
   },
   {
     "0.1 is a double",

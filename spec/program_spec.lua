@@ -243,6 +243,13 @@ describe("a program", function()
     assert.are.equal("k", program:build():symbols()[1].name)
   end)
 
+  it("finds a kernel that is named like a built-in function #pocl", function()
+    local build = ctx:program("kernel void step(global int *x) { x[0] = 3; }"):build()
+    local x = ctx:buffer("i32", 1)
+    build:kernel("step"):launch({ global = 1 }, x)
+    assert.are.same({ "step", 3 }, { build:symbols()[1].name, x:read()[1] })
+  end)
+
   it("names the kernels that it has when asked for another", function()
     support.raises("usage", function()
       ctx:program(SAXPY):build():kernel "saxby"

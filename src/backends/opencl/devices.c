@@ -84,6 +84,15 @@ static char *make_locator(const Device *device) {
   return mem_format("%s %s", device->id, digest_hex(&digest).string);
 }
 
+static char *toolchain_name(const char *platform, const char *driver) {
+  if (starts_with(driver, platform))
+    return mem_string(driver);
+  const char *name = strcmp(platform, "Portable Computing Language") == 0 ? "PoCL"
+                     : strcmp(platform, "NVIDIA CUDA") == 0               ? "NVIDIA OpenCL"
+                                                                          : platform;
+  return mem_format("%s %s", name, driver);
+}
+
 static const Device *describe(cl_platform_id platform, cl_device_id id, size_t number) {
   Device *device = mem_zeroed(sizeof *device);
   char *platform_name = platform_string(platform, CL_PLATFORM_NAME);
@@ -92,9 +101,7 @@ static const Device *describe(cl_platform_id platform, cl_device_id id, size_t n
   device->name = device_string(id, CL_DEVICE_NAME);
   device->vendor = device_string(id, CL_DEVICE_VENDOR);
   device->driver = device_string(id, CL_DRIVER_VERSION);
-  device->toolchain = mem_format(
-      "%s %s", strcmp(platform_name, "Portable Computing Language") ? platform_name : "PoCL",
-      device->driver);
+  device->toolchain = toolchain_name(platform_name, device->driver);
   read_limits(id, device);
 
   char *extensions = device_string(id, CL_DEVICE_EXTENSIONS);

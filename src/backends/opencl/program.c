@@ -14,14 +14,18 @@ static void read_log(cl_program program, cl_device_id id, Text *log) {
 }
 
 // Every OpenCL build passes through here. Releases the program if it fails.
-static cl_program build_guarded(cl_program program, const Device *device, const Policy *policy,
-                                const Strings *options, Text *log, Error *error) {
-  bool ok = fpguard_verify(policy, &device->target.fp, options, error);
+static cl_program build_guarded(cl_program program, const Device *device, const LoadInput *input,
+                                bool with_types, Text *log, Error *error) {
+  const Strings *options = input->options;
+  bool ok = fpguard_verify(input->policy, &device->target.fp, options, error);
   if (ok) {
+    Text line = {0};
+    for (size_t i = 0; i < options->count; i++)
+      if (with_types || strcmp(options->items[i], "-cl-kernel-arg-info") != 0)
+        text_format(&line, "%s%s", line.size ? " " : "", options->items[i]);
     cl_device_id id = opencl_device_id(device);
-    char *line = strings_join(options, " ");
-    cl_int status = clBuildProgram(program, 1, &id, line, NULL, NULL);
-    free(line);
+    cl_int status = clBuildProgram(program, 1, &id, text_string(&line), NULL, NULL);
+    text_free(&line);
     ok = opencl_check(status, "build the program", error);
     if (log)
       read_log(program, id, log);
@@ -33,14 +37,33 @@ static cl_program build_guarded(cl_program program, const Device *device, const 
   return ok ? program : NULL;
 }
 
-cl_program opencl_compile_program(cl_context context, const Device *device,
-                                  const CompileInput *input, Text *log, Error *error) {
+static cl_program from_source(cl_context context, const Device *device, const LoadInput *input,
+                              bool with_types, Text *log, Error *error) {
   cl_int status = CL_SUCCESS;
   const char *source = input->source;
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
   if (!opencl_check(status, "pass the source to the driver", error))
     return NULL;
-  return build_guarded(program, device, input->policy, input->options, log, error);
+  return build_guarded(program, device, input, with_types, log, error);
+}
+
+cl_program opencl_compile_program(cl_context context, const Device *device,
+                                  const CompileInput *input, Text *log, Error *error) {
+  LoadInput text = {.policy = input->policy, .options = input->options, .source = input->source};
+  Text output = {0};
+  cl_program program = from_source(context, device, &text, true, &output, error);
+  // NVIDIA's driver writes malformed PTX when asked for the types of a kernel with no parameters.
+  if (!program && strstr(text_string(&output), "Parsing error near '}'")) {
+    error_free(error);
+    text_truncate(&output, 0);
+    text_add(&output, "note: this driver gives no parameter types when a kernel has no parameters, "
+                      "so the other kernels need typed scalars\n");
+    program = from_source(context, device, &text, false, &output, error);
+  }
+  if (log)
+    text_add(log, text_string(&output));
+  text_free(&output);
+  return program;
 }
 
 cl_program opencl_load_program(cl_context context, const Device *device, const LoadInput *input,
@@ -58,5 +81,5 @@ cl_program opencl_load_program(cl_context context, const Device *device, const L
       clCreateProgramWithBinary(context, 1, &id, &binary->size, &bytes, NULL, &status);
   if (!opencl_check(status, "load the binary", error))
     return NULL;
-  return build_guarded(program, device, input->policy, input->options, NULL, error);
+  return build_guarded(program, device, input, true, NULL, error);
 }

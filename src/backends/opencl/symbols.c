@@ -90,7 +90,10 @@ static bool read_symbol(cl_kernel kernel, Artifact *out, Error *error) {
     return false;
   char *name = mem_zeroed(size + 1);
   clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
-  Symbol *symbol = artifact_add_symbol(out, name, name);
+  // PoCL's headers put this before the name of any built-in function, such as `step`.
+  const char *renamed = "_cl_";
+  Symbol *symbol =
+      artifact_add_symbol(out, name + (starts_with(name, renamed) ? strlen(renamed) : 0), name);
   free(name);
   for (cl_uint i = 0; i < count; i++)
     read_param(kernel, i, LIST_ADD(&symbol->params));
