@@ -1,4 +1,4 @@
-// Any bytes, as a stream of frames, as a request and as a reply.
+// Any bytes, as a stream of frames, as a request, as a reply, and as damage to good ones.
 #include "fuzz.h"
 #include "worker/protocol.h"
 
@@ -55,6 +55,52 @@ static void check(Reader message, bool (*recode)(Reader, Text *)) {
   text_free(&second);
 }
 
+static void good_request(Text *out) {
+  Unit unit = {0};
+  *LIST_ADD(&unit.roots) = (UnitRoot){.label = mem_string(""), .searched = true};
+  *LIST_ADD(&unit.roots) = (UnitRoot){.label = mem_string("a/"), .directory = mem_string("/a")};
+  *LIST_ADD(&unit.parts) = (UnitPart){mem_string("k.cl"), 1, mem_string("text")};
+  pairs_add(&unit.headers, "a.h", "text");
+  Strings words = {0};
+  strings_add(&words, "-w");
+  const Target target = {.backend = &(Backend){.name = "opencl"}, .locator = "0"};
+  request_encode(out, &(Job){.kind = JOB_COMPILE,
+                             .target = &target,
+                             .policy = &(Policy){.trusted = words},
+                             .unit = &unit,
+                             .options = &words,
+                             .kernels = &words});
+  strings_free(&words);
+  unit_free(&unit);
+}
+
+static void good_reply(Text *out) {
+  Job job = {.artifact = artifact_new()};
+  Symbol *symbol = artifact_add_symbol(job.artifact, "k", "k");
+  *LIST_ADD(&symbol->params) = (Param){.name = mem_string("x"), .kind = PARAM_BUFFER};
+  *LIST_ADD(&job.artifact->intrinsics) =
+      (Intrinsic){.name = mem_string("fma"), .file = mem_string("k.cl")};
+  *LIST_ADD(&job.manifest.paths) =
+      (SeenPath){.root = 1, .path = mem_string("a.h"), .kind = SEEN_FILE};
+  reply_encode(out, &job, false);
+  job_free(&job);
+}
+
+static void failed_reply(Text *out) {
+  reply_encode(out, &(Job){.error = {.kind = ERROR_COMPILE, .message = "no", .log = "no"}}, true);
+}
+
+// Random bytes seldom get deep into a message. Each three give a place and a new value for it.
+static void check_damaged(void (*make)(Text *), bool (*recode)(Reader, Text *), const uint8_t *data,
+                          size_t size) {
+  Text message = {0};
+  make(&message);
+  for (size_t i = 0; i + 3 <= size; i += 3)
+    message.data[(size_t)(data[i] << 8 | data[i + 1]) % message.size] = (char)data[i + 2];
+  check(wire_reader(message.data, message.size), recode);
+  text_free(&message);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   Reader stream = wire_reader(data, size);
   Reader message = stream;
@@ -62,5 +108,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     check(message, recode_request);
     check(message, recode_reply);
   } while (frame_next(&stream, &message) == FRAME_WHOLE);
+  check_damaged(good_request, recode_request, data, size);
+  check_damaged(good_reply, recode_reply, data, size);
+  check_damaged(failed_reply, recode_reply, data, size);
   return 0;
 }

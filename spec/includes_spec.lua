@@ -176,6 +176,14 @@ describe("the watch", function()
     end)
   end
 
+  it("passes on defines with braces, commas, quotes and spaces", function()
+    local program = program_in(
+      { ["k.cl"] = "constant int a[] = A;\n#define V (10 * a[1] + sizeof(S))" },
+      { defines = { A = "{0,1}", S = '"H H"' } }
+    )
+    expect("miss", 14, program)
+  end)
+
   it("notices a nested header's edit that keeps its size and time", function()
     local program, directory = program_in {
       ["k.cl"] = '#include "a.h"',
