@@ -6,10 +6,10 @@ local codec = require "gpulua.experiment.codec"
 local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local gpu = require "gpulua"
+local maps = require "gpulua.maps"
 local measurement = require "gpulua.experiment.measurement"
 local runner = require "gpulua.experiment.runner"
 local sweep = require "gpulua.experiment.sweep"
-local variant = require "gpulua.experiment.variant"
 
 ---@class gpulua.lab.Bench
 ---@field reference gpulua.lab.Entry the strict build, perhaps with the kernel named as reference
@@ -26,7 +26,7 @@ Bench.__index = Bench
 ---@param entry gpulua.lab.Entry|{ variant: gpulua.lab.Variant }
 ---@return gpulua.lab.Task
 local function task_of(study, entry)
-  return study.subject.task(variant.merge(study.settings.defines, entry.variant.params))
+  return study.subject.task(maps.merge(study.settings.defines, entry.variant.params))
 end
 
 ---The user's reference for these inputs. A function is called again only when they change.
@@ -98,7 +98,7 @@ function Bench:visit(entry, task, changes)
   for index, build in ipairs(entry.builds) do
     job.builds[index] = core.export_build(build)
   end
-  return runner.run(variant.merge(job, changes), settings.timeout)
+  return runner.run(maps.merge(job, changes), settings.timeout)
 end
 
 ---Runs the reference, unless its own row has been measured in this process.
@@ -181,7 +181,7 @@ function Bench:measure(entry)
   local result = self.measured[entry.identity]
   if not result then
     result = saved or self:run(entry, task)
-    result = variant.merge(result, { is_resumed = saved ~= nil })
+    result = maps.merge(result, { is_resumed = saved ~= nil })
     self.measured[entry.identity] = result
   end
   local may_save = study.store and (entry.builds[1].cache ~= "off" or study.is_store_wanted)

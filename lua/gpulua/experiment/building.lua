@@ -4,6 +4,7 @@ local codec = require "gpulua.experiment.codec"
 local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local gpu = require "gpulua"
+local maps = require "gpulua.maps"
 local options = require "gpulua.experiment.options"
 local variant = require "gpulua.experiment.variant"
 
@@ -52,7 +53,7 @@ local function requests_of(study, context, entry)
   row.waived = policy.waive
   return study.subject.requests(context, {
     options = options.join(backend, settings.options, row.options),
-    defines = variant.merge(settings.defines, variant.defines(params)),
+    defines = maps.merge(settings.defines, variant.defines(params)),
     policy = policy,
   }, params)
 end

@@ -1,8 +1,8 @@
 -- Tells the effect of a row's waivers from that of its options, by two controls. Both have its
 -- configuration without its relaxing options: one is strict, and the other has just the waivers.
 
+local maps = require "gpulua.maps"
 local options = require "gpulua.experiment.options"
-local variant = require "gpulua.experiment.variant"
 
 local cause = {}
 
@@ -21,7 +21,7 @@ end
 function cause.controls(row, backend)
   local kept = options.without_relaxing(backend, row.options)
   local function control(suffix, waive)
-    local params = variant.merge(row.params, { options = kept, waive = waive })
+    local params = maps.merge(row.params, { options = kept, waive = waive })
     return { name = row.name .. suffix, params = params }
   end
   return control(" (strict)", false), control(" (waiver alone)", row.waived)

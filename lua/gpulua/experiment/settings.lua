@@ -5,6 +5,7 @@ local accuracy = require "gpulua.experiment.accuracy"
 local arguments = require "gpulua.experiment.arguments"
 local codec = require "gpulua.experiment.codec"
 local errors = require "gpulua.errors"
+local maps = require "gpulua.maps"
 local variant = require "gpulua.experiment.variant"
 
 ---@class gpulua.lab.Settings: gpulua.ExperimentSettings
@@ -136,7 +137,7 @@ local function named_variants(list)
     errors.check_keys(given, what, keys)
     errors.check_type(given.name, what .. ".name", "string", "nil")
     errors.check_type(given.defines, what .. ".defines", "table", "nil")
-    local params = variant.merge(given.defines)
+    local params = maps.merge(given.defines)
     for key in pairs(variant.special) do
       if params[key] ~= nil then
         errors.usage("%s: a define may not be named '%s'", what, key)
@@ -169,8 +170,7 @@ return function(given)
   local params = {}
   if settings.space then
     settings.configurations = Space.new(settings.space, function(candidate)
-      return not settings.constraint
-        or settings.constraint(variant.merge(settings.defines, candidate))
+      return not settings.constraint or settings.constraint(maps.merge(settings.defines, candidate))
     end)
     params = settings.baseline and settings.configurations:params(0)
       or settings.configurations:first()
@@ -179,6 +179,6 @@ return function(given)
       errors.check_keys(settings.baseline, "baseline", codec.sorted_keys(params))
     end
   end
-  settings.strict = { name = "strict", params = variant.merge(params, settings.baseline) }
+  settings.strict = { name = "strict", params = maps.merge(params, settings.baseline) }
   return settings
 end

@@ -6,6 +6,7 @@ local cause = require "gpulua.experiment.cause"
 local code = require "gpulua.experiment.code"
 local core = require "gpulua.core"
 local errors = require "gpulua.errors"
+local maps = require "gpulua.maps"
 local variant = require "gpulua.experiment.variant"
 
 ---Devices whose times may be ranked together have the same key.
@@ -89,7 +90,7 @@ function Station.open(study, context, device, on_row)
   local variants = { settings.strict }
   if type(settings.reference) == "string" then
     local changes = { kernel = settings.reference, waive = false }
-    variants[2] = { name = "reference", params = variant.merge(settings.strict.params, changes) }
+    variants[2] = { name = "reference", params = maps.merge(settings.strict.params, changes) }
   end
   local entries = self:build(variants)
   self.strict = entries[1]

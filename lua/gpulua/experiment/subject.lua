@@ -4,8 +4,8 @@ local arguments = require "gpulua.experiment.arguments"
 local codec = require "gpulua.experiment.codec"
 local errors = require "gpulua.errors"
 local gpu = require "gpulua"
+local maps = require "gpulua.maps"
 local options = require "gpulua.experiment.options"
-local variant = require "gpulua.experiment.variant"
 
 local subject = {}
 
@@ -36,7 +36,7 @@ end
 ---@return any
 local function resolve(value, params)
   if type(value) == "function" then
-    return (value(variant.merge(params)))
+    return (value(maps.merge(params)))
   end
   return value
 end
@@ -47,7 +47,7 @@ end
 ---@return gpulua.Range
 local function range_of(given, params, size)
   errors.check_type(given, "launch", "table", size and "nil" or "table")
-  local range = variant.merge(given)
+  local range = maps.merge(given)
   errors.check_keys(range, "launch", { "global", "group", "grid", "block", "shared" })
   if size and (range.global or range.grid or range.block) then
     errors.usage("gpu.every() sets the size of the launch, which may give only `group`")
@@ -114,7 +114,7 @@ function subject.of_kernel(settings)
       local kernel = params.kernel or settings.kernel
       local is_template = type(kernel) == "string" and kernel:find("<")
       return {
-        variant.merge(changes, { programs[context], kernels = is_template and { kernel } or nil }),
+        maps.merge(changes, { programs[context], kernels = is_template and { kernel } or nil }),
       }
     end,
     task = function(params)

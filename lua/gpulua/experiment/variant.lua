@@ -13,20 +13,6 @@ local variant = {}
 
 variant.special = { options = true, waive = true, group = true, launch = true, kernel = true }
 
----A copy of `base` with each of `changes` in turn laid over it.
----@param base table?
----@param ... table?
----@return table
-function variant.merge(base, ...)
-  local merged, layers = {}, table.pack(base, ...)
-  for index = 1, layers.n do
-    for key, value in pairs(layers[index] or {}) do
-      merged[key] = value
-    end
-  end
-  return merged
-end
-
 ---@param params table<string, any>
 ---@return table<string, any>
 function variant.defines(params)

@@ -3,7 +3,7 @@
 local core = require "gpulua.core"
 local gpu = require "gpulua"
 local json = require "gpulua.json"
-local variant = require "gpulua.experiment.variant"
+local maps = require "gpulua.maps"
 
 local VERSION = 1
 
@@ -14,7 +14,7 @@ local function plain_row(row)
   for key, value in pairs(row.params) do
     params[key] = core.type(value) == "value" and value.value or value
   end
-  return variant.merge(row, { params = params, waiver = row.waiver and plain_row(row.waiver) })
+  return maps.merge(row, { params = params, waiver = row.waiver and plain_row(row.waiver) })
 end
 
 ---@param report gpulua.lab.Report
@@ -25,7 +25,7 @@ return function(report)
     rows[index], positions[row] = plain_row(row), index - 1
   end
   for index, device in ipairs(report.devices) do
-    devices[index] = variant.merge(device, { rows = {}, best = positions[device.best] })
+    devices[index] = maps.merge(device, { rows = {}, best = positions[device.best] })
     for position, row in ipairs(device.rows) do
       devices[index].rows[position] = positions[row]
     end
@@ -36,7 +36,7 @@ return function(report)
     gpulua = gpu.version,
     name = report.name,
     reference = report.reference,
-    tolerance = report.tolerance and json.object(variant.merge(report.tolerance)),
+    tolerance = report.tolerance and json.object(maps.merge(report.tolerance)),
     complete = report.complete,
     best = positions[report.best],
     culprit = positions[report.culprit],

@@ -93,7 +93,6 @@ end
 ---@param y gpulua.lab.Axis
 ---@return table
 local function frame(x, y)
-  ---@type table
   local parts = { caption((LEFT + RIGHT) / 2, HEIGHT - 6, "middle", "largest error, in ULP") }
   for _, at in ipairs { LEFT + BAND, RIGHT - BAND } do
     parts[#parts + 1] =
@@ -101,10 +100,8 @@ local function frame(x, y)
   end
   for _, tick in ipairs(y.ticks) do
     local at = y.at(tick)
-    parts[#parts + 1] = {
-      element("line", { class = "grid", x1 = LEFT, x2 = RIGHT, y1 = at, y2 = at }),
-      caption(LEFT - 8, at + 4, "end", tick > 0 and words.time(tick) or "0"),
-    }
+    parts[#parts + 1] = element("line", { class = "grid", x1 = LEFT, x2 = RIGHT, y1 = at, y2 = at })
+    parts[#parts + 1] = caption(LEFT - 8, at + 4, "end", tick > 0 and words.time(tick) or "0")
   end
   for _, tick in ipairs(x.ticks) do
     local label = tick == math.huge and "NaN or ∞ changed" or words.ulp(tick)
