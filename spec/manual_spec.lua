@@ -29,7 +29,7 @@ local function script_of(page)
 end
 
 local pages = files_under("docs", "*.md")
-table.insert(pages, path.exists(support.root .. "/README.md") or nil)
+table.insert(pages, support.root .. "/README.md")
 
 describe("the manual", function()
   for _, page in ipairs(pages) do

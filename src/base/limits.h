@@ -9,7 +9,7 @@
 // Everything that one compile includes.
 #define LIMIT_INCLUDED_BYTES ((size_t)256 << 20)
 #define LIMIT_INCLUDED_FILES ((size_t)16384)
-#define LIMIT_INCLUDE_DEPTH 200
+#define LIMIT_INCLUDE_DEPTH 197
 // Entries in any one list or map: options, defines, headers, files, include directories.
 #define LIMIT_LIST_ITEMS ((size_t)4096)
 // All options together.
