@@ -2,13 +2,13 @@
 // Stores or finds made-up entries through the calls that a build makes, with no compiler in the
 // way. It prints the mean and the longest seconds for one, and the kilobytes by which memory grew.
 #include "base/clock.h"
+#include "base/file.h"
 #include "cache/cache.h"
 
 #include <math.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 
 static const Unit unit;
 
@@ -65,10 +65,17 @@ static double build(unsigned long number, size_t bytes, bool writes) {
   return right ? seconds : -1;
 }
 
+// Not from getrusage, whose figure may be that of the process before its exec.
 static long peak_kilobytes(void) {
-  struct rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss;
+  Text status = {0};
+  Error error = {0};
+  file_read("/proc/self/status", BUFSIZ * 8, &status, NULL, &error);
+  const char *line = strstr(text_string(&status), "VmHWM:");
+  if (!line)
+    abort();
+  long kilobytes = strtol(strchr(line, ':') + 1, NULL, 10);
+  text_free(&status);
+  return kilobytes;
 }
 
 int main(int argc, char **argv) {

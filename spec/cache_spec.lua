@@ -74,7 +74,7 @@ describe("the cache #cuda", function()
     end
   )
 
-  it("builds without the disk in a forked child, and leaves it sound for the parent", function()
+  it("builds without the disk in a forked child, and leaves it sound #slow", function()
     local cache = caches.new { LUA_CPATH_5_4 = support.build_dir .. "/fixtures/?.so" }
     local output, warnings = cache:try([[
       local process = require "fork"

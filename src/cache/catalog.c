@@ -12,6 +12,11 @@
 #define EVICT_TO 0.9
 // Removed entries whose numbers are this close have their space reclaimed together.
 #define RECLAIM_GAP 256
+// LevelDB rewrites the new part of level 1 every four turns, and would let it grow to 10 MB.
+// Sending it down after this much keeps stores cheap, as long as the indexes that it joins are
+// small.
+#define SINK_BYTES ((uint64_t)1 << 20)
+#define SINK_MAX_ENTRIES 50000
 
 // The state of the turn at writing.
 static struct {
@@ -209,11 +214,15 @@ static void shrink(uint64_t bytes, size_t spared) {
   free(candidates.items);
 }
 
+static void compact_indexes(void) {
+  database_reclaim(&(Key){{KIND_NAME}, 1}, &(Key){{KIND_TOTALS}, 1});
+}
+
 void catalog_shrink(uint64_t bytes) {
   if (turn.totals.bytes <= bytes)
     return;
   shrink(bytes, 0);
-  database_reclaim(&(Key){{KIND_NAME}, 1}, &(Key){{KIND_TOTALS}, 1});
+  compact_indexes();
 }
 
 static int compare_numbers(const void *a, const void *b) {
@@ -306,7 +315,10 @@ static void write_in_turn(bool mended, void *context) {
   const Write *write = context;
   if (mended || !index_get_totals(&turn.totals))
     rebuild();
+  uint64_t steps = turn.totals.bytes / SINK_BYTES;
   write->change(write->context);
+  if (turn.totals.bytes / SINK_BYTES > steps && turn.totals.entries <= SINK_MAX_ENTRIES)
+    compact_indexes();
   uint64_t limit = cache_settings()->size_limit;
   if (turn.totals.bytes > limit)
     shrink((uint64_t)(EVICT_TO * (double)limit), 1);
