@@ -1,0 +1,55 @@
+-- One launch with four arguments, of which one changes. A trial queues many, and waits once.
+
+---@param bench bench.Harness
+---@param backend "opencl"|"cuda"
+local function compare(bench, backend)
+  local device, binary = bench[backend], bench:path("axpy." .. backend)
+  local count, trials = bench:size(2000, 10), bench:size(25, 1)
+  local function command(home, ...)
+    return { home = home, device = device, ... }
+  end
+
+  local function allocations(launches)
+    local counted = command("gpulua", "launch_plain", launches)
+    counted.environment = { LD_PRELOAD = bench.built "allocations.so" }
+    return bench:gpulua(counted)().allocations
+  end
+
+  local rows = {
+    { "against bare C", ours = "gpulua.plain", theirs = "bare.plain", at_most = 1.15 },
+    { "with an event, against bare C with one", ours = "gpulua.event", theirs = "bare.event" },
+    { "allocations", ours = "counter.each", unit = "a launch", at_most = 0 },
+  }
+  if backend == "cuda" then
+    rows[4] = { "against CuPy", ours = "gpulua.plain", theirs = "peer.plain", speedup = true }
+  else
+    local title = "against bare C on a queue that can time launches"
+    rows[4] = { title, ours = "gpulua.plain", theirs = "bare.profiled" }
+  end
+  local counted
+  bench:compare {
+    name = "One launch on " .. backend,
+    missing = bench.lacks(device),
+    rounds = 5,
+    prepare = function()
+      bench:export_axpy(device, binary)
+      counted = { each = (allocations(9 * count) - allocations(5 * count)) / (4 * count) }
+    end,
+    sides = {
+      gpulua = bench:gpulua(command("gpulua", "launch", count, trials)),
+      bare = bench:bare(backend, command("bare", "launch", binary, count, trials)),
+      peer = backend == "cuda" and bench:peer("cupy", command("peer", "launch", count, trials))
+        or nil,
+      counter = function()
+        return counted
+      end,
+    },
+    rows = rows,
+  }
+end
+
+---@param bench bench.Harness
+return function(bench)
+  compare(bench, "opencl")
+  compare(bench, "cuda")
+end
