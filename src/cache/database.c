@@ -2,18 +2,18 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "cache/leveldb_files.h"
 #include "cache/leveldb_io.h"
 #include "cache/settings.h"
 #include "cache/turn.h"
 
-#include <dirent.h>
 #include <leveldb/c.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
-#define TABLE_BYTES ((size_t)4 << 20)
+#define TABLE_BYTES ((size_t)8 << 20)
 #define WRITE_BUFFER_BYTES ((size_t)2 << 20)
 #define BLOCK_CACHE_BYTES ((size_t)1 << 20)
 #define CACHED_TABLES 74
@@ -358,6 +358,8 @@ static bool begin_turn(sigset_t *signals) {
 }
 
 static void end_turn(const sigset_t *signals) {
+  if (has_fault())
+    leveldb_files_sweep(db.path);
   db.is_writer = db.damaged = false;
   turn_end();
   restore_signals(signals);
@@ -392,16 +394,6 @@ void database_erase(void) {
 }
 
 uint64_t database_disk_bytes(void) {
-  char *path = home_path(DATABASE_NAME);
-  DIR *directory = opendir(path);
-  free(path);
-  if (!directory)
-    return 0;
-  uint64_t bytes = 0;
-  struct stat status;
-  for (const struct dirent *file; (file = readdir(directory));)
-    if (fstatat(dirfd(directory), file->d_name, &status, 0) == 0 && S_ISREG(status.st_mode))
-      bytes += (uint64_t)status.st_size;
-  closedir(directory);
-  return bytes;
+  set_up();
+  return leveldb_files_size(db.path);
 }

@@ -1,19 +1,13 @@
 #include "cache/leveldb_io.h"
 
 #include "base/text.h"
+#include "cache/leveldb_files.h"
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-// A table ends with four varints, which locate two blocks, then padding and this number.
-#define FOOTER_SIZE 48
-#define FOOTER_VARINTS 4
-#define FOOTER_MAGIC "\x57\xfb\x80\x8b\x24\x75\x47\xdb"
-#define FOOTER_MAGIC_SIZE 8
 
 // LevelDB's own functions, under the names that the build gives them.
 void leveldb_limit_mapped_tables(int limit);
@@ -47,29 +41,9 @@ int leveldb_io_open(const char *path, int flags, ...) {
   return open(path, flags | O_CLOEXEC, 0600);
 }
 
-// No checksum covers a footer, and LevelDB aborts if it cannot allocate the size that one gives.
-static bool is_absurd_footer(const unsigned char *bytes, size_t size, off_t offset) {
-  if (size != FOOTER_SIZE ||
-      memcmp(bytes + FOOTER_SIZE - FOOTER_MAGIC_SIZE, FOOTER_MAGIC, FOOTER_MAGIC_SIZE) != 0)
-    return false;
-  for (int i = 0; i < FOOTER_VARINTS; i++) {
-    uint64_t value = 0;
-    unsigned shift = 0;
-    do {
-      if (shift >= 64)
-        return true;
-      value |= (uint64_t)(*bytes & 0x7f) << shift;
-      shift += 7;
-    } while (*bytes++ & 0x80);
-    if (value > (uint64_t)offset)
-      return true;
-  }
-  return false;
-}
-
 ssize_t leveldb_io_pread(int descriptor, void *bytes, size_t size, off_t offset) {
   ssize_t got = offset < 0 ? 0 : pread(descriptor, bytes, size, offset);
-  if (got >= 0 && ((size_t)got < size || is_absurd_footer(bytes, size, offset))) {
+  if (got >= 0 && ((size_t)got < size || leveldb_footer_is_absurd(bytes, size, offset))) {
     errno = LEVELDB_IO_DAMAGED;
     return -1;
   }
