@@ -18,11 +18,12 @@ local RELAXING = {
 
 ---@return gpulua.Policy? policy nil if the project's policy allows no control
 local function control_policy()
-  local ok, policy = pcall(core.experiment_policy, nil, "all", REASON)
-  if not ok and not (errors.is(policy) and policy.kind == "fp_policy") then
-    error(policy)
+  ---@type boolean, any
+  local ok, result = pcall(core.experiment_policy, nil, "all", REASON)
+  if not ok and not (errors.is(result) and result.kind == "fp_policy") then
+    error(result)
   end
-  return ok and policy or nil
+  return ok and result or nil
 end
 
 ---From gfx940 on, the safe atomic add is one instruction too, so code cannot tell them apart.

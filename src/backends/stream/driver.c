@@ -2,10 +2,13 @@
 
 #include <string.h>
 
+// From here to STREAM_LAUNCH_FAILED, CUDA numbers the faults of a kernel's instructions.
+#define FIRST_INSTRUCTION_FAULT 714
+
 // Such a fault leaves the context unusable.
 static bool is_kernel_fault(int status) {
   return status == STREAM_ILLEGAL_ADDRESS || status == STREAM_ASSERT ||
-         (status > STREAM_ASSERT + 3 && status <= STREAM_LAUNCH_FAILED);
+         (status >= FIRST_INSTRUCTION_FAULT && status <= STREAM_LAUNCH_FAILED);
 }
 
 bool driver_fail(const Driver *driver, int status, const char *action, Error *error) {
