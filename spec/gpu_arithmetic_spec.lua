@@ -79,7 +79,9 @@ describe("a million inputs with subnormals, infinities and signed zeros #gpu", f
         end
         runners.assert_same_bits(expected, run())
         local rule = operation.waive
-        local control = run { policy = support.waive(rule), options = RELAXING[rule] }
+        -- NVIDIA's OpenCL flushes only in the products that it is free to contract.
+        local also = backend == "opencl" and operation[1] == "a * b" and "contraction" or nil
+        local control = run { policy = support.waive(rule, also), options = RELAXING[rule] }
         assert.is_true(gpu.compare(control, expected).mismatches > 0, "the control saw nothing")
       end)
     end

@@ -25,7 +25,7 @@ describe("gpulua's declarations", function()
     assert.are.equal(0, result.status, result.stderr)
   end
 
-  it("agree with the headers of HIP and comgr #hip", function()
+  it("agree with the headers of HIP and comgr #hip #tools", function()
     check("-DFOR_HIP")
   end)
 

@@ -48,8 +48,7 @@ DeviceFunction *opencl_find_function(DeviceQueue *queue, DeviceModule *module, c
 }
 
 void opencl_release_function(DeviceQueue *queue, DeviceFunction *function) {
-  (void)queue;
-  clReleaseKernel(function->kernel);
+  opencl_retire(queue, (Retired){.kernel = function->kernel});
   free(function);
 }
 

@@ -102,7 +102,7 @@ DeviceObject *opencl_make_sampler(DeviceQueue *queue, const SamplerSettings *set
 
 void opencl_release_object(DeviceQueue *queue, DeviceObject *object) {
   if (object->image)
-    opencl_retire(queue, object->image);
+    opencl_retire(queue, (Retired){.memory = object->image});
   else
     clReleaseSampler(object->sampler);
   free(object);

@@ -76,15 +76,23 @@ static bool wait_for(DeviceQueue *queue, cl_event event, double limit, Error *er
 }
 
 static void release_retired(DeviceQueue *queue) {
-  while (queue->retired.count > 0)
-    clReleaseMemObject(queue->retired.items[--queue->retired.count]);
-  queue->retired_bytes = 0;
+  for (size_t i = 0; i < queue->retired.count; i++) {
+    const Retired *object = &queue->retired.items[i];
+    if (object->memory)
+      clReleaseMemObject(object->memory);
+    else if (object->kernel)
+      clReleaseKernel(object->kernel);
+    else
+      clReleaseProgram(object->program);
+  }
+  queue->retired.count = queue->retired_bytes = 0;
 }
 
-void opencl_retire(DeviceQueue *queue, cl_mem memory) {
+void opencl_retire(DeviceQueue *queue, Retired object) {
   size_t size = 0;
-  clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL);
-  *LIST_ADD(&queue->retired) = memory;
+  if (object.memory)
+    clGetMemObjectInfo(object.memory, CL_MEM_SIZE, sizeof size, &size, NULL);
+  *LIST_ADD(&queue->retired) = object;
   queue->retired_bytes += size;
   if (queue->pending == 0)
     release_retired(queue);
@@ -194,7 +202,7 @@ void opencl_close(DeviceQueue *queue) {
     if (queues.items[i] == queue)
       queues.items[i] = queues.items[--queues.count];
   clReleaseCommandQueue(queue->commands);
-  free((void *)queue->retired.items);
+  free(queue->retired.items);
   free(queue);
 }
 

@@ -4,13 +4,20 @@
 
 #include "backends/opencl/opencl.h"
 
+// One of these is set.
+typedef struct {
+  cl_mem memory;
+  cl_kernel kernel;
+  cl_program program;
+} Retired;
+
 struct DeviceQueue {
   const Device *device;
   cl_context context;
   cl_command_queue commands;
   size_t pending;       // Commands queued since the last finish.
   bool was_abandoned;   // The last wait was given up.
-  LIST(cl_mem) retired; // To release once nothing is pending.
+  LIST(Retired) retired; // To release once nothing is pending.
   size_t retired_bytes;
   bool has_epoch;
   cl_ulong epoch;
@@ -40,10 +47,10 @@ static inline cl_event *opencl_event_slot(DeviceTimer **timer) {
 DeviceQueue *opencl_open(const Device *device, Error *error);
 bool opencl_finish(DeviceQueue *queue, Error *error);
 void opencl_close(DeviceQueue *queue);
-// Releases a buffer or an image as soon as nothing is pending. Before that, NVIDIA's driver would
+// Releases an object as soon as nothing is pending. Before that, NVIDIA's driver would
 // wait for the work that uses it, deaf to Ctrl-C.
-void opencl_retire(DeviceQueue *queue, cl_mem memory);
-// Comes before an allocation, and waits if much memory has been retired.
+void opencl_retire(DeviceQueue *queue, Retired object);
+// Comes before making an object, and waits if much has been retired.
 bool opencl_reclaim(DeviceQueue *queue, Error *error);
 bool opencl_read_timer(DeviceQueue *queue, DeviceTimer *timer, double *start, double *seconds,
                        Error *error);

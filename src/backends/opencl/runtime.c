@@ -2,12 +2,13 @@
 #include "backends/opencl/queue.h"
 
 static DeviceModule *load(DeviceQueue *queue, const LoadInput *input, Error *error) {
+  if (!opencl_reclaim(queue, error))
+    return NULL;
   return (DeviceModule *)opencl_load_program(queue->context, queue->device, input, error);
 }
 
 static void unload(DeviceQueue *queue, DeviceModule *module) {
-  (void)queue;
-  clReleaseProgram((cl_program)module);
+  opencl_retire(queue, (Retired){.program = (cl_program)module});
 }
 
 static DeviceMemory *wrap(DeviceQueue *queue, cl_mem buffer) {
@@ -41,7 +42,7 @@ static void release_memory(DeviceQueue *queue, DeviceMemory *memory) {
     clEnqueueUnmapMemObject(queue->commands, memory->buffer, memory->mapped, 0, NULL, NULL);
     queue->pending++;
   }
-  opencl_retire(queue, memory->buffer);
+  opencl_retire(queue, (Retired){.memory = memory->buffer});
   free(memory);
 }
 
