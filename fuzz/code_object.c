@@ -1,6 +1,7 @@
 // The input is read as a cubin, an AMD code object, PTX and an AMD listing, and then audited.
 #include "backends/hip/code_object.h"
 #include "backends/cuda/cubin.h"
+#include "backends/opencl/ptx.h"
 #include "fpguard/audit.h"
 #include "fuzz.h"
 
@@ -43,6 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   read_symbols(cubin_read_symbols, &input);
   read_symbols(code_object_read_symbols, &input);
   audit_all(input.data);
+  ptx_forbid_contraction(&input);
   text_free(&input);
   return 0;
 }

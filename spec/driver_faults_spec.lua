@@ -64,13 +64,13 @@ describe("a driver's fault", function()
     assert.are.equal("2\t1", (support.script(counts, { env = { GPULUA_CACHE_DIR = cache } })))
   end)
 
-  it("of refusing every binary leads to the screened source", function()
+  it("of refusing every binary leads to the screened source #pocl", function()
     local output, calls = run "refuse-all"
     assert.matches("^disk\t0.0\t7.0", output)
     assert.matches("source in script; $", calls)
   end)
 
-  it("of giving no binary leads to the screened source, and stores nothing", function()
+  it("of giving no binary leads to the screened source, and stores nothing #pocl", function()
     local empty = { GPULUA_CACHE_DIR = support.directory() .. "/cache" }
     local output, calls = run("no-binary", empty)
     assert.matches("^miss\t0.0\t7.0", output)

@@ -111,7 +111,8 @@ static bool load_fresh(Build *build, Error *error) {
     if (build->cached && !job.uncacheable)
       cache_store(&build->request, &job.manifest, job.artifact);
   } else if (ok) {
-    ok = job.served.top &&
+    // Code with a listing may owe its strictness to a back end's edits, which source would lose.
+    ok = job.served.top && job.artifact->listing.size == 0 &&
          served_with_files(&job.served, load_source, &(SourceLoad){build, &job.served}, error);
   }
   job_free(&job);

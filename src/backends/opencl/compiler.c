@@ -1,6 +1,7 @@
 // What a worker does for OpenCL.
 #include "backends/opencl/opencl.h"
 #include "backends/opencl/pocl.h"
+#include "backends/opencl/ptx.h"
 #include "base/file.h"
 #include "base/limits.h"
 
@@ -54,11 +55,9 @@ static void read_binary(cl_program program, Text *binary) {
     text_free(binary);
 }
 
-// NVIDIA's binary is PTX.
 static void keep_listing(Artifact *artifact) {
-  const char *text = text_string(&artifact->binary);
-  if (starts_with(text, "//") && strstr(text, "\n.target "))
-    text_add(&artifact->listing, text);
+  if (ptx_is_text(&artifact->binary))
+    text_add(&artifact->listing, artifact->binary.data);
 }
 
 static bool compile(const CompileInput *input, Artifact *out, Error *error) {
@@ -81,6 +80,8 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   } else if (ok) {
     read_binary(program, &out->binary);
   }
+  if (ptx_is_text(&out->binary) && !(input->policy->waived & RULE_BIT(RULE_CONTRACTION)))
+    ptx_forbid_contraction(&out->binary);
   keep_listing(out);
   clReleaseProgram(program);
   return ok;

@@ -15,8 +15,8 @@ struct DeviceQueue {
   const Device *device;
   cl_context context;
   cl_command_queue commands;
-  size_t pending;       // Commands queued since the last finish.
-  bool was_abandoned;   // The last wait was given up.
+  size_t pending;        // Commands queued since the last finish.
+  bool was_abandoned;    // The last wait was given up.
   LIST(Retired) retired; // To release once nothing is pending.
   size_t retired_bytes;
   bool has_epoch;
