@@ -88,6 +88,7 @@ for _, target in ipairs(runners.targets) do
 
     it("is instantiated once, and found by the next process without a compile", function()
       assert.are.equal("_Z1kIfLi2EEvPT_S0_", build:audit("k<float, 2>").kernels[1].symbol)
+      assert.matches("_Z1kIfLi2EEvPT_S0_", build:disassemble("k<float, 2>"), 1, true)
       local code = ([[
         local build = gpu.context(%q):program(%q):build()
         print(build.cache, build:audit("k<float, 2>").kernels[1].symbol)

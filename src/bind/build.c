@@ -56,9 +56,12 @@ static int build_symbols(lua_State *L) {
 }
 
 static int build_listing(lua_State *L) {
+  Build *build = check_self(L);
+  const char *name = lua_isnoneornil(L, 2) ? NULL : bind_check_string(L, 2, "the kernel's name");
   Text listing = {0};
   Error error = {0};
-  if (!build_disassemble(check_self(L), &listing, &error))
+  if ((name && !build_find_symbol(build, name, &build, &error)) ||
+      !build_disassemble(build, &listing, &error))
     bind_raise(L, &error);
   bind_push_owned(L, text_take(&listing));
   return 1;

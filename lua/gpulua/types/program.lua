@@ -168,8 +168,9 @@ function Build:binary() end
 function Build:symbols() end
 
 ---AMD machine code, or PTX. Raises `unavailable` where the driver offers neither.
+---@param kernel? string a name expression, for the binary that holds that instance
 ---@return string
-function Build:disassemble() end
+function Build:disassemble(kernel) end
 
 ---Why it missed the cache, against the last build of that name, such as "a.h changed". Empty
 ---after a hit.
