@@ -166,18 +166,24 @@ const Array *bind_check_contents(lua_State *L, int index, const Layout *layout, 
   return *held;
 }
 
-Array *bind_check_into(lua_State *L, int index, const Layout *layout, void **slot) {
-  if (!lua_isnil(L, index)) {
-    Array *into = bind_check(L, index, &array_type, "the array to read into");
-    check_match(L, layout, into, "the array to read into");
-    lua_copy(L, index, -1);
-    return into;
-  }
+int bind_read_method(lua_State *L, const Layout *(*layout_of_self)(lua_State *L),
+                     bool (*read_self)(lua_State *L, void *host, Error *error)) {
+  void **slot = bind_result(L, 2, &array_type);
+  const Layout *layout = layout_of_self(L);
   Error error = {0};
-  *slot = array_new(layout, NULL, &error);
-  if (!*slot)
+  Array *into;
+  if (lua_isnil(L, 2)) {
+    into = *slot = array_new(layout, NULL, &error);
+  } else {
+    into = bind_check(L, 2, &array_type, "the array to read into");
+    check_match(L, layout, into, "the array to read into");
+    lua_pushvalue(L, 2);
+  }
+  if (!into || !read_self(L, into->data, &error))
     bind_raise(L, &error);
-  return *slot;
+  if (*slot)
+    bind_account(L, layout_bytes(layout));
+  return 1;
 }
 
 Layout bind_check_slice(lua_State *L, int index, const Layout *layout, size_t *offset) {

@@ -71,16 +71,16 @@ static int context_image(lua_State *L) {
   return 1;
 }
 
+static const Layout *layout_of_self(lua_State *L) {
+  return &self(L)->layout;
+}
+
+static bool read_self(lua_State *L, void *host, Error *error) {
+  return image_read(self(L), host, error);
+}
+
 static int method_read(lua_State *L) {
-  void **slot = bind_result(L, 2, &array_type);
-  const Image *image = self(L);
-  Array *into = bind_check_into(L, 2, &image->layout, slot);
-  Error error = {0};
-  if (!image_read(image, into->data, &error))
-    bind_raise(L, &error);
-  if (lua_isnil(L, 2))
-    bind_account(L, layout_bytes(&into->layout));
-  return 1;
+  return bind_read_method(L, layout_of_self, read_self);
 }
 
 static int method_write(lua_State *L) {

@@ -55,9 +55,9 @@ const Array *bind_check_data(lua_State *L, int index, ScalarType type, const cha
                              Array **held);
 // The same, for data that must have the type and count of `layout`.
 const Array *bind_check_contents(lua_State *L, int index, const Layout *layout, Array **held);
-// Puts into `*slot` the array at `index`, which must match `layout`, or for nil a new one; leaves
-// that array on top of the stack, where the slot's handle was.
-Array *bind_check_into(lua_State *L, int index, const Layout *layout, void **slot);
+// The method `read([into])` of a type whose objects have elements on a device.
+int bind_read_method(lua_State *L, const Layout *(*layout_of_self)(lua_State *L),
+                     bool (*read_self)(lua_State *L, void *host, Error *error));
 
 // Reads `first` and `last` from `index` on. Gives the slice's layout, and its offset in bytes.
 Layout bind_check_slice(lua_State *L, int index, const Layout *layout, size_t *offset);
