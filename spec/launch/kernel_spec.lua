@@ -147,6 +147,14 @@ describe("a launch", function()
     end) > 0)
   end)
 
+  it("keeps the heap flat when a loop makes a new typed scalar for each", function()
+    local growth = support.script [[
+      local before = collectgarbage "count"
+      for i = 1, 300000 do gpu.f32(i) end
+      print(collectgarbage "count" - before)]]
+    assert.is_true(tonumber(growth) < 1024, growth)
+  end)
+
   spec("is not lost among thousands #opencl", function(ctx, kernels)
     local x, y, n = ctx:buffer("f32", { 1, 1 }), ctx:buffer("f32", 2), gpu.i32(2)
     for _ = 1, 10000 do

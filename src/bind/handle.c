@@ -24,7 +24,20 @@ void bind_push_core(lua_State *L) {
   lua_remove(L, -2);
 }
 
+// Lua counts garbage that has a finalizer as live when it plans its next cycle. Left alone, a loop
+// that makes only such objects is collected ever more rarely, and grows without bound.
+static void hasten_collector(lua_State *L) {
+  enum {
+    BATCH = 16,
+    BYTES_EACH = 256
+  };
+  static _Thread_local unsigned made;
+  if (++made % BATCH == 0)
+    bind_account(L, BATCH * BYTES_EACH);
+}
+
 void **bind_new(lua_State *L, const BindType *type) {
+  hasten_collector(L);
   Handle *handle = lua_newuserdatauv(L, sizeof *handle, 1);
   *handle = (Handle){.type = type, .mark = &handle_mark};
   lua_rawgetp(L, LUA_REGISTRYINDEX, type);
