@@ -27,7 +27,7 @@ static struct {
 
 bool catalog_read(uint64_t number, Text *bytes, Entry *entry) {
   Key key = key_of_entry(number);
-  if (!database_get(&key, bytes))
+  if (!database_get_once(&key, bytes))
     return false;
   if (!entry_decode(text_reader(bytes), entry)) {
     database_report_damage();
@@ -44,7 +44,7 @@ bool catalog_find(const CacheRequest *request, Entry *entry) {
   EntryVerdict verdict = ENTRY_STALE;
   for (size_t i = 0; i < variants.count && verdict == ENTRY_STALE; i++) {
     Key key = key_of_entry(variants.items[i].number);
-    if (database_get(&key, &bytes))
+    if (database_get_once(&key, &bytes))
       verdict = entry_try(text_reader(&bytes), request, entry);
     if (verdict == ENTRY_FITS)
       entry->number = variants.items[i].number;

@@ -27,7 +27,7 @@
 
 static struct {
   leveldb_options_t *options;
-  leveldb_readoptions_t *reading;
+  leveldb_readoptions_t *reading, *reading_once;
   leveldb_writeoptions_t *writing;
   leveldb_writebatch_t *batch;
   leveldb_cache_t *blocks;
@@ -66,6 +66,9 @@ static void set_up(void) {
   leveldb_options_set_cache(db.options, db.blocks);
   db.reading = leveldb_readoptions_create();
   leveldb_readoptions_set_verify_checksums(db.reading, true);
+  db.reading_once = leveldb_readoptions_create();
+  leveldb_readoptions_set_verify_checksums(db.reading_once, true);
+  leveldb_readoptions_set_fill_cache(db.reading_once, false);
   db.writing = leveldb_writeoptions_create();
   db.batch = leveldb_writebatch_create();
   pthread_atfork(NULL, NULL, abandon_after_fork);
@@ -188,15 +191,15 @@ void database_refresh(void) {
 typedef struct {
   const Key *key;
   Text *value;
-  bool found;
+  bool once, found;
 } Get;
 
 static char *read_one(void *context) {
   Get *get = context;
   char *message = NULL;
   size_t size = 0;
-  char *bytes =
-      leveldb_get(db.handle, db.reading, get->key->bytes, get->key->size, &size, &message);
+  char *bytes = leveldb_get(db.handle, get->once ? db.reading_once : db.reading, get->key->bytes,
+                            get->key->size, &size, &message);
   get->found = bytes != NULL;
   text_add_bytes(get->value, bytes, size);
   leveldb_free(bytes);
@@ -205,10 +208,17 @@ static char *read_one(void *context) {
   return message;
 }
 
-bool database_get(const Key *key, Text *value) {
-  text_truncate(value, 0);
-  Get get = {.key = key, .value = value};
+static bool get_value(Get get) {
+  text_truncate(get.value, 0);
   return read_steadily(read_one, &get, &get.found) && get.found;
+}
+
+bool database_get(const Key *key, Text *value) {
+  return get_value((Get){.key = key, .value = value});
+}
+
+bool database_get_once(const Key *key, Text *value) {
+  return get_value((Get){.key = key, .value = value, .once = true});
 }
 
 typedef struct {

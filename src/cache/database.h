@@ -25,6 +25,8 @@ void database_report_damage(void);
 void database_refresh(void);
 // Replaces `value`, and returns whether the key is there.
 bool database_get(const Key *key, Text *value);
+// The same for a large value that is read once. It does not push the indexes out of memory.
+bool database_get_once(const Key *key, Text *value);
 // Visits the records of one kind in order, until `visit` returns false. `value` is borrowed.
 typedef bool Visitor(const Key *key, Reader value, void *context);
 void database_scan(char kind, Visitor *visit, void *context);

@@ -65,10 +65,17 @@ static bool write_counts(int descriptor, Counts counts) {
   return written;
 }
 
+// Programs are mostly hit in the order that they were stored, so neighbours share one write.
 static void write_uses(int descriptor) {
-  for (size_t i = 0; i < pending.use_count; i++) {
-    uint64_t micros = htole64((uint64_t)(pending.uses[i].at * 1e6));
-    if (pwrite(descriptor, &micros, sizeof micros, time_offset(pending.uses[i].number)) < 0)
+  uint64_t micros[BATCH_USES];
+  for (size_t first = 0, count; first < pending.use_count; first += count) {
+    const Use *uses = &pending.uses[first];
+    off_t offset = time_offset(uses[0].number);
+    for (count = 0; first + count < pending.use_count &&
+                    time_offset(uses[count].number) == offset + (off_t)(count * sizeof *micros);
+         count++)
+      micros[count] = htole64((uint64_t)(uses[count].at * 1e6));
+    if (pwrite(descriptor, micros, count * sizeof *micros, offset) < 0)
       break;
   }
 }
