@@ -5,8 +5,9 @@
 local function compare(bench, backend)
   local device, binary = bench[backend], bench:path("axpy." .. backend)
   local count, trials = bench:size(2000, 10), bench:size(25, 1)
+  -- OpenCL's drivers hand launches to threads of their own, which need the other cores.
   local function command(home, ...)
-    return { home = home, device = device, ... }
+    return { home = home, device = device, pinned = backend == "cuda", ... }
   end
 
   local function allocations(launches)
@@ -30,7 +31,7 @@ local function compare(bench, backend)
   bench:compare {
     name = "One launch on " .. backend,
     missing = bench.lacks(device),
-    rounds = 5,
+    rounds = 9,
     prepare = function()
       bench:export_axpy(device, binary)
       counted = { each = (allocations(9 * count) - allocations(5 * count)) / (4 * count) }

@@ -1,6 +1,6 @@
 -- How far the resident size rises over the last nine tenths of a long run.
 
--- One leaked block in each step would add 27 MiB over the launches, and 2.7 MiB over the builds.
+-- One leaked block in each step would add 27 MiB over the launches, and 2.7 MiB over the others.
 local FLAT_MIB = 2
 
 ---@param bench bench.Harness
@@ -10,7 +10,7 @@ return function(bench)
     local device, rows = bench[backend], {}
     for index, case in ipairs {
       { launches .. " launches", "launches" },
-      { launches .. " launches whose events are left to the collector", "events" },
+      { builds .. " launches whose events are left to the collector", "events" },
       { builds .. " programs and builds left to the collector", "builds" },
     } do
       rows[index] = { case[1], ours = "gpulua." .. case[2], unit = "MiB", at_most = FLAT_MIB }

@@ -96,6 +96,7 @@ end
 ---@field device? gpulua.Device|string
 ---@field cold? boolean its caches are emptied before each run
 ---@field runs? integer times this many whole processes, as the figure "process"
+---@field pinned? boolean it stays on one core, the same for every side
 ---@field environment? table<string, string>
 
 ---@param command bench.Command
@@ -104,6 +105,10 @@ end
 function Harness:side(command, ...)
   local words = command.runs and { self.built "time", command.runs, ... } or { ... }
   table.move(command, 1, #command, #words + 1, words)
+  if command.pinned then
+    local last_core = utils.readfile("/proc/self/status"):match "Cpus_allowed_list:[^\n]-(%d+)\n"
+    words = { "taskset", "-c", last_core, table.unpack(words) }
+  end
   return function()
     if command.cold then
       process.run { "rm", "-rf", self:path("caches", command.home) }

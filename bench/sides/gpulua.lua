@@ -72,9 +72,8 @@ function tasks.darktable(level, ...)
 end
 
 function tasks.darktable_kernels(...)
-  local kernels = {}
-  for index, build in ipairs(darktable_builds("disk", { ... })) do
-    kernels[index] = build:kernel(first_kernel(build))
+  for _, build in ipairs(darktable_builds("disk", { ... })) do
+    build:kernel(first_kernel(build))
   end
 end
 
@@ -121,9 +120,9 @@ end
 
 function tasks.kernels(level, count)
   ctx:buffer("f32", ITEMS):read()
-  local started, kernels = clock(), {}
-  for index, build in ipairs(build_all(numbered_programs(1, count), level)) do
-    kernels[index] = build:kernel "numbered"
+  local started = clock()
+  for _, build in ipairs(build_all(numbered_programs(1, count), level)) do
+    build:kernel "numbered"
   end
   report("each", (clock() - started) / count)
 end
@@ -219,17 +218,17 @@ local function report_growth(name, count, work)
   report(name, highest - settled)
 end
 
-function tasks.memory(launches, builds)
+function tasks.memory(launches, others)
   local kernel, x, y = axpy()
   report_growth("launches", launches, (launcher()))
-  report_growth("events", launches, function(count)
+  report_growth("events", others, function(count)
     for i = 1, count do
       local _ = kernel:launch(RANGE, i, x, y, COUNT)
     end
   end)
   ctx:finish()
   local source = read(axpy_path())
-  report_growth("builds", builds, function(count)
+  report_growth("builds", others, function(count)
     for _ = 2, count do
       ctx:program(source):build()
     end
