@@ -7,6 +7,8 @@
 #include <locale.h>
 #include <signal.h>
 #include <string.h>
+#include <termios.h>
+#include <unistd.h>
 
 #define HISTORY_ENTRIES 1000
 
@@ -20,6 +22,7 @@ enum {
 };
 static lua_State *reader;
 static const char *prompt;
+static bool cancelled;
 
 static char *current_prompt(EditLine *unused) {
   (void)unused;
@@ -47,6 +50,13 @@ static unsigned char complete(EditLine *line_editor, int key) {
   return outcome;
 }
 
+static unsigned char cancel(EditLine *line_editor, int key) {
+  (void)line_editor;
+  (void)key;
+  cancelled = true;
+  return CC_EOF;
+}
+
 static void open_editor(void) {
   if (editor)
     return;
@@ -62,6 +72,8 @@ static void open_editor(void) {
   el_set(editor, EL_PROMPT, current_prompt);
   el_set(editor, EL_SIGNAL, 1);
   el_set(editor, EL_ADDFN, "complete", "Complete the word before the cursor", complete);
+  el_set(editor, EL_ADDFN, "cancel", "Drop the entry", cancel);
+  el_set(editor, EL_BIND, "^C", "cancel", NULL);
   el_set(editor, EL_BIND, "^I", "complete", NULL);
   el_set(editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
   el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
@@ -73,21 +85,34 @@ static void ignore_signal(int number) {
   (void)number;
 }
 
+// libedit would show the prompt first, and a key typed just then would be echoed twice. Ctrl-C
+// becomes a key, since libedit misses a signal that arrives between two reads. el_gets undoes both.
+static void take_terminal(void) {
+  el_set(editor, EL_PREP_TERM, 1);
+  struct termios mode;
+  if (tcgetattr(STDIN_FILENO, &mode) == 0 && !(mode.c_lflag & ICANON)) {
+    mode.c_cc[VINTR] = _POSIX_VDISABLE;
+    tcsetattr(STDIN_FILENO, TCSANOW, &mode);
+  }
+}
+
 static int read_line(lua_State *L) {
   prompt = bind_check_string(L, PROMPT_ARGUMENT, "prompt");
   reader = L;
   open_editor();
   fflush(stdout);
 
-  // At the prompt, Ctrl-C only has to break the read.
+  // At the prompt, a SIGINT only has to break the read.
   struct sigaction quiet = {.sa_handler = ignore_signal}, previous;
   sigaction(SIGINT, &quiet, &previous);
+  take_terminal();
+  cancelled = false;
   int count = 0;
   const char *line = el_gets(editor, &count);
-  bool cancelled = !line && count < 0 && errno == EINTR;
+  cancelled = cancelled || (!line && count < 0 && errno == EINTR);
   sigaction(SIGINT, &previous, NULL);
 
-  if (!line) {
+  if (!line || cancelled) {
     lua_pushnil(L);
     lua_pushboolean(L, cancelled);
     return 2;
