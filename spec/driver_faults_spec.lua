@@ -3,6 +3,7 @@ local support = require "spec.support"
 -- One project and one cache serve every spec here, since each compile in a new process is slow.
 describe("a driver's fault", function()
   local project, warm
+  local is_pocl = require("gpulua").context(support.opencl).device.toolchain:find "^PoCL"
 
   local script = ([[
     local ctx = gpu.context{ device = %q, policy = { on_conflict = "override" } }
@@ -24,7 +25,12 @@ describe("a driver's fault", function()
     env.OPENCL_LAYERS = support.build_dir .. "/fixtures/layer.so"
     env.FAULTS, env.FAULT_LOG = faults, directory .. "/log"
     local output = support.script(script, { cwd = project, env = env })
-    return output, support.read(directory .. "/log"):gsub("\n", "; "), env.GPULUA_CACHE_DIR
+    -- On PoCL, each compile makes a second program from PoCL's own cache.
+    local calls = support.read(directory .. "/log"):gsub("\n", "; ")
+    if is_pocl then
+      calls = calls:gsub("source in worker; source in worker", "source in worker")
+    end
+    return output, calls, env.GPULUA_CACHE_DIR
   end
 
   setup(function()

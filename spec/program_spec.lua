@@ -46,18 +46,15 @@ describe("a program #opencl", function()
 
   it("lists its kernels with their parameters", function()
     local symbols = by_name(ctx:program(source):build():symbols())
-    assert.are.same(
-      {
-        name = "a",
-        type = "float",
-        kind = "value",
-        scalar = "f32",
-        lanes = 1,
-        size = 4,
-        read_only = false,
-      },
-      symbols.saxpy[1]
-    )
+    assert.are.same({
+      name = "a",
+      type = "float",
+      kind = "value",
+      scalar = "f32",
+      lanes = 1,
+      size = 4,
+      read_only = false,
+    }, symbols.saxpy[1])
     local seen = {}
     for i, arg in ipairs(symbols.kinds) do
       seen[i] = ("%s %s %s %s"):format(arg.name, arg.kind, arg.scalar, arg.lanes)

@@ -128,13 +128,11 @@ KERNEL void compare(GPU_GLOBAL const OUTPUT *actual, GPU_GLOBAL const OUTPUT *ex
     }
   }
   if (tally.mismatches) {
-    gpu_u64 fields[FIELDS] = {tally.mismatches,    tally.nans,
-                              tally.infinities,    tally.subnormals,
-                              tally.zero_signs,    tally.unbounded,
-                              tally.sum_low,       tally.sum_high,
-                              tally.checksum,      tally.worst_error,
-                              first + tally.worst_at, tally.worst_actual,
-                              tally.worst_expected};
+    gpu_u64 fields[FIELDS] = {
+        tally.mismatches,    tally.nans,        tally.infinities,       tally.subnormals,
+        tally.zero_signs,    tally.unbounded,   tally.sum_low,          tally.sum_high,
+        tally.checksum,      tally.worst_error, first + tally.worst_at, tally.worst_actual,
+        tally.worst_expected};
     merge(tallies + gpu_global_id(0), (gpu_u32)gpu_global_size(0), fields);
   }
 }
