@@ -40,7 +40,8 @@ static void store(const CacheRequest *request, Artifact *artifact, CacheHit *hit
   Strings reasons = {0};
   cache_explain(request, &reasons);
   strings_free(&reasons);
-  cache_store(request, &(Manifest){0}, artifact);
+  const Manifest no_files = {0};
+  cache_store(&(CacheResult){request, &no_files, artifact}, 1);
   cache_release(claim);
 }
 

@@ -215,15 +215,18 @@ void cache_release(CacheClaim *claim) {
   free(claim);
 }
 
-void cache_store(const CacheRequest *request, const Manifest *manifest, Artifact *artifact) {
-  Entry entry;
-  entry_make(&entry, request, manifest, artifact);
-  usage_count(FOUND_NOWHERE, &entry);
-  if (remote_is_active()) {
-    Text bytes = {0};
-    entry_encode(&bytes, &entry);
-    remote_store(&entry.request, &bytes);
-    text_free(&bytes);
+void cache_store(const CacheResult *results, size_t count) {
+  Entry *entries = mem_zeroed(count * sizeof(Entry));
+  for (size_t i = 0; i < count; i++) {
+    entry_make(&entries[i], results[i].request, results[i].manifest, results[i].artifact);
+    usage_count(FOUND_NOWHERE, &entries[i]);
+    if (remote_is_active()) {
+      Text bytes = {0};
+      entry_encode(&bytes, &entries[i]);
+      remote_store(&entries[i].request, &bytes);
+      text_free(&bytes);
+    }
   }
-  keep(&entry, 1);
+  keep(entries, count);
+  free(entries);
 }

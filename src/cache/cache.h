@@ -70,8 +70,15 @@ void cache_renew_claims(void);
 // Call after cache_store, or after a failed compile. Accepts NULL.
 void cache_release(CacheClaim *claim);
 
-// Counts a miss and stores its result, replacing any entry with the same key. Takes a reference.
-void cache_store(const CacheRequest *request, const Manifest *manifest, Artifact *artifact);
+typedef struct {
+  const CacheRequest *request;
+  const Manifest *manifest;
+  Artifact *artifact;
+} CacheResult;
+
+// Counts misses and stores their results, replacing any entries with the same keys. Takes a
+// reference to each artifact. Several cost little more than one.
+void cache_store(const CacheResult *results, size_t count);
 
 // Appends phrases such as "a.h changed" that tell this request from the last one stored under its
 // name, or say that there was none. Call it after a miss and before cache_store.

@@ -109,7 +109,7 @@ static bool load_fresh(Build *build, Error *error) {
   if (ok && load_binary(build, job.artifact, error)) {
     build->reloaded = artifact_retain(job.artifact);
     if (build->cached && !job.uncacheable)
-      cache_store(&build->request, &job.manifest, job.artifact);
+      cache_store(&(CacheResult){&build->request, &job.manifest, job.artifact}, 1);
   } else if (ok) {
     // Code with a listing may owe its strictness to a back end's edits, which source would lose.
     ok = job.served.top && job.artifact->listing.size == 0 &&

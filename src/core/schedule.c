@@ -9,6 +9,7 @@
 typedef enum {
   TASK_WAITING,
   TASK_COMPILING,
+  TASK_COMPILED, // Its result is yet to be stored.
   TASK_DONE,
 } TaskState;
 
@@ -64,8 +65,6 @@ static void accept_job(Task *task) {
   }
   bool wanted_cache = build->cached;
   build->cached &= !job->uncacheable;
-  if (build->cached && job->artifact->binary.size > 0)
-    cache_store(&build->request, &job->manifest, job->artifact);
   build_settle(build, artifact_retain(job->artifact), &job->manifest, FOUND_NOWHERE);
   if (job->uncacheable && (wanted_cache || job->artifact->unverified)) {
     translate(build, &job->uncacheable);
@@ -86,7 +85,7 @@ static void finish_task(Schedule *schedule, Task *task) {
 
 static bool twin_is_compiling(const Schedule *schedule, const Task *task) {
   for (const Task *other = schedule->tasks.items; other < task; other++)
-    if (other->state == TASK_COMPILING && other->build->cached &&
+    if ((other->state == TASK_COMPILING || other->state == TASK_COMPILED) && other->build->cached &&
         digest_equal(&other->build->request.digest, &task->build->request.digest))
       return true;
   return false;
@@ -128,17 +127,44 @@ static bool start_tasks(Schedule *schedule) {
   return blocked;
 }
 
+// Opening the database costs more than a store, so all that are ready share one turn.
+static void store_results(Schedule *schedule) {
+  LIST(CacheResult) results = {0};
+  for (size_t i = 0; i < schedule->tasks.count; i++) {
+    const Task *task = &schedule->tasks.items[i];
+    const Job *job = &task->job;
+    if (task->state == TASK_COMPILED && task->build->cached && job->error.kind == ERROR_NONE &&
+        !job->uncacheable && job->artifact->binary.size > 0)
+      *LIST_ADD(&results) = (CacheResult){&task->build->request, &job->manifest, job->artifact};
+  }
+  if (results.count > 0)
+    cache_store(results.items, results.count);
+  free(results.items);
+}
+
 // Returns whether any was done.
 static bool collect_tasks(Schedule *schedule) {
-  size_t before = schedule->unfinished;
+  size_t before = schedule->compiling;
   for (size_t i = 0; i < schedule->tasks.count; i++) {
     Task *task = &schedule->tasks.items[i];
     if (task->state == TASK_COMPILING && task->job.done) {
+      task->state = TASK_COMPILED;
+      schedule->compiling--;
+    }
+  }
+  if (schedule->compiling == before)
+    return false;
+  // The workers get their next jobs first, and compile while this process stores.
+  start_tasks(schedule);
+  store_results(schedule);
+  for (size_t i = 0; i < schedule->tasks.count; i++) {
+    Task *task = &schedule->tasks.items[i];
+    if (task->state == TASK_COMPILED) {
       accept_job(task);
       finish_task(schedule, task);
     }
   }
-  return schedule->unfinished < before;
+  return true;
 }
 
 static bool run_tasks(Schedule *schedule, Error *error) {
