@@ -12,6 +12,7 @@ local function compare(bench, backend)
 
   local function allocations(launches)
     local counted = command("gpulua", "launch_plain", launches)
+    counted.pinned = false
     counted.environment = { LD_PRELOAD = bench.built "allocations.so" }
     return bench:gpulua(counted)().allocations
   end
