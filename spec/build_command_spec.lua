@@ -52,9 +52,9 @@ describe("gpulua build", function()
 
   it("refuses a relaxing option unless it is waived or overridden", function()
     local option = "--option=-cl-no-signed-zeros"
-    local refused = build("a.cl", option)
+    local refused = build("a.cl", "broken.cl", option)
     assert.are.equal(3, refused.status)
-    assert.matches("signed_zeros", refused.stderr)
+    assert.matches("signed_zeros.*broken.cl: the same error as a.cl\n$", refused.stderr)
     local waived = build("a.cl", option, "--waive", "signed_zeros", "--reason", "a spec")
     assert.matches("waived: signed_zeros", waived.stdout)
     local overridden = build("a.cl", option, "--override")

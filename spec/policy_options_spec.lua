@@ -122,9 +122,19 @@ describe("a relaxing option", function()
       "-cl-denorms-are-zero",
       "subnormal values may become zero",
       'waive = { "denormals" }',
+      "--waive denormals",
+      "--override",
     } do
       assert.matches(part, message, 1, true)
     end
+  end)
+
+  it("is refused with a line for each rule, and offers no override that would fail", function()
+    local policy = gpu.policy { warnings = "error" }
+    local message = only_violation(policy, "cuda", "--use_fast_math").message
+    assert.matches("^option %-%-use_fast_math breaks 4 rules:\n  contraction +a%*b%+c", message)
+    assert.matches("--waive contraction,div_sqrt,denormals,approx_functions ", message, 1, true)
+    assert.does_not.match("override", message)
   end)
 
   it("is reported beside all the others", function()

@@ -31,7 +31,7 @@ local function screen(backend, options, policy)
     if violation.kind ~= "fp_policy" then
       error(violation)
     end
-    table.insert(evidence, "refused: " .. violation.message)
+    table.insert(evidence, "refused: " .. violation.message:gsub("\n", "\n    "))
   end
   for _, warning in ipairs(verdict.warnings) do
     table.insert(evidence, "warning: " .. warning)

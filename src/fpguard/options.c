@@ -28,7 +28,9 @@ Error *screening_refuse(Screening *out, RuleSet broken, const char *subject, con
   rules_refuse(broken, subject, error);
   error->option = mem_string(option);
   if (broken == RELAXES(KNOWN_OPTIONS))
-    advise(error, mem_format(", or vouch for just this option with trust = { \"%s\" }", option));
+    advise(error,
+           mem_format("\n  gpu.policy{ trust = { \"%s\" } }, which vouches for just this option",
+                      option));
   return error;
 }
 
@@ -71,7 +73,9 @@ static bool judge(const Policy *policy, const FpTarget *target, const Option *op
          out);
     free(rules);
   } else {
-    screening_refuse(out, broken, subject, shown);
+    Error *error = screening_refuse(out, broken, subject, shown);
+    if (!policy->warnings_are_errors)
+      advise(error, mem_string(RULES_OVERRIDE_ADVICE));
   }
   free(subject);
   free(shown);

@@ -100,19 +100,28 @@ char *rules_phrase(RuleSet rules) {
 
 void rules_refuse(RuleSet broken, const char *subject, Error *error) {
   Text consequences = {0};
-  Text waivers = {0};
+  Text quoted = {0};
+  Text bare = {0};
+  int count = __builtin_popcount(broken);
+  if (count > 1)
+    text_format(&consequences, "%d rules:", count);
   for (RuleSet left = broken; left;) {
     Rule rule = take_rule(&left);
-    text_format(&consequences, "%s%s", rule_consequence(rule), left ? "; " : "");
-    text_format(&waivers, "\"%s\"%s", rule_name(rule), left ? ", " : "");
+    if (count > 1)
+      text_format(&consequences, "\n  %-17s %s", rule_name(rule), rule_consequence(rule));
+    else
+      text_format(&consequences, "the rule %s: %s", rule_name(rule), rule_consequence(rule));
+    text_format(&quoted, "\"%s\"%s", rule_name(rule), left ? ", " : "");
+    text_format(&bare, "%s%s", rule_name(rule), left ? "," : "");
   }
-  char *phrase = rules_phrase(broken);
   error_format(error, ERROR_FP_POLICY,
-               "%s breaks %s: %s. To allow it, use gpu.policy{ waive = { %s }, reason = \"...\" } "
-               "or --waive",
-               subject, phrase, text_string(&consequences), text_string(&waivers));
+               "%s breaks %s\n"
+               "To allow it, use one of:\n"
+               "  gpu.policy{ waive = { %s }, reason = \"...\" }\n"
+               "  gpulua build --waive %s --reason \"...\"",
+               subject, text_string(&consequences), text_string(&quoted), text_string(&bare));
   error->rule = mem_string(rule_name(rules_foremost(broken)));
-  free(phrase);
   text_free(&consequences);
-  text_free(&waivers);
+  text_free(&quoted);
+  text_free(&bare);
 }

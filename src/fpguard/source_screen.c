@@ -231,8 +231,8 @@ static bool judge(const Policy *policy, const RelaxingPragma *pragma, Strings *w
     error_format(error, ERROR_FP_POLICY, "%s, and the policy says warnings = \"error\"", warning);
   } else {
     rules_refuse(pragma->broken, subject, error);
-    error_format(error, ERROR_FP_POLICY,
-                 "%s; to cancel it, use on_conflict = \"override\" or --override", error->message);
+    if (!policy->warnings_are_errors)
+      error_format(error, ERROR_FP_POLICY, "%s" RULES_OVERRIDE_ADVICE, error->message);
   }
   if (!ok) {
     error->rule = mem_string(rule_name(rules_foremost(pragma->broken)));

@@ -127,15 +127,22 @@ local function record_of(outcome)
   }
 end
 
+---An option or a shared header fails many files alike, so each error is given in full only once.
 ---@param outcome gpulua.BuildOutcome
-local function report(outcome)
-  local build = outcome.build
-  if not build then
-    local message = status.describe(outcome.error)
-    local is_named = message:match("[^\n]*"):find(outcome.file, 1, true)
-    status.complain(is_named and message or outcome.file .. ": " .. message)
-    return
+---@param first_with table<string, string> the first file that had each error
+local function report_failure(outcome, first_with)
+  local message = status.describe(outcome.error)
+  if first_with[message] then
+    return status.complain(("%s: the same error as %s"):format(outcome.file, first_with[message]))
   end
+  first_with[message] = outcome.file
+  local is_named = message:match("[^\n]*"):find(outcome.file, 1, true)
+  status.complain(is_named and message or outcome.file .. ": " .. message)
+end
+
+---@param outcome gpulua.BuildOutcome
+local function report_build(outcome)
+  local build = assert(outcome.build)
   if build.log:find("%S") then
     io.stderr:write(build.log:match("^(.*%S)"), "\n")
   end
@@ -166,11 +173,14 @@ function command.run(args)
     errors.usage("-o takes the binary of one file, but there are %d", #args.files)
   end
   local outcomes, records, code = build_files(args), {}, status.success
+  local first_with = {}
   for index, outcome in ipairs(outcomes) do
     if args.json then
       records[index] = record_of(outcome)
+    elseif outcome.build then
+      report_build(outcome)
     else
-      report(outcome)
+      report_failure(outcome, first_with)
     end
     code = math.max(code, outcome.error and status.of(outcome.error) or status.success)
   end
