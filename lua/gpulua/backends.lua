@@ -7,12 +7,19 @@ local backends = { names = { "opencl", "hip", "cuda" } }
 local by_extension = { cl = "opencl", hip = "hip", cu = "cuda" }
 local sample_targets = { hip = "hip:gfx90a", cuda = "cuda:sm_90" }
 
----The device for a kernel file: GPULUA_DEVICE, or else the back end that its extension implies.
+---The back end that a kernel file's extension implies.
+---@param file string
+---@return string?
+function backends.of_file(file)
+  return by_extension[file:lower():match("%.(%w+)$")]
+end
+
+---The device for a kernel file: GPULUA_DEVICE, or else its back end.
 ---@param file string
 ---@return string? id nil for the best device
 function backends.device_for(file)
   local chosen = os.getenv("GPULUA_DEVICE")
-  return chosen ~= "" and chosen or by_extension[file:lower():match("%.(%w+)$")]
+  return chosen ~= "" and chosen or backends.of_file(file)
 end
 
 ---Makes a context. Where only the GPU is missing, the error says how to build without one.
@@ -30,6 +37,9 @@ function backends.context(id, policy)
       failure.message,
       sample_targets[id]
     )
+  elseif id and (id:find("^sm_%d") or id:find("^gfx%d")) then
+    local backend = id:find("^gfx") and "hip" or "cuda"
+    failure.message = ("%s. Did you mean %s:%s?"):format(failure.message, backend, id)
   end
   error(failure)
 end

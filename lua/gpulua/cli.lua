@@ -95,6 +95,13 @@ local function run_script(script)
   if message and message:match("^cannot open") and script:match("^[%w_-]+$") then
     status.complain(("'%s' is neither a command nor a script; try gpulua --help"):format(script))
     return status.usage
+  elseif
+    message
+    and require("gpulua.backends").of_file(script)
+    and not message:match("^cannot")
+  then
+    status.complain(("%s is not a Lua script; try gpulua build %s"):format(script, script))
+    return status.usage
   elseif message and message:match(":1: unexpected symbol near '<\\25[45]>'") then
     message = script .. " is saved as UTF-16; save it as UTF-8"
   end

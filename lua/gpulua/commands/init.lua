@@ -87,6 +87,9 @@ end
 ---@param parser any
 ---@param message string
 local function refuse(parser, message)
+  if message:find("^unknown option") and parser:get_usage():find("--option", 1, true) then
+    message = message .. "\nAn option for the compiler is written --option=OPT, as in --option=-O2."
+  end
   errors.usage("%s\n%s", message, parser:get_usage())
 end
 
