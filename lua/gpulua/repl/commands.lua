@@ -136,8 +136,13 @@ end
 ---@param session gpulua.Session
 ---@param words string[]
 function commands.explain(session, words)
+  local topics = {}
   for _, word in ipairs(words) do
-    print(explanations.describe_rule(word) or explanations.explain(word, session:backend()))
+    local is_value = #topics > 0 and not word:find("^[-@]") and not explanations.describe_rule(word)
+    table.insert(topics, is_value and table.remove(topics) .. " " .. word or word)
+  end
+  for _, topic in ipairs(topics) do
+    print(explanations.describe_rule(topic) or explanations.explain(topic, session:backend()))
   end
 end
 
@@ -188,6 +193,24 @@ function commands.run(session, line)
   end
   errors.usage("there is no command :%s; :help lists them", name)
   return true
+end
+
+---The command that a line such as `load k.cl` or `exit` was meant to be. As Lua it could do nothing
+---useful, since its first word names a function or nothing.
+---@param line string
+---@return string?
+function commands.meant_by(line)
+  local name, rest = line:match("^%s*(%a+)(.-)%s*$")
+  if not name or not (rest == "" or rest:find("^%s+[%w/-]")) then
+    return nil
+  elseif _G[name] ~= nil and (rest == "" or type(_G[name]) ~= "function") then
+    return nil
+  end
+  for _, command in ipairs(commands.list) do
+    if command.name == name or command.name == "quit" and name == "exit" then
+      return ":" .. command.name .. rest
+    end
+  end
 end
 
 ---Builds the kernel file again if it has been edited.

@@ -100,8 +100,13 @@ end
 ---@return boolean more
 local function step(read, current)
   local source, cancelled = read("> ")
+  local meant = source and commands.meant_by(source)
   if source and source:match("^%s*:[^:]") then
     return commands.run(current, source)
+  elseif meant then
+    errors.usage("a command starts with a colon, as in %s", meant)
+  elseif source and source:match("^%s*help%s*$") and _G.help == gpu.help then
+    source = "help()"
   elseif source then
     commands.follow_edits(current)
   end
@@ -126,8 +131,10 @@ end
 
 ---@param failure { error: any, traceback: string }
 local function report(failure)
-  -- The frames of the REPL itself are noise, and so is a stack that is only the line just typed.
+  -- The REPL's frames are noise, and so are gpulua's under one of its own errors, and a stack that
+  -- is only the line just typed.
   local traceback = failure.traceback:match("^(.-)\n\tgpulua/repl/") or ""
+  traceback = errors.is(failure.error) and traceback:gsub("\n\tgpulua/[^\n]*", "") or traceback
   local _, lua_frames = traceback:gsub("\n\t[^\n]-:%d+: ", "")
   local is_deep = lua_frames > 1 and status.of(failure.error) ~= status.interrupted
   show_error(status.describe(failure.error) .. (is_deep and traceback or ""))
