@@ -55,8 +55,9 @@ void *bind_test(lua_State *L, int index, const BindType *type) {
 }
 
 static _Noreturn void wrong_type(lua_State *L, int index, const BindType *type, const char *what) {
-  bind_usage(L, "%s must be %s %s, not %s", what, strchr("aeiou", type->name[0]) ? "an" : "a",
-             type->name, bind_type_name(L, index));
+  bind_usage(L, "%s must be %s %s, not %s%s", what, strchr("aeiou", type->name[0]) ? "an" : "a",
+             type->name, bind_type_name(L, index),
+             strcmp(what, "self") == 0 ? "; call its methods with ':'" : "");
 }
 
 void *bind_check(lua_State *L, int index, const BindType *type, const char *what) {
