@@ -68,6 +68,8 @@ describe("an experiment", function()
     local statuses = { "ok", "refused", "compile_error", "launch_error", "refused", "ok" }
     assert.are.same(statuses, lab.column(result, "status"))
     assert.matches("-cl-fast-relaxed-math", result.rows[2].message, 1, true)
+    assert.matches("^it needs waive = true", result.rows[2].message)
+    assert.matches("breaks 7 rules:.-\n +%.%.%.\n", tostring(result))
     assert.matches("affine.cl:5", result.rows[3].message, 1, true)
     assert.is_nil(result.rows[3].seconds)
     assert.is_nil(result.rows[3].mismatches)

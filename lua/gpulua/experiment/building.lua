@@ -28,6 +28,10 @@ local statuses = { fp_policy = "refused", usage = "refused", crash = "crash", ti
 local function fail(row, failure)
   row.status = statuses[failure.kind] or "compile_error"
   row.kind, row.message = failure.kind, failure.message
+  local has_no_waiver = row.waived and #row.waived == 0
+  if failure.kind == "fp_policy" and failure.option and #row.options > 0 and has_no_waiver then
+    row.message = "it needs waive = true, since " .. row.message
+  end
 end
 
 ---Sets the row's `options` and `waived`.

@@ -52,6 +52,7 @@ local function details(rows)
         cells[#cells + 1] = shown <= MOST_DETAIL_LINES and { shown == 1 and name or "", line }
           or nil
       end
+      cells[#cells + 1] = shown > MOST_DETAIL_LINES and { "", "..." } or nil
     end
   end
   return terminal.table({ "", "" }, cells)
