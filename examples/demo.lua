@@ -57,15 +57,7 @@ run(fast[1], program:build { options = fast, policy = waiver })
 print("\n2. Without a waiver, that flag is refused.")
 local built, refusal = pcall(program.build, program, { options = fast })
 assert(not built, "the policy must refuse fast math")
-local line = "  "
-for word in tostring(refusal):gmatch("%S+") do
-  if #line + #word >= 80 then
-    print(line)
-    line = "  "
-  end
-  line = line .. " " .. word
-end
-print(line)
+print((tostring(refusal):gsub("[^\n]+", "   %0")))
 
 print("\n3. A kernel is compiled once.")
 print(("   first build   cache: %s"):format(strict.cache))
