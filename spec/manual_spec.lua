@@ -1,4 +1,5 @@
--- Every example and every snippet of the manual runs, each in an empty directory.
+-- Every example and every snippet of the manual runs, each in an empty directory, and a snippet
+-- prints what its `-->` comments say.
 
 local dir = require "pl.dir"
 local path = require "pl.path"
@@ -36,7 +37,12 @@ describe("the manual", function()
     local name, script = path.relpath(page, support.root), script_of(page)
     if script:find("%S") then
       it("has snippets that run, in " .. name .. " #pocl #slow", function()
-        run(support.write(support.directory() .. "/" .. path.basename(page), script))
+        local output = run(support.write(support.directory() .. "/" .. path.basename(page), script))
+        local rest = "\n" .. output:gsub("[ \t]+", " ")
+        for promised in script:gmatch("%-%-> ([^\n]*)") do
+          local _, last = rest:find("\n" .. promised:gsub(" +", " ") .. "\n", 1, true)
+          rest = rest:sub((assert(last, ("no line is '%s' in:\n%s"):format(promised, output))))
+        end
       end)
     end
   end
