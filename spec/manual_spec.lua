@@ -11,8 +11,9 @@ local function files_under(directory, pattern)
   return files
 end
 
-local function run(script)
-  local options = { cwd = support.directory(), env = { GPULUA_DEVICE = support.opencl } }
+local function run(script, cache)
+  local env = { GPULUA_DEVICE = support.opencl, GPULUA_CACHE_DIR = cache }
+  local options = { cwd = support.directory(), env = env }
   local result = support.gpulua({ script }, options)
   assert.are.equal(0, result.status, result.stderr)
   return result.stdout
@@ -37,7 +38,8 @@ describe("the manual", function()
     local name, script = path.relpath(page, support.root), script_of(page)
     if script:find("%S") then
       it("has snippets that run, in " .. name .. " #pocl #slow", function()
-        local output = run(support.write(support.directory() .. "/" .. path.basename(page), script))
+        local file = support.write(support.directory() .. "/" .. path.basename(page), script)
+        local output = run(file, support.directory() .. "/cache")
         local rest = "\n" .. output:gsub("[ \t]+", " ")
         for promised in script:gmatch("%-%-> ([^\n]*)") do
           local _, last = rest:find("\n" .. promised:gsub(" +", " ") .. "\n", 1, true)
