@@ -64,6 +64,9 @@ describe("the assertions on options", function()
     support.raises("usage", function()
       assert.is_not.options_refused("opencl", "-cl-denorms-are-zero", "denormal")
     end, "denormal")
+    support.raises("usage", function()
+      assert.options_accepted("opencl", nil)
+    end, "the options")
   end)
 end)
 
@@ -118,7 +121,7 @@ describe("the assertions on builds", function()
       assert.instruction_absent(program:build(), "fma")
       fails(
         assert.instruction_absent,
-        { program:build { policy = support.waive "contraction" }, "fma" },
+        { program:build { policy = support.waive "contraction" }, "FMA" },
         "1 of ",
         case[2]
       )

@@ -21,6 +21,8 @@ local checks = {}
 ---@return string subject
 ---@return string[] evidence
 local function screen(backend, options, policy)
+  -- A misspelt variable would otherwise be accepted, as no options.
+  errors.check_type(options, "the options", "string", "table")
   local verdict = (policy == nil and core.default_policy() or gpu.policy(policy)):check(
     backend,
     options
@@ -171,7 +173,7 @@ function checks.instruction_absent(build, name)
   for line in build:disassemble():gmatch("([^\n]*)\n?") do
     local instruction = mnemonic(line)
     number, total = number + 1, total + (instruction and 1 or 0)
-    if instruction and instruction:find(name, 1, true) then
+    if instruction and instruction:lower():find(name:lower(), 1, true) then
       found = found + 1
       if found <= MOST_LINES then
         table.insert(evidence, ("line %d: %s"):format(number, line:match("^%s*(.-)%s*$")))
