@@ -134,6 +134,13 @@ describe("an experiment", function()
     end, "4")
   end)
 
+  it("lets no NaN through a bound on the mean, unless that is asked for", function()
+    local settings = { reference = { 0 / 0, 4, 9, 16 }, tolerance = { mean_ulp = 1 } }
+    assert.is_nil(lab.run(settings).best)
+    settings.tolerance.ulp = math.huge
+    assert.are.equal(0, lab.run(settings).best.mean_ulp)
+  end)
+
   it("lets `compare` replace the measure", function()
     local function distance(actual, expected)
       return math.abs(actual[1] - expected[1]) * 2 ^ 24

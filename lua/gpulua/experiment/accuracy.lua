@@ -130,6 +130,9 @@ function accuracy.is_within(row, tolerance)
       errors.usage("tolerance.%s needs `compare` to return %s", key, accuracy.bounds[key])
     elseif value > bound then
       return false
+    elseif key == "mean_ulp" and row.max_ulp == math.huge and not tolerance.ulp then
+      -- The mean leaves out unbounded errors, so it would pass a row of nothing but NaN.
+      return false
     end
   end
   return true
