@@ -1,6 +1,8 @@
 local gpu = require "gpulua"
 local lab = require "spec.support.experiment"
+local measurement = require "gpulua.experiment.measurement"
 local support = require "spec.support"
+local timing = require "gpulua.experiment.child.timing"
 
 local FUSED = { name = "fused", waive = { "contraction" } }
 
@@ -139,6 +141,17 @@ describe("an experiment", function()
     assert.is_nil(lab.run(settings).best)
     settings.tolerance.ulp = math.huge
     assert.are.equal(0, lab.run(settings).best.mean_ulp)
+  end)
+
+  it("judges a variant that is right only at times by its worse run", function()
+    local right = { gpu.array("f32", { 1 }) }
+    for _, runs in ipairs { { 1, 1 + 2 ^ -22 }, { 1 + 2 ^ -22, 1 } } do
+      local reply = timing.measure({ warmup = 1, repeats = 1 }, os.clock, function()
+        return { gpu.array("f32", { table.remove(runs, 1) }) }
+      end)
+      local row = measurement.of_outputs(reply, { inputs = {} }, right, {}).fields
+      assert.are.same({ false, 1, 2 }, { row.repeatable, row.mismatches, row.max_ulp })
+    end
   end)
 
   it("lets `compare` replace the measure", function()

@@ -97,6 +97,14 @@ function accuracy.measure(outputs, reference, inputs, settings)
   return accuracy.combine(parts)
 end
 
+---@param a gpulua.lab.Accuracy
+---@param b gpulua.lab.Accuracy
+---@return gpulua.lab.Accuracy
+function accuracy.worse(a, b)
+  local field = a.max_ulp ~= b.max_ulp and "max_ulp" or "mismatches"
+  return (b[field] or 0) > (a[field] or 0) and b or a
+end
+
 ---The arrays for what a user gave as a reference: one array or list of numbers, or a list of those.
 ---Lua's floats stay `f64`, so that errors are measured against their full precision.
 ---@param value any

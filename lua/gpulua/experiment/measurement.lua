@@ -55,6 +55,10 @@ end
 ---@return gpulua.lab.Measurement
 function measurement.of_outputs(reply, task, expected, settings)
   local fields = accuracy.measure(reply.outputs, expected, task.inputs, settings)
+  if reply.last_outputs then
+    local last = accuracy.measure(reply.last_outputs, expected, task.inputs, settings)
+    fields = accuracy.worse(fields, last)
+  end
   return of_success(reply, fields, codec.digest(reply.outputs))
 end
 

@@ -35,6 +35,7 @@ local IDLE_SECONDS = 30
 ---@field samples? number[] the device time of each timed run
 ---@field outputs? gpulua.Array[]
 ---@field repeatable? boolean
+---@field last_outputs? gpulua.Array[] those of the last run, if they are not the same
 ---@field tallies? gpulua.Array[] in place of `outputs`, after an exhaustive sweep
 ---@field sweep_seconds? number
 ---@field error? { kind: string, message: string }

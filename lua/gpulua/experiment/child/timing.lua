@@ -31,9 +31,11 @@ function timing.measure(job, run, read)
     run()
   end
   reply.samples = timing.sample(job.repeats, run)
-  for index, last in ipairs(read()) do
+  local outputs = read()
+  for index, last in ipairs(outputs) do
     reply.repeatable = reply.repeatable and last:bytes() == reply.outputs[index]:bytes()
   end
+  reply.last_outputs = not reply.repeatable and outputs or nil
   return reply
 end
 
