@@ -129,7 +129,7 @@ describe("an experiment", function()
     for _, reference in ipairs { exact, list, gpu.array("f32", list), { list } } do
       local result = lab.run { variants = { FUSED }, reference = reference }
       assert.are.same({ 1, 0 }, lab.column(result, "mismatches"))
-      assert.are.equal("fused", result.best.name)
+      assert.are.same({ "fused", "waiver" }, { result.best.name, result.best.cause })
     end
     support.raises("usage", function()
       lab.run { reference = { 1, 2 } }

@@ -11,7 +11,9 @@ local cause = {}
 ---@return boolean
 function cause.is_in_question(row, strict)
   local has_waivers = #(row.waived or {}) > #(strict.waived or {})
-  return has_waivers and row.status == "ok" and row.mismatches ~= 0 and row.repeatable ~= false
+  -- Against a given reference, a row may differ from strict by being right.
+  local may_differ = row.mismatches ~= 0 or strict.mismatches ~= 0
+  return has_waivers and row.status == "ok" and may_differ and row.repeatable ~= false
 end
 
 ---@param row gpulua.Row
