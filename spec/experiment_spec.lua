@@ -240,6 +240,26 @@ describe("an experiment", function()
     assert.are.equal(2 ^ -24, result.rows[2].worst.actual)
   end)
 
+  it("runs a pipeline with no kernel, but none with a buffer under two names", function()
+    local ctx <close> = gpu.context(support.opencl)
+    local function run(a, b)
+      local stages = { { name = "ones", fill = "a", value = 1 } }
+      local pipeline = ctx:pipeline { buffers = { a = a, b = b }, stages = stages }
+      local store = support.directory()
+      return gpu.experiment {
+        pipeline = pipeline,
+        outputs = { "a" },
+        reference = { 1 },
+        store = store,
+      }
+    end
+    local buffer = ctx:buffer("f32", 1)
+    assert.are.equal(0, run(buffer).rows[1].mismatches)
+    support.raises("usage", function()
+      run(buffer, buffer)
+    end, "'a' and 'b' are one buffer")
+  end)
+
   it("finds the option that changes a result", function()
     local result = lab.run { bisect = "-w -cl-mad-enable -D UNUSED=1", waive = true }
     assert.are.same({ "-cl-mad-enable" }, result.culprit.options)

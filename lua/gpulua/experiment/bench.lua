@@ -184,7 +184,9 @@ function Bench:measure(entry)
     result = maps.merge(result, { is_resumed = saved ~= nil })
     self.measured[entry.identity] = result
   end
-  local may_save = study.store and (entry.builds[1].cache ~= "off" or study.is_store_wanted)
+  -- A pipeline of copies and fills has no build to say that its context keeps nothing.
+  local is_cached = entry.builds[1] ~= nil and entry.builds[1].cache ~= "off"
+  local may_save = study.store and (is_cached or study.is_store_wanted)
   if may_save and result.is_lasting and not saved then
     study.store:save(key, result)
   end

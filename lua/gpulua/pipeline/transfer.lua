@@ -51,7 +51,13 @@ function transfer.describe(live, inputs)
       defines = planned.defines,
     }
   end
+  local borrowers = {}
   for index, planned in ipairs(state.plan.buffers) do
+    if borrowers[planned.borrowed] then
+      local layout = "'%s' and '%s' are one buffer, and would be two in another process"
+      errors.usage(layout, borrowers[planned.borrowed], planned.name)
+    end
+    borrowers[planned.borrowed or planned] = planned.name
     plan.buffers[index] = {
       name = planned.name,
       type = planned.type,
