@@ -371,6 +371,16 @@ describe("an experiment on several targets", function()
     assert.are.equal(result.rows[3], result.best)
   end)
 
+  it("keeps the rows that ran when a later target cannot build #cuda", function()
+    local settings = { options = { cuda = "-DBROKEN" }, targets = { support.opencl, "cuda:sm_90" } }
+    local result = lab.run(settings)
+    assert.are.same({ "ok", "compile_error" }, lab.column(result, "status"))
+    settings.targets = { "cuda:sm_90" }
+    support.raises("compile", function()
+      lab.run(settings)
+    end, "failed on cuda:sm_90")
+  end)
+
   it("holds CUDA to OpenCL's strict result #gpu", function()
     local cuda = support.gpu("cuda")
     if not cuda then

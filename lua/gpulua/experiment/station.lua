@@ -72,7 +72,8 @@ end
 local function require_success(row)
   if row.kind then
     local hint = next(row.params) and " (" .. variant.label(row.params) .. ")" or ""
-    errors.raise(row.kind, "the experiment's %s build%s failed: %s", row.name, hint, row.message)
+    local layout = "the experiment's %s build%s failed on %s: %s"
+    errors.raise(row.kind, layout, row.name, hint, row.device, row.message)
   end
 end
 
@@ -99,6 +100,8 @@ function Station.open(study, context, device, on_row)
     self.bench = Bench.new(study, context, entries[#entries])
     study.anchor = study.anchor or self.bench
     is_needed = is_needed and (study.anchor == self.bench or self.bench:is_exhaustive())
+  elseif study.anchor then
+    is_needed = false
   end
   if is_needed then
     require_success(entries[#entries].row)
