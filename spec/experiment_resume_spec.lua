@@ -111,20 +111,22 @@ describe("saved results", function()
       local env = { GPULUA_CACHE = "off", GPULUA_CACHE_DIR = cache, GPULUA_RESULTS_DIR = false }
       env.DIE_AFTER = "2"
       assert.are.equal(2, #project.run({ support.executable, lab.sweep }, env).runs)
+      local shard = project.run({ support.executable, "--shard", "1/2", lab.sweep }, env)
+      assert.matches("GPULUA_RESULTS_DIR", shard.stderr)
       assert.are.same({}, dir.getallfiles(cache))
     end
   )
 
-  it("are removed from the cache directory after a month", function()
-    local root =
-      support.directory { ["0a/old.results"] = "", ["0b/new.results"] = "", ["0b/mine"] = "" }
-    local long_ago = os.time() - 31 * 24 * 3600
-    assert(
-      lfs.touch(root .. "/0a/old.results", long_ago) and lfs.touch(root .. "/0b/mine", long_ago)
-    )
-    Store.prune(root)
-    assert.is_nil(lfs.attributes(root .. "/0a"))
-    assert.are.equal(2, #dir.getallfiles(root))
+  it("in the cache directory outlast the years, and `cache clear` #cuda", function()
+    local cache = support.directory { ["experiments/0a/old.results"] = "" }
+    local old = cache .. "/experiments/0a/old.results"
+    assert(lfs.touch(old, 0))
+    local env = { GPULUA_CACHE_DIR = cache, GPULUA_RESULTS_DIR = false }
+    local code = 'require("spec.support.experiment").run({ store = true }, "cuda:sm_90")'
+    support.script(code, { cwd = support.root, env = env })
+    local cleared = support.gpulua({ "cache", "clear" }, { env = env })
+    assert.matches("delete " .. cache .. "/experiments\n", cleared.stdout, 1, true)
+    assert.is_table(lfs.attributes(old))
   end)
 
   it("keep every value exactly", function()

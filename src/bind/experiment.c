@@ -63,8 +63,9 @@ static int included_files(lua_State *L) {
   return 1;
 }
 
-static int cache_directory(lua_State *L) {
-  lua_pushstring(L, cache_settings()->directory);
+static int writable_cache_directory(lua_State *L) {
+  const Settings *settings = cache_settings();
+  lua_pushstring(L, settings->mode == CACHE_ON ? settings->directory : NULL);
   return 1;
 }
 
@@ -80,12 +81,12 @@ static int warn(lua_State *L) {
 
 void bind_open_experiment(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"cache_directory", cache_directory},
       {"export_value", export_value},
       {"import_value", import_value},
       {"included_files", included_files},
       {"make_directories", make_directories},
       {"warn", warn},
+      {"writable_cache_directory", writable_cache_directory},
       {NULL, NULL},
   };
   bind_push_core(L);

@@ -34,6 +34,15 @@ local function show_amount(verb)
   end
 end
 
+---@param amount gpulua.CacheAmount
+local function show_cleared(amount)
+  show_amount("removed")(amount)
+  local results = require("gpulua.experiment.store").default_root()
+  if results and require("lfs").attributes(results) then
+    print(("kept the results of experiments; to drop them too, delete %s"):format(results))
+  end
+end
+
 ---@param stats gpulua.CacheStats
 local function show_stats(stats)
   local builds = stats.hits + stats.misses
@@ -159,7 +168,7 @@ local actions = {
     name = "clear",
     summary = "Remove every entry, and reset the statistics.",
     run = gpu.cache.clear,
-    show = show_amount("removed"),
+    show = show_cleared,
   },
   {
     name = "export",

@@ -44,15 +44,14 @@ end
 local function open_store(study)
   local wanted = study.settings.store
   local root = type(wanted) == "string" and wanted or variable("GPULUA_RESULTS_DIR")
-  local mode, cache = variable("GPULUA_CACHE"), core.cache_directory()
   study.is_store_wanted = (root or wanted or study.place) ~= nil
-  if not root and cache and (study.is_store_wanted or (mode ~= "off" and mode ~= "readonly")) then
-    root = cache .. "/experiments"
-    Store.prune(root)
-  end
+  root = root or Store.default_root()
   if wanted == false or not root then
     if study.place then
-      errors.usage("ranks meet in a `store` directory: give one, or say `distribute = false`")
+      errors.usage(
+        "ranks meet in a directory of results, and there is none with `store = false` or a cache "
+          .. "that is not on: give `store` or GPULUA_RESULTS_DIR, or say `distribute = false`"
+      )
     end
     return nil
   end

@@ -20,42 +20,25 @@ Store.__index = Store
 local HEADER = "gpulua results 1\n"
 local SUFFIX = ".results"
 local CHECK_SIZE = 16
-local KEPT_SECONDS = 30 * 24 * 3600
 
 ---@param directory string
----@param pattern string
 ---@return string[] paths sorted, and so with the newest results last
-local function list(directory, pattern)
+local function result_files(directory)
   local paths = {}
   pcall(function()
     for name in lfs.dir(directory) do
-      paths[#paths + 1] = name:find(pattern) and directory .. "/" .. name or nil
+      paths[#paths + 1] = name:sub(-#SUFFIX) == SUFFIX and directory .. "/" .. name or nil
     end
   end)
   table.sort(paths)
   return paths
 end
 
----@param directory string
----@return string[]
-local function result_files(directory)
-  return list(directory, "%" .. SUFFIX .. "$")
-end
-
----Removes the results under `root` that are a month old.
----@param root string
-function Store.prune(root)
-  for _, directory in ipairs(list(root, "^%x+$")) do
-    local has_removed = false
-    for _, path in ipairs(result_files(directory)) do
-      if os.time() - (lfs.attributes(path, "modification") or math.huge) > KEPT_SECONDS then
-        has_removed = os.remove(path) or has_removed
-      end
-    end
-    if has_removed then
-      lfs.rmdir(directory)
-    end
-  end
+---Where results go unless the user names a place; nowhere if the cache may not write.
+---@return string?
+function Store.default_root()
+  local cache = core.writable_cache_directory()
+  return cache and cache .. "/experiments"
 end
 
 ---Nothing is made on disk until the first record.

@@ -47,7 +47,7 @@ function core.import_value(bytes) end
 function core.included_files(build) end
 
 ---@return string? path nil if no variable names one
-function core.cache_directory() end
+function core.writable_cache_directory() end
 
 ---What it makes is private to its owner.
 ---@param path string
