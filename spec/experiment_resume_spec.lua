@@ -64,6 +64,20 @@ describe("saved results", function()
     end
   end)
 
+  it("do not blame a variant for a kill from outside", function()
+    local code = [[
+      local core, lab = require "gpulua.core", require "spec.support.experiment"
+      local settings = { variants = { { launch = { global = 2, group = 1 } } }, reference = { 0, 4, 0, 0 } }
+      settings.store = os.getenv("STORE")
+      local spawn = core.spawn
+      function core.spawn() return spawn { "/bin/sh", "-c", "kill -TERM $$" } end
+      print(lab.run(settings).rows[2].status)
+      core.spawn = spawn
+      print(lab.run(settings).rows[2].status)]]
+    local options = { cwd = support.root, env = { STORE = support.directory() } }
+    assert.are.equal("crash\nok", (support.script(code, options)))
+  end)
+
   it("lose only the last record when cut at any byte, and none after damage is trusted", function()
     local directory, ends = support.directory(), {}
     local store <close> = Store.open(directory)

@@ -22,7 +22,7 @@ local function quantile(sorted, fraction)
   return below + (above - below) * (position % 1)
 end
 
----@param failure { kind: string, message: string }
+---@param failure { kind: string, message: string, was_killed: boolean? }
 ---@param timeout number
 ---@return gpulua.lab.Measurement
 function measurement.of_failure(failure, timeout)
@@ -31,7 +31,7 @@ function measurement.of_failure(failure, timeout)
   return {
     fields = { status = status, kind = failure.kind, message = failure.message },
     timeout = failure.kind == "timeout" and timeout or nil,
-    is_lasting = is_lasting,
+    is_lasting = is_lasting and not failure.was_killed,
   }
 end
 

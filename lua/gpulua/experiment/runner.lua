@@ -9,6 +9,8 @@ local runner = {}
 local PROGRAM = 'require "gpulua" require("gpulua.experiment.child").serve()'
 -- Starting a driver and loading a build are not the variant's time.
 local SETUP_SECONDS = 120
+-- SIGHUP, SIGKILL and SIGTERM come from a scheduler, a person or a lack of memory.
+local FROM_OUTSIDE = { ["1"] = true, ["9"] = true, ["15"] = true }
 
 ---@type gpulua.Channel?
 local idle
@@ -33,7 +35,8 @@ local function exchange(channel, request, timeout)
   end
   local why = kind == "timeout" and ("a run took more than %g s"):format(patience)
     or "its process ended with " .. ending
-  return { error = { kind = kind, message = why } }
+  local was_killed = kind == "crash" and FROM_OUTSIDE[tostring(ending):match("^signal (%d+)")]
+  return { error = { kind = kind, message = why, was_killed = was_killed } }
 end
 
 ---@param request string

@@ -38,7 +38,7 @@ local IDLE_SECONDS = 30
 ---@field last_outputs? gpulua.Array[] those of the last run, if they are not the same
 ---@field tallies? gpulua.Array[] in place of `outputs`, after an exhaustive sweep
 ---@field sweep_seconds? number
----@field error? { kind: string, message: string }
+---@field error? { kind: string, message: string, was_killed: boolean? }
 
 ---What a module gets with its job.
 ---@class gpulua.lab.Session
