@@ -64,6 +64,25 @@ describe("saved results", function()
     end
   end)
 
+  it("know `compare` by the globals and modules that it names", function()
+    local globals, module = { scale = 1, unused = 1 }, { offset = 1 }
+    package.loaded["a team's globals"], package.loaded["a team's module"] = globals, module
+    finally(function()
+      package.loaded["a team's globals"], package.loaded["a team's module"] = nil, nil
+    end)
+    globals._G = globals
+    local code = [[
+      local module = ...
+      function helper(x) return x * scale + module.offset end
+      return function(actual) return _G.helper(actual[1]) end]]
+    local compare = load(code, "compare", "t", globals)(module)
+    for _, change in ipairs { { globals, "scale" }, { module, "offset" }, { globals, "unused" } } do
+      local before = codec.fingerprint(compare)
+      change[1][change[2]] = 2
+      assert.are.equal(change[2] == "unused", before == codec.fingerprint(compare))
+    end
+  end)
+
   it("do not blame a variant for a kill from outside", function()
     local code = [[
       local core, lab = require "gpulua.core", require "spec.support.experiment"

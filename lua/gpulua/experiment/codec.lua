@@ -119,27 +119,41 @@ function codec.decode(bytes)
   return (get(bytes, 1))
 end
 
+---Whether the bytecode has this name among its constants, each of which follows its size plus one.
+---@param code string
+---@param name any
+---@return boolean
+local function mentions(code, name)
+  return type(name) == "string"
+    and #name < 127
+    and code:find(string.char(0x80 + #name + 1) .. name, 1, true) ~= nil
+end
+
 ---@param value any
----@param seen table<any, boolean>
+---@param code string of the function that reaches the value
+---@param walk { modules: table<table, boolean>, seen: table<any, string|boolean> }
 ---@return any data
-local function outline(value, seen)
-  local kind = core.type(value)
-  if seen[value] then
+local function outline(value, code, walk)
+  local kind, seen = core.type(value), walk.seen
+  -- A table is read again for each function, which may name other fields of a module in it.
+  if seen[value] == true or seen[value] == code then
     return kind
   elseif kind == "array" or kind == "value" then
     return value
   elseif type(value) == "table" then
-    seen[value] = true
+    seen[value] = code
     local parts = {}
     for _, key in ipairs(codec.sorted_keys(value)) do
-      parts[key] = outline(rawget(value, key), seen)
+      if not walk.modules[value] or mentions(code, key) then
+        parts[key] = outline(rawget(value, key), code, walk)
+      end
     end
     return codec.digest(parts)
   elseif kind == "function" and debug.getinfo(value, "S").what ~= "C" then
     seen[value] = true
     local parts = { code = string.dump(value, true) }
     for index = 1, debug.getinfo(value, "u").nups do
-      parts[index] = outline(select(2, debug.getupvalue(value, index)), seen)
+      parts[index] = outline(select(2, debug.getupvalue(value, index)), parts.code, walk)
     end
     return codec.digest(parts)
   elseif kind == "function" or kind == "thread" or type(value) == "userdata" then
@@ -148,15 +162,19 @@ local function outline(value, seen)
   return value
 end
 
----Names a function by its code and the locals that it uses. Globals and modules are not followed.
+---Names a function by its code, the locals that it uses, and the globals and fields of modules that
+---it names. gpulua's own modules are not followed.
 ---@param callback function?
 ---@return any data
 function codec.fingerprint(callback)
-  local modules = {}
-  for _, module in pairs(package.loaded) do
-    modules[module] = type(module) == "table" or nil
+  local walk = { modules = {}, seen = { [package] = true } }
+  for name, module in pairs(package.loaded) do
+    if type(module) == "table" then
+      walk.modules[module] = true
+      walk.seen[module] = walk.seen[module] or tostring(name):find("^gpulua") ~= nil
+    end
   end
-  return outline(callback, modules)
+  return outline(callback, "", walk)
 end
 
 return codec
