@@ -80,6 +80,36 @@ describe("a distributed sweep", function()
     assert.are.equal(10, count(project.run(shard("2/2")).stdout, "pending"))
   end)
 
+  it("takes no row of another include path, another target or a mended build #cuda", function()
+    local project = support.directory {
+      ["old/w.h"] = "mistake",
+      ["new/w.h"] = "",
+      ["first/other.h"] = "",
+      ["sweep.lua"] = [[
+        local gpu = require "gpulua"
+        local source = '#if A > 1\n#include "w.h"\n#endif\n__global__ void k(int *y) { *y = A; }'
+        local result = gpu.experiment {
+          program = gpu.context(arg[2]):program { source = source, include_dirs = { "first", arg[1] } },
+          kernel = "k", args = { gpu.out("i32", 1) }, launch = { global = 1 },
+          variants = { { defines = { A = 2 } } }, defines = { A = 1 }, store = "results",
+        }
+        io.write(result.rows[2].status)]],
+    }
+    local function status(part, directory, target)
+      local words = { "--shard", part, "sweep.lua", directory, target or "cuda:sm_90" }
+      return support.gpulua(words, { cwd = project }).stdout
+    end
+    assert.are.equal("compile_error", status("2/2", "old"))
+    support.write(project .. "/old/w.h", "// mended")
+    assert.are.equal("ok", status("1/2", "old"))
+    assert.are.equal("ok", status("2/2", "old"))
+    assert.are.equal("pending", status("1/2", "new"))
+    assert.are.equal("pending", status("1/2", "old", "cuda:sm_80"))
+    assert.are.equal("ok", status("1/2", "old"))
+    support.write(project .. "/first/w.h", "// hides the other")
+    assert.are.equal("pending", status("1/2", "old"))
+  end)
+
   it("never ranks unlike devices together #pocl", function()
     local project = lab.project()
     project.run(shard("1/2"), { POCL_DEVICES = "basic" })

@@ -43,7 +43,8 @@ static void free_pairs(void *pairs) {
   pairs_free(pairs);
 }
 
-// A compiler's own headers differ between machines, so they are left out.
+// A compiler's own headers differ between machines, so they are left out. A file that it found
+// absent has an empty digest.
 static int included_files(lua_State *L) {
   lua_settop(L, 1);
   Pairs *files = bind_scope(L, sizeof *files, free_pairs);
@@ -52,11 +53,11 @@ static int included_files(lua_State *L) {
   for (size_t i = 0; i < build->manifest.paths.count; i++) {
     const SeenPath *seen = &build->manifest.paths.items[i];
     const UnitRoot *root = seen->root < unit->roots.count ? &unit->roots.items[seen->root] : NULL;
-    if (seen->kind != SEEN_FILE || !root || root->system)
+    if (seen->kind == SEEN_DIRECTORY || (root && root->system))
       continue;
-    char *path = mem_format("%s/%s", root->directory, seen->path);
+    char *path = mem_format("%s%s%s", root ? root->directory : "", root ? "/" : "", seen->path);
     DigestHex hex = digest_hex(&seen->digest);
-    pairs_add(files, path, hex.string);
+    pairs_add(files, path, seen->kind == SEEN_FILE ? hex.string : "");
     free(path);
   }
   bind_push_pairs(L, files);

@@ -19,7 +19,6 @@ local building = {}
 ---@field keys? string names them by all that went into them
 ---@field identity? string equal for entries that run the same binaries on the same inputs
 ---@field outputs? string a digest of what it computed
----@field files? table<string, string> of another rank's entry: the digest of each header, by path
 
 local statuses = { fp_policy = "refused", usage = "refused", crash = "crash", timeout = "timeout" }
 

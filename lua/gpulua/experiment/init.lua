@@ -99,15 +99,19 @@ local function join_team(study, station, position)
   if not place then
     return nil
   end
+  local device, policy = station.context.device, settings.policy or station.context.policy
   local name = codec.digest {
     job = place.job and { place.job, distributed },
-    backend = station.context.device.backend,
+    -- Ranks may have unlike devices, but a compile-only target is the same for all.
+    target = device.type == "target" and device.id or device.backend,
+    anchor = study.anchor and study.anchor.reference.row.device:match("^%a+"),
     position = position,
+    policy = { policy.on_conflict, policy.trust, policy.intrinsics, policy.warnings },
     build = { study.subject.content, settings.options, settings.defines, settings.waive },
     strict = { station:describe(settings.strict), settings.strict, station.strict.row.waived },
     method = { study.method, settings.tolerance, settings.timeout },
   }
-  return Team.new(station, study.store, place, name, settings.patience)
+  return Team.new(study, station, name)
 end
 
 ---What one target gave.

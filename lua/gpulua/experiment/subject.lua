@@ -22,6 +22,7 @@ local subject = {}
 ---@field name string
 ---@field context gpulua.Context
 ---@field content string a digest of the sources, though not of the files that they include
+---@field location string a digest of where those files are looked for
 ---@field requests fun(context: gpulua.Context, changes: gpulua.PlanChanges, params: table): table[]
 ---@field task fun(params: table): gpulua.lab.Task
 
@@ -29,6 +30,19 @@ local subject = {}
 ---@return gpulua.Array
 local function copy(array)
   return gpu.array(array.type, array)
+end
+
+---@param definitions gpulua.ProgramDefinition[]
+---@return string
+local function location_of(definitions)
+  local places = {}
+  for index, definition in ipairs(definitions) do
+    places[index] = { include_dirs = definition.include_dirs }
+    for position, part in ipairs(definition.sources) do
+      places[index][position] = part.file
+    end
+  end
+  return codec.digest(places)
 end
 
 ---@param value any a setting, or a function that gives it
@@ -109,6 +123,7 @@ function subject.of_kernel(settings)
     name = settings.kernel or definition.name,
     context = program.context,
     content = codec.digest { program.source, definition.defines, definition.headers },
+    location = location_of { definition },
     requests = function(context, changes, params)
       programs[context] = programs[context] or context:program(definition)
       local kernel = params.kernel or settings.kernel
@@ -167,18 +182,19 @@ function subject.of_pipeline(settings)
   end
   local context = settings.pipeline.context
   local plan = transfer.describe(settings.pipeline, settings.inputs)
-  local task, sources = pipeline_task(plan, settings.outputs), {}
+  local task, sources, definitions = pipeline_task(plan, settings.outputs), {}, {}
   for index, request in ipairs(transfer.requests(context, plan)) do
     local planned = plan.programs[index]
     local words = options.join(context.device.backend, table.unpack(planned.options))
     local definition = planned.definition or {}
     sources[index] = { request[1].source, definition.defines, definition.headers, planned.defines }
-    sources[index].options = words
+    sources[index].options, definitions[index] = words, definition
   end
   return {
     name = plan.name,
     context = context,
     content = codec.digest(sources),
+    location = location_of(definitions),
     requests = function(target, changes)
       return transfer.requests(target, plan, changes)
     end,

@@ -5,13 +5,21 @@ local codec = require "gpulua.experiment.codec"
 local core = require "gpulua.core"
 local shuffle = require "gpulua.experiment.shuffle"
 
+---An entry as other ranks see it, with what they need to tell whether it is still true.
+---@class gpulua.lab.Published: gpulua.lab.Entry
+---@field files table<string, string> the digest of each header, by path; empty if it was absent
+---@field location string where headers were looked for
+---@field basis string a digest of the keys of its rank's strict builds
+
 ---@class gpulua.lab.Team
 ---@field private station gpulua.lab.Station
 ---@field private store gpulua.lab.Store
 ---@field private place gpulua.lab.Rank
 ---@field private patience number
 ---@field private name string the same in every rank, for one target of one experiment
----@field private digests table<string, string|false> of included files, by path
+---@field private digests table<string, string> of included files, by path
+---@field private location string
+---@field private basis string
 ---@field private dealt integer how many variants have been split so far
 ---@field private is_helping? boolean set once a rank has been given up for dead
 local Team = {}
@@ -20,15 +28,18 @@ Team.__index = Team
 -- Every rank reads every rank's file, so more of them must look less often.
 local POLL_SECONDS, FILES_PER_SECOND = 0.2, 2000
 
+---@param study gpulua.lab.Study
 ---@param station gpulua.lab.Station
----@param store gpulua.lab.Store
----@param place gpulua.lab.Rank
 ---@param name string
----@param patience number
 ---@return gpulua.lab.Team
-function Team.new(station, store, place, name, patience)
-  local self = { station = station, store = store, place = place, name = name, patience = patience }
-  self.digests, self.dealt = {}, 0
+function Team.new(study, station, name)
+  local self = { station = station, store = study.store, place = study.place, name = name }
+  self.patience, self.location = study.settings.patience, study.subject.location
+  local keys = {}
+  for index, build in ipairs(station.strict.builds or {}) do
+    keys[index] = build.key
+  end
+  self.basis, self.digests, self.dealt = codec.digest(keys), {}, 0
   setmetatable(self, Team)
   self:publish(self:key_of(station.strict.variant) .. " strict", station.strict)
   return self
@@ -52,17 +63,24 @@ function Team:publish(key, entry)
   entry.row.rank = self.place.index
   local shared = { row = entry.row, device = entry.device, identity = entry.identity }
   shared.variant, shared.keys, shared.files = entry.variant, entry.keys, files
+  shared.location, shared.basis = self.location, self.basis
   self.store:save(key, shared, tostring(self.place.index))
 end
 
----Whether the headers that another rank's build read are still the same.
----@param files table<string, string>
+---Whether this rank would build the same. On a like device the strict builds tell of the
+---environment too; on any, the headers must be the same ones, and unchanged.
+---@param entry gpulua.lab.Published
 ---@return boolean
-function Team:is_current(files)
-  for path, digest in pairs(files) do
+function Team:is_current(entry)
+  if entry.device.key == self.station.device.key and entry.basis ~= self.basis then
+    return false
+  elseif next(entry.files) and entry.location ~= self.location then
+    return false
+  end
+  for path, digest in pairs(entry.files) do
     if self.digests[path] == nil then
       local file <close> = io.open(path, "rb")
-      self.digests[path] = file and core.digest(file:read("a") or "") or false
+      self.digests[path] = file and core.digest(file:read("a") or "") or ""
     end
     if self.digests[path] ~= digest then
       return false
@@ -76,7 +94,7 @@ end
 function Team:published(key)
   local entries = {}
   for _, entry in ipairs(self.store:find(key)) do
-    entries[#entries + 1] = self:is_current(entry.files) and entry or nil
+    entries[#entries + 1] = self:is_current(entry) and entry or nil
   end
   return entries
 end
@@ -146,6 +164,15 @@ function Team:await(slots)
   end
 end
 
+---A build that fails leaves no list of its headers, so only another build can tell whether an
+---earlier run's failure still holds.
+---@param slot gpulua.lab.Slot
+---@return boolean
+function Team:was_rejected(slot)
+  local entry = self:published(slot.key)[1]
+  return entry ~= nil and (entry.row.status == "compile_error" or entry.row.status == "refused")
+end
+
 ---@param variants gpulua.lab.Variant[]
 ---@return gpulua.lab.Entry[]
 function Team:evaluate(variants)
@@ -156,7 +183,8 @@ function Team:evaluate(variants)
   for index, variant in ipairs(variants) do
     slots[index] = { variant = variant, key = self:key_of(variant) }
     local owner = (self.dealt + draw()) % self.place.count
-    share[#share + 1] = owner == self.place.index and slots[index] or nil
+    local is_mine = owner == self.place.index or self:was_rejected(slots[index])
+    share[#share + 1] = is_mine and slots[index] or nil
   end
   self.dealt = self.dealt + #variants
   self:measure(share)
