@@ -80,3 +80,11 @@ describe("an experiment's report", function()
     end, ".csv, .json or .html")
   end)
 end)
+
+describe("a CSV cell", function()
+  it("tells a negative number from a sum that a spreadsheet would work out", function()
+    local rows = { { name = "-1+2", params = { X = -1.5e-7 } } }
+    local csv = require "gpulua.experiment.report.csv" { rows = rows }
+    assert.matches("\n'-1+2,-1.5e-07,", csv, 1, true)
+  end)
+end)

@@ -18,9 +18,8 @@ local FIELDS = [[
 local function cell(value)
   local shown = value == nil and "" or text.valid_utf8(variant.show(value))
   -- A spreadsheet would run text such as "-ffast-math" or "-inf" as a formula.
-  if
-    shown:find("^%s*[=+@-]") and not shown:find("^%-%d[%d.]*e?[+-]?%d*$") or shown:find("^[\t\r]")
-  then
+  local is_negative = shown:find("^%-%d[%d.e+-]*$") and tonumber(shown)
+  if shown:find("^%s*[=+@-]") and not is_negative or shown:find("^[\t\r]") then
     shown = "'" .. shown
   end
   -- Some locales split at semicolons, and some readers at tabs.
