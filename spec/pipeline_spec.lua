@@ -169,19 +169,21 @@ describe("a pipeline", function()
   it("writes a trace whose spans are in order, whatever the stages are called", function()
     local definition = until_zero(program)
     definition.stages[1].name = 'é "quoted"\n'
+    definition.buffers.none = { "f32", 0 }
+    table.insert(definition.stages[3].stages, 1, { name = "idle", fill = "none", value = 0 })
     local file = support.directory() .. "/a trace.json"
     local profile = ctx:pipeline(definition):profile()
     profile:save_trace(file)
-    local names, ends = { {}, {} }, { 0, 0 }
+    local names, ends = { {}, {} }, { -1, -1 }
     for _, event in ipairs(dkjson.decode(support.read(file)).traceEvents) do
       if event.ph == "X" then
         table.insert(names[event.tid], event.name)
-        assert.is_true(event.dur >= 0 and event.ts >= ends[event.tid] - 1e-6)
+        assert.is_true(event.dur >= 0 and event.ts >= ends[event.tid] + 0.0009)
         ends[event.tid] = event.ts + event.dur
       end
     end
     assert.are.same({ "loop", "loop", "loop" }, names[2])
-    assert.are.same({ 9, 'é "quoted"\n', "double" }, { #names[1], names[1][1], names[1][9] })
+    assert.are.same({ 12, 'é "quoted"\n', "double" }, { #names[1], names[1][1], names[1][12] })
     support.raises("usage", function()
       profile:save_trace(file .. "/below")
     end, "a trace.json/below")

@@ -35,11 +35,31 @@ function metatable.__tostring(self)
   return (terminal.table(columns, rows):gsub("\n$", ""))
 end
 
+---The steps' first and last nanoseconds. Perfetto drops a span that overlaps its neighbour, and may
+---round a start down, so each begins after the last has ended.
+---@param steps { start: number, seconds: number }[]
+---@return { from: integer, to: integer }[]
+local function lay_out(steps)
+  local spans, origin, earliest = {}, nil, 0
+  for index, step in ipairs(steps) do
+    local from = earliest
+    -- A step with nothing to do has no time of its own.
+    if step.seconds > 0 then
+      origin = origin or step.start
+      from = math.max(math.floor((step.start - origin) * 1e9 + 0.5), earliest)
+    end
+    spans[index] = { from = from, to = from + math.floor(step.seconds * 1e9 + 0.5) }
+    earliest = spans[index].to + 1
+  end
+  return spans
+end
+
 ---Steps go on the first track, and the rounds of each repeating stage on a track of its own.
 ---@param detail gpulua.ProfileDetails
 ---@return table[]
 local function trace_events(detail)
   local steps, events, tracks, track_count = detail.recorder.steps, {}, {}, 0
+  local spans = lay_out(steps)
 
   local function add_span(track, name, first, last, args)
     if not tracks[track] then
@@ -48,21 +68,19 @@ local function trace_events(detail)
       events[#events + 1] =
         { ph = "M", pid = 1, tid = track_count, name = "thread_name", args = { name = track } }
     end
-    -- In whole nanoseconds, so that rounding cannot make neighbours overlap.
-    local from = math.floor((first.start - steps[1].start) * 1e9 + 0.5)
-    local to = math.floor((last.start + last.seconds - steps[1].start) * 1e9 + 0.5)
+    local from, to = spans[first].from, spans[last].to
     local span = { ph = "X", pid = 1, tid = tracks[track], name = name, args = args }
     span.ts, span.dur = from / 1e3, (to - from) / 1e3
     events[#events + 1] = span
   end
 
   events[1] = { ph = "M", pid = 1, name = "process_name", args = { name = detail.title } }
-  for _, step in ipairs(steps) do
-    add_span("stages", step.stage, step, step, { action = step.action })
+  for index, step in ipairs(steps) do
+    add_span("stages", step.stage, index, index, { action = step.action })
   end
   for _, round in ipairs(detail.recorder.rounds) do
     if round.first <= round.last then
-      add_span("rounds of " .. round.stage, round.stage, steps[round.first], steps[round.last])
+      add_span("rounds of " .. round.stage, round.stage, round.first, round.last)
     end
   end
   return events
@@ -73,7 +91,8 @@ function methods:save_trace(path)
     errors.usage("save_trace is a method of a profile; call it with ':'")
   end
   errors.check_type(path, "the path", "string")
-  local trace = { displayTimeUnit = "ns", traceEvents = trace_events(details[self]) }
+  -- Times are in microseconds. Some versions of Perfetto take `displayTimeUnit` for their unit.
+  local trace = { traceEvents = trace_events(details[self]) }
   local ok, reason =
     require("pl.utils").writefile(path, require("gpulua.json").encode(trace) .. "\n")
   if not ok then
