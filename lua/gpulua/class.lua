@@ -62,6 +62,14 @@ return function(definition)
 
   local metatable = { __name = name, __close = methods.close }
 
+  -- Unlike `close`, this releases nothing: the script may still hold a part, such as a pipeline's
+  -- buffer, and the other parts are collected in their turn.
+  function metatable.__gc(object)
+    if states[object] then
+      states[object] = false
+    end
+  end
+
   function metatable.__index(object, key)
     if readable[key] then
       return class.state(object)[key]
