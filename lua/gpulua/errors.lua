@@ -45,6 +45,20 @@ function errors.check_type(value, what, ...)
   errors.usage("%s must be of type %s, not %s", what, table.concat({ ... }, " or "), actual)
 end
 
+---Raises a `usage` error unless `value` is a whole number, and no less than `least`.
+---@param value any
+---@param what string
+---@param least integer
+---@return integer
+function errors.check_integer(value, what, least)
+  local integer = type(value) == "number" and math.tointeger(value)
+  if not integer or integer < least then
+    local actual = type(value) == "number" and value or core.type(value)
+    errors.usage("%s must be a whole number of at least %d, not %s", what, least, actual)
+  end
+  return integer --[[@as integer]]
+end
+
 ---Raises a `usage` error, which suggests the nearest key, unless `value` is a table with no other
 ---keys than these. The key "1" allows a first positional item.
 ---@param value any

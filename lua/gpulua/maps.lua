@@ -1,4 +1,4 @@
--- Tables as maps. Penlight has these too, but builds and launches do not load it.
+-- Tables as maps and lists. Penlight has these too, but builds and launches do not load it.
 
 local maps = {}
 
@@ -25,6 +25,18 @@ function maps.merge(base, changes)
     end
   end
   return merged
+end
+
+---A new list, with the items of each of these in turn.
+---@generic T
+---@param lists T[][]
+---@return T[]
+function maps.flatten(lists)
+  local items = {}
+  for _, list in ipairs(lists) do
+    table.move(list, 1, #list, #items + 1, items)
+  end
+  return items
 end
 
 return maps

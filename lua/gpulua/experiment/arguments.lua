@@ -34,19 +34,6 @@ function Domain:__tostring()
   return ("gpu.every(%s, %d values)"):format(self.type, self.count)
 end
 
----@param value any
----@param what string
----@param least integer
----@return integer
-function arguments.check_integer(value, what, least)
-  local integer = type(value) == "number" and math.tointeger(value)
-  if not integer or integer < least then
-    local actual = type(value) == "number" and value or core.type(value)
-    errors.usage("%s must be a whole number of at least %d, not %s", what, least, actual)
-  end
-  return integer --[[@as integer]]
-end
-
 ---@param type gpulua.ScalarType|gpulua.Array|gpulua.Buffer|gpulua.Image
 ---@param count? integer
 ---@return gpulua.Output
@@ -57,7 +44,7 @@ function arguments.out(type, count)
     return setmetatable({ start = type }, Output)
   end
   gpu.array(type --[[@as gpulua.ScalarType]], 1):close()
-  count = count ~= nil and arguments.check_integer(count, "the count of gpu.out", 1) or nil
+  count = count ~= nil and errors.check_integer(count, "the count of gpu.out", 1) or nil
   return setmetatable({ type = type, count = count }, Output)
 end
 
@@ -91,7 +78,7 @@ function arguments.every(type, range)
   if first > last then
     errors.usage("the range of gpu.every is empty, since `from` is above `to`")
   end
-  local step = arguments.check_integer(range.step or 1, "step", 1)
+  local step = errors.check_integer(range.step or 1, "step", 1)
   local count, chunk = (last - first) // step + 1, LEAST_CHUNK
   while chunk < math.min(count, MOST_CHUNK) do
     chunk = chunk * 2

@@ -1,6 +1,7 @@
 -- Finds the smallest set of options that changes a result.
 
 local errors = require "gpulua.errors"
+local maps = require "gpulua.maps"
 local options = require "gpulua.experiment.options"
 local variant = require "gpulua.experiment.variant"
 
@@ -53,7 +54,7 @@ return function(words, evaluate)
   ---@return string[][]?, gpulua.Row?
   local function first_changing(sets)
     for _, set in ipairs(sets) do
-      local candidate = variant.of { options = options.flatten(set) }
+      local candidate = variant.of { options = maps.flatten(set) }
       rows[candidate.name] = rows[candidate.name] or evaluate({ candidate })[1].row
       if is_changed(rows[candidate.name]) then
         return set, rows[candidate.name]

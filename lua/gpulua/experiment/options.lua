@@ -1,18 +1,9 @@
 -- Lists of compiler options, taken apart without parting an option from its argument.
 
 local core = require "gpulua.core"
+local maps = require "gpulua.maps"
 
 local options = {}
-
----@param lists string[][]
----@return string[]
-function options.flatten(lists)
-  local words = {}
-  for _, list in ipairs(lists) do
-    table.move(list, 1, #list, #words + 1, words)
-  end
-  return words
-end
 
 ---@param backend string
 ---@param ... any each in a form that `program:build` takes
@@ -22,7 +13,7 @@ function options.join(backend, ...)
   for index = 1, select("#", ...) do
     lists[index] = core.split_options((select(index, ...)), backend)
   end
-  return options.flatten(lists)
+  return maps.flatten(lists)
 end
 
 ---@param words string[]
@@ -50,7 +41,7 @@ function options.without_relaxing(backend, words)
   for _, unit in ipairs(options.units(words)) do
     kept[#kept + 1] = #core.rules_relaxed_by(backend, unit) == 0 and unit or nil
   end
-  return options.flatten(kept)
+  return maps.flatten(kept)
 end
 
 return options

@@ -2,7 +2,6 @@
 
 local Space = require "gpulua.experiment.space"
 local accuracy = require "gpulua.experiment.accuracy"
-local arguments = require "gpulua.experiment.arguments"
 local codec = require "gpulua.experiment.codec"
 local errors = require "gpulua.errors"
 local maps = require "gpulua.maps"
@@ -94,7 +93,7 @@ local function check_value(key, value)
   elseif types[key][1] == "number" and (value <= 0 or value ~= value) then
     errors.usage("%s must be a number of seconds above 0", key)
   end
-  return least[key] and arguments.check_integer(value, key, least[key]) or value
+  return least[key] and errors.check_integer(value, key, least[key]) or value
 end
 
 ---@param settings table

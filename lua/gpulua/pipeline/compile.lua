@@ -12,17 +12,16 @@ local compile = {}
 ---@param changes gpulua.PlanChanges
 ---@return table
 local function request(context, planned, changes)
-  local backend, options = context.devices[1].backend, {}
+  local backend = context.devices[1].backend
   local layers = { table.unpack(planned.options) }
   layers[#layers + 1] = changes.options
-  for _, layer in ipairs(layers) do
-    local words = core.split_options(layer, backend)
-    table.move(words, 1, #words, #options + 1, options)
+  for index, layer in ipairs(layers) do
+    layers[index] = core.split_options(layer, backend)
   end
   local defines = maps.merge(planned.defines, changes.defines)
   local program = planned.program or context:program(planned.definition)
   local policy = changes.policy or planned.policy
-  return { program, options = options, defines = defines, policy = policy }
+  return { program, options = maps.flatten(layers), defines = defines, policy = policy }
 end
 
 ---The items for `gpu.build_all`, one for each of the plan's programs.

@@ -36,18 +36,6 @@ local function check_list(value, what)
   return value
 end
 
----@param value any
----@param what string
----@param least integer
----@return integer
-local function check_count(value, what, least)
-  local count = math.type(value) and math.tointeger(value)
-  if not count or count < least then
-    errors.usage("%s must be a whole number of at least %d, not %s", what, least, tostring(value))
-  end
-  return count --[[@as integer]]
-end
-
 ---@param name string
 ---@param given any
 ---@return gpulua.PlanBuffer
@@ -61,7 +49,7 @@ local function plan_buffer(name, given)
     end
     local element = operator.check_scalar_type(given[1], "its type")
     if type(given[2]) == "number" then
-      return { name = name, type = element, count = check_count(given[2], "its count", 0) }
+      return { name = name, type = element, count = errors.check_integer(given[2], "its count", 0) }
     end
     given = gpu.array(element, given[2])
   end
@@ -226,9 +214,9 @@ local function plan_loop(planner, stage)
   local planned = { name = stage.name }
   if stage.stop ~= nil and stage.times == nil then
     planned.stop = plan_stop(planner, stage.stop)
-    planned.times = check_count(stage.limit or DEFAULT_ROUND_LIMIT, "limit", 1)
+    planned.times = errors.check_integer(stage.limit or DEFAULT_ROUND_LIMIT, "limit", 1)
   elseif stage.times ~= nil and stage.stop == nil and stage.limit == nil then
-    planned.times = check_count(stage.times, "times", 0)
+    planned.times = errors.check_integer(stage.times, "times", 0)
   else
     errors.usage("a repeating stage takes either times, or stop and perhaps limit")
   end

@@ -4,6 +4,7 @@ local List = require "pl.List"
 local backends = require "gpulua.backends"
 local core = require "gpulua.core"
 local diff = require "gpulua.diff"
+local maps = require "gpulua.maps"
 local status = require "gpulua.status"
 local summary = require "gpulua.summary"
 local terminal = require "gpulua.terminal"
@@ -34,16 +35,6 @@ local function show_line(label, value)
   print(terminal.paint("bold", ("%-9s"):format(label)) .. value:gsub("\n", "\n         "))
 end
 
----@param options any a pl.List of lists
----@return string[]
-local function words_of(options)
-  local words = {}
-  for _, option in ipairs(options) do
-    table.move(option, 1, #option, #words + 1, words)
-  end
-  return words
-end
-
 ---@return string? id
 function Session:device_id()
   return self.target or backends.device_for(self.file or "")
@@ -68,7 +59,7 @@ end
 ---@param backend string
 ---@return string[]
 function Session:show_verdict(backend)
-  local verdict, needed = self:policy({}):check(backend, words_of(self.options)), List()
+  local verdict, needed = self:policy({}):check(backend, maps.flatten(self.options)), List()
   for _, violation in ipairs(verdict.violations) do
     if #violation.rules == 0 or not violation.option then
       error(violation)
@@ -99,7 +90,7 @@ end
 ---@return gpulua.DiffLine[]
 function Session:diff_against_strict(program)
   local listing = self.build:disassemble()
-  local strict = program:build { options = words_of(self.options:filter(shapes_source)) }
+  local strict = program:build { options = maps.flatten(self.options:filter(shapes_source)) }
   return diff.lines(strict:disassemble(), listing)
 end
 
@@ -133,7 +124,7 @@ function Session:rebuild(waive)
   local program = self.context:program { file = self.file }
   self.source = program.source
   _G.ctx, _G.program = self.context, program
-  self.build = program:build { options = words_of(self.options), policy = self:policy(waive) }
+  self.build = program:build { options = maps.flatten(self.options), policy = self:policy(waive) }
   _G.build = self.build
   return program
 end
