@@ -41,12 +41,13 @@ function core.export_value(value) end
 ---@return gpulua.Value
 function core.import_value(bytes) end
 
----The digest of each of the user's headers that the build read, by absolute path.
+---The digest of each of the user's headers that the build read, by absolute path. It is empty
+---for one that was looked for and absent.
 ---@param build gpulua.Build
 ---@return table<string, string>
 function core.included_files(build) end
 
----@return string? path nil if no variable names one
+---@return string? path nil if no variable names one, or the cache's mode is not `on`
 function core.writable_cache_directory() end
 
 ---What it makes is private to its owner.
