@@ -22,6 +22,8 @@ describe("a driver's environment variable", function()
     -- These come after the required options, so nothing cancels them.
     { "hip", "HIPRTC_COMPILE_OPTIONS_APPEND", "-ffp-contract=fast", "contraction" },
     { "hip", "HIPRTC_COMPILE_OPTIONS_APPEND", "--offload-arch=gfx906", "known_options" },
+    -- Its pragmas would go unseen.
+    { "hip", "HIPRTC_COMPILE_OPTIONS_APPEND", "-include /a.h", "known_options" },
     { "hip", "HIPRTC_LINK_OPTIONS_APPEND", "-mllvm -x", "known_options" },
     { "cuda", "NVRTC_APPEND_FLAGS", "--fmad true", "contraction" },
   } do

@@ -40,7 +40,9 @@ static void screen_listed_options(const Policy *policy, const OptionTable *table
   for (size_t i = 0; i < options.count; i++) {
     Option *option = &options.items[i];
     option->relaxes |= each_relaxes;
-    if (option->row && option->row->kind == OPTION_ARCH)
+    // A header that is forced from here is read before the watch begins, and so is not screened.
+    if (option->row &&
+        (option->row->kind == OPTION_ARCH || option->row->kind == OPTION_FORCED_INCLUDE))
       option->relaxes |= RELAXES(KNOWN_OPTIONS);
     // Here a define or a path does reach the driver, which may find an option inside it.
     if (option->value)
