@@ -104,3 +104,18 @@ describe("on hiprtc #hip", function()
     assert.are.equal("true", support.script(code, { cwd = directory, env = env }))
   end)
 end)
+
+describe("a trusted option that names a file #hip", function()
+  it("is built uncached, so an edit of the file shows", function()
+    local header = support.directory() .. "/m.h"
+    local option = "-imacros" .. header
+    local context = gpu.context { device = "hip:gfx90a", policy = { trust = { option } } }
+    local program = context:program 'extern "C" __global__ void NAME() {}'
+    for _, name in ipairs { "first", "second" } do
+      support.write(header, "#define NAME " .. name .. "\n")
+      local build = program:build { options = { option } }
+      assert.are.same({ "off", name }, { build.cache, build:symbols()[1].name })
+      assert.matches(option, tostring(build:explain()), 1, true)
+    end
+  end)
+end)

@@ -63,6 +63,8 @@ static void accept_job(Task *task) {
       error_prefix(task->error, "%s: ", build->program->source.name);
     return;
   }
+  if (!job->uncacheable)
+    job->uncacheable = mem_string(build->inputs->screening.uncacheable);
   bool wanted_cache = build->cached;
   build->cached &= !job->uncacheable;
   build_settle(build, artifact_retain(job->artifact), &job->manifest, FOUND_NOWHERE);

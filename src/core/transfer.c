@@ -8,6 +8,7 @@ static void encode_inputs(Text *out, const BuildInputs *inputs) {
   wire_put_strings(out, &screening->warnings);
   wire_put_string(out, text_string(&screening->prelude));
   wire_put_pairs(out, &screening->environment);
+  wire_put_optional(out, screening->uncacheable);
   unit_encode(out, &inputs->unit);
   wire_put_f64(out, inputs->timeout);
   wire_put_u32(out, inputs->use_cache);
@@ -22,6 +23,7 @@ static BuildInputs *decode_inputs(Reader *in) {
   wire_get_strings(in, &screening->warnings);
   wire_get_bytes(in, &screening->prelude);
   wire_get_pairs(in, &screening->environment);
+  screening->uncacheable = wire_get_optional(in);
   unit_decode(in, &inputs->unit);
   inputs->timeout = wire_get_f64(in);
   inputs->use_cache = wire_get_u32(in);

@@ -47,6 +47,7 @@ static void screen_listed_options(const Policy *policy, const OptionTable *table
     // Here a define or a path does reach the driver, which may find an option inside it.
     if (option->value)
       option->relaxes |= options_carried(table, option->value);
+    screening_note_file(out, option);
     RuleSet broken = option_breaks(option, policy);
     if (broken) {
       char *shown = strings_join(&option->words, " ");

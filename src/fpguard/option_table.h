@@ -125,6 +125,8 @@ RuleSet option_breaks(const Option *option, const Policy *policy);
 
 // Records a violation by `subject`, such as "option -Ofast", and gives its error.
 Error *screening_refuse(Screening *out, RuleSet broken, const char *subject, const char *option);
+// Notes an option that the compiler will get, if it may name a file that the watch would not see.
+void screening_note_file(Screening *out, const Option *option);
 // Records a `usage` or `limit` error, and leaves `error` empty.
 void screening_reject(Screening *out, Error *error);
 // Adds the environment's violations, include directories and part of the key.

@@ -96,10 +96,21 @@ static OptionKind kind_of(const Option *option) {
   return option->row ? option->row->kind : OPTION_FLAG;
 }
 
+// A worker's directory is empty, so a name without a slash leads at most along the include path.
+void screening_note_file(Screening *out, const Option *option) {
+  bool names_file = strchr(option->attached, '/') || kind_of(option) == OPTION_FORCED_INCLUDE;
+  if (out->uncacheable || !(option->relaxes & RELAXES(KNOWN_OPTIONS)) || !names_file)
+    return;
+  char *shown = strings_join(&option->words, " ");
+  out->uncacheable = mem_format("gpulua cannot see what the compiler reads for option %s", shown);
+  free(shown);
+}
+
 static void keep(const OptionTable *table, const Option *option, Strings *system_dirs,
                  Screening *out) {
   OptionKind kind = kind_of(option);
   strings_add_all(&out->effective, &option->words);
+  screening_note_file(out, option);
   if (kind == OPTION_INCLUDE_DIR)
     strings_add(&out->include_dirs, option->value);
   else if (kind == OPTION_SYSTEM_DIR)
@@ -221,6 +232,7 @@ void screening_free(Screening *screening) {
   text_free(&screening->macros);
   text_free(&screening->prelude);
   pairs_free(&screening->environment);
+  free(screening->uncacheable);
   strings_free(&screening->warnings);
   for (size_t i = 0; i < screening->violations.count; i++)
     error_free(&screening->violations.items[i]);

@@ -31,6 +31,8 @@ typedef struct {
   Text prelude;
   // Each set variable that can change what this compiler does, sorted. They belong in the key.
   Pairs environment;
+  // Why no key can cover this build: an option leads the compiler to a file unseen. Or NULL.
+  char *uncacheable;
   Strings warnings;       // Overridden options, and rules that are neither kept nor waived.
   LIST(Error) violations; // `fp_policy` errors; `usage` or `limit` for a malformed list.
   LIST(RuleSet) broken;   // The rules that each violation breaks.
