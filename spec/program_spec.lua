@@ -253,3 +253,34 @@ describe("a program", function()
     end, "saxby", "saxpy")
   end)
 end)
+
+describe("a finalizer in the middle of a call #cuda", function()
+  it("may close the build, or replace the program's, that is being read", function()
+    local code = [[
+      local source = ""
+      for i = 1, 40 do
+        source = source .. ('extern "C" __global__ void k%d(float *a, int b, int c) {}'):format(i)
+      end
+      local context = gpu.context { device = "cuda:sm_90", cache = false }
+      local function interrupt(object, finalize)
+        local done
+        collectgarbage()
+        setmetatable({}, { __gc = function() done = true; finalize() end })
+        repeat
+          local symbols = object:symbols()
+          assert(#symbols == 40 and #symbols[40].args == 3)
+        until done
+      end
+      local program = context:program(source)
+      local build = program:build()
+      -- A build that fails drops the program's share of the result.
+      local function fail() pcall(program.build, program, { options = "--use_fast_math" }) end
+      fail()
+      interrupt(build, function() build:close() end)
+      program:build():close()
+      interrupt(program, fail)
+      print(build, program:status())]]
+    local output = support.script(code, { env = { MALLOC_PERTURB_ = "85" } })
+    assert.are.equal("build (closed)\terror", output)
+  end)
+end)

@@ -6,6 +6,7 @@
 
 typedef struct {
   void *object;
+  void *deferred; // The object, once a finalizer has closed the handle.
   const BindType *type;
   const void *mark; // &handle_mark, which no other userdata of this size holds.
 } Handle;
@@ -81,12 +82,25 @@ static Handle *check_self(lua_State *L) {
   return handle;
 }
 
-static int handle_close(lua_State *L) {
+static int handle_collect(lua_State *L) {
   Handle *handle = check_self(L);
-  void *object = handle->object;
-  handle->object = NULL;
+  void *object = handle->object ? handle->object : handle->deferred;
+  handle->object = handle->deferred = NULL;
   if (object)
     handle->type->release(object);
+  return 0;
+}
+
+// Any allocation can run a script's finalizer, perhaps in the middle of a call that is using the
+// object. So what a finalizer closes is released only with its handle, which that call holds.
+static int handle_close(lua_State *L) {
+  bool in_finalizer = lua_gc(L, LUA_GCISRUNNING) < 0;
+  if (!in_finalizer)
+    return handle_collect(L);
+  Handle *handle = check_self(L);
+  if (handle->object)
+    handle->deferred = handle->object;
+  handle->object = NULL;
   return 0;
 }
 
@@ -168,7 +182,7 @@ static void publish_class(lua_State *L, const BindType *type, int methods) {
 void bind_register(lua_State *L, const BindType *type) {
   push_functions(L, type->metamethods);
   int metatable = lua_gettop(L);
-  set_closure(L, metatable, "__gc", type, handle_close);
+  set_closure(L, metatable, "__gc", type, handle_collect);
   set_closure(L, metatable, "__close", type, handle_close);
   set_closure(L, metatable, "__tostring", type, handle_tostring);
   if (lua_getfield(L, metatable, "__newindex") == LUA_TNIL)

@@ -90,7 +90,7 @@ static int program_options(lua_State *L) {
 }
 
 // A program made from binaries has them before any build.
-static const Artifact *latest_artifact(const Program *program, size_t lane) {
+static Artifact *latest_artifact(const Program *program, size_t lane) {
   return program->binaries ? program->binaries[lane] : program->outcomes[lane].artifact;
 }
 
@@ -100,11 +100,19 @@ static int program_binary(lua_State *L) {
   return 1;
 }
 
+static void release_artifact(void *held) {
+  artifact_release(*(Artifact **)held);
+}
+
 static int program_symbols(lua_State *L) {
+  lua_settop(L, 2);
+  // A finalizer may build the program again while the list is being made.
+  Artifact **held = bind_scope(L, sizeof(Artifact *), release_artifact);
   const Program *program = check_self(L);
-  const Artifact *artifact = latest_artifact(program, bind_check_lane(L, 2, program->context));
+  Artifact *artifact = latest_artifact(program, bind_check_lane(L, 2, program->context));
   for (size_t i = 0; !artifact && lua_isnoneornil(L, 2) && i < program->context->lane_count; i++)
     artifact = latest_artifact(program, i);
+  *held = artifact ? artifact_retain(artifact) : NULL;
   bind_push_symbols(L, artifact);
   return 1;
 }
