@@ -102,6 +102,18 @@ describe("a driver's fault", function()
     assert.matches("\tunsupported\t", (run "loose-divide"))
   end)
 
+  it("of lacking doubles leaves the rule precision unsupported", function()
+    local code = ([[
+      local context = gpu.context { device = %q, policy = { warnings = "error" } }
+      local program = context:program ""
+      print(select(2, pcall(program.effective_options, program, {})).rule)
+    ]]):format(support.opencl)
+    local env = { OPENCL_LAYERS = support.build_dir .. "/fixtures/layer.so" }
+    assert.are_not.equal("precision", (support.script(code, { env = env })))
+    env.FAULTS = "no-doubles"
+    assert.are.equal("precision", (support.script(code, { env = env })))
+  end)
+
   it("of refusing a binary is an error once a header has changed", function()
     local output = run("refuse-first", { EDIT = "1" })
     assert.matches("^disk\tdriver\t.*top%.h changed", output)

@@ -257,3 +257,22 @@ describe("divide and square root on a million random inputs", function()
     assert.is_true(waived[2] > 0, "no root differs")
   end)
 end)
+
+describe("in OpenCL C 1.1 #pocl", function()
+  local function tenth_of_nine(before, policy)
+    local context = gpu.context(support.opencl)
+    local build = context
+      :program(before .. "kernel void k(global float *x) { x[0] *= 0.1; }")
+      :build { options = "-cl-std=CL1.1", policy = policy }
+    local x = context:buffer("f32", { 9 })
+    build:kernel("k"):launch({ global = 1 }, x)
+    return { build.fp.precision, x:read():bits(1) }
+  end
+
+  it("0.1 is a double, unless the source disables doubles", function()
+    assert.are.same({ "enforced", 0x3f666666 }, tenth_of_nine "")
+    assert.are.same({ "waived", 0x3f666667 }, tenth_of_nine("", support.waive "precision"))
+    local disable = "#pragma OPENCL EXTENSION cl_khr_fp64 : disable\n"
+    assert.are.same({ "unverified", 0x3f666667 }, tenth_of_nine(disable))
+  end)
+end)

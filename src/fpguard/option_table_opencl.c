@@ -26,6 +26,10 @@ static const Requirement requirements[] = {
     {.words = {"-cl-kernel-arg-info"}},
     // No option stops contraction.
     {RELAXES(CONTRACTION), .prelude = "#pragma OPENCL FP_CONTRACT OFF\n"},
+    // Before OpenCL C 1.2 a literal such as 0.1 is a float, until doubles are switched on.
+    {RELAXES(PRECISION), .prelude = "#if defined(cl_khr_fp64) && __OPENCL_C_VERSION__ < 120\n"
+                                    "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+                                    "#endif\n"},
     {RELAXES(DIV_SQRT), .words = {"-cl-fp32-correctly-rounded-divide-sqrt"}},
     {0},
 };

@@ -60,6 +60,16 @@ static void keep_listing(Artifact *artifact) {
     text_add(&artifact->listing, artifact->binary.data);
 }
 
+// A source can switch doubles off again, after the prelude.
+static void note_demoted_literals(const CompileInput *input, Artifact *out) {
+  RuleSet excused = input->policy->waived | input->target->fp.unsupported;
+  if ((excused & RULE_BIT(RULE_PRECISION)) ||
+      !strstr(text_string(&out->log), "casting to single precision"))
+    return;
+  out->unverified |= RULE_BIT(RULE_PRECISION);
+  strings_add(&out->warnings, "a double literal became a float, because cl_khr_fp64 is disabled");
+}
+
 static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   const Device *device = opencl_find_target(input->target, error);
   cl_context context = device && empty_pocl_cache(error) ? context_for(device, error) : NULL;
@@ -67,6 +77,7 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
       context ? opencl_compile_program(context, device, input, &out->log, error) : NULL;
   if (!program)
     return false;
+  note_demoted_literals(input, out);
   bool ok = opencl_read_symbols(program, out, error);
   if (ok && out->symbols.count > 0 && pocl_has_program(pocl_cache)) {
     cl_program second = pocl_load_empty_libraries(program, out, pocl_cache, error)

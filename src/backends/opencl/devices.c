@@ -26,12 +26,14 @@ static char *platform_string(cl_platform_id platform, cl_platform_info what) {
   return string;
 }
 
-static RuleSet unsupported_rules(cl_device_id id) {
+// Without doubles, a compiler makes a float of a literal such as 0.1.
+static RuleSet unsupported_rules(cl_device_id id, bool has_f64) {
   cl_device_fp_config config = 0;
   DEVICE_VALUE(id, CL_DEVICE_SINGLE_FP_CONFIG, config);
   return (config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? 0 : RULE_BIT(RULE_DIV_SQRT)) |
          (config & CL_FP_DENORM ? 0 : RULE_BIT(RULE_DENORMALS)) |
-         (config & CL_FP_INF_NAN ? 0 : RULE_BIT(RULE_FINITE_MATH));
+         (config & CL_FP_INF_NAN ? 0 : RULE_BIT(RULE_FINITE_MATH)) |
+         (has_f64 ? 0 : RULE_BIT(RULE_PRECISION));
 }
 
 static void read_limits(cl_device_id id, Device *device) {
@@ -120,7 +122,7 @@ static const Device *describe(cl_platform_id platform, cl_device_id id, size_t n
                             .locator = make_locator(device),
                             .fp = {.table = &opencl_option_table,
                                    .compiler = platform_name,
-                                   .unsupported = unsupported_rules(id)}};
+                                   .unsupported = unsupported_rules(id, device->has_f64)}};
   return device;
 }
 
