@@ -93,6 +93,19 @@ describe("an overridden pragma", function()
     assert.is_true(sum(support.waive "reassociation") > 2.0 ^ 24)
   end)
 
+  it("is unverified where a macro gives a loop its option #pocl", function()
+    local function reassociation(text)
+      local source = pragmas.macros
+        .. "#define LOOP(x) DO(clang loop x)\n#define STRING(x) _Pragma(x)\n"
+        .. "#define interleave(x) x\n"
+        .. ("void f(global float *x, int n) { %s while (n--) *x += interleave(n); }"):format(text)
+      return compilers.opencl.context():program(source):build().fp.reassociation
+    end
+    assert.are.equal("unverified", reassociation "LOOP(vectorize(enable))")
+    assert.are.equal("unverified", reassociation 'STRING("clang loop vectorize_width(4)")')
+    assert.are.equal("enforced", reassociation "LOOP(vectorize(disable))")
+  end)
+
   it("leaves no fused instruction, in any form #hip", function()
     local texts = pragmas.all_forms "clang fp contract(fast)"
     table.insert(texts, "#pragma clang fp contract(on)")

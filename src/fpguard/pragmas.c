@@ -140,6 +140,16 @@ bool pragma_read(const Token *first, Lexer *lexer, bool certain, PragmaEffect *e
   return known;
 }
 
+bool pragma_is_loop_option(const Token *word, Lexer lexer) {
+  const Setting *setting = find_setting(&(Token){.spelling = "loop"}, word);
+  Token value;
+  if (!setting || !read_argument(&lexer, &value) || token_is(&value, setting->strict))
+    return false;
+  // A function may well be called interleave, but its argument is hardly one of these.
+  return token_is(word, "vectorize_width") || token_is(&value, "enable") ||
+         token_is(&value, "assume_safety");
+}
+
 void pragma_poison(RuleSet enforced, Text *out) {
   text_add(out, "#pragma GCC poison");
   // A loop pragma that relaxes nothing still does something, so its words must stay usable.

@@ -16,6 +16,9 @@ typedef struct {
 // a macro's argument, must be well formed.
 bool pragma_read(const Token *first, Lexer *lexer, bool certain, PragmaEffect *effect);
 
+// Whether `word` starts an option that relaxes a loop, such as vectorize(enable).
+bool pragma_is_loop_option(const Token *word, Lexer lexer);
+
 // Appends the line that makes Clang reject the words of pragmas that could relax `enforced`.
 void pragma_poison(RuleSet enforced, Text *out);
 // All the rules that some pragma relaxes.

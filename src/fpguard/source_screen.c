@@ -143,6 +143,15 @@ static void note_macro(SourceScreen *screen, const Token *word) {
     screen->uses_file_name |= token_is(word, place_macros[i]);
 }
 
+// A macro may hand any string to _Pragma.
+static void note_string(SourceScreen *screen, const Token *string) {
+  Lexer inside = lexer_over(string->start + 1, (size_t)(string->end - string->start) - 2, false);
+  if (!lexer_accept(&inside, "clang") || !lexer_accept(&inside, "loop"))
+    return;
+  for (Token word = lexer_next(&inside); word.kind != TOKEN_END; word = lexer_next(&inside))
+    screen->has_loose_loop_option |= pragma_is_loop_option(&word, inside);
+}
+
 static void screen_word(Pass *pass, const Token *word) {
   PragmaEffect effect;
   if (token_is(word, "_Pragma")) {
@@ -151,6 +160,7 @@ static void screen_word(Pass *pass, const Token *word) {
     rewrite_pragma(pass, IN_ARGUMENT, word, word->start, pass->lexer.next, effect);
   } else if (!pass->system) {
     note_macro(pass->screen, word);
+    pass->screen->has_loose_loop_option |= pragma_is_loop_option(word, pass->lexer);
     screen_intrinsic(pass, word, true);
   }
 }
@@ -173,6 +183,8 @@ static void screen_directive(Pass *pass, const Token *hash) {
   for (Token token = lexer_next(lexer); token.kind != TOKEN_END; token = lexer_next(lexer))
     if (token.kind == TOKEN_WORD)
       screen_word(pass, &token);
+    else if (token.kind == TOKEN_STRING)
+      note_string(pass->screen, &token);
   lexer->within_line = false;
 }
 
@@ -190,6 +202,8 @@ bool source_screen(SourceScreen *screen, const char *file, bool system, const ch
       screen_directive(&pass, &token);
     else if (token.kind == TOKEN_WORD)
       screen_word(&pass, &token);
+    else if (token.kind == TOKEN_STRING)
+      note_string(screen, &token);
   }
   text_add_bytes(out, pass.copied, (size_t)(text + size - pass.copied));
   return screen->pragmas.count <= MOST_FINDINGS ||
@@ -203,6 +217,9 @@ void source_screen_options(SourceScreen *screen, const Strings *options) {
     for (Token token = lexer_next(&lexer); token.kind != TOKEN_END; token = lexer_next(&lexer)) {
       note_macro(screen, &token);
       screen->uses_pragma_operator |= token_is(&token, "_Pragma");
+      screen->has_loose_loop_option |= pragma_is_loop_option(&token, lexer);
+      if (token.kind == TOKEN_STRING)
+        note_string(screen, &token);
     }
   }
 }

@@ -36,6 +36,8 @@ typedef struct {
   LIST(IntrinsicUse) intrinsics;
   bool uses_pragma_operator;
   bool uses_file_name;
+  // An option such as vectorize(enable) is outside any pragma, so a macro may put it into one.
+  bool has_loose_loop_option;
   const char *clock_macro; // Such as "__TIME__", or NULL.
 } SourceScreen;
 
@@ -43,7 +45,7 @@ typedef struct {
 // Fails with `limit` if there are more relaxing pragmas than any real source has.
 bool source_screen(SourceScreen *screen, const char *file, bool system, const char *text,
                    size_t size, Text *out, Error *error);
-// Notes the macros in options that make a result depend on time or place.
+// Notes the macros in options that make a result depend on time or place, or may make a pragma.
 void source_screen_options(SourceScreen *screen, const Strings *options);
 // The compiler has reached whatever `marker` starts with. Returns whether that is a pragma's
 // marker.

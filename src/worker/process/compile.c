@@ -242,6 +242,13 @@ static void describe_success(Compile *compile) {
                     : "pragmas made by macros could not be screened, because the source often uses "
                       "one of their words, such as `contract` or `reciprocal`, as a name");
   }
+  RuleSet reordering = RULE_BIT(RULE_REASSOCIATION) & ~screen->policy->waived;
+  if (screen->has_loose_loop_option && screen->is_clang && reordering) {
+    artifact->unverified |= reordering;
+    strings_add(&artifact->warnings,
+                "a macro may put an option such as vectorize(enable) into a `clang loop` pragma, "
+                "which lets sums be reordered; write the whole pragma in one place");
+  }
   if (compile->unwatched)
     result->uncacheable = mem_string("gpulua cannot see which files this compiler reads");
   else if (screen->clock_macro)
