@@ -99,10 +99,11 @@ describe("the compiler's identity #cuda", function()
     run { "mkdir", directory }
     run { "sh", "-c", ('cp "$0" %s "$1"'):format(pattern), real, directory }
 
-    local source = support.unique() .. KERNEL
+    local source, cache = support.unique() .. KERNEL, support.directory() .. "/cache"
     local function cache_word(library)
       local code = ('print(gpu.context("cuda:sm_90"):program(%q):build().cache)'):format(source)
-      return (support.script(code, { env = { GPULUA_NVRTC = library or directory } }))
+      local env = { GPULUA_NVRTC = library or directory, GPULUA_CACHE_DIR = cache }
+      return (support.script(code, { env = env }))
     end
     local function in_builtins(command)
       run(
@@ -117,6 +118,12 @@ describe("the compiler's identity #cuda", function()
       [[LC_ALL=C sed -i 's/\x14\x00\x00\x00\x03\x00\x00\x00GNU/\x14\x00\x00\x00\x03\x00\x00\x00XYZ/' $f]]
     )
     assert.are.same({ "miss", "disk" }, { cache_word(), cache_word() })
+    -- Once the file has settled its hash is saved, and an edit still shows.
+    run { "sleep", "4" }
+    assert.are.same({ "disk", "disk" }, { cache_word(), cache_word() })
+    assert.is_true(path.isfile(cache .. "/v1/hashes"))
+    in_builtins("cp -p $f old; LC_ALL=C sed s/XYZ/XYW/ old >$f; touch -r old $f")
+    assert.are.equal("miss", cache_word())
     in_builtins("printf x >>$f")
     assert.are.equal("miss", cache_word())
   end)

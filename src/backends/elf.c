@@ -1,12 +1,13 @@
 #include "backends/elf.h"
 
 #include "backends/library.h"
+#include "source/hashes.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -139,20 +140,19 @@ bool elf_note(const Elf *elf, const char *owner, uint32_t type, Reader *out) {
   return false;
 }
 
-static bool map_library(const char *path, Elf *elf) {
+static bool map_library(const char *path, Elf *elf, struct stat *status) {
   int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   if (descriptor < 0)
     return false;
-  struct stat status;
-  void *bytes = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)
-                    ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)
+  void *bytes = fstat(descriptor, status) == 0 && S_ISREG(status->st_mode)
+                    ? mmap(NULL, (size_t)status->st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)
                     : MAP_FAILED;
   close(descriptor);
   if (bytes == MAP_FAILED)
     return false;
-  if (elf_open(elf, bytes, (size_t)status.st_size))
+  if (elf_open(elf, bytes, (size_t)status->st_size))
     return true;
-  munmap(bytes, (size_t)status.st_size);
+  munmap(bytes, (size_t)status->st_size);
   return false;
 }
 
@@ -173,7 +173,7 @@ static const char *dynamic_string(const Elf *elf, int64_t tag, size_t skip) {
 
 static char *first_dynamic_string(const char *path, int64_t tag, const char *prefix) {
   Elf elf;
-  if (!map_library(path, &elf))
+  if (!map_library(path, &elf, &(struct stat){0}))
     return NULL;
   const char *string;
   size_t skip = 0;
@@ -221,7 +221,7 @@ static char *find_dependency(const Elf *elf, const char *path, const char *name)
 
 char *elf_find_dependency(const char *path, const char *name) {
   Elf elf;
-  if (!map_library(path, &elf))
+  if (!map_library(path, &elf, &(struct stat){0}))
     return NULL;
   char *found = find_dependency(&elf, path, name);
   unmap_library(&elf);
@@ -229,7 +229,7 @@ char *elf_find_dependency(const char *path, const char *name) {
 }
 
 // Each chunk is dropped once hashed, since LLVM alone would add 150 MB to the resident set.
-static void add_content_hash(Text *out, const Elf *elf) {
+static Digest hash_content(const Elf *elf) {
   Text hashes = {0};
   for (Reader rest = elf->bytes; rest.left;) {
     Reader chunk = elf_take(&rest, rest.left < HASH_CHUNK_BYTES ? rest.left : HASH_CHUNK_BYTES);
@@ -237,9 +237,9 @@ static void add_content_hash(Text *out, const Elf *elf) {
     text_add_bytes(&hashes, &hash, sizeof hash);
     madvise((void *)chunk.next, chunk.left, MADV_DONTNEED);
   }
-  XXH128_hash_t hash = XXH3_128bits(hashes.data, hashes.size);
-  text_format(out, "xxh3:%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+  Digest digest = digest_of(hashes.data, hashes.size);
   text_free(&hashes);
+  return digest;
 }
 
 static bool is_compiler_library(const char *name) {
@@ -247,15 +247,22 @@ static bool is_compiler_library(const char *name) {
 }
 
 static bool add_fingerprint(Text *out, const char *path, Strings *seen) {
+  time_t started = time(NULL);
+  struct stat status;
   Elf elf;
-  if (!map_library(path, &elf))
+  if (!map_library(path, &elf, &status))
     return false;
   Reader id;
   if (elf_note(&elf, "GNU", NT_GNU_BUILD_ID, &id) && id.left) {
     for (size_t i = 0; i < id.left; i++)
       text_format(out, "%02x", (unsigned char)id.next[i]);
   } else {
-    add_content_hash(out, &elf);
+    Digest digest;
+    if (!hashes_recall(&status, &digest)) {
+      digest = hash_content(&elf);
+      hashes_learn(&status, started, &digest);
+    }
+    text_format(out, "hash:%.32s", digest_hex(&digest).string);
   }
   const char *name;
   for (size_t i = 0; (name = dynamic_string(&elf, DT_NEEDED, i)); i++) {

@@ -118,6 +118,11 @@ static void find_remotely(const CacheRequest *const *requests, CacheHit *hits, s
   free(missing.items);
 }
 
+void cache_recall_hashes(void) {
+  if (cache_settings()->mode != CACHE_OFF)
+    saved_hashes_load();
+}
+
 void cache_find(const CacheRequest *const *requests, CacheHit *hits, size_t count) {
   bool refreshed = false, any_missing = false;
   for (size_t i = 0; i < count; i++) {

@@ -17,6 +17,10 @@ typedef enum {
 // Fails, with a `usage` error, only if one of the cache's variables has a malformed value.
 bool cache_mode(CacheMode *mode, Error *error);
 
+// Call before looking for devices. It recalls the digests of compilers' libraries that earlier
+// processes saved, which take tens of milliseconds to make.
+void cache_recall_hashes(void);
+
 // All that is known of a build before its compiler runs. The caller owns every field.
 typedef struct {
   Pairs facts;   // Labelled for people, such as "driver" and "580.1". The key covers just these.

@@ -1,5 +1,6 @@
 #include "core/devices.h"
 
+#include "cache/cache.h"
 #include "worker/pool.h"
 
 #include <string.h>
@@ -13,6 +14,7 @@ static void list_quietly(const Backend *backend, Devices *out) {
 }
 
 void devices_list(Devices *out) {
+  cache_recall_hashes();
   for (const Backend *const *backend = backends; *backend; backend++)
     list_quietly(*backend, out);
 }
@@ -108,6 +110,7 @@ static const Device *named_device(const char *id, const char *arch, Error *error
 }
 
 const Device *device_find(const char *id, const char *arch, Error *error) {
+  cache_recall_hashes();
   if (id)
     return named_device(id, arch, error);
   const char *chosen = getenv("GPULUA_DEVICE");

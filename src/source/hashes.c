@@ -10,6 +10,7 @@
 // Some file systems keep times in steps of two seconds, and a second edit within one step leaves
 // the change time as it was. So a file is read every time until its step is surely over.
 #define SETTLING_SECONDS 3
+#define USUAL_FILE_BYTES ((size_t)64 << 10)
 #define FIRST_CAPACITY ((size_t)64)
 #define MAX_CAPACITY (4 * LIMIT_INCLUDED_FILES)
 
@@ -69,7 +70,7 @@ static void remember(const Known *known) {
   *slot = *known;
 }
 
-static bool recall(const struct stat *status, Digest *digest) {
+bool hashes_recall(const struct stat *status, Digest *digest) {
   if (table.count == 0)
     return false;
   Identity identity = identify(status);
@@ -102,8 +103,18 @@ size_t hashes_learned(void) {
   return table.learned;
 }
 
+void hashes_learn(const struct stat *status, time_t started, const Digest *digest) {
+  // A file system that gives no change time vouches for nothing.
+  if (status->st_ctim.tv_sec <= 0 || status->st_ctim.tv_sec > started - SETTLING_SECONDS)
+    return;
+  Known known = {identify(status), *digest};
+  remember(&known);
+  if (outlives_process(&known.identity))
+    table.learned += 1 + (size_t)status->st_size / USUAL_FILE_BYTES;
+}
+
 bool hash_file(const char *path, const struct stat *status, Digest *digest) {
-  if (recall(status, digest))
+  if (hashes_recall(status, digest))
     return true;
   time_t started = time(NULL);
   Text bytes = {0};
@@ -112,14 +123,9 @@ bool hash_file(const char *path, const struct stat *status, Digest *digest) {
   bool ok = file_read(path, LIMIT_SOURCE_BYTES, &bytes, &opened, &error);
   if (ok) {
     *digest = digest_of(text_string(&bytes), bytes.size);
-    // A file system that gives no change time, or a size that is not the file's, vouches for
-    // nothing.
-    if (opened.st_ctim.tv_sec > 0 && opened.st_ctim.tv_sec <= started - SETTLING_SECONDS &&
-        bytes.size == (size_t)opened.st_size) {
-      Known known = {identify(&opened), *digest};
-      remember(&known);
-      table.learned += outlives_process(&known.identity);
-    }
+    // Some files, as in /proc, have a size that is not their own.
+    if (bytes.size == (size_t)opened.st_size)
+      hashes_learn(&opened, started, digest);
   }
   text_free(&bytes);
   error_free(&error);
