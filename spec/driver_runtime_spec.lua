@@ -140,6 +140,23 @@ describe("a CUDA device #cuda", function()
     )
     assert.matches("\ninterrupted\t[^\n]*$", output)
   end)
+
+  it("leaves Ctrl-C for the script when it ends the wait of a context that closes", function()
+    local output = on_cuda(
+      [[
+        launch { global = 1 }
+        kernel:close()
+        collectgarbage()
+        local signaller <close> = io.popen("sleep 0.3; kill -INT $PPID")
+        failure(function()
+          context:close()
+          require("gpulua.core").sleep(1)
+        end)
+      ]],
+      "endless kernel"
+    )
+    assert.matches("\ninterrupted\t[^\n]*$", output)
+  end)
 end)
 
 describe("a HIP device #hip", function()

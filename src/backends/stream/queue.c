@@ -75,6 +75,9 @@ static void close_queue(DeviceQueue *handle) {
       queue->api->stream_destroy(queue->stream);
     }
   }
+  // Ctrl-C is left for the script to see.
+  if (ignored.kind == ERROR_INTERRUPTED)
+    interrupt_request();
   error_free(&ignored);
   free(queue->retired.items);
   free((void *)queue->spare_events.items);
