@@ -276,3 +276,27 @@ describe("in OpenCL C 1.1 #pocl", function()
     assert.are.same({ "unverified", 0x3f666667 }, tenth_of_nine(disable))
   end)
 end)
+
+describe("the sum in a plain loop #opencl", function()
+  it("keeps its order, which Intel's runtime would not", function()
+    local context = gpu.context(support.opencl)
+    local program = context:program(support.unique() .. [[
+      kernel void k(global float *x, int n) {
+        float sum = 0;
+        for (int i = 0; i < n; i++) sum += x[i];
+        x[0] = sum;
+      }]])
+    local function sum(policy)
+      local terms = gpu.array("f32", 1024):fill(1)
+      terms[1] = 2.0 ^ 24
+      local buffer = context:buffer("f32", terms)
+      program:build({ policy = policy }):kernel("k"):launch({ global = 1 }, buffer, #terms)
+      return buffer:read()[1]
+    end
+    -- The control comes first, so that a worker which served it would be seen to serve the other.
+    if context.device.toolchain:find "^Intel" and context.device.type == "cpu" then
+      assert.is_true(sum(support.waive "reassociation") > 2.0 ^ 24)
+    end
+    assert.are.equal(2.0 ^ 24, sum())
+  end)
+end)

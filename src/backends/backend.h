@@ -14,6 +14,8 @@ typedef struct {
   const Backend *backend;
   const char *locator; // The back end's own: OpenCL's device number, or a library's path.
   FpTarget fp;
+  // Rules that a worker keeps or waives for life, so that it serves only one kind of job.
+  RuleSet fixed_at_start;
 } Target;
 
 // A real device, or an architecture to compile for. Each is made once and lives as long as the

@@ -192,6 +192,17 @@ char *elf_needed(const char *path, const char *prefix) {
   return first_dynamic_string(path, DT_NEEDED, prefix);
 }
 
+bool elf_has_string(const char *path, const char *string) {
+  Elf elf;
+  if (!map_library(path, &elf, &(struct stat){0}))
+    return false;
+  ElfSection constants;
+  bool found = elf_section_named(&elf, ".rodata", &constants) &&
+               memmem(constants.bytes.next, constants.bytes.left, string, strlen(string) + 1);
+  unmap_library(&elf);
+  return found;
+}
+
 static char *along_run_path(const char *run_path, const char *path, const char *name) {
   if (!run_path)
     return NULL;

@@ -49,5 +49,7 @@ char *elf_find_dependency(const char *path, const char *name);
 // and is the same wherever those files are. It holds each one's build ID, or else a hash of all its
 // bytes.
 char *elf_fingerprint(const char *path);
+// Whether this is among the string constants of a library.
+bool elf_has_string(const char *path, const char *string);
 
 #endif

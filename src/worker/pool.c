@@ -57,7 +57,9 @@ static uint64_t hash_more(uint64_t hash, const char *string) {
 
 static Purpose purpose_of(const Job *job) {
   const Target *target = job->target;
-  Purpose purpose = {.compiler = hash_more(hash_more(0, target->backend->name), target->locator),
+  RuleSet waived = job->policy ? job->policy->waived & target->fixed_at_start : 0;
+  Purpose purpose = {.compiler =
+                         hash_more(hash_more(waived, target->backend->name), target->locator),
                      .screened = job->kind == JOB_COMPILE};
   for (char **entry = environ; entry && *entry; entry++)
     purpose.environment = hash_more(purpose.environment, *entry);

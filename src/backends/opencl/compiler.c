@@ -1,4 +1,5 @@
 // What a worker does for OpenCL.
+#include "backends/opencl/intel.h"
 #include "backends/opencl/opencl.h"
 #include "backends/opencl/pocl.h"
 #include "backends/opencl/ptx.h"
@@ -24,13 +25,14 @@ static void prepare(const char *scratch) {
 
 // The context lasts as long as the worker: PoCL keeps its parsed built-in library there, and
 // NVIDIA's takes a large part of a second to make.
-static cl_context context_for(const Device *device, Error *error) {
+static cl_context context_for(const Device *device, const Policy *policy, Error *error) {
   static const Device *owner;
   static cl_context context;
   if (owner == device)
     return context;
   if (owner)
     clReleaseContext(context);
+  intel_prepare(device, policy);
   cl_device_id id = opencl_device_id(device);
   cl_int status = CL_SUCCESS;
   context = clCreateContext(NULL, 1, &id, NULL, NULL, &status);
@@ -72,7 +74,8 @@ static void note_demoted_literals(const CompileInput *input, Artifact *out) {
 
 static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   const Device *device = opencl_find_target(input->target, error);
-  cl_context context = device && empty_pocl_cache(error) ? context_for(device, error) : NULL;
+  cl_context context =
+      device && empty_pocl_cache(error) ? context_for(device, input->policy, error) : NULL;
   cl_program program =
       context ? opencl_compile_program(context, device, input, &out->log, error) : NULL;
   if (!program)
@@ -99,11 +102,12 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
 }
 
 static bool trial_load(const Target *target, Artifact *foreign, Error *error) {
+  const Policy strict = {0};
   const Device *device = opencl_find_target(target, error);
-  cl_context context = device && empty_pocl_cache(error) ? context_for(device, error) : NULL;
+  cl_context context =
+      device && empty_pocl_cache(error) ? context_for(device, &strict, error) : NULL;
   if (!context)
     return false;
-  const Policy strict = {0};
   Screening screening = {0};
   fpguard_screen(&strict, &target->fp, &(Strings){0}, NULL, &screening);
   LoadInput input = {.artifact = foreign, .policy = &strict, .options = &screening.passed};

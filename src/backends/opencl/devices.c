@@ -1,5 +1,6 @@
 // Finds the OpenCL devices, and what tells each one's compiler from every other.
 #include "backends/elf.h"
+#include "backends/opencl/intel.h"
 #include "backends/opencl/opencl.h"
 #include "base/digest.h"
 
@@ -59,13 +60,17 @@ static void read_limits(cl_device_id id, Device *device) {
   device->has_images = images;
 }
 
-// A driver can be rebuilt and keep its version, so its library counts too. Every object of an
-// installable driver starts with a pointer to that driver's own functions.
-static char *driver_fingerprint(cl_platform_id platform) {
-  const cl_icd_dispatch *functions = *(const cl_icd_dispatch *const *)platform;
+// Every object of an installable driver starts with a pointer to that driver's own functions.
+const char *opencl_driver_library(cl_device_id id) {
+  const cl_icd_dispatch *functions = *(const cl_icd_dispatch *const *)id;
   Dl_info library;
-  bool found = dladdr((void *)functions->clGetDeviceInfo, &library) && library.dli_fname;
-  return found ? elf_fingerprint(library.dli_fname) : NULL;
+  return dladdr((void *)functions->clGetDeviceInfo, &library) ? library.dli_fname : NULL;
+}
+
+// A driver can be rebuilt and keep its version, so its library counts too.
+static char *driver_fingerprint(cl_device_id id) {
+  const char *library = opencl_driver_library(id);
+  return library ? elf_fingerprint(library) : NULL;
 }
 
 static void add_fact(Device *device, const char *label, char *value) {
@@ -115,7 +120,7 @@ static const Device *describe(cl_platform_id platform, cl_device_id id, size_t n
   add_fact(device, "platform version", platform_string(platform, CL_PLATFORM_VERSION));
   add_fact(device, "device version", device_string(id, CL_DEVICE_VERSION));
   add_fact(device, "device extensions", digest_string(extensions));
-  add_fact(device, "driver build", driver_fingerprint(platform));
+  add_fact(device, "driver build", driver_fingerprint(id));
   free(extensions);
 
   device->target = (Target){.backend = &opencl_backend,
@@ -123,6 +128,8 @@ static const Device *describe(cl_platform_id platform, cl_device_id id, size_t n
                             .fp = {.table = &opencl_option_table,
                                    .compiler = platform_name,
                                    .unsupported = unsupported_rules(id, device->has_f64)}};
+  if (intel_is_cpu_runtime(device))
+    device->target.fixed_at_start = RULE_BIT(RULE_REASSOCIATION);
   return device;
 }
 

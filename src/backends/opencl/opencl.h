@@ -14,6 +14,9 @@ static inline cl_device_id opencl_device_id(const Device *device) {
   return device->native;
 }
 
+// The path of the device's driver, or NULL.
+const char *opencl_driver_library(cl_device_id id);
+
 // The device that a parent's target means, in a worker. Fails if the driver is no longer the one
 // that the parent saw, whose identity is in the cache key.
 const Device *opencl_find_target(const Target *target, Error *error);
