@@ -197,7 +197,7 @@ bool elf_has_string(const char *path, const char *string) {
   if (!map_library(path, &elf, &(struct stat){0}))
     return false;
   ElfSection constants;
-  bool found = elf_section_named(&elf, ".rodata", &constants) &&
+  bool found = elf_section_named(&elf, ".rodata", &constants) && constants.bytes.next &&
                memmem(constants.bytes.next, constants.bytes.left, string, strlen(string) + 1);
   unmap_library(&elf);
   return found;
