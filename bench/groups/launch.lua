@@ -4,7 +4,7 @@
 ---@param backend "opencl"|"cuda"
 local function compare(bench, backend)
   local device, binary = bench[backend], bench:path("axpy." .. backend)
-  local count, trials = bench:size(2000, 10), bench:size(25, 1)
+  local count, trials = bench:size(2000, 10), bench:size(15, 1)
   -- OpenCL's drivers hand launches to threads of their own, which need the other cores.
   local function command(home, ...)
     return { home = home, device = device, pinned = backend == "cuda", ... }
@@ -32,7 +32,7 @@ local function compare(bench, backend)
   bench:compare {
     name = "One launch on " .. backend,
     missing = bench.lacks(device),
-    rounds = 9,
+    rounds = backend == "cuda" and 25 or 9,
     prepare = function()
       bench:export_axpy(device, binary)
       counted = { each = (allocations(9 * count) - allocations(5 * count)) / (4 * count) }
