@@ -2,6 +2,7 @@
 // BENCH_OPTIONS holds the build options.
 //
 //   load (BINARY KERNEL)...        makes a kernel from each binary
+//   release (BINARY KERNEL)...     the same, and releases them all
 //   first SOURCE fetch|skip        builds, perhaps fetches the binary, and launches `axpy` once
 //   launch BINARY COUNT TRIALS     launches `axpy`, without events and with them
 //   transfer BYTES TRIALS          copies between page-locked memory and a buffer
@@ -96,6 +97,19 @@ static void launch_timed(int count) {
   CHECK(clFinish(queue));
 }
 
+static void run_load(char **words, int count, bool release) {
+  cl_program *programs = calloc((size_t)count, sizeof(cl_program));
+  for (int i = 0; i < count; i++) {
+    programs[i] = build(words[2 * i], false);
+    kernel = made(clCreateKernel(programs[i], words[2 * i + 1], &status));
+    if (release)
+      CHECK(clReleaseKernel(kernel));
+  }
+  for (int i = 0; release && i < count; i++)
+    CHECK(clReleaseProgram(programs[i]));
+  free(programs);
+}
+
 static void run_first(const char *source, bool fetch) {
   open_queue(0);
   cl_program program = build(source, true);
@@ -143,9 +157,8 @@ int main(int argc, char **argv) {
   const char *task = argc > 1 ? argv[1] : "";
   device = find_device(getenv("BENCH_DEVICE"));
   context = made(clCreateContext(NULL, 1, &device, NULL, NULL, &status));
-  if (strcmp(task, "load") == 0)
-    for (int i = 2; i + 1 < argc; i += 2)
-      made(clCreateKernel(build(argv[i], false), argv[i + 1], &status));
+  if (strcmp(task, "load") == 0 || strcmp(task, "release") == 0)
+    run_load(argv + 2, (argc - 2) / 2, strcmp(task, "release") == 0);
   else if (strcmp(task, "first") == 0 && argc == 4)
     run_first(argv[2], strcmp(argv[3], "fetch") == 0);
   else if (strcmp(task, "launch") == 0 && argc == 5)

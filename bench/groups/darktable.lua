@@ -55,6 +55,11 @@ local function compare_with_bare(bench, darktable)
   local files, binaries = darktable.originals, {}
   local export = { "export_darktable", bench.directory, home = "darktable" }
   local ours = { "darktable_kernels", home = "darktable", runs = 3 }
+  local function bare(task)
+    return function()
+      return bench:bare("opencl", with_files(bench, { task, home = "bare", runs = 3 }, binaries))()
+    end
+  end
   bench:compare {
     name = ("darktable's %d programs, warm, with a kernel from each"):format(#files),
     missing = darktable.missing,
@@ -68,14 +73,18 @@ local function compare_with_bare(bench, darktable)
     end,
     sides = {
       gpulua = bench:gpulua(with_files(bench, ours, files)),
-      bare = function()
-        return bench:bare(
-          "opencl",
-          with_files(bench, { "load", home = "bare", runs = 3 }, binaries)
-        )()
-      end,
+      tidy = bare "release",
+      bare = bare "load",
     },
-    rows = { { "against bare C", ours = "gpulua.process", theirs = "bare.process", at_most = 1.2 } },
+    rows = {
+      { "against bare C", ours = "gpulua.process", theirs = "tidy.process", at_most = 1.2 },
+      {
+        "against bare C that releases nothing",
+        ours = "gpulua.process",
+        theirs = "bare.process",
+        at_most = 1.2,
+      },
+    },
   }
 end
 

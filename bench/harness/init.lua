@@ -16,9 +16,9 @@ local utils = require "pl.utils"
 ---@field name string
 ---@field missing? string why none of it can run
 ---@field rounds integer
----@field prepare? fun()
+---@field prepare? bench.Side|fun()
 ---@field cold? boolean no side runs beforehand to warm its caches
----@field sides table<string, bench.Side>
+---@field sides table<string, bench.Side?>
 ---@field rows bench.Row[]
 
 ---@class bench.Harness
@@ -145,7 +145,7 @@ function Harness:peer(module, command)
 end
 
 ---Writes gpulua's binary of a kernel in bench/kernels, for a bare program to load.
----@param device gpulua.Device
+---@param device? gpulua.Device
 ---@param to string
 function Harness:export_axpy(device, to)
   self:gpulua { "export_axpy", to, home = "gpulua", device = device }()
