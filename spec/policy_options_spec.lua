@@ -211,6 +211,12 @@ describe("an option that HIP's required options cancel", function()
   end
 end)
 
+describe("an optimisation level on CUDA", function()
+  it("passes, and is left out", function()
+    assert.are.same(REQUIRED.cuda, passes(strict, "cuda", "-O3").options)
+  end)
+end)
+
 describe("an unknown option", function()
   local unknown = {
     opencl = { "-frobnicate", "-cl-nv-arch=sm_90", "-Xclang -x", "@flags", "-Wp,-x", "stray" },
@@ -450,7 +456,7 @@ describe("what the REPL asks", function()
     assert.are.equal("refused", core.explain_option("-ffp-contract=fast", "opencl").verdict)
     assert.are.equal("accepted", core.explain_option("-O3", "hip").verdict)
     assert.is_nil(core.explain_option "-frobnicate")
-    assert.is_nil(core.explain_option("-O3", "cuda"))
+    assert.is_nil(core.explain_option("-Wall", "cuda"))
   end)
 
   it("lists each back end's own options", function()

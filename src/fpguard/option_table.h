@@ -17,6 +17,7 @@ typedef enum {
   OPTION_FLAG,
   OPTION_CANCELLED, // The required options, which come after it, undo what it relaxes.
   OPTION_ARCH,
+  OPTION_IGNORED, // Harmless, but the compiler would reject it.
   // The values of the rest are the user's own text.
   OPTION_DEFINE,
   OPTION_UNDEFINE,

@@ -28,6 +28,12 @@ static const OptionRow rows[] = {
     {"--pre-include=*", .kind = OPTION_FORCED_INCLUDE},
     {"-include=*", .kind = OPTION_FORCED_INCLUDE},
 
+    // As under nvcc, these do nothing to device code.
+    {"-O0", .kind = OPTION_IGNORED},
+    {"-O1", .kind = OPTION_IGNORED},
+    {"-O2", .kind = OPTION_IGNORED},
+    {"-O3", .kind = OPTION_IGNORED},
+
     ALLOW("--std=*"),
     ALLOW("--device-debug"),
     ALLOW("-G"),

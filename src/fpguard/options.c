@@ -109,6 +109,8 @@ void screening_note_file(Screening *out, const Option *option) {
 static void keep(const OptionTable *table, const Option *option, Strings *system_dirs,
                  Screening *out) {
   OptionKind kind = kind_of(option);
+  if (kind == OPTION_IGNORED)
+    return;
   strings_add_all(&out->effective, &option->words);
   screening_note_file(out, option);
   if (kind == OPTION_INCLUDE_DIR)
