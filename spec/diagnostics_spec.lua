@@ -29,6 +29,11 @@ for _, compiler in ipairs(compilers.all) do
       assert.is_nil(err.log:find "included from", err.log)
     end)
 
+    it("counts lines that end in a lone CR", function()
+      local text = "// note\r" .. compiler.kernel .. " {\r  x[0] = a_wrong_name;\r}\r"
+      assert.are.equal(3, failure({ source = text }, "a_wrong_name").line)
+    end)
+
     it("names a header, past a warning and in the second of two files", function()
       local directory = support.directory {
         ["one.src"] = "#warning careful\n",

@@ -35,6 +35,9 @@ static bool write_copy(const Copies *copies, const Copy *copy, Error *error) {
   if (copies->located)
     copies_add_line_directive(copies, copy->name, 1, &whole);
   text_add_bytes(&whole, copy->text.data, copy->text.size);
+  // To NVRTC a lone CR ends no line, so a comment would hide the rest of the file.
+  for (char *cr = whole.data; (cr = strchr(cr, '\r')); cr++)
+    *cr = cr[1] == '\n' ? '\r' : '\n';
   if (copies->screen->table == &opencl_option_table && !strstr(copy->name, UNIT_PART_PREFIX) &&
       strstr(text_string(&copy->text), "include"))
     text_add(&whole, cycle_breaker);
