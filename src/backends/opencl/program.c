@@ -1,4 +1,5 @@
 // Makes OpenCL programs, from source in a worker and from binaries in the script's process.
+#include "backends/opencl/intel.h"
 #include "backends/opencl/opencl.h"
 
 #include <string.h>
@@ -68,6 +69,13 @@ cl_program opencl_compile_program(cl_context context, const Device *device,
 
 cl_program opencl_load_program(cl_context context, const Device *device, const LoadInput *input,
                                Error *error) {
+  if (input->source && intel_is_cpu_runtime(device) &&
+      !(input->policy->waived & RULE_BIT(RULE_REASSOCIATION))) {
+    error_format(error, ERROR_DRIVER,
+                 "%s takes no binary, and keeps sums in order only when a worker compiles",
+                 device->toolchain);
+    return NULL;
+  }
   if (input->source) {
     CompileInput again = {
         .policy = input->policy, .source = input->source, .options = input->options};
