@@ -95,7 +95,8 @@ describe("the remote cache #cuda #tools", function()
     assert.are.same({ "1", {} }, { server:call("DBSIZE"), readonly:files() })
   end)
 
-  for signal, cause in pairs { KILL = "Connection refused", STOP = "no answer in time" } do
+  -- A killed server's sockets close a moment after it: the connection is refused, reset or closed.
+  for signal, cause in pairs { KILL = "onnection", STOP = "no answer in time" } do
     it(("fails no build, and warns once, after the server gets SIG%s"):format(signal), function()
       local server <close> = redis.start()
       local session <close> = server:machine():session()
