@@ -127,7 +127,7 @@ local function checks(device_id)
   return specs
 end
 
-describe("the pipeline examples", function()
+describe("the pipeline examples #slow", function()
   -- One OpenCL runtime is enough for these.
   for title, device in pairs {
     ["on OpenCL"] = runners.devices[1],

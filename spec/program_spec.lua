@@ -110,7 +110,8 @@ describe("a program #opencl", function()
     end, "binary")
   end)
 
-  it("is not made from a damaged binary", function()
+  -- Not for the sanitizers, which would report PoCL's reading past the end in the worker.
+  it("is not made from a damaged binary #slow", function()
     local binary = first:binary()
     for _, bytes in ipairs { "", "not a binary", binary:sub(1, #binary // 3) } do
       local program, reason = ctx:program_from_binary(bytes)
