@@ -268,8 +268,10 @@ describe("a finalizer in the middle of a call #cuda", function()
         collectgarbage()
         setmetatable({}, { __gc = function() done = true; finalize() end })
         repeat
-          local symbols = object:symbols()
-          assert(#symbols == 40 and #symbols[40].args == 3)
+          -- The finalizer may also run just before the call, which then finds nothing.
+          local ok, symbols = pcall(object.symbols, object)
+          local too_late = done and (ok and #symbols == 0 or symbols.kind == "closed")
+          assert(too_late or #symbols == 40 and #symbols[40].args == 3)
         until done
       end
       local program = context:program(source)

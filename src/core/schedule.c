@@ -63,8 +63,6 @@ static void accept_job(Task *task) {
       error_prefix(task->error, "%s: ", build->program->source.name);
     return;
   }
-  if (!job->uncacheable)
-    job->uncacheable = mem_string(build->inputs->screening.uncacheable);
   bool wanted_cache = build->cached;
   build->cached &= !job->uncacheable;
   build_settle(build, artifact_retain(job->artifact), &job->manifest, FOUND_NOWHERE);
@@ -151,6 +149,8 @@ static bool collect_tasks(Schedule *schedule) {
     Task *task = &schedule->tasks.items[i];
     if (task->state == TASK_COMPILING && task->job.done) {
       task->state = TASK_COMPILED;
+      if (!task->job.uncacheable)
+        task->job.uncacheable = mem_string(task->build->inputs->screening.uncacheable);
       schedule->compiling--;
     }
   }
