@@ -64,6 +64,8 @@ typedef struct {
   // Sets the variables that keep the compiler's own files in `scratch`, an absolute path, and its
   // own cache from hiding what it reads. Called once, before anything is loaded. May be NULL.
   void (*prepare)(const char *scratch);
+  // Whether a new process would compile faster than this one. May be NULL.
+  bool (*is_worn)(void);
   // Fills the binary, listing, log and symbols of `out`. After a `compile` error, only the log.
   bool (*compile)(const CompileInput *input, Artifact *out, Error *error);
   // Fills the symbols of `foreign`, which has only a binary, or says why it cannot be used.

@@ -124,6 +124,7 @@ static bool trial_load(const Target *target, Artifact *foreign, Error *error) {
 const Compiler opencl_compiler = {
     .is_clang = true,
     .prepare = prepare,
+    .is_worn = pocl_is_worn,
     .compile = compile,
     .trial_load = trial_load,
 };

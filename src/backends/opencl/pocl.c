@@ -8,6 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#define WORN_LIBRARIES 96
+
+static size_t libraries_loaded;
+
 // The linker's name for this program's own ELF header.
 extern const ElfW(Ehdr) __ehdr_start; // NOLINT(bugprone-reserved-identifier,cert-dcl*)
 
@@ -84,6 +88,10 @@ static void place_library(const char *program, const char *kernel, Strings *plac
   free(directory);
 }
 
+bool pocl_is_worn(void) {
+  return libraries_loaded >= WORN_LIBRARIES;
+}
+
 bool pocl_has_program(const char *cache) {
   char *directory = program_directory(cache);
   bool found = directory != NULL;
@@ -98,6 +106,7 @@ bool pocl_load_empty_libraries(cl_program program, const Artifact *artifact, con
   for (size_t i = 0; directory && i < artifact->symbols.count; i++)
     place_library(directory, artifact->symbols.items[i].lowered, &placed);
 
+  libraries_loaded += placed.count;
   size_t size = 0;
   clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
 

@@ -16,5 +16,8 @@ bool pocl_has_program(const char *cache);
 // Afterwards the binary of `program` is worthless. Fails if an empty library cannot be deleted.
 bool pocl_load_empty_libraries(cl_program program, const Artifact *artifact, const char *cache,
                                Error *error);
+// Once a process has loaded about 128 libraries, PoCL generates code for later kernels after all.
+// This says when the next program might pass that number.
+bool pocl_is_worn(void);
 
 #endif

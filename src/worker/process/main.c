@@ -122,11 +122,12 @@ static size_t resident_bytes(void) {
   return pages * (size_t)sysconf(_SC_PAGESIZE);
 }
 
-static bool is_worn(void) {
+static bool is_worn(const Backend *backend) {
   static size_t first;
   size_t now = resident_bytes();
   first = first ? first : now;
-  return now > first + MOST_GROWTH_BYTES;
+  return now > first + MOST_GROWTH_BYTES ||
+         (backend && backend->compiler->is_worn && backend->compiler->is_worn());
 }
 
 static void serve(const Request *request) {
@@ -146,7 +147,7 @@ static void serve(const Request *request) {
   bool suspect = request->kind == JOB_TRIAL_LOAD && result.error.kind != ERROR_NONE;
   Text reply = {0};
   size_t begun = frame_begin(&reply);
-  reply_encode(&reply, &result, is_worn() || suspect);
+  reply_encode(&reply, &result, is_worn(target.backend) || suspect);
   send_frame(&reply, begun);
   job_free(&result);
 }
