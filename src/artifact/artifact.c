@@ -60,7 +60,7 @@ static char next_significant(const char **at, char previous) {
   const char *after = *at + strspn(*at, " \t\n");
   bool separates = after != *at && is_word_character(previous) && is_word_character(*after);
   *at = after + (!separates && *after);
-  return separates ? (char)' ' : *after;
+  return *(separates ? " " : after);
 }
 
 static bool same_expression(const char *a, const char *b) {

@@ -84,7 +84,7 @@ static const char *define_fault(const char *value) {
     if (quote && *c == '\\' && c[1])
       c++;
     else if (quote ? *c == quote : *c == '"' || *c == '\'')
-      quote = quote ? (char)'\0' : *c;
+      quote = (char)(quote ? '\0' : *c);
     else if (!quote && starts_with(c, "//"))
       return strcspn(c, "\r\n") + (size_t)(c - value) < size
                  ? "a // comment would hide its later lines"
