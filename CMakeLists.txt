@@ -16,6 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 
 # Host arithmetic is the reference that kernels are compared with, so it must not contract either.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
@@ -41,17 +42,19 @@ function(gpulua_sources variable)
 endfunction()
 
 # Everything below the Lua bindings.
-gpulua_sources(core_sources base source fpguard artifact backends backends/* worker cache core)
-add_library(gpulua_core STATIC ${core_sources})
+gpulua_sources(core_sources base data fpguard fpguard/* backends backends/* cache cache/*
+               compile compile/source compile/artifact runtime runtime/*)
+gpulua_embed(embedded_kernels kernels)
+add_library(gpulua_core STATIC ${core_sources} ${embedded_kernels})
 target_link_libraries(gpulua_core PUBLIC gpulua::dependencies)
 
-include(cmake/Embed.cmake)
-gpulua_sources(bind_sources bind)
-add_library(gpulua_bind OBJECT ${bind_sources} ${GPULUA_EMBEDDED_SOURCE})
+gpulua_sources(bind_sources bind bind/*)
+gpulua_embed(embedded_lua lua)
+add_library(gpulua_bind OBJECT ${bind_sources} ${embedded_lua})
 target_include_directories(gpulua_bind PUBLIC ${LUA_INCLUDE_DIRS})
 target_link_libraries(gpulua_bind PUBLIC gpulua_core)
 
-gpulua_sources(worker_sources worker/process)
+gpulua_sources(worker_sources compile/worker)
 add_executable(gpulua-worker ${worker_sources})
 target_link_libraries(gpulua-worker PRIVATE gpulua_core)
 # The compilers that it loads must find its open() and stat() before the C library's.

@@ -1,13 +1,17 @@
-# Turns everything under lua/ into one C file, so that gpulua needs no Lua files of its own.
-file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/lua"
-     "${PROJECT_SOURCE_DIR}/lua/*")
-list(TRANSFORM embedded_files PREPEND "${PROJECT_SOURCE_DIR}/lua/" OUTPUT_VARIABLE embedded_paths)
-set(GPULUA_EMBEDDED_SOURCE "${PROJECT_BINARY_DIR}/embedded_files.c")
-add_custom_command(
-  OUTPUT "${GPULUA_EMBEDDED_SOURCE}"
-  COMMAND ${LUA_EXECUTABLE} "${PROJECT_SOURCE_DIR}/cmake/embed.lua" "${GPULUA_EMBEDDED_SOURCE}"
-          ${embedded_files}
-  DEPENDS ${embedded_paths} "${PROJECT_SOURCE_DIR}/cmake/embed.lua"
-  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/lua"
-  COMMENT "Embedding lua/"
-  VERBATIM)
+# Turns everything under a folder into one C file, which defines the list embedded_FOLDER, so that
+# gpulua needs no Lua or kernel files of its own. Sets `variable` to that file.
+function(gpulua_embed variable folder)
+  set(directory "${PROJECT_SOURCE_DIR}/${folder}")
+  set(script "${PROJECT_SOURCE_DIR}/cmake/embed.lua")
+  set(output "${PROJECT_BINARY_DIR}/embedded_${folder}.c")
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${directory}" "${directory}/*")
+  list(TRANSFORM files PREPEND "${directory}/" OUTPUT_VARIABLE paths)
+  add_custom_command(
+    OUTPUT "${output}"
+    COMMAND ${LUA_EXECUTABLE} "${script}" "${output}" embedded_${folder} ${files}
+    DEPENDS ${paths} "${script}"
+    WORKING_DIRECTORY "${directory}"
+    COMMENT "Embedding ${folder}/"
+    VERBATIM)
+  set(${variable} "${output}" PARENT_SCOPE)
+endfunction()

@@ -1,5 +1,5 @@
 # Points LEVELDB_ARCHIVE at a copy of the archive in which some of LevelDB's system calls go to
-# src/cache/leveldb_io.c, and two of its settings have names that C can call.
+# src/cache/local/leveldb_io.c, and two of its settings have names that C can call.
 set(renames
     _ZN7leveldb18EnvPosixTestHelper20SetReadOnlyMMapLimitEi=leveldb_limit_mapped_tables
     _ZN7leveldb18EnvPosixTestHelper18SetReadOnlyFDLimitEi=leveldb_limit_open_tables)

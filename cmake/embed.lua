@@ -1,5 +1,5 @@
--- Usage: lua5.4 embed.lua OUTPUT FILE...
--- Writes the table that src/bind/embedded.h declares. Lua modules become bytecode, which loads
+-- Usage: lua5.4 embed.lua OUTPUT NAME FILE...
+-- Writes a list that src/base/embedded.h declares. Lua modules become bytecode, which loads
 -- faster; type annotations and other files keep their text.
 
 ---@param path string
@@ -15,14 +15,19 @@ local function contents(path)
 end
 
 local output <close> = assert(io.open(arg[1], "w"))
-output:write('#include "bind/embedded.h"\n')
+output:write('#include "base/embedded.h"\n')
 local rows = {}
-for index = 2, #arg do
+for index = 3, #arg do
   local bytes, is_module = contents(arg[index])
   local numbers = bytes:gsub(".", function(byte)
     return byte:byte() .. (byte == "\n" and ",\n" or ",")
   end)
   output:write(("static const unsigned char file%d[] = {%s0};\n"):format(index, numbers))
-  rows[#rows + 1] = ("{%q, file%d, %d, %s},\n"):format(arg[index], index, #bytes, is_module)
+  rows[#rows + 1] = ("{%q, (const char *)file%d, %d, %s},\n"):format(
+    arg[index],
+    index,
+    #bytes,
+    is_module
+  )
 end
-output:write("const EmbeddedFile embedded_files[] = {\n", table.concat(rows), "{0}};\n")
+output:write("const EmbeddedFile ", arg[2], "[] = {\n", table.concat(rows), "{0}};\n")

@@ -1,8 +1,8 @@
 // The input is read as a cubin, an AMD code object, PTX and an AMD listing, and then audited.
 #include "backends/hip/code_object.h"
 #include "backends/cuda/cubin.h"
-#include "backends/opencl/ptx.h"
-#include "fpguard/audit.h"
+#include "fpguard/audit/audit.h"
+#include "fpguard/repairs/ptx.h"
 #include "fuzz.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 // policy. The rest is a line of shell words, a list of options, and a driver's variable.
 #include "fuzz.h"
 
-#include "fpguard/options.h"
+#include "fpguard/options/options.h"
 
 #include <string.h>
 

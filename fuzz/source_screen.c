@@ -1,6 +1,6 @@
 // The first byte chooses the policy and the language, and the rest is a source file.
-#include "fpguard/source_screen.h"
-#include "fpguard/lexer.h"
+#include "fpguard/screen/source_screen.h"
+#include "fpguard/screen/lexer.h"
 #include "fuzz.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 // Any bytes, as a stream of frames, as a request, as a reply, and as damage to good ones.
+#include "compile/protocol.h"
 #include "fuzz.h"
-#include "worker/protocol.h"
 
 #include <string.h>
 

@@ -9,8 +9,8 @@ local fields = {
   op = { "gpulua.builder.op" },
 
   experiment = { "gpulua.experiment", "run" },
-  out = { "gpulua.experiment.arguments", "out" },
-  every = { "gpulua.experiment.arguments", "every" },
+  out = { "gpulua.experiment.plan.arguments", "out" },
+  every = { "gpulua.experiment.plan.arguments", "every" },
 
   doctor = { "gpulua.doctor", "run" },
 

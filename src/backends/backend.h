@@ -3,8 +3,8 @@
 #ifndef GPULUA_BACKENDS_BACKEND_H
 #define GPULUA_BACKENDS_BACKEND_H
 
-#include "artifact/artifact.h"
-#include "fpguard/options.h"
+#include "compile/artifact/artifact.h"
+#include "fpguard/options/options.h"
 
 typedef struct Backend Backend;
 typedef struct Runtime Runtime;

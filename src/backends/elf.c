@@ -1,7 +1,7 @@
 #include "backends/elf.h"
 
 #include "backends/library.h"
-#include "source/hashes.h"
+#include "compile/source/hashes.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 // gpu.cache: looking into the local cache, and looking after it.
 #include "bind/types.h"
-#include "cache/remote.h"
+#include "cache/local/upkeep.h"
+#include "cache/redis/remote.h"
 #include "cache/settings.h"
-#include "cache/upkeep.h"
 
 static void set_count(lua_State *L, const char *key, uint64_t count) {
   bind_set_integer(L, key, (lua_Integer)count);

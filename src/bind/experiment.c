@@ -1,6 +1,6 @@
 // What experiments need of the core beyond the public interface. All go into "gpulua.core".
 #include "base/file.h"
-#include "bind/launch.h"
+#include "bind/launch/launch.h"
 #include "cache/settings.h"
 
 // Saved results hold these bytes.

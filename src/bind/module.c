@@ -1,23 +1,16 @@
 // Opens `gpulua` and "gpulua.core", and lets `require` find the embedded Lua layer.
 #include "bind/module.h"
 
-#include "bind/embedded.h"
+#include "base/embedded.h"
 #include "bind/types.h"
 
 #include <string.h>
 
-const EmbeddedFile *embedded_file(const char *path) {
-  for (const EmbeddedFile *file = embedded_files; file->path; file++)
-    if (strcmp(file->path, path) == 0)
-      return file;
-  return NULL;
-}
-
 static bool load_embedded(lua_State *L, const char *path) {
-  const EmbeddedFile *file = embedded_file(path);
+  const EmbeddedFile *file = embedded_find(embedded_lua, path);
   if (!file || !file->is_module)
     return false;
-  if (luaL_loadbufferx(L, (const char *)file->bytes, file->size, path, "b") != LUA_OK)
+  if (luaL_loadbufferx(L, file->bytes, file->size, path, "b") != LUA_OK)
     lua_error(L);
   return true;
 }
@@ -47,18 +40,21 @@ static void install_searcher(lua_State *L) {
   lua_pop(L, 3);
 }
 
+// A path under lua/ starts with "gpulua/", and any other is under kernels/.
 static int embedded(lua_State *L) {
-  const EmbeddedFile *file = embedded_file(bind_check_string(L, 1, "the path"));
+  const char *path = bind_check_string(L, 1, "the path");
+  const EmbeddedFile *file =
+      embedded_find(starts_with(path, "gpulua/") ? embedded_lua : embedded_kernels, path);
   if (!file)
     return 0;
-  lua_pushlstring(L, (const char *)file->bytes, file->size);
+  lua_pushlstring(L, file->bytes, file->size);
   return 1;
 }
 
 static int embedded_paths(lua_State *L) {
   lua_newtable(L);
-  for (int i = 0; embedded_files[i].path; i++) {
-    lua_pushstring(L, embedded_files[i].path);
+  for (int i = 0; embedded_lua[i].path; i++) {
+    lua_pushstring(L, embedded_lua[i].path);
     lua_rawseti(L, -2, i + 1);
   }
   return 1;

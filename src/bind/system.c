@@ -1,8 +1,8 @@
 // The few facilities of a process that Lua's own library lacks. All go into "gpulua.core".
 #include "base/clock.h"
-#include "base/home.h"
+#include "base/install.h"
 #include "bind/types.h"
-#include "worker/pool.h"
+#include "compile/pool.h"
 
 #include <errno.h>
 #include <math.h>
@@ -86,7 +86,7 @@ void bind_open_system(lua_State *L) {
   };
   bind_push_core(L);
   luaL_setfuncs(L, functions, 0);
-  lua_pushfstring(L, "%s/gpulua", home_directory());
+  lua_pushfstring(L, "%s/gpulua", install_directory());
   lua_setfield(L, -2, "executable");
   lua_pop(L, 1);
 }

@@ -3,7 +3,7 @@
 #define GPULUA_BIND_TYPES_H
 
 #include "bind/bind.h"
-#include "core/build.h"
+#include "runtime/build.h"
 
 // Each registers its types and adds its functions to the table of `gpulua`, on top of the stack.
 void bind_open_error(lua_State *L);

@@ -2,14 +2,14 @@
 
 #include "base/clock.h"
 #include "cache/bundle.h"
-#include "cache/catalog.h"
-#include "cache/claims.h"
-#include "cache/database.h"
-#include "cache/recent.h"
-#include "cache/remote.h"
-#include "cache/saved_hashes.h"
+#include "cache/local/catalog.h"
+#include "cache/local/claims.h"
+#include "cache/local/database.h"
+#include "cache/local/saved_hashes.h"
+#include "cache/local/usage.h"
+#include "cache/memory.h"
+#include "cache/redis/remote.h"
 #include "cache/settings.h"
-#include "cache/usage.h"
 
 #include <sys/queue.h>
 

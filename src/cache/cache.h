@@ -4,8 +4,8 @@
 #ifndef GPULUA_CACHE_CACHE_H
 #define GPULUA_CACHE_CACHE_H
 
-#include "artifact/artifact.h"
-#include "source/manifest.h"
+#include "compile/artifact/artifact.h"
+#include "compile/source/manifest.h"
 
 typedef enum {
   CACHE_ON,

@@ -1,6 +1,6 @@
 #include "cache/entry.h"
 
-#include "cache/saved_hashes.h"
+#include "cache/local/saved_hashes.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "cache/catalog.h"
-#include "cache/database.h"
-#include "cache/recent.h"
+#include "cache/local/catalog.h"
+#include "cache/local/database.h"
+#include "cache/memory.h"
 
 #include <string.h>
 

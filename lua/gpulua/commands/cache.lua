@@ -37,7 +37,7 @@ end
 ---@param amount gpulua.CacheAmount
 local function show_cleared(amount)
   show_amount("removed")(amount)
-  local results = require("gpulua.experiment.store").default_root()
+  local results = require("gpulua.experiment.distribute.store").default_root()
   if results and require("lfs").attributes(results) then
     print(("kept the results of experiments; to drop them too, delete %s"):format(results))
   end

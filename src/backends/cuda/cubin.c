@@ -1,7 +1,7 @@
 #include "backends/cuda/cubin.h"
 
 #include "backends/elf.h"
-#include "fpguard/listing.h"
+#include "fpguard/audit/listing.h"
 
 #include <string.h>
 

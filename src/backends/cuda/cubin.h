@@ -2,7 +2,7 @@
 #ifndef GPULUA_BACKENDS_CUDA_CUBIN_H
 #define GPULUA_BACKENDS_CUDA_CUBIN_H
 
-#include "artifact/artifact.h"
+#include "compile/artifact/artifact.h"
 
 // Such as "sm_90" for a cubin and "compute_90" for PTX; NULL for anything else. The caller frees
 // it.

@@ -2,8 +2,8 @@
 #ifndef GPULUA_BACKENDS_HIP_CODE_OBJECT_H
 #define GPULUA_BACKENDS_HIP_CODE_OBJECT_H
 
-#include "artifact/artifact.h"
 #include "backends/elf.h"
+#include "compile/artifact/artifact.h"
 
 // What comes before an architecture in a target's name.
 #define AMD_TARGET_PREFIX "amdgcn-amd-amdhsa--"

@@ -2,7 +2,7 @@
 
 #include "backends/hip/code_object.h"
 #include "backends/hip/disassemble.h"
-#include "fpguard/audit.h"
+#include "fpguard/audit/audit.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 #include "backends/opencl/intel.h"
 #include "backends/opencl/opencl.h"
 #include "backends/opencl/pocl.h"
-#include "backends/opencl/ptx.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "fpguard/repairs/ptx.h"
 
 #include <errno.h>
 #include <string.h>

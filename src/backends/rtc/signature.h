@@ -2,7 +2,7 @@
 #ifndef GPULUA_BACKENDS_RTC_SIGNATURE_H
 #define GPULUA_BACKENDS_RTC_SIGNATURE_H
 
-#include "artifact/artifact.h"
+#include "compile/artifact/artifact.h"
 
 // Gives each mangled symbol its C++ name, such as "ns::k<float, 2>", and its parameters' types
 // where they agree with the sizes that the code object gave. Overloads are named with their

@@ -1,6 +1,6 @@
 -- An experiment as one HTML file that loads nothing else.
 
-local code = require "gpulua.experiment.code"
+local code = require "gpulua.experiment.report.code"
 local core = require "gpulua.core"
 local diff = require "gpulua.diff"
 local gpu = require "gpulua"

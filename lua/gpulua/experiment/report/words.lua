@@ -2,7 +2,7 @@
 
 local codec = require "gpulua.experiment.codec"
 local text = require "gpulua.text"
-local variant = require "gpulua.experiment.variant"
+local variant = require "gpulua.experiment.plan.variant"
 
 local words = {}
 

@@ -1,0 +1,211 @@
+-- A kernel's arguments as data that another process can make again, and the two markers that only
+-- experiments take: gpu.out and gpu.every.
+
+local codec = require "gpulua.experiment.codec"
+local core = require "gpulua.core"
+local errors = require "gpulua.errors"
+local gpu = require "gpulua"
+local ordinal = require "gpulua.experiment.run.ordinal"
+
+local arguments = {}
+
+-- A chunk is large, so that launches are few, and a power of two, so that groups divide it.
+local LEAST_CHUNK, MOST_CHUNK = 1 << 12, 1 << 26
+local largest_finite = { f16 = 65504.0, f32 = 0x1.fffffep127 }
+
+local Output = { __name = "gpu.out" }
+local Domain = { __name = "gpu.every" }
+
+---By name, because busted loads modules again for each spec file.
+---@param value any
+---@param class table
+---@return boolean
+local function is(value, class)
+  local metatable = getmetatable(value)
+  return type(metatable) == "table" and metatable.__name == class.__name
+end
+
+function Output:__tostring()
+  local what = self.start and tostring(self.start) or self.type
+  return ("gpu.out(%s%s)"):format(what, self.count and ", " .. self.count or "")
+end
+
+function Domain:__tostring()
+  return ("gpu.every(%s, %d values)"):format(self.type, self.count)
+end
+
+---@param type gpulua.ScalarType|gpulua.Array|gpulua.Buffer|gpulua.Image
+---@param count? integer
+---@return gpulua.Output
+function arguments.out(type, count)
+  errors.check_type(type, "the first argument of gpu.out", "string", "array", "buffer", "image")
+  if core.type(type) ~= "string" then
+    errors.check_type(count, "the count after first contents", "nil")
+    return setmetatable({ start = type }, Output)
+  end
+  gpu.array(type --[[@as gpulua.ScalarType]], 1):close()
+  count = count ~= nil and errors.check_integer(count, "the count of gpu.out", 1) or nil
+  return setmetatable({ type = type, count = count }, Output)
+end
+
+---@param value any
+---@param what string
+---@return number
+local function check_bound(value, what)
+  errors.check_type(value, what, "number")
+  if value ~= value then
+    errors.usage("%s must not be NaN", what)
+  end
+  return value
+end
+
+---@param type "f16"|"f32"
+---@param range? gpulua.DomainRange
+---@return gpulua.Domain
+function arguments.every(type, range)
+  if not ordinal.widths[type] then
+    errors.usage('gpu.every takes the type "f16" or "f32", not %s', tostring(type))
+  end
+  range = range or {}
+  errors.check_keys(range, "the range of gpu.every", { "from", "to", "finite", "step" })
+  errors.check_type(range.finite, "finite", "boolean", "nil")
+  local first, last = 0, (1 << ordinal.widths[type]) - 1
+  if range.finite or range.from ~= nil or range.to ~= nil then
+    local edge = range.finite and largest_finite[type] or math.huge
+    first = ordinal.of(type, math.max(check_bound(range.from or -edge, "from"), -edge))
+    last = ordinal.of(type, math.min(check_bound(range.to or edge, "to"), edge))
+  end
+  if first > last then
+    errors.usage("the range of gpu.every is empty, since `from` is above `to`")
+  end
+  local step = errors.check_integer(range.step or 1, "step", 1)
+  local count, chunk = (last - first) // step + 1, LEAST_CHUNK
+  while chunk < math.min(count, MOST_CHUNK) do
+    chunk = chunk * 2
+  end
+  local domain = { type = type, first = first, step = count > 1 and step or 1 }
+  domain.count, domain.chunk = count, chunk
+  return setmetatable(domain, Domain)
+end
+
+---One argument. A buffer has a `type` and either `data` or, for zeros, a `count`.
+---@class gpulua.lab.Argument
+---@field kind "value"|"buffer"|"image"|"sampler"|"domain"|"alias"
+---@field value? any a by-value argument; or for an alias, the position of the same buffer
+---@field type? gpulua.ScalarType
+---@field count? integer
+---@field padding? integer elements after `count` that the kernel may use, and nobody reads
+---@field data? gpulua.Array
+---@field settings? table what makes the image or sampler again
+---@field output? boolean
+
+---@param value any
+---@param position integer
+---@return gpulua.lab.Argument
+local function capture_one(value, position)
+  local kind = core.type(value)
+  if is(value, Output) then
+    local argument = value.start and capture_one(value.start, position)
+      or { kind = "buffer", type = value.type, count = value.count }
+    argument.output = true
+    return argument
+  elseif is(value, Domain) then
+    return { kind = "domain" }
+  elseif kind == "array" or kind == "buffer" then
+    local data = kind == "array" and value or value:read()
+    return { kind = "buffer", type = data.type, count = #data, data = data }
+  elseif kind == "image" then
+    local settings = { width = value.width, height = value.height, channels = value.channels }
+    settings.normalized = value.normalized
+    return { kind = "image", type = value.type, settings = settings, data = value:read() }
+  elseif kind == "sampler" then
+    local settings = { addressing = value.addressing, filter = value.filter }
+    settings.normalized = value.normalized
+    return { kind = "sampler", settings = settings }
+  elseif kind ~= "number" and kind ~= "boolean" and kind ~= "value" and kind ~= "null" then
+    errors.usage(
+      "args[%d] must be a kernel argument, an array, gpu.out() or gpu.every(), not %s",
+      position,
+      kind
+    )
+  end
+  return { kind = "value", value = value }
+end
+
+---@class gpulua.lab.Arguments
+---@field list gpulua.lab.Argument[]
+---@field domain? gpulua.Domain inputs to generate on the device
+---@field size? integer the work-items of a launch, where a domain settles them
+---@field padding? integer those of them past the end of a domain that is made on the host
+---@field digest string
+
+---@param captured gpulua.lab.Arguments
+local function check_outputs(captured)
+  local has_output = false
+  for position, argument in ipairs(captured.list) do
+    if argument.output and captured.size then
+      if argument.count or argument.data then
+        errors.usage("args[%d]: beside gpu.every(), gpu.out() takes only a type", position)
+      end
+      argument.count, argument.padding = captured.size - (captured.padding or 0), captured.padding
+    elseif argument.output and not (argument.count or argument.data) then
+      errors.usage("args[%d]: gpu.out() needs a count", position)
+    end
+    has_output = has_output or argument.output == true
+  end
+  if not has_output then
+    errors.usage("args has nothing to compare: mark what the kernel writes with gpu.out()")
+  end
+end
+
+---@param captured gpulua.lab.Arguments
+---@param position integer of the domain
+---@param domain gpulua.Domain
+---@param on_host boolean
+local function place_domain(captured, position, domain, on_host)
+  if captured.size then
+    errors.usage("args may hold only one gpu.every()")
+  elseif not on_host then
+    captured.domain, captured.size = domain, domain.chunk
+    return
+  elseif domain.count > 1 << 24 then
+    errors.raise(
+      "limit",
+      "%d inputs are too many for a reference or `compare` on the host, which take 2^24; "
+        .. "name a kernel as the reference, or give gpu.every() a range or a step",
+      domain.count
+    )
+  end
+  captured.size, captured.padding = domain.chunk, domain.chunk - domain.count
+  captured.list[position] = capture_one(ordinal.values(domain, 0, domain.count), position)
+  captured.list[position].padding = captured.padding
+end
+
+---@param values any[]
+---@param on_host boolean whether the comparison needs the outputs in this process
+---@return gpulua.lab.Arguments
+function arguments.capture(values, on_host)
+  errors.check_type(values, "args", "table")
+  local captured, positions = { list = {} }, {}
+  for position = 1, #codec.sorted_keys(values) do
+    local value = values[position]
+    local argument = capture_one(value, position)
+    local memory = is(value, Output) and value.start or value
+    local earlier = argument.kind == "buffer" and core.type(memory) ~= "array" and positions[memory]
+    if earlier then
+      captured.list[earlier].output = captured.list[earlier].output or argument.output
+      argument = { kind = "alias", value = earlier }
+    elseif argument.kind == "buffer" then
+      positions[memory] = position
+    end
+    captured.list[position] = argument
+    if argument.kind == "domain" then
+      place_domain(captured, position, value, on_host)
+    end
+  end
+  check_outputs(captured)
+  captured.digest = codec.digest(captured)
+  return captured
+end
+
+return arguments

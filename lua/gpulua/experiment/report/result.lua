@@ -1,0 +1,137 @@
+-- What gpu.experiment gives: the rows, and the reports that are made from them.
+
+local class = require "gpulua.class"
+local code = require "gpulua.experiment.report.code"
+local core = require "gpulua.core"
+local errors = require "gpulua.errors"
+local ranking = require "gpulua.experiment.report.ranking"
+
+local result = {}
+
+---What reports are made from.
+---@class gpulua.lab.Report
+---@field name string
+---@field rows gpulua.Row[]
+---@field devices gpulua.ExperimentDevice[]
+---@field best? gpulua.Row
+---@field culprit? gpulua.Row
+---@field complete boolean
+---@field leader boolean
+---@field is_bisection boolean
+---@field reference string for people
+---@field tolerance? gpulua.Tolerance
+---@field diff fun(row: gpulua.Row): gpulua.DiffLine[] raises `unavailable` without machine code
+
+local formats = { csv = "csv", json = "json", html = "html", htm = "html" }
+
+local methods = {}
+
+local Result = class {
+  name = "experiment",
+  methods = methods,
+  fields = { "name", "rows", "best", "devices", "culprit", "complete", "leader" },
+  describe = function(report)
+    return require("gpulua.experiment.report.text")(report)
+  end,
+}
+
+---Readers never see half a file, though several shards may write it at once.
+---@param path string
+---@param text string
+---@return boolean? ok
+---@return string? message
+local function replace_file(path, text)
+  local partial = ("%s.%d-%a.partial"):format(path, core.pid(), core.clock())
+  local file, message = io.open(partial, "wb")
+  if not file then
+    return nil, (message or ""):sub(#partial + 3)
+  end
+  local is_written, write_message = file:write(text)
+  local ok, close_message = file:close()
+  message = write_message or close_message
+  if is_written and ok then
+    ok, message = os.rename(partial, path)
+  end
+  os.remove(partial)
+  return is_written and ok, message
+end
+
+---@param path string
+function methods:save(path)
+  local report = Result.state(self)
+  errors.check_type(path, "path", "string")
+  local format = formats[path:lower():match("%.(%w+)$")]
+  if not format or path:find("\0") then
+    errors.usage("the name '%s' must end in .csv, .json or .html", path)
+  elseif report.leader then
+    local ok, message = replace_file(path, require("gpulua.experiment.report." .. format)(report))
+    if not ok then
+      errors.usage("cannot write %s: %s", path, message)
+    end
+  end
+end
+
+function methods:print()
+  if Result.state(self).leader then
+    io.stdout:write(tostring(self), "\n")
+  end
+end
+
+---@param row gpulua.Row|integer|string
+---@return string
+function methods:diff(row)
+  local report = Result.state(self)
+  for index, candidate in ipairs(report.rows) do
+    if row == candidate or row == index or row == candidate.name then
+      return code.format(report.diff(candidate))
+    end
+  end
+  error(errors.new("usage", "diff takes a row of this experiment, or its name or position"))
+end
+
+---@param settings gpulua.lab.Settings
+---@return string
+local function describe_reference(settings)
+  local given = settings.reference
+  return given == nil and "the strict build"
+    or type(given) == "string" and ("the strict build's kernel " .. given)
+    or type(given) == "function" and "a Lua function"
+    or "the given values"
+end
+
+---@param name string
+---@param study gpulua.lab.Study
+---@param outcomes gpulua.lab.Outcome[]
+---@return gpulua.Experiment
+function result.new(name, study, outcomes)
+  local settings, place = study.settings, study.place
+  local report = { name = name, rows = {}, devices = {}, complete = true }
+  report.leader = not (place and place.job and place.index > 0)
+  report.reference, report.tolerance = describe_reference(settings), settings.tolerance
+  report.culprit, report.is_bisection = outcomes[1].culprit, settings.bisect ~= nil
+
+  local origins = {}
+  for _, outcome in ipairs(outcomes) do
+    for _, group in ipairs(ranking.groups(outcome)) do
+      local kind = group.device
+      local device =
+        { name = kind.name, toolchain = kind.toolchain, driver = kind.driver, rows = {} }
+      device.id, device.best = group.entries[1].row.device, ranking.rank(group.entries)
+      for index, entry in ipairs(group.entries) do
+        device.rows[index], report.rows[#report.rows + 1] = entry.row, entry.row
+        origins[entry.row] = { group = group, entry = entry }
+        report.complete = report.complete and entry.row.status ~= "pending"
+      end
+      report.devices[#report.devices + 1] = device
+      report.best = report.best or device.best
+    end
+  end
+
+  function report.diff(row)
+    local group, entry = origins[row].group, origins[row].entry
+    return code.diff(group.station:builds_of(group.entries[1]), group.station:builds_of(entry))
+  end
+  return Result.new(report)
+end
+
+return result

@@ -1,0 +1,173 @@
+-- One target of an experiment: it takes variants and gives finished rows.
+
+local Bench = require "gpulua.experiment.run.bench"
+local building = require "gpulua.experiment.run.building"
+local cause = require "gpulua.experiment.run.cause"
+local code = require "gpulua.experiment.report.code"
+local core = require "gpulua.core"
+local errors = require "gpulua.errors"
+local maps = require "gpulua.maps"
+local variant = require "gpulua.experiment.plan.variant"
+
+---Devices whose times may be ranked together have the same key.
+---@class gpulua.lab.DeviceKind
+---@field key string
+---@field name string
+---@field toolchain string
+---@field driver string?
+
+---@class gpulua.lab.Station
+---@field strict gpulua.lab.Entry
+---@field context gpulua.Context
+---@field device gpulua.lab.DeviceKind
+---@field on_row fun(row: gpulua.Row?)
+---@field private study gpulua.lab.Study
+---@field private finished integer
+---@field private bench? gpulua.lab.Bench nil on a compile-only target
+local Station = {}
+Station.__index = Station
+
+-- Nothing is measured while compilers run, so a batch is several builds for each core.
+local BUILDS_PER_CORE = 4
+-- Builds are kept only for their machine code, and a large sweep would fill memory with them.
+local MOST_BUILDS_KEPT = 1000
+
+---A variant's entry before anything is known of it.
+---@param subject gpulua.lab.Variant
+---@return gpulua.lab.Entry
+function Station:pending(subject)
+  local row = { name = subject.name, params = subject.params, status = "pending" }
+  row.device, row.device_name = self.context.device.id, self.device.name
+  return { row = row, variant = subject, device = self.device }
+end
+
+---@param variants gpulua.lab.Variant[]
+---@return gpulua.lab.Entry[]
+function Station:build(variants)
+  local entries = {}
+  for index, subject in ipairs(variants) do
+    entries[index] = self:pending(subject)
+  end
+  building.build(self.study, self.context, entries)
+  return entries
+end
+
+---@param subject gpulua.lab.Variant
+---@return any data
+function Station:describe(subject)
+  return self.bench and Bench.describe(self.study, subject) or ""
+end
+
+---@param entry gpulua.lab.Entry
+function Station:measure(entry)
+  if entry.builds and self.bench then
+    self.bench:measure(entry)
+  elseif entry.builds then
+    entry.row.status, entry.identity = "ok", building.code_digest(entry.builds)
+    entry.row.code = code.summary(entry.builds, self.strict.builds)
+  end
+end
+
+---@param row gpulua.Row
+local function require_success(row)
+  if row.kind then
+    local hint = next(row.params) and " (" .. variant.label(row.params) .. ")" or ""
+    local layout = "the experiment's %s build%s failed on %s: %s"
+    errors.raise(row.kind, layout, row.name, hint, row.device, row.message)
+  end
+end
+
+---Builds and measures the strict row. Without it there is nothing to compare, so its failure is an
+---error unless the user gave a reference, or an earlier target has one.
+---@param study gpulua.lab.Study
+---@param context gpulua.Context
+---@param device gpulua.lab.DeviceKind
+---@param on_row fun(row: gpulua.Row?)
+---@return gpulua.lab.Station
+function Station.open(study, context, device, on_row)
+  local self = { study = study, context = context, device = device, on_row = on_row, finished = 0 }
+  setmetatable(self, Station)
+  local settings = study.settings
+  local variants = { settings.strict }
+  if type(settings.reference) == "string" then
+    local changes = { kernel = settings.reference, waive = false }
+    variants[2] = { name = "reference", params = maps.merge(settings.strict.params, changes) }
+  end
+  local entries = self:build(variants)
+  self.strict = entries[1]
+  local is_needed = settings.reference_is_build
+  if context.device.type ~= "target" then
+    self.bench = Bench.new(study, context, entries[#entries])
+    study.anchor = study.anchor or self.bench
+    is_needed = is_needed and (study.anchor == self.bench or self.bench:is_exhaustive())
+  elseif study.anchor then
+    is_needed = false
+  end
+  if is_needed then
+    require_success(entries[#entries].row)
+  end
+  self:measure(self.strict)
+  if is_needed or (study.anchor == self.bench and self.strict.row.kind == "usage") then
+    require_success(self.strict.row)
+  end
+  on_row(self.strict.row)
+  return self
+end
+
+---@param entries gpulua.lab.Entry[]
+function Station:find_causes(entries)
+  local asked, controls = {}, {}
+  for _, entry in ipairs(entries) do
+    if cause.is_in_question(entry.row, self.strict.row) then
+      local strict, waiver = cause.controls(entry.row, self.context.device.backend)
+      asked[#asked + 1], controls[#controls + 1], controls[#controls + 2] = entry, strict, waiver
+    end
+  end
+  local built = self:build(controls)
+  for index, entry in ipairs(asked) do
+    local strict, waiver = built[2 * index - 1], built[2 * index]
+    self:measure(strict)
+    self:measure(waiver)
+    cause.conclude(entry, strict, waiver)
+  end
+end
+
+---@param variants gpulua.lab.Variant[]
+---@param on_entry? fun(index: integer, entry: gpulua.lab.Entry) called as each is finished
+---@return gpulua.lab.Entry[]
+function Station:evaluate(variants, on_entry)
+  local entries, size = {}, BUILDS_PER_CORE * core.cores()
+  for first = 1, #variants, size do
+    local batch =
+      self:build(table.move(variants, first, math.min(first + size - 1, #variants), 1, {}))
+    for _, entry in ipairs(batch) do
+      self:measure(entry)
+      self.on_row(entry.row)
+    end
+    self:find_causes(batch)
+    for _, entry in ipairs(batch) do
+      entries[#entries + 1], self.finished = entry, self.finished + 1
+      if on_entry then
+        on_entry(#entries, entry)
+      end
+      entry.builds = self.finished <= MOST_BUILDS_KEPT and entry.builds or nil
+    end
+  end
+  return entries
+end
+
+---The entry's builds. Those of another rank, or that were let go, are made again.
+---@param entry gpulua.lab.Entry
+---@return gpulua.Build[]
+function Station:builds_of(entry)
+  if entry.keys and not entry.builds then
+    local again = entry.keys == self.strict.keys and self.strict or self:build({ entry.variant })[1]
+    entry.builds = again.keys == entry.keys and again.builds or nil
+  end
+  if not entry.builds then
+    errors.raise("unavailable", "this process does not have the build of '%s'", entry.row.name)
+  end
+  return entry.builds
+end
+
+return Station

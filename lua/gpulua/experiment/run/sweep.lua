@@ -1,0 +1,86 @@
+-- The host's side of sweep.h: its program for each pair of types, and the meaning of a tally.
+
+local core = require "gpulua.core"
+local gpu = require "gpulua"
+local ordinal = require "gpulua.experiment.run.ordinal"
+
+local sweep = { UNROLL = 4 }
+
+sweep.fields = {
+  "mismatches",
+  "nan_changes",
+  "infinity_changes",
+  "subnormal_changes",
+  "zero_sign_changes",
+  "unbounded",
+  "error_sum_low",
+  "error_sum_high",
+  "checksum",
+  "worst_error",
+  "worst_index",
+  "worst_actual",
+  "worst_expected",
+}
+
+---What an exhaustive job adds to a plain one.
+---@class gpulua.lab.SweepJob
+---@field tools string[] an exported build of sweep.h for each output
+---@field reference? gpulua.lab.Work
+---@field build? string the reference's, exported
+---@field nan? string
+
+local infinities = { f16 = "0x7C00u", f32 = "0x7F800000u", f64 = "((WIDE)0x7FF << 52)" }
+
+---@param context gpulua.Context
+---@param input gpulua.ScalarType
+---@param output gpulua.ScalarType
+---@return gpulua.Build
+function sweep.build_tools(context, input, output)
+  local program <close> = context:program {
+    name = "gpulua sweep",
+    source = core.embedded("gpulua/experiment/sweep.h"),
+    defines = {
+      INPUT = "gpu_u" .. input:sub(2),
+      OUTPUT = "gpu_u" .. output:sub(2),
+      WIDE = output:sub(2) == "64" and "gpu_u64" or "gpu_u32",
+      INFINITE = infinities[output],
+      IS_SIGNED = output:sub(1, 1) == "i" and 1 or 0,
+    },
+  }
+  return program:build()
+end
+
+---@param bits integer
+---@return number
+local function unsigned(bits)
+  return bits < 0 and bits + 2.0 ^ 64 or bits + 0.0
+end
+
+---@param array gpulua.Array one tally
+---@param domain gpulua.Domain
+---@param type gpulua.ScalarType of the output
+---@return gpulua.lab.Accuracy
+function sweep.read_tally(array, domain, type)
+  local tally = {}
+  for index, field in ipairs(sweep.fields) do
+    tally[field] = array[index]
+  end
+  local sum = unsigned(tally.error_sum_low) + unsigned(tally.error_sum_high) * 2.0 ^ 32
+  local accuracy = {
+    count = domain.count,
+    max_ulp = tally.unbounded > 0 and math.huge or unsigned(tally.worst_error),
+    mean_ulp = sum / math.max(domain.count - tally.unbounded, 1),
+  }
+  for _, field in ipairs(sweep.fields) do
+    accuracy[field] = (field == "mismatches" or field:find("_changes$")) and tally[field] or nil
+  end
+  if tally.mismatches > 0 then
+    local input = ordinal.values(domain, tally.worst_index, 1)[1]
+    local values = gpu.from_bits(type, { tally.worst_actual, tally.worst_expected })
+    accuracy.worst = { index = tally.worst_index + 1, input = input, inputs = { input } }
+    accuracy.worst.actual, accuracy.worst.expected = values[1], values[2]
+  end
+  return accuracy
+end
+
+return sweep

@@ -1,0 +1,168 @@
+local lab = require "spec.support.experiment"
+local rank = require "gpulua.experiment.distribute.rank"
+local support = require "spec.support"
+
+local function mpirun(ranks)
+  local words = { "timeout", "240", "mpirun", "--allow-run-as-root", "--oversubscribe" }
+  return table.move(
+    { "-n", tostring(ranks), support.executable, lab.sweep },
+    1,
+    4,
+    #words + 1,
+    words
+  )
+end
+
+local function shard(name)
+  return { support.executable, "--shard", name, lab.sweep }
+end
+
+-- Every rank measures the strict row, which is also the first configuration.
+local function variant_runs(...)
+  local runs = {}
+  for _, result in ipairs { ... } do
+    for _, run in ipairs(result.runs) do
+      runs[#runs + 1] = run ~= "3 0 0 0 0 0 0 0 0 0" and run or nil
+    end
+  end
+  return #runs
+end
+
+local function count(text, fragment)
+  return select(2, text:gsub(fragment, ""))
+end
+
+describe("a distributed sweep", function()
+  local alone
+
+  lazy_setup(function()
+    alone = lab.project().run({ support.executable, lab.sweep }).stdout
+    assert.are.equal(21, count(alone, "\tok\t"))
+  end)
+
+  it("under mpirun gives the rows of one process, and measures each once #tools", function()
+    local project = lab.project()
+    local result = project.run(mpirun(4))
+    assert.are.equal(0, result.status, result.stderr)
+    assert.are.equal(alone, result.stdout)
+    assert.are.equal(19, variant_runs(result))
+    assert.are.equal(22, count(support.read(project.directory .. "/rows.csv"), "\n"))
+  end)
+
+  it("does only what is missing after a rank is killed, with fewer ranks #tools", function()
+    local project = lab.project()
+    local killed = project.run(mpirun(4), { DIE_RANK = "2", DIE_AFTER = "2" })
+    assert.are_not.equal(0, killed.status)
+    assert.is_true(variant_runs(killed) > 0 and variant_runs(killed) < 19)
+    local rerun = project.run(mpirun(3))
+    assert.are.equal(alone, rerun.stdout, rerun.stderr)
+    -- mpirun may have ended each of the other three between a run and its record.
+    assert.is_true(variant_runs(killed, rerun) <= 19 + 3)
+    assert.are.equal(0, #project.run(mpirun(2)).runs)
+  end)
+
+  it("is finished by the survivors where the launcher spares them", function()
+    local env =
+      { SLURM_STEP_NUM_TASKS = "2", SLURM_PROCID = "0", SLURM_LOCALID = "0", PATIENCE = "0.2" }
+    local result = lab.project().run({ support.executable, lab.sweep }, env)
+    assert.are.equal(alone, result.stdout)
+    assert.are.equal(1, count(result.stderr, "takes over the missing rows"))
+  end)
+
+  it("in shards leaves rows pending until the last, and drops those of an edited header", function()
+    local project = lab.project()
+    local first = project.run(shard("1/2"))
+    assert.are.equal(10, count(first.stdout, "pending"))
+    local second = project.run(shard("2/2"))
+    assert.are.equal(alone, second.stdout)
+    assert.are.equal(19, variant_runs(first, second))
+    project.edit("value.h", "// edited\n")
+    assert.are.equal(10, count(project.run(shard("2/2")).stdout, "pending"))
+  end)
+
+  it("takes no row of another include path, another target or a mended build #cuda", function()
+    local project = support.directory {
+      ["old/w.h"] = "mistake",
+      ["new/w.h"] = "",
+      ["first/other.h"] = "",
+      ["sweep.lua"] = [[
+        local gpu = require "gpulua"
+        local source = '#if A > 1\n#include "w.h"\n#endif\n__global__ void k(int *y) { *y = A; }'
+        local result = gpu.experiment {
+          program = gpu.context(arg[2]):program { source = source, include_dirs = { "first", arg[1] } },
+          kernel = "k", args = { gpu.out("i32", 1) }, launch = { global = 1 },
+          variants = { { defines = { A = 2 } } }, defines = { A = 1 }, store = "results",
+        }
+        io.write(result.rows[2].status)]],
+    }
+    local function status(part, directory, target)
+      local words = { "--shard", part, "sweep.lua", directory, target or "cuda:sm_90" }
+      return support.gpulua(words, { cwd = project }).stdout
+    end
+    assert.are.equal("compile_error", status("2/2", "old"))
+    support.write(project .. "/old/w.h", "// mended")
+    assert.are.equal("ok", status("1/2", "old"))
+    assert.are.equal("ok", status("2/2", "old"))
+    assert.are.equal("pending", status("1/2", "new"))
+    assert.are.equal("pending", status("1/2", "old", "cuda:sm_80"))
+    assert.are.equal("ok", status("1/2", "old"))
+    support.write(project .. "/first/w.h", "// hides the other")
+    assert.are.equal("pending", status("1/2", "old"))
+  end)
+
+  it("never ranks unlike devices together #pocl", function()
+    local project = lab.project()
+    project.run(shard("1/2"), { POCL_DEVICES = "basic" })
+    local report = [[
+      local result
+      local gpu = require "gpulua"
+      local run = gpu.experiment
+      gpu.experiment = function(settings) result = run(settings) return result end
+      dofile(%q)
+      for _, device in ipairs(result.devices) do
+        for _, row in ipairs(device.rows) do
+          assert(row.device_name == device.name)
+          assert(row.speedup == device.rows[1].seconds / row.seconds)
+        end
+        io.stderr:write(device.rows[1].name, " and ", #device.rows - 1, "\n")
+      end
+      assert(result.complete and result.best == result.devices[1].best)]]
+    local result =
+      project.run { support.executable, "--shard", "2/2", "-e", report:format(lab.sweep) }
+    assert.are.same({ 0, "strict and 10\nstrict and 10\n" }, { result.status, result.stderr })
+  end)
+end)
+
+describe("a rank", function()
+  local function detect(variables)
+    return rank.detect(function(name)
+      return variables[name]
+    end)
+  end
+
+  it("is that of the innermost launcher, and none in a batch script", function()
+    local variables = { SLURM_PROCID = "0", SLURM_LOCALID = "0", SLURM_NTASKS = "8" }
+    assert.is_nil(detect(variables))
+    variables.SLURM_STEP_NUM_TASKS = "2"
+    assert.are.equal(2, detect(variables).count)
+    variables.PMI_RANK, variables.PMI_SIZE, variables.MPI_LOCALRANKID = "5", "8", "1"
+    local place = detect(variables)
+    assert.are.same({ 5, 8, 1 }, { place.index, place.count, place.on_node })
+    support.raises("usage", function()
+      detect { GPULUA_SHARD = "3/2" }
+    end, "GPULUA_SHARD")
+  end)
+
+  it("takes the GPU of its local rank, on the script's back end", function()
+    local devices = {
+      { id = "opencl:0", backend = "opencl", type = "cpu" },
+      { id = "opencl:1", backend = "opencl", type = "gpu" },
+      { id = "cuda:0", backend = "cuda", type = "gpu" },
+      { id = "cuda:1", backend = "cuda", type = "gpu" },
+    }
+    assert.are.equal("cuda:1", rank.device({ on_node = 1 }, devices[3], devices))
+    assert.are.equal("cuda:0", rank.device({ on_node = 2 }, devices[3], devices))
+    assert.are.equal("opencl:1", rank.device({ on_node = 1 }, devices[2], devices))
+    assert.are.equal("opencl:0", rank.device({ on_node = 1 }, devices[1], devices))
+  end)
+end)

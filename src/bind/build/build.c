@@ -1,0 +1,211 @@
+// Finished builds. A build's user value is its program.
+#include "bind/types.h"
+#include "runtime/transfer.h"
+
+static Build *check_self(lua_State *L) {
+  return bind_check(L, 1, &build_type, "self");
+}
+
+void bind_push_binary(lua_State *L, const Artifact *artifact) {
+  if (artifact && artifact->binary.size > 0)
+    lua_pushlstring(L, artifact->binary.data, artifact->binary.size);
+  else
+    lua_pushnil(L);
+}
+
+static void push_param(lua_State *L, const Param *param) {
+  static const char *const kinds[PARAM_KIND_COUNT] = {"unknown", "value", "buffer",
+                                                      "shared",  "image", "sampler"};
+  lua_newtable(L);
+  bind_set_string(L, "name", param->name);
+  bind_set_string(L, "type", param->type_name);
+  bind_set_string(L, "kind", kinds[param->kind]);
+  if (param->scalar != SCALAR_NONE)
+    bind_set_string(L, "scalar", scalar_name(param->scalar));
+  if (param->lanes > 0)
+    bind_set_integer(L, "lanes", param->lanes);
+  if (param->size > 0)
+    bind_set_integer(L, "size", param->size);
+  bind_set_boolean(L, "read_only", param->read_only);
+}
+
+void bind_push_symbols(lua_State *L, const Artifact *artifact) {
+  lua_newtable(L);
+  for (size_t i = 0; artifact && i < artifact->symbols.count; i++) {
+    const Symbol *symbol = &artifact->symbols.items[i];
+    lua_newtable(L);
+    bind_set_string(L, "name", symbol->name);
+    lua_newtable(L);
+    for (size_t k = 0; k < symbol->params.count; k++) {
+      push_param(L, &symbol->params.items[k]);
+      lua_rawseti(L, -2, (lua_Integer)k + 1);
+    }
+    lua_setfield(L, -2, "args");
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+}
+
+static int build_binary(lua_State *L) {
+  bind_push_binary(L, check_self(L)->artifact);
+  return 1;
+}
+
+static int build_symbols(lua_State *L) {
+  bind_push_symbols(L, check_self(L)->artifact);
+  return 1;
+}
+
+static int build_listing(lua_State *L) {
+  Build *build = check_self(L);
+  const char *name = lua_isnoneornil(L, 2) ? NULL : bind_check_string(L, 2, "the kernel's name");
+  Text listing = {0};
+  Error error = {0};
+  if ((name && !build_find_symbol(build, name, &build, &error)) ||
+      !build_disassemble(build, &listing, &error))
+    bind_raise(L, &error);
+  bind_push_owned(L, text_take(&listing));
+  return 1;
+}
+
+static int build_explain(lua_State *L) {
+  bind_push_reasons(L, &check_self(L)->miss_reasons);
+  return 1;
+}
+
+static const char *cache_word(const Build *build) {
+  static const char *const levels[] = {"miss", "memory", "disk", "remote"};
+  return build->cached ? levels[build->level] : "off";
+}
+
+static int build_cache(lua_State *L) {
+  lua_pushstring(L, cache_word(check_self(L)));
+  return 1;
+}
+
+static int build_key(lua_State *L) {
+  DigestHex hex = digest_hex(&check_self(L)->key);
+  lua_pushstring(L, hex.string);
+  return 1;
+}
+
+static int build_options(lua_State *L) {
+  bind_push_strings(L, &check_self(L)->inputs->screening.effective);
+  return 1;
+}
+
+static int build_log(lua_State *L) {
+  lua_pushstring(L, check_self(L)->log);
+  return 1;
+}
+
+static int build_warnings(lua_State *L) {
+  bind_push_strings(L, &check_self(L)->warnings);
+  return 1;
+}
+
+static int build_compile_seconds(lua_State *L) {
+  lua_pushnumber(L, check_self(L)->artifact->compile_seconds);
+  return 1;
+}
+
+static int build_device(lua_State *L) {
+  bind_push_device(L, check_self(L)->device);
+  return 1;
+}
+
+static int build_program(lua_State *L) {
+  check_self(L);
+  lua_getiuservalue(L, 1, 1);
+  return 1;
+}
+
+static int build_fp(lua_State *L) {
+  static const char *const states[] = {"enforced", "waived", "unsupported", "unverified"};
+  const Build *build = check_self(L);
+  lua_createtable(L, 0, RULE_COUNT);
+  for (Rule rule = 0; rule < RULE_COUNT; rule++)
+    bind_set_string(L, rule_name(rule), states[build_rule_state(build, rule)]);
+  return 1;
+}
+
+static int build_conformant(lua_State *L) {
+  lua_pushboolean(L, build_is_conformant(check_self(L)));
+  return 1;
+}
+
+static int export_build(lua_State *L) {
+  Text *bytes = bind_scope(L, sizeof *bytes, bind_free_text);
+  build_export(check_self(L), bytes);
+  lua_pushlstring(L, bytes->data, bytes->size);
+  return 1;
+}
+
+static int import_build(lua_State *L) {
+  size_t size;
+  const char *bytes = bind_check_bytes(L, 2, "the exported build", &size);
+  void **slot = bind_new(L, &build_type);
+  Error error = {0};
+  *slot = build_import(bind_check(L, 1, &context_type, "the context"), bytes, size, &error);
+  if (!*slot)
+    bind_raise(L, &error);
+  return 1;
+}
+
+static void release(void *build) {
+  build_release(build);
+}
+
+static void describe(const void *object, Text *out) {
+  const Build *build = object;
+  text_format(out, "of %s for %s (%s, %s)", build->program->source.name, build->device->id,
+              build->cached ? cache_word(build) : "not cached",
+              build_is_conformant(build) ? "conformant" : "not conformant");
+}
+
+static const luaL_Reg methods[] = {{"binary", build_binary},
+                                   {"symbols", build_symbols},
+                                   {"disassemble", build_listing},
+                                   {"explain", build_explain},
+                                   {0}};
+
+static const luaL_Reg fields[] = {{"cache", build_cache},
+                                  {"key", build_key},
+                                  {"options", build_options},
+                                  {"log", build_log},
+                                  {"warnings", build_warnings},
+                                  {"compile_seconds", build_compile_seconds},
+                                  {"device", build_device},
+                                  {"program", build_program},
+                                  {"fp", build_fp},
+                                  {"conformant", build_conformant},
+                                  {0}};
+
+const BindType build_type = {.name = "build",
+                             .methods = methods,
+                             .fields = fields,
+                             .release = release,
+                             .describe = describe};
+
+static int reasons_tostring(lua_State *L) {
+  Strings *reasons = bind_scope(L, sizeof *reasons, bind_free_strings);
+  bind_check_strings(L, 1, "the reasons", reasons);
+  bind_push_owned(L, reasons->count ? strings_join(reasons, "\n") : mem_string("a hit"));
+  return 1;
+}
+
+void bind_push_reasons(lua_State *L, const Strings *reasons) {
+  static const luaL_Reg metamethods[] = {{"__tostring", reasons_tostring}, {0}};
+  bind_push_strings(L, reasons);
+  if (luaL_newmetatable(L, "gpulua.reasons"))
+    luaL_setfuncs(L, metamethods, 0);
+  lua_setmetatable(L, -2);
+}
+
+void bind_open_build(lua_State *L) {
+  static const luaL_Reg internals[] = {
+      {"export_build", export_build}, {"import_build", import_build}, {0}};
+  bind_register(L, &build_type);
+  bind_push_core(L);
+  luaL_setfuncs(L, internals, 0);
+  lua_pop(L, 1);
+}

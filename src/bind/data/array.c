@@ -1,0 +1,285 @@
+#include "bind/launch/launch.h"
+
+#include "data/generate.h"
+#include "data/npy.h"
+
+#include <limits.h>
+
+// What one number takes in a Lua table.
+#define TABLE_SLOT_BYTES 16
+
+static Array *self(lua_State *L) {
+  return bind_check(L, 1, &array_type, "self");
+}
+
+static Array *allocate(lua_State *L, void **slot, const Layout *layout, Context *pinned_in) {
+  Error error = {0};
+  *slot = array_new(layout, pinned_in, &error);
+  if (!*slot)
+    bind_raise(L, &error);
+  return *slot;
+}
+
+static int give(lua_State *L, const Array *array) {
+  bind_account(L, layout_bytes(&array->layout));
+  return 1;
+}
+
+// The type is at `index`, and the data after it.
+static int make(lua_State *L, int index, void **slot, Context *pinned_in) {
+  ScalarType type = bind_check_scalar_type(L, index, "the type");
+  Layout layout = bind_check_layout(L, index + 1, type, "the data");
+  Array *array = allocate(L, slot, &layout, pinned_in);
+  const Array *source = bind_test(L, index + 1, &array_type);
+  Error error = {0};
+  if (source && !array_convert(array, source, &error))
+    bind_raise(L, &error);
+  if (lua_istable(L, index + 1))
+    bind_read_lists(L, index + 1, array, false);
+  return give(L, array);
+}
+
+static int gpu_array(lua_State *L) {
+  return make(L, 1, bind_result(L, 2, &array_type), NULL);
+}
+
+static int context_pinned_array(lua_State *L) {
+  void **slot = bind_result(L, 3, &array_type);
+  return make(L, 2, slot, bind_check(L, 1, &context_type, "self"));
+}
+
+static int gpu_from_bits(lua_State *L) {
+  void **slot = bind_result(L, 2, &array_type);
+  ScalarType type = bind_check_scalar_type(L, 1, "the type");
+  bind_check_table(L, 2, "the bit patterns");
+  Layout layout = bind_check_layout(L, 2, type, "the bit patterns");
+  bind_read_lists(L, 2, allocate(L, slot, &layout, NULL), true);
+  return give(L, *slot);
+}
+
+static int gpu_from_bytes(lua_State *L) {
+  void **slot = bind_result(L, 2, &array_type);
+  size_t size;
+  const char *bytes = bind_check_bytes(L, 2, "the bytes", &size);
+  Layout raw = layout_flat(SCALAR_U8, size), layout = bind_check_retype(L, 1, &raw);
+  memcpy(allocate(L, slot, &layout, NULL)->data, bytes, size);
+  return give(L, *slot);
+}
+
+static int gpu_load(lua_State *L) {
+  void **slot = bind_result(L, 1, &array_type);
+  Error error = {0};
+  *slot = npy_load(bind_check_string(L, 1, "the path"), &error);
+  if (!*slot)
+    bind_raise(L, &error);
+  return give(L, *slot);
+}
+
+static int method_save(lua_State *L) {
+  const Array *array = self(L);
+  Error error = {0};
+  if (!npy_save(array, bind_check_string(L, 2, "the path"), &error))
+    bind_raise(L, &error);
+  return 0;
+}
+
+static size_t check_position(lua_State *L, const Array *array) {
+  return (size_t)bind_check_integer(L, 2, "the index", 1, (lua_Integer)array->layout.count) - 1;
+}
+
+static int method_bits(lua_State *L) {
+  const Array *array = self(L);
+  lua_pushinteger(L, (lua_Integer)array_bits(array, check_position(L, array)));
+  return 1;
+}
+
+static int method_bytes(lua_State *L) {
+  const Array *array = self(L);
+  lua_pushlstring(L, array->data, layout_bytes(&array->layout));
+  return 1;
+}
+
+static int method_totable(lua_State *L) {
+  size_t count = self(L)->layout.count;
+  Error error = {0};
+  if (count > INT_MAX)
+    bind_fail(L, ERROR_LIMIT, "%zu elements are too many for a Lua table", count);
+  if (!host_memory_holds(count, TABLE_SLOT_BYTES, &error))
+    bind_raise(L, &error);
+  lua_createtable(L, (int)count, 0);
+  const Array *array = self(L);
+  for (size_t i = 0; i < count; i++) {
+    bind_push_element(L, array->layout.type, array_bits(array, i));
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+  return 1;
+}
+
+static int method_fill(lua_State *L) {
+  Array *array = self(L);
+  array_fill(array, bind_check_element(L, 2, array->layout.type, "the value"));
+  return bind_self_or_raise(L, true, NULL);
+}
+
+static Number optional_number(lua_State *L, int index, const char *what, int64_t otherwise) {
+  if (lua_isnoneornil(L, index))
+    return (Number){.kind = NUMBER_SIGNED, .integer = otherwise};
+  bind_check_number(L, index, what);
+  return bind_to_number(L, index);
+}
+
+static int method_range(lua_State *L) {
+  Array *array = self(L);
+  Number start = optional_number(L, 2, "the start", 0), step = optional_number(L, 3, "the step", 1);
+  if (array->layout.type == SCALAR_U64 && start.kind == NUMBER_SIGNED)
+    start.kind = NUMBER_UNSIGNED;
+  Error error = {0};
+  return bind_self_or_raise(L, generate_range(array, start, step, &error), &error);
+}
+
+static uint64_t check_seed(lua_State *L) {
+  return (uint64_t)bind_check_integer(L, 2, "the seed", LUA_MININTEGER, LUA_MAXINTEGER);
+}
+
+static int method_random(lua_State *L) {
+  Array *array = self(L);
+  uint64_t seed = check_seed(L);
+  bool has_low = !lua_isnoneornil(L, 3), has_high = !lua_isnoneornil(L, 4);
+  uint64_t low = has_low ? bind_check_element(L, 3, array->layout.type, "low") : 0;
+  uint64_t high = has_high ? bind_check_element(L, 4, array->layout.type, "high") : 0;
+  Error error = {0};
+  bool ok = generate_uniform(array, seed, has_low ? &low : NULL, has_high ? &high : NULL, &error);
+  return bind_self_or_raise(L, ok, &error);
+}
+
+static int method_random_bits(lua_State *L) {
+  Array *array = self(L);
+  generate_bits(array, check_seed(L));
+  return bind_self_or_raise(L, true, NULL);
+}
+
+static int method_write(lua_State *L) {
+  Array **held = bind_array_scope(L, 2);
+  Array *array = self(L);
+  const Array *data = bind_check_contents(L, 2, &array->layout, held);
+  Error error = {0};
+  return bind_self_or_raise(L, array_convert(array, data, &error), &error);
+}
+
+static int method_slice(lua_State *L) {
+  void **slot = bind_result(L, 3, &array_type);
+  size_t offset;
+  Layout layout = bind_check_slice(L, 2, &self(L)->layout, &offset);
+  *slot = array_view(self(L), offset, &layout);
+  return 1;
+}
+
+static int method_view(lua_State *L) {
+  void **slot = bind_result(L, 2, &array_type);
+  Layout layout = bind_check_retype(L, 2, &self(L)->layout);
+  *slot = array_view(self(L), 0, &layout);
+  return 1;
+}
+
+static int method_reshape(lua_State *L) {
+  void **slot = bind_result(L, 2, &array_type);
+  Array *array = self(L);
+  Layout layout = {.type = array->layout.type, .rank = bind_check_list(L, 2, "the shape")};
+  if (layout.rank > LAYOUT_MAX_RANK)
+    bind_fail(L, ERROR_LIMIT, "a shape may have at most %d dimensions", LAYOUT_MAX_RANK);
+  for (size_t i = 0; i < layout.rank; i++) {
+    lua_rawgeti(L, 2, (lua_Integer)i + 1);
+    layout.lengths[i] = (size_t)bind_check_integer(L, 4, "each length", 0, LUA_MAXINTEGER);
+    lua_pop(L, 1);
+  }
+  Error error = {0};
+  if (!layout_measure(&layout, &error) ||
+      !layout_match(&array->layout, &layout, "the shape", &error))
+    bind_raise(L, &error);
+  *slot = array_view(array, 0, &layout);
+  return 1;
+}
+
+static int field_type(lua_State *L) {
+  lua_pushstring(L, scalar_name(self(L)->layout.type));
+  return 1;
+}
+
+static int field_shape(lua_State *L) {
+  bind_push_shape(L, self(L)->layout);
+  return 1;
+}
+
+static int meta_length(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)self(L)->layout.count);
+  return 1;
+}
+
+static int meta_index(lua_State *L) {
+  const Array *array = self(L);
+  size_t position = (size_t)lua_tointeger(L, 2) - 1;
+  if (position >= array->layout.count)
+    return 0;
+  bind_push_element(L, array->layout.type, array_bits(array, position));
+  return 1;
+}
+
+static int meta_newindex(lua_State *L) {
+  Array *array = self(L);
+  ScalarType type = array->layout.type;
+  size_t position = check_position(L, array);
+  element_store(array->data, scalar_size(type), position,
+                bind_check_element(L, 3, type, "an element"));
+  return 0;
+}
+
+static void release(void *array) {
+  array_release(array);
+}
+
+static void describe(const void *object, Text *out) {
+  const size_t shown = 8;
+  const Array *array = object;
+  layout_describe(&array->layout, out);
+  text_add(out, " {");
+  for (size_t i = 0; i < array->layout.count && i < shown; i++) {
+    text_add(out, i ? ", " : " ");
+    element_describe(array->layout.type, array_bits(array, i), out);
+  }
+  text_add(out, array->layout.count > shown ? ", ... }" : " }");
+}
+
+const BindType array_type = {
+    .name = "array",
+    .methods = (const luaL_Reg[]){{"bits", method_bits},
+                                  {"bytes", method_bytes},
+                                  {"fill", method_fill},
+                                  {"random", method_random},
+                                  {"random_bits", method_random_bits},
+                                  {"range", method_range},
+                                  {"reshape", method_reshape},
+                                  {"save", method_save},
+                                  {"slice", method_slice},
+                                  {"totable", method_totable},
+                                  {"view", method_view},
+                                  {"write", method_write},
+                                  {0}},
+    .fields = (const luaL_Reg[]){{"type", field_type}, {"shape", field_shape}, {0}},
+    .metamethods =
+        (const luaL_Reg[]){
+            {"__len", meta_length}, {"__index", meta_index}, {"__newindex", meta_newindex}, {0}},
+    .release = release,
+    .describe = describe,
+};
+
+void bind_open_array(lua_State *L) {
+  static const luaL_Reg functions[] = {{"array", gpu_array},
+                                       {"from_bits", gpu_from_bits},
+                                       {"from_bytes", gpu_from_bytes},
+                                       {"load", gpu_load},
+                                       {0}};
+  static const luaL_Reg of_context[] = {{"pinned_array", context_pinned_array}, {0}};
+  bind_register(L, &array_type);
+  bind_add_methods(L, &context_type, of_context);
+  luaL_setfuncs(L, functions, 0);
+}

@@ -1,0 +1,212 @@
+// Elements, lists of them and their layouts, between Lua and C.
+#include "bind/launch/launch.h"
+
+#include <stdio.h>
+
+ScalarType bind_check_scalar_type(lua_State *L, int index, const char *what) {
+  const char *names[SCALAR_COUNT] = {0};
+  for (ScalarType type = SCALAR_F16; type < SCALAR_COUNT; type++)
+    names[type - SCALAR_F16] = scalar_name(type);
+  return (ScalarType)(SCALAR_F16 + bind_check_choice(L, index, what, names));
+}
+
+Number bind_to_number(lua_State *L, int index) {
+  if (lua_isinteger(L, index))
+    return (Number){.kind = NUMBER_SIGNED, .integer = lua_tointeger(L, index)};
+  return (Number){.kind = NUMBER_REAL, .real = lua_tonumber(L, index)};
+}
+
+void bind_push_element(lua_State *L, ScalarType type, uint64_t bits) {
+  Number number = element_decode(type, bits);
+  if (number.kind == NUMBER_REAL)
+    lua_pushnumber(L, number.real);
+  else
+    lua_pushinteger(L, number.integer);
+}
+
+// Lua has no unsigned integers, so a u64 takes the bits of a signed one.
+static bool test_element(lua_State *L, int index, ScalarType type, uint64_t *bits) {
+  if (lua_type(L, index) != LUA_TNUMBER)
+    return bind_test_scalar(L, index, bits) == type;
+  Number number = bind_to_number(L, index);
+  if (type == SCALAR_U64 && number.kind == NUMBER_SIGNED)
+    number.kind = NUMBER_UNSIGNED;
+  return element_encode(type, number, bits);
+}
+
+uint64_t bind_check_element(lua_State *L, int index, ScalarType type, const char *what) {
+  uint64_t bits = 0;
+  if (test_element(L, index, type, &bits))
+    return bits;
+  if (lua_type(L, index) == LUA_TNUMBER) {
+    Error error = {0};
+    element_misfit(type, bind_to_number(L, index), what, &error);
+    bind_raise(L, &error);
+  }
+  ScalarType given = bind_test_scalar(L, index, &bits);
+  bind_usage(L, "%s must be a number or gpu.%s(x), not %s", what, scalar_name(type),
+             given ? scalar_name(given) : bind_type_name(L, index));
+}
+
+// The first item at each depth gives the length there; read_list holds the others to it.
+static void measure_lists(lua_State *L, int index, Layout *layout) {
+  lua_pushvalue(L, index);
+  while (lua_istable(L, -1)) {
+    if (layout->rank == LAYOUT_MAX_RANK)
+      bind_fail(L, ERROR_LIMIT, "lists may be nested at most %d deep", LAYOUT_MAX_RANK);
+    layout->lengths[layout->rank++] = lua_rawlen(L, -1);
+    lua_rawgeti(L, -1, 1);
+    lua_replace(L, -2);
+  }
+  lua_pop(L, 1);
+}
+
+Layout bind_check_layout(lua_State *L, int index, ScalarType type, const char *what) {
+  const Array *array = bind_test(L, index, &array_type);
+  Layout layout = {0};
+  if (array)
+    layout = array->layout;
+  else if (lua_istable(L, index))
+    measure_lists(L, index, &layout);
+  else if (lua_type(L, index) == LUA_TNUMBER)
+    layout =
+        layout_flat(type, (size_t)bind_check_integer(L, index, "the count", 0, LUA_MAXINTEGER));
+  else
+    bind_type_error(L, index, what, "a count, a list or an array");
+  layout.type = type;
+  Error error = {0};
+  if (!layout_measure(&layout, &error))
+    bind_raise(L, &error);
+  return layout;
+}
+
+typedef struct {
+  Array *array;
+  ScalarType written_as;
+  size_t size;
+} ListReader;
+
+static void read_element(lua_State *L, const ListReader *reader, size_t position) {
+  uint64_t bits = 0;
+  if (!test_element(L, -1, reader->written_as, &bits)) {
+    char what[32];
+    snprintf(what, sizeof what, "element %zu", position + 1);
+    bits = bind_check_element(L, lua_gettop(L), reader->written_as, what);
+  }
+  element_store(reader->array->data, reader->size, position, bits);
+}
+
+// Reads the table on top of the stack, which is number `ordinal` of those at its depth.
+static void read_list(lua_State *L, const ListReader *reader, size_t depth, size_t ordinal) {
+  const Layout *layout = &reader->array->layout;
+  size_t length = layout->lengths[depth], seen = 0;
+  if (!lua_istable(L, -1) || lua_rawlen(L, -1) != length)
+    bind_usage(L, "nested lists must be alike: each at depth %zu needs %zu items, as the first has",
+               depth + 1, length);
+  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1), seen++) {
+    size_t offset = lua_isinteger(L, -2) ? (size_t)lua_tointeger(L, -2) - 1 : length;
+    if (offset >= length)
+      bind_usage(L, "the data must be a list, with no gaps and no other keys");
+    if (depth + 1 < layout->rank)
+      read_list(L, reader, depth + 1, ordinal * length + offset);
+    else
+      read_element(L, reader, ordinal * length + offset);
+  }
+  if (seen != length)
+    bind_usage(L, "the data must be a list, with no gaps and no other keys");
+}
+
+void bind_read_lists(lua_State *L, int index, Array *array, bool as_bits) {
+  static const ScalarType patterns[] = {
+      [1] = SCALAR_U8, [2] = SCALAR_U16, [4] = SCALAR_U32, [8] = SCALAR_U64};
+  size_t size = scalar_size(array->layout.type);
+  ListReader reader = {array, as_bits ? patterns[size] : array->layout.type, size};
+  luaL_checkstack(L, 2 * LAYOUT_MAX_RANK + LUA_MINSTACK, NULL);
+  lua_pushvalue(L, index);
+  read_list(L, &reader, 0, 0);
+  lua_pop(L, 1);
+}
+
+static void release_held(void *held) {
+  array_release(*(Array **)held);
+}
+
+Array **bind_array_scope(lua_State *L, int arguments) {
+  lua_settop(L, arguments);
+  return bind_scope(L, sizeof(Array *), release_held);
+}
+
+const Array *bind_check_data(lua_State *L, int index, ScalarType type, const char *what,
+                             Array **held) {
+  Array *array = bind_test(L, index, &array_type);
+  if (array && array->layout.type != type)
+    bind_usage(L, "%s must hold %s, not %s; gpu.array(\"%s\", array) converts it", what,
+               scalar_name(type), scalar_name(array->layout.type), scalar_name(type));
+  if (array)
+    return *held = array_retain(array);
+  if (!lua_istable(L, index))
+    bind_type_error(L, index, what, "a list or an array");
+  Layout layout = bind_check_layout(L, index, type, what);
+  Error error = {0};
+  *held = array_new(&layout, NULL, &error);
+  if (!*held)
+    bind_raise(L, &error);
+  bind_read_lists(L, index, *held, false);
+  return *held;
+}
+
+static void check_match(lua_State *L, const Layout *wanted, const Array *given, const char *what) {
+  Error error = {0};
+  if (!layout_match(wanted, &given->layout, what, &error))
+    bind_raise(L, &error);
+}
+
+const Array *bind_check_contents(lua_State *L, int index, const Layout *layout, Array **held) {
+  check_match(L, layout, bind_check_data(L, index, layout->type, "the data", held), "the data");
+  return *held;
+}
+
+int bind_read_method(lua_State *L, const Layout *(*layout_of_self)(lua_State *L),
+                     bool (*read_self)(lua_State *L, void *host, Error *error)) {
+  void **slot = bind_result(L, 2, &array_type);
+  const Layout *layout = layout_of_self(L);
+  Error error = {0};
+  Array *into;
+  if (lua_isnil(L, 2)) {
+    into = *slot = array_new(layout, NULL, &error);
+  } else {
+    into = bind_check(L, 2, &array_type, "the array to read into");
+    check_match(L, layout, into, "the array to read into");
+    lua_pushvalue(L, 2);
+  }
+  if (!into || !read_self(L, into->data, &error))
+    bind_raise(L, &error);
+  if (*slot)
+    bind_account(L, layout_bytes(layout));
+  return 1;
+}
+
+Layout bind_check_slice(lua_State *L, int index, const Layout *layout, size_t *offset) {
+  lua_Integer count = (lua_Integer)layout->count;
+  lua_Integer first = bind_check_integer(L, index, "first", 1, count + 1);
+  lua_Integer last =
+      lua_isnil(L, index + 1) ? count : bind_check_integer(L, index + 1, "last", first - 1, count);
+  *offset = (size_t)(first - 1) * scalar_size(layout->type);
+  return layout_flat(layout->type, (size_t)(last - first + 1));
+}
+
+Layout bind_check_retype(lua_State *L, int index, const Layout *layout) {
+  Layout retyped;
+  Error error = {0};
+  if (!layout_retype(layout, bind_check_scalar_type(L, index, "the type"), &retyped, &error))
+    bind_raise(L, &error);
+  return retyped;
+}
+
+void bind_push_shape(lua_State *L, Layout layout) {
+  lua_createtable(L, (int)layout.rank, 0);
+  for (size_t i = 0; i < layout.rank; i++) {
+    lua_pushinteger(L, (lua_Integer)layout.lengths[i]);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+}

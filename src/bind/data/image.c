@@ -1,0 +1,210 @@
+// Images and their samplers.
+#include "bind/launch/launch.h"
+
+#include <limits.h>
+
+#define SETTINGS 2
+
+static Image *self(lua_State *L) {
+  return bind_check(L, 1, &image_type, "self");
+}
+
+// These leave what they read on the stack.
+
+static size_t size_setting(lua_State *L, const char *key, size_t otherwise) {
+  if (!bind_field(L, SETTINGS, key))
+    return otherwise;
+  return (size_t)bind_check_integer(L, lua_gettop(L), key, 1, INT_MAX);
+}
+
+static bool flag_setting(lua_State *L, const char *key) {
+  return bind_field(L, SETTINGS, key) && bind_check_boolean(L, lua_gettop(L), key);
+}
+
+static int choice_setting(lua_State *L, const char *key, const char *const *choices,
+                          int otherwise) {
+  return bind_field(L, SETTINGS, key) ? bind_check_choice(L, lua_gettop(L), key, choices)
+                                      : otherwise;
+}
+
+static ScalarType read_pixels(lua_State *L, Array **held) {
+  int data = bind_field(L, SETTINGS, "data") ? lua_gettop(L) : 0;
+  const Array *array = data ? bind_test(L, data, &array_type) : NULL;
+  ScalarType type = array ? array->layout.type : SCALAR_F32;
+  if (bind_field(L, SETTINGS, "type"))
+    type = bind_check_scalar_type(L, lua_gettop(L), "type");
+  if (data)
+    bind_check_data(L, data, type, "data", held);
+  return type;
+}
+
+static ImageFormat read_format(lua_State *L, ScalarType type, const Array *pixels) {
+  size_t rank = pixels ? pixels->layout.rank : 0;
+  const size_t *shape = rank == 2 || rank == 3 ? pixels->layout.lengths : NULL;
+  ImageFormat format = {.scalar = type};
+  format.height = size_setting(L, "height", shape ? shape[0] : 0);
+  format.width = size_setting(L, "width", shape ? shape[1] : 0);
+  format.channels = (unsigned)size_setting(L, "channels", rank == 3 ? shape[2] : 1);
+  format.normalized = flag_setting(L, "normalized");
+  return format;
+}
+
+static int context_image(lua_State *L) {
+  static const char *const keys[] = {"type",       "width", "height", "channels",
+                                     "normalized", "data",  NULL};
+  Array **held = bind_array_scope(L, SETTINGS);
+  void **slot = bind_new(L, &image_type);
+  int result = lua_gettop(L);
+  bind_check_keys(L, SETTINGS, "the image's settings", keys);
+  ScalarType type = read_pixels(L, held);
+  ImageFormat format = read_format(L, type, *held);
+  Context *context = bind_check(L, 1, &context_type, "self");
+  Layout layout;
+  Error error = {0};
+  if (image_layout(&format, &layout, &error) &&
+      (!*held || layout_match(&layout, &(*held)->layout, "data", &error)))
+    *slot = image_new(context, &format, *held ? (*held)->data : NULL, &error);
+  if (!*slot)
+    bind_raise(L, &error);
+  lua_settop(L, result);
+  bind_account(L, layout_bytes(&layout));
+  return 1;
+}
+
+static const Layout *layout_of_self(lua_State *L) {
+  return &self(L)->layout;
+}
+
+static bool read_self(lua_State *L, void *host, Error *error) {
+  return image_read(self(L), host, error);
+}
+
+static int method_read(lua_State *L) {
+  return bind_read_method(L, layout_of_self, read_self);
+}
+
+static int method_write(lua_State *L) {
+  Array **held = bind_array_scope(L, 2);
+  Image *image = self(L);
+  const Array *pixels = bind_check_contents(L, 2, &image->layout, held);
+  Error error = {0};
+  return bind_self_or_raise(L, image_write(image, pixels->data, &error), &error);
+}
+
+static int field_type(lua_State *L) {
+  lua_pushstring(L, scalar_name(self(L)->format.scalar));
+  return 1;
+}
+
+static int field_width(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)self(L)->format.width);
+  return 1;
+}
+
+static int field_height(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)self(L)->format.height);
+  return 1;
+}
+
+static int field_channels(lua_State *L) {
+  lua_pushinteger(L, self(L)->format.channels);
+  return 1;
+}
+
+static int field_normalized(lua_State *L) {
+  lua_pushboolean(L, self(L)->format.normalized);
+  return 1;
+}
+
+static void release_image(void *image) {
+  image_release(image);
+}
+
+static void describe_image(const void *object, Text *out) {
+  const ImageFormat *format = &((const Image *)object)->format;
+  text_format(out, "%zu x %zu, %u of %s%s", format->width, format->height, format->channels,
+              format->normalized ? "normalized " : "", scalar_name(format->scalar));
+}
+
+const BindType image_type = {
+    .name = "image",
+    .methods = (const luaL_Reg[]){{"read", method_read}, {"write", method_write}, {0}},
+    .fields = (const luaL_Reg[]){{"type", field_type},
+                                 {"width", field_width},
+                                 {"height", field_height},
+                                 {"channels", field_channels},
+                                 {"normalized", field_normalized},
+                                 {0}},
+    .release = release_image,
+    .describe = describe_image,
+};
+
+// In the order of Addressing.
+static const char *const addressings[] = {"none",   "clamp_to_edge",   "clamp",
+                                          "repeat", "mirrored_repeat", NULL};
+static const char *const filters[] = {"nearest", "linear", NULL};
+
+static int context_sampler(lua_State *L) {
+  static const char *const keys[] = {"addressing", "filter", "normalized", NULL};
+  void **slot = bind_result(L, SETTINGS, &sampler_type);
+  SamplerSettings settings = {.addressing = ADDRESS_CLAMP_TO_EDGE};
+  if (!lua_isnil(L, SETTINGS)) {
+    bind_check_keys(L, SETTINGS, "the sampler's settings", keys);
+    settings.addressing = choice_setting(L, "addressing", addressings, ADDRESS_CLAMP_TO_EDGE);
+    settings.linear = choice_setting(L, "filter", filters, 0) == 1;
+    settings.normalized = flag_setting(L, "normalized");
+    lua_settop(L, SETTINGS + 1);
+  }
+  Error error = {0};
+  *slot = sampler_new(bind_check(L, 1, &context_type, "self"), &settings, &error);
+  if (!*slot)
+    bind_raise(L, &error);
+  return 1;
+}
+
+static void release_sampler(void *sampler) {
+  sampler_release(sampler);
+}
+
+static void describe_sampler(const void *object, Text *out) {
+  const SamplerSettings *settings = &((const Sampler *)object)->settings;
+  text_format(out, "%s, %s%s", filters[settings->linear], addressings[settings->addressing],
+              settings->normalized ? ", normalized" : "");
+}
+
+static const SamplerSettings *sampler_settings(lua_State *L) {
+  return &((const Sampler *)bind_check(L, 1, &sampler_type, "self"))->settings;
+}
+
+static int sampler_addressing(lua_State *L) {
+  lua_pushstring(L, addressings[sampler_settings(L)->addressing]);
+  return 1;
+}
+
+static int sampler_filter(lua_State *L) {
+  lua_pushstring(L, filters[sampler_settings(L)->linear]);
+  return 1;
+}
+
+static int sampler_normalized(lua_State *L) {
+  lua_pushboolean(L, sampler_settings(L)->normalized);
+  return 1;
+}
+
+const BindType sampler_type = {
+    .name = "sampler",
+    .fields = (const luaL_Reg[]){{"addressing", sampler_addressing},
+                                 {"filter", sampler_filter},
+                                 {"normalized", sampler_normalized},
+                                 {0}},
+    .release = release_sampler,
+    .describe = describe_sampler,
+};
+
+void bind_open_image(lua_State *L) {
+  static const luaL_Reg of_context[] = {
+      {"image", context_image}, {"sampler", context_sampler}, {0}};
+  bind_register(L, &image_type);
+  bind_register(L, &sampler_type);
+  bind_add_methods(L, &context_type, of_context);
+}

@@ -1,0 +1,82 @@
+#include "bind/launch/launch.h"
+
+static Kernel *self(lua_State *L) {
+  return bind_check(L, 1, &kernel_type, "self");
+}
+
+static int build_kernel(lua_State *L) {
+  void **slot = bind_result(L, 2, &kernel_type);
+  Build *build = bind_check(L, 1, &build_type, "self");
+  Error error = {0};
+  *slot = kernel_new(build, bind_check_string(L, 2, "the kernel's name"), &error);
+  if (!*slot)
+    bind_raise(L, &error);
+  return 1;
+}
+
+// Timing a launch costs as much as the launch itself, so one whose event is dropped is not timed.
+static int method_launch(lua_State *L) {
+  if (lua_gettop(L) < 2)
+    lua_settop(L, 2);
+  int last = lua_gettop(L);
+  void **event = bind_result_is_used(L) ? bind_new_event(L) : NULL;
+  Kernel *kernel = self(L);
+  Call *call = bind_read_call(L, kernel, 2, last);
+  DeviceTimer *timer = NULL;
+  Error error = {0};
+  if (!call_bind(call, &error) || !call_run(call, event ? &timer : NULL, &error))
+    bind_raise(L, &error);
+  if (!event)
+    return 0;
+  bind_set_event(event, kernel, timer);
+  return 1;
+}
+
+static int context_wait(lua_State *L) {
+  Error error = {0};
+  if (!context_finish(bind_check(L, 1, &context_type, "self"), &error))
+    bind_raise(L, &error);
+  return 0;
+}
+
+static int field_name(lua_State *L) {
+  lua_pushstring(L, self(L)->symbol->name);
+  return 1;
+}
+
+static int field_max_group(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)self(L)->max_group);
+  return 1;
+}
+
+static void release(void *kernel) {
+  kernel_release(kernel);
+}
+
+static void describe(const void *object, Text *out) {
+  const Kernel *kernel = object;
+  text_format(out, "%s(", kernel->symbol->name);
+  for (size_t i = 0; i < kernel->symbol->params.count; i++) {
+    const Param *param = &kernel->symbol->params.items[i];
+    text_format(out, "%s%s%s%s", i ? ", " : "", param->type_name ? param->type_name : "?",
+                param->name ? " " : "", param->name ? param->name : "");
+  }
+  text_format(out, ") on %s", kernel->lane->device->id);
+}
+
+const BindType kernel_type = {
+    .name = "kernel",
+    .methods = (const luaL_Reg[]){{"launch", method_launch}, {0}},
+    .fields = (const luaL_Reg[]){{"name", field_name}, {"max_group", field_max_group}, {0}},
+    .release = release,
+    .describe = describe,
+};
+
+void bind_open_kernel(lua_State *L) {
+  static const luaL_Reg of_build[] = {{"kernel", build_kernel}, {0}};
+  static const luaL_Reg of_context[] = {{"finish", context_wait}, {0}};
+  bind_probe_results(L);
+  bind_register(L, &kernel_type);
+  bind_add_methods(L, &build_type, of_build);
+  bind_add_methods(L, &context_type, of_context);
+}

@@ -1,0 +1,93 @@
+// What the bindings of data and launches know of each other.
+//
+// Pushing an object can run a script's finalizer, which may close anything. So a function makes its
+// handle or scope first, and only then takes pointers from its arguments.
+#ifndef GPULUA_BIND_LAUNCH_LAUNCH_H
+#define GPULUA_BIND_LAUNCH_LAUNCH_H
+
+#include "bind/types.h"
+#include "runtime/launch/kernel.h"
+
+extern const BindType array_type, buffer_type, image_type, sampler_type, value_type, kernel_type;
+
+// Like those of bind/types.h.
+void bind_open_array(lua_State *L);
+void bind_open_compare(lua_State *L);
+void bind_open_buffer(lua_State *L);
+void bind_open_image(lua_State *L);
+void bind_open_value(lua_State *L);
+void bind_open_kernel(lua_State *L);
+void bind_open_event(lua_State *L);
+void bind_open_sequence(lua_State *L);
+
+// bind_new, above exactly `arguments` stack slots.
+static inline void **bind_result(lua_State *L, int arguments, const BindType *type) {
+  lua_settop(L, arguments);
+  return bind_new(L, type);
+}
+
+// Ends a method that gives its own object, or raises the error.
+static inline int bind_self_or_raise(lua_State *L, bool ok, Error *error) {
+  if (!ok)
+    bind_raise(L, error);
+  lua_pushvalue(L, 1);
+  return 1;
+}
+
+// --- bind/data/elements.c
+
+ScalarType bind_check_scalar_type(lua_State *L, int index, const char *what);
+// The value at `index` is a number.
+Number bind_to_number(lua_State *L, int index);
+void bind_push_element(lua_State *L, ScalarType type, uint64_t bits);
+// The bits of a number or typed scalar, as an element of that type.
+uint64_t bind_check_element(lua_State *L, int index, ScalarType type, const char *what);
+
+// The layout of a count, of nested lists, or of an array, for elements of `type`.
+Layout bind_check_layout(lua_State *L, int index, ScalarType type, const char *what);
+// Fills `array` from the lists that gave its layout: with values, or with bit patterns.
+void bind_read_lists(lua_State *L, int index, Array *array, bool as_bits);
+
+// A scope, above exactly `arguments` stack slots, that releases the array put into it.
+Array **bind_array_scope(lua_State *L, int arguments);
+// Puts into `*held` an array of `type`: the one at `index`, or a new one from the lists there.
+const Array *bind_check_data(lua_State *L, int index, ScalarType type, const char *what,
+                             Array **held);
+// The same, for data that must have the type and count of `layout`.
+const Array *bind_check_contents(lua_State *L, int index, const Layout *layout, Array **held);
+// The method `read([into])` of a type whose objects have elements on a device.
+int bind_read_method(lua_State *L, const Layout *(*layout_of_self)(lua_State *L),
+                     bool (*read_self)(lua_State *L, void *host, Error *error));
+
+// Reads `first` and `last` from `index` on. Gives the slice's layout, and its offset in bytes.
+Layout bind_check_slice(lua_State *L, int index, const Layout *layout, size_t *offset);
+// The layout as the type at `index`.
+Layout bind_check_retype(lua_State *L, int index, const Layout *layout);
+// Takes a copy, since pushing could close its owner.
+void bind_push_shape(lua_State *L, Layout layout);
+
+// --- bind/data/value.c
+
+// The typed value or gpu.null at `index`, or NULL.
+Value *bind_test_value(lua_State *L, int index);
+
+// --- bind/launch/call.c
+
+void bind_read_argument(lua_State *L, int index, Argument *argument);
+// Reads the range at `index`, and the arguments after it up to `last`, into the kernel's own call.
+Call *bind_read_call(lua_State *L, Kernel *kernel, int index, int last);
+
+// --- bind/launch/event.c
+
+// Pushes a closed event, and gives the slot for bind_set_event.
+void **bind_new_event(lua_State *L);
+void bind_set_event(void **slot, const Kernel *kernel, DeviceTimer *timer);
+
+// --- bind/launch/results.c
+
+// Finds out, once, whether bind_result_is_used can tell.
+void bind_probe_results(lua_State *L);
+// False only if the caller of the running C function is known to drop what it returns.
+bool bind_result_is_used(lua_State *L);
+
+#endif

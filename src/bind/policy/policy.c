@@ -1,0 +1,279 @@
+// gpu.policy, and the policy object.
+#include "bind/policy/policy.h"
+
+#include <string.h>
+
+// In each, the second word stands for true.
+static const char *const conflict_words[] = {"refuse", "override", NULL};
+static const char *const intrinsics_words[] = {"allow", "refuse", NULL};
+static const char *const warnings_words[] = {"warn", "error", NULL};
+
+RuleSet policy_check_rules(lua_State *L, int index, const char *what) {
+  if (lua_type(L, index) == LUA_TSTRING && strcmp(bind_check_string(L, index, what), "all") == 0)
+    return RULES_ALL;
+  if (!lua_istable(L, index))
+    bind_type_error(L, index, what, "a list of rules or \"all\"");
+  const char *names[RULE_COUNT + 1] = {0};
+  for (Rule rule = 0; rule < RULE_COUNT; rule++)
+    names[rule] = rule_name(rule);
+  index = lua_absindex(L, index);
+  RuleSet rules = 0;
+  for (size_t i = bind_check_list(L, index, what); i > 0; i--) {
+    lua_rawgeti(L, index, (lua_Integer)i);
+    rules |= RULE_BIT(bind_check_choice(L, -1, "a waived rule", names));
+    lua_pop(L, 1);
+  }
+  return rules;
+}
+
+void policy_push_rules(lua_State *L, RuleSet rules) {
+  lua_newtable(L);
+  lua_Integer count = 0;
+  for (Rule rule = 0; rule < RULE_COUNT; rule++) {
+    if (rules & RULE_BIT(rule)) {
+      lua_pushstring(L, rule_name(rule));
+      lua_rawseti(L, -2, ++count);
+    }
+  }
+}
+
+static void set_reason(lua_State *L, int index, Policy *policy) {
+  const char *reason = lua_isnoneornil(L, index) ? NULL : bind_check_string(L, index, "reason");
+  if (policy->waived && (!reason || !reason[strspn(reason, " \t\r\n")]))
+    bind_usage(L, "a waiver needs a reason, as in reason = \"the result is only displayed\"");
+  free(policy->reason);
+  policy->reason = mem_string(reason);
+}
+
+// The screen compares words, so an entry such as "-mllvm -x" vouches for both of its own.
+static void read_trust(lua_State *L, int index, Strings *trusted) {
+  size_t count = bind_check_list(L, index, "trust");
+  for (size_t i = 1; i <= count; i++) {
+    Error error = {0};
+    lua_rawgeti(L, index, (lua_Integer)i);
+    if (!options_split(bind_check_string(L, -1, "a trusted option"), trusted, &error))
+      bind_raise(L, &error);
+    lua_pop(L, 1);
+  }
+}
+
+// Without `words`, the field is a boolean.
+static void read_switch(lua_State *L, int table, const char *key, const char *const *words,
+                        bool *value) {
+  if (bind_field(L, table, key)) {
+    *value = words ? bind_check_choice(L, -1, key, words) : bind_check_boolean(L, -1, key);
+    lua_pop(L, 1);
+  }
+}
+
+// Fills the policy on top of the stack.
+static void read_table(lua_State *L, int table, ScriptPolicy *object) {
+  static const char *const keys[] = {"waive",       "reason",   "on_conflict", "trust",
+                                     "intrinsics",  "warnings", "rules",       "binaries",
+                                     "experiments", NULL};
+  int handle = lua_gettop(L);
+  Policy *policy = &object->policy;
+  bind_check_keys(L, table, "gpu.policy", keys);
+  if (bind_field(L, table, "waive"))
+    policy->waived = policy_check_rules(L, -1, "waive");
+  if (!bind_field(L, table, "reason"))
+    lua_pushnil(L);
+  set_reason(L, -1, policy);
+  if (bind_field(L, table, "trust"))
+    read_trust(L, lua_gettop(L), &policy->trusted);
+  read_switch(L, table, "on_conflict", conflict_words, &policy->override);
+  read_switch(L, table, "intrinsics", intrinsics_words, &policy->refuse_intrinsics);
+  read_switch(L, table, "warnings", warnings_words, &policy->warnings_are_errors);
+  read_switch(L, table, "binaries", NULL, &object->binaries);
+  read_switch(L, table, "experiments", NULL, &object->experiments);
+  if (bind_field(L, table, "rules")) {
+    team_rules_push_list(L, lua_gettop(L));
+    lua_setiuservalue(L, handle, 1);
+  }
+  lua_settop(L, handle);
+}
+
+ScriptPolicy *policy_push_new(lua_State *L, int index, const ScriptPolicy *project) {
+  bool given = !lua_isnoneornil(L, index);
+  index = lua_absindex(L, index);
+  void **slot = bind_new(L, &policy_type);
+  ScriptPolicy *object = *slot = mem_zeroed(sizeof(*object));
+  const ScriptPolicy *original = given ? bind_test(L, index, &policy_type) : NULL;
+  if (original) {
+    *object = *original;
+    object->policy = (Policy){0};
+    policy_copy(&object->policy, &original->policy);
+    lua_getiuservalue(L, index, 1);
+    lua_setiuservalue(L, -2, 1);
+    return object;
+  }
+  object->policy.refuse_intrinsics = project && project->policy.refuse_intrinsics;
+  object->policy.warnings_are_errors = project && project->policy.warnings_are_errors;
+  if (given && !lua_istable(L, index))
+    bind_type_error(L, index, "policy", "a policy or a table");
+  if (given)
+    read_table(L, index, object);
+  return object;
+}
+
+// With nil at `index`, the result is the project's policy if `by_default`, and else the strict one.
+static ScriptPolicy *push_within_ceiling(lua_State *L, int index, bool by_default) {
+  bool given = !lua_isnoneornil(L, index);
+  if (given)
+    lua_pushvalue(L, index);
+  else
+    lua_pushnil(L);
+  const ScriptPolicy *project = project_push(L);
+  ScriptPolicy *object = policy_push_new(L, !given && by_default ? -1 : -2, project);
+  lua_replace(L, -3);
+  lua_pop(L, 1);
+  project_check_ceiling(L, object);
+  return object;
+}
+
+// Always a copy, so that closing a policy takes nothing from a context that was given it.
+const Policy *bind_push_policy(lua_State *L, int index) {
+  return &push_within_ceiling(L, index, true)->policy;
+}
+
+static int gpu_policy(lua_State *L) {
+  push_within_ceiling(L, 1, false);
+  return 1;
+}
+
+static int core_default_policy(lua_State *L) {
+  lua_pushnil(L);
+  bind_push_policy(L, -1);
+  return 1;
+}
+
+static int core_experiment_policy(lua_State *L) {
+  lua_settop(L, 3);
+  RuleSet more = policy_check_rules(L, 2, "waive");
+  ScriptPolicy *object = push_within_ceiling(L, 1, true);
+  if (more & ~object->policy.waived) {
+    object->policy.waived |= more;
+    object->for_experiment = true;
+    set_reason(L, 3, &object->policy);
+    project_check_ceiling(L, object);
+  }
+  return 1;
+}
+
+static int core_rules(lua_State *L) {
+  lua_createtable(L, RULE_COUNT, 0);
+  for (Rule rule = 0; rule < RULE_COUNT; rule++) {
+    lua_newtable(L);
+    bind_set_string(L, "name", rule_name(rule));
+    bind_set_string(L, "holds", rule_promise(rule));
+    bind_set_string(L, "consequence", rule_consequence(rule));
+    bind_set_string(L, "example", rule_example(rule));
+    lua_rawseti(L, -2, (lua_Integer)rule + 1);
+  }
+  return 1;
+}
+
+static const ScriptPolicy *self(lua_State *L) {
+  return bind_check(L, 1, &policy_type, "self");
+}
+
+static int field_waive(lua_State *L) {
+  policy_push_rules(L, self(L)->policy.waived);
+  return 1;
+}
+
+static int field_reason(lua_State *L) {
+  lua_pushstring(L, self(L)->policy.reason);
+  return 1;
+}
+
+static int field_on_conflict(lua_State *L) {
+  lua_pushstring(L, conflict_words[self(L)->policy.override]);
+  return 1;
+}
+
+static int field_trust(lua_State *L) {
+  bind_push_strings(L, &self(L)->policy.trusted);
+  return 1;
+}
+
+static int field_intrinsics(lua_State *L) {
+  lua_pushstring(L, intrinsics_words[self(L)->policy.refuse_intrinsics]);
+  return 1;
+}
+
+static int field_warnings(lua_State *L) {
+  lua_pushstring(L, warnings_words[self(L)->policy.warnings_are_errors]);
+  return 1;
+}
+
+static int field_rules(lua_State *L) {
+  self(L);
+  lua_getiuservalue(L, 1, 1);
+  team_rules_push_table(L, lua_gettop(L));
+  return 1;
+}
+
+static int field_binaries(lua_State *L) {
+  lua_pushboolean(L, self(L)->binaries);
+  return 1;
+}
+
+static int field_experiments(lua_State *L) {
+  lua_pushboolean(L, self(L)->experiments);
+  return 1;
+}
+
+static void release(void *object) {
+  policy_free(&((ScriptPolicy *)object)->policy);
+  free(object);
+}
+
+static void describe(const void *object, Text *out) {
+  const Policy *policy = &((const ScriptPolicy *)object)->policy;
+  if (policy->waived) {
+    char *rules = policy->waived == RULES_ALL ? NULL : rules_phrase(policy->waived);
+    text_format(out, "waives %s (%s)", rules ? rules : "all rules",
+                policy->reason ? policy->reason : "");
+    free(rules);
+  } else {
+    text_add(out, "strict");
+  }
+  text_add(out, policy->override ? ", overrides conflicts" : "");
+  text_add(out, policy->refuse_intrinsics ? ", refuses intrinsics" : "");
+  text_add(out, policy->warnings_are_errors ? ", warnings are errors" : "");
+  for (size_t i = 0; i < policy->trusted.count; i++)
+    text_format(out, "%s %s", i ? "" : ", trusts", policy->trusted.items[i]);
+}
+
+static const luaL_Reg methods[] = {{"check", policy_check_method}, {NULL, NULL}};
+
+static const luaL_Reg fields[] = {
+    {"waive", field_waive}, {"reason", field_reason},         {"on_conflict", field_on_conflict},
+    {"trust", field_trust}, {"intrinsics", field_intrinsics}, {"warnings", field_warnings},
+    {"rules", field_rules}, {"binaries", field_binaries},     {"experiments", field_experiments},
+    {NULL, NULL},
+};
+
+const BindType policy_type = {
+    .name = "policy",
+    .methods = methods,
+    .fields = fields,
+    .release = release,
+    .describe = describe,
+};
+
+void bind_open_policy(lua_State *L) {
+  static const luaL_Reg internals[] = {{"default_policy", core_default_policy},
+                                       {"experiment_policy", core_experiment_policy},
+                                       {"rules", core_rules},
+                                       {NULL, NULL}};
+  bind_register(L, &policy_type);
+  project_locate(L);
+  lua_pushcfunction(L, gpu_policy);
+  lua_setfield(L, -2, "policy");
+  bind_push_core(L);
+  luaL_setfuncs(L, internals, 0);
+  luaL_setfuncs(L, policy_option_functions, 0);
+  lua_pop(L, 1);
+}

@@ -1,0 +1,56 @@
+// The records of the local database, and their keys.
+//
+// Entries lie under ascending numbers, before all the other records. A new table then overlaps only
+// the newest entries and the small indexes, so compaction seldom has to copy an old binary.
+#ifndef GPULUA_CACHE_LOCAL_INDEX_H
+#define GPULUA_CACHE_LOCAL_INDEX_H
+
+#include "cache/local/catalog.h"
+#include "cache/local/database.h"
+
+enum {
+  KIND_ENTRY = 'E',    // By number.
+  KIND_NAME = 'N',     // By program name, with or without a device: the last entry's number.
+  KIND_VARIANTS = 'R', // By request: its entries, one for each manifest.
+  KIND_SUMMARY = 'S',  // By entry key.
+  KIND_TOTALS = 'T',
+};
+
+#define MAX_VARIANTS 16
+
+typedef struct {
+  Digest key;
+  uint64_t number;
+} Variant;
+
+// The newest comes first.
+typedef struct {
+  Variant items[MAX_VARIANTS];
+  size_t count;
+} Variants;
+
+Key key_of_entry(uint64_t number);
+uint64_t number_in_key(const Key *key);
+Key key_of_digest(char kind, const Digest *digest);
+// `device` may be NULL.
+Key key_of_name(const char *name, const char *device);
+
+// A record that is absent reads as false, 0 or empty. So does one that is damaged, and it is
+// reported to the database.
+uint64_t index_get_name(const Key *key);
+void index_get_variants(const Digest *request, Variants *variants);
+bool index_get_summary(const Digest *key, Summary *summary);
+bool index_decode_summary(const Key *key, Reader value, Summary *summary);
+bool index_get_totals(Totals *totals);
+// Reports a record of any kind but an entry if its checksum is wrong.
+bool index_check(const Key *key, Reader value);
+
+void index_put_name(const Key *key, uint64_t number);
+// Deletes the record if there are none.
+void index_put_variants(const Digest *request, const Variants *variants);
+void index_put_summary(const Summary *summary);
+void index_put_totals(const Totals *totals);
+
+void summary_free(Summary *summary);
+
+#endif

@@ -1,0 +1,45 @@
+// What people do to the local cache. Unlike a build's calls, these report their faults.
+#ifndef GPULUA_CACHE_LOCAL_UPKEEP_H
+#define GPULUA_CACHE_LOCAL_UPKEEP_H
+
+#include "cache/local/catalog.h"
+#include "cache/local/usage.h"
+
+typedef struct {
+  Totals totals;
+  uint64_t disk_bytes;
+  Counts counts;
+} Statistics;
+
+bool upkeep_statistics(Statistics *statistics, Error *error);
+
+typedef LIST(Summary) Summaries;
+
+// Appends every entry, with the most recently used first.
+bool upkeep_list(Summaries *summaries, Error *error);
+void summaries_free(Summaries *summaries);
+
+typedef struct {
+  uint64_t entries, bytes;
+} Amount;
+
+// Removes the least recently used entries until at most `bytes` are left.
+bool upkeep_prune(uint64_t bytes, Amount *removed, Error *error);
+// Removes all entries, from this process's memory too, and resets the statistics.
+bool upkeep_clear(Amount *removed, Error *error);
+
+typedef struct {
+  uint64_t entries; // The sound ones. Where damage is not mended, those before it.
+  bool damaged, mended;
+} Verdict;
+
+// Reads every record, and mends any damage unless the mode forbids writing.
+bool upkeep_verify(Verdict *verdict, Error *error);
+
+// Writes the entries that any item of `selection` names: by program, by device, or by key or eight
+// or more of its first digits. An item that names none is an error. NULL selects all.
+bool upkeep_export(const char *path, const Strings *selection, Amount *written, Error *error);
+// Checks the whole bundle before it changes anything.
+bool upkeep_import(const char *path, Amount *added, Error *error);
+
+#endif

@@ -1,0 +1,84 @@
+#include "compile/artifact/artifact.h"
+
+#include <ctype.h>
+#include <string.h>
+
+Artifact *artifact_new(void) {
+  Artifact *artifact = mem_zeroed(sizeof *artifact);
+  artifact->references = 1;
+  return artifact;
+}
+
+Artifact *artifact_retain(Artifact *artifact) {
+  artifact->references++;
+  return artifact;
+}
+
+static void symbol_free(Symbol *symbol) {
+  for (size_t i = 0; i < symbol->params.count; i++) {
+    free(symbol->params.items[i].name);
+    free(symbol->params.items[i].type_name);
+  }
+  free(symbol->params.items);
+  free(symbol->name);
+  free(symbol->lowered);
+}
+
+void artifact_release(Artifact *artifact) {
+  if (!artifact || --artifact->references > 0)
+    return;
+  for (size_t i = 0; i < artifact->symbols.count; i++)
+    symbol_free(&artifact->symbols.items[i]);
+  for (size_t i = 0; i < artifact->intrinsics.count; i++) {
+    free(artifact->intrinsics.items[i].name);
+    free(artifact->intrinsics.items[i].file);
+  }
+  free(artifact->symbols.items);
+  free(artifact->intrinsics.items);
+  strings_free(&artifact->warnings);
+  text_free(&artifact->binary);
+  text_free(&artifact->listing);
+  text_free(&artifact->log);
+  free(artifact);
+}
+
+Symbol *artifact_add_symbol(Artifact *artifact, const char *name, const char *lowered) {
+  const int32_t unknown = RESOURCE_UNKNOWN;
+  Symbol *symbol = LIST_ADD(&artifact->symbols);
+  symbol->name = mem_string(name);
+  symbol->lowered = mem_string(lowered);
+  symbol->resources = (Resources){unknown, unknown, unknown, unknown, unknown, unknown, unknown};
+  return symbol;
+}
+
+static bool is_word_character(char c) {
+  return isalnum((unsigned char)c) || c == '_';
+}
+
+// Gives the next character that counts. Spaces count, as one, only between two words.
+static char next_significant(const char **at, char previous) {
+  const char *after = *at + strspn(*at, " \t\n");
+  bool separates = after != *at && is_word_character(previous) && is_word_character(*after);
+  *at = after + (!separates && *after);
+  return *(separates ? " " : after);
+}
+
+static bool same_expression(const char *a, const char *b) {
+  for (char previous = '\0';;) {
+    char c = next_significant(&a, previous);
+    if (c != next_significant(&b, previous))
+      return false;
+    if (c == '\0')
+      return true;
+    previous = c;
+  }
+}
+
+const Symbol *artifact_find_symbol(const Artifact *artifact, const char *name) {
+  for (size_t i = 0; i < artifact->symbols.count; i++) {
+    const Symbol *symbol = &artifact->symbols.items[i];
+    if (strcmp(symbol->lowered, name) == 0 || same_expression(symbol->name, name))
+      return symbol;
+  }
+  return NULL;
+}

@@ -1,0 +1,82 @@
+// What a compile gives: all that a build answers without asking a driver.
+#ifndef GPULUA_COMPILE_ARTIFACT_ARTIFACT_H
+#define GPULUA_COMPILE_ARTIFACT_ARTIFACT_H
+
+#include "data/scalar.h"
+#include "fpguard/rules.h"
+
+// Cache entries store these numbers, so new kinds go last.
+typedef enum {
+  PARAM_UNKNOWN, // Only `size` may be known. It takes a buffer or a typed value, never a number.
+  PARAM_VALUE,
+  PARAM_BUFFER,
+  PARAM_LOCAL,
+  PARAM_IMAGE,
+  PARAM_SAMPLER,
+  PARAM_KIND_COUNT,
+} ParamKind;
+
+typedef struct {
+  char *name;      // NULL when the compiler does not say.
+  char *type_name; // As the source spells it, such as "float4*"; NULL when unknown.
+  ParamKind kind;
+  ScalarType scalar; // Of the value or of a pointer's target; SCALAR_NONE when unknown.
+  uint32_t lanes;    // 1, or the width of a vector; 0 when unknown.
+  uint32_t size;     // The bytes passed by value; 0 when unknown.
+  bool read_only;
+} Param;
+
+#define RESOURCE_UNKNOWN (-1)
+
+// What a kernel's code object says of it.
+typedef struct {
+  int32_t registers, scalar_registers;
+  int32_t spills;        // Spilled registers.
+  int32_t private_bytes; // Stack and scratch memory for each work-item.
+  int32_t shared_bytes;
+  int32_t denormal_mode_f32, denormal_mode_f64; // AMD's two bits each; 3 keeps subnormals.
+} Resources;
+
+typedef struct {
+  char *name;    // What a script asks for: "saxpy", or the name expression "k<float, 2>".
+  char *lowered; // What the binary calls it.
+  LIST(Param) params;
+  Resources resources;
+} Symbol;
+
+// A call of an explicitly approximate or fused function in the user's source.
+typedef struct {
+  char *name, *file;
+  uint32_t line;
+  bool approximate; // False for fma().
+} Intrinsic;
+
+// Reference-counted, and never changed once shared. File names in it are the compiler's, which
+// unit_translate turns into the user's.
+typedef struct {
+  size_t references;
+  Text binary;  // Empty if the driver gives none.
+  Text listing; // PTX, where the compiler gives it beside the binary.
+  Text log;
+  Strings warnings; // From the screen of the source.
+  LIST(Symbol) symbols;
+  LIST(Intrinsic) intrinsics;
+  RuleSet unverified; // Rules that this compile could not vouch for.
+  double compile_seconds;
+} Artifact;
+
+Artifact *artifact_new(void);
+Artifact *artifact_retain(Artifact *artifact);
+// Accepts NULL.
+void artifact_release(Artifact *artifact);
+
+// Adds a symbol with no parameters and unknown resources. The address holds until the next one.
+Symbol *artifact_add_symbol(Artifact *artifact, const char *name, const char *lowered);
+// By either name, ignoring the spacing of a name expression. NULL if there is none.
+const Symbol *artifact_find_symbol(const Artifact *artifact, const char *name);
+
+void artifact_encode(Text *out, const Artifact *artifact);
+// Never NULL; check the reader.
+Artifact *artifact_decode(Reader *in);
+
+#endif

@@ -1,0 +1,95 @@
+// An artifact as bytes. Cache entries hold these, so a change here is a new entry format.
+#include "compile/artifact/artifact.h"
+
+static void encode_param(Text *out, const Param *param) {
+  wire_put_optional(out, param->name);
+  wire_put_optional(out, param->type_name);
+  wire_put_u32(out, param->kind);
+  wire_put_u32(out, param->scalar);
+  wire_put_u32(out, param->lanes);
+  wire_put_u32(out, param->size);
+  wire_put_u32(out, param->read_only);
+}
+
+static void decode_param(Reader *in, Param *param) {
+  param->name = wire_get_optional(in);
+  param->type_name = wire_get_optional(in);
+  param->kind = (ParamKind)wire_get_below(in, PARAM_KIND_COUNT);
+  param->scalar = (ScalarType)wire_get_below(in, SCALAR_COUNT);
+  param->lanes = wire_get_u32(in);
+  param->size = wire_get_u32(in);
+  param->read_only = wire_get_below(in, 2);
+}
+
+static const size_t resource_fields[] = {
+    offsetof(Resources, registers),
+    offsetof(Resources, scalar_registers),
+    offsetof(Resources, spills),
+    offsetof(Resources, private_bytes),
+    offsetof(Resources, shared_bytes),
+    offsetof(Resources, denormal_mode_f32),
+    offsetof(Resources, denormal_mode_f64),
+};
+
+static void encode_symbol(Text *out, const Symbol *symbol) {
+  wire_put_string(out, symbol->name);
+  wire_put_string(out, symbol->lowered);
+  for (size_t i = 0; i < COUNT_OF(resource_fields); i++)
+    wire_put_u32(out, *(const uint32_t *)((const char *)&symbol->resources + resource_fields[i]));
+  wire_put_u32(out, (uint32_t)symbol->params.count);
+  for (size_t i = 0; i < symbol->params.count; i++)
+    encode_param(out, &symbol->params.items[i]);
+}
+
+static void decode_symbol(Reader *in, Symbol *symbol) {
+  symbol->name = wire_get_string(in);
+  symbol->lowered = wire_get_string(in);
+  for (size_t i = 0; i < COUNT_OF(resource_fields); i++)
+    *(uint32_t *)((char *)&symbol->resources + resource_fields[i]) = wire_get_u32(in);
+  for (size_t left = wire_get_count(in); left > 0 && !in->failed; left--)
+    decode_param(in, LIST_ADD(&symbol->params));
+}
+
+static void encode_intrinsic(Text *out, const Intrinsic *intrinsic) {
+  wire_put_string(out, intrinsic->name);
+  wire_put_string(out, intrinsic->file);
+  wire_put_u32(out, intrinsic->line);
+  wire_put_u32(out, intrinsic->approximate);
+}
+
+static void decode_intrinsic(Reader *in, Intrinsic *intrinsic) {
+  intrinsic->name = wire_get_string(in);
+  intrinsic->file = wire_get_string(in);
+  intrinsic->line = wire_get_u32(in);
+  intrinsic->approximate = wire_get_below(in, 2);
+}
+
+void artifact_encode(Text *out, const Artifact *artifact) {
+  wire_put_bytes(out, artifact->binary.data, artifact->binary.size);
+  wire_put_bytes(out, artifact->listing.data, artifact->listing.size);
+  wire_put_bytes(out, artifact->log.data, artifact->log.size);
+  wire_put_strings(out, &artifact->warnings);
+  wire_put_u32(out, (uint32_t)artifact->symbols.count);
+  for (size_t i = 0; i < artifact->symbols.count; i++)
+    encode_symbol(out, &artifact->symbols.items[i]);
+  wire_put_u32(out, (uint32_t)artifact->intrinsics.count);
+  for (size_t i = 0; i < artifact->intrinsics.count; i++)
+    encode_intrinsic(out, &artifact->intrinsics.items[i]);
+  wire_put_u32(out, artifact->unverified);
+  wire_put_f64(out, artifact->compile_seconds);
+}
+
+Artifact *artifact_decode(Reader *in) {
+  Artifact *artifact = artifact_new();
+  wire_get_bytes(in, &artifact->binary);
+  wire_get_bytes(in, &artifact->listing);
+  wire_get_bytes(in, &artifact->log);
+  wire_get_strings(in, &artifact->warnings);
+  for (size_t left = wire_get_count(in); left > 0 && !in->failed; left--)
+    decode_symbol(in, LIST_ADD(&artifact->symbols));
+  for (size_t left = wire_get_count(in); left > 0 && !in->failed; left--)
+    decode_intrinsic(in, LIST_ADD(&artifact->intrinsics));
+  artifact->unverified = wire_get_u32(in);
+  artifact->compile_seconds = wire_get_f64(in);
+  return artifact;
+}

@@ -1,0 +1,24 @@
+// One gpulua-worker process, from its start to its end.
+#ifndef GPULUA_COMPILE_CHILD_H
+#define GPULUA_COMPILE_CHILD_H
+
+#include "fpguard/options/options.h"
+
+#include <sys/types.h>
+
+typedef struct {
+  pid_t pid;  // Also its process group.
+  int socket; // Never blocks.
+  char *scratch;
+} Child;
+
+bool child_start(Child *child, const FpTarget *target, Error *error);
+// Kills it and whatever it started, without waiting. Returns false if it was already reaped.
+bool child_kill(const Child *child);
+// Kills it, waits, and removes its scratch directory. If `crash` is not NULL, it
+// gets an error that tells how the process had ended and what it last printed.
+void child_stop(Child *child, Error *crash);
+// Lets go of a process that belongs to the parent of a fork.
+void child_forget(Child *child);
+
+#endif

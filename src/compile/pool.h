@@ -1,0 +1,58 @@
+// The worker processes, as their parent sees them. A worker starts when a job finds none idle for
+// its compiler, is reused, and ends with its parent. Call these from one thread.
+#ifndef GPULUA_COMPILE_POOL_H
+#define GPULUA_COMPILE_POOL_H
+
+#include "backends/backend.h"
+#include "compile/source/manifest.h"
+#include "compile/source/served.h"
+
+typedef enum {
+  JOB_COMPILE,
+  JOB_TRIAL_LOAD,
+  JOB_CHECK_ARCH,
+  JOB_DISASSEMBLE,
+  JOB_KIND_COUNT,
+} JobKind;
+
+// The caller fills the request, which is borrowed only during pool_start, zeroes the rest, and
+// keeps the job at one address until it is done or cancelled.
+typedef struct {
+  JobKind kind;
+  const Target *target;
+  double timeout; // In seconds.
+  // For JOB_COMPILE. `options`, `prelude` and `environment` are the screen's `passed`, `prelude`
+  // and `environment`; a worker that started under another environment is not reused.
+  const Policy *policy;
+  const Unit *unit;
+  const Strings *options, *kernels;
+  const char *prelude;
+  const Pairs *environment;
+  bool wants_served;
+  // For JOB_TRIAL_LOAD and JOB_DISASSEMBLE.
+  const Text *binary;
+
+  // The result, which job_free releases. File names in it are the compiler's: see unit_translate.
+  bool done;
+  Error error;        // Of kind ERROR_NONE after success. A `compile` error has its `log`.
+  Artifact *artifact; // After success; for JOB_DISASSEMBLE, with only a listing.
+  Manifest manifest;
+  char *uncacheable; // Why the manifest does not settle the result, or NULL.
+  Served served;     // If wanted, and if it holds all that the compiler needs.
+} Job;
+
+// The number of cores that this process may use.
+size_t pool_default_size(void);
+// Hands the job to a worker at once; the caller limits how many run together. A failure to start
+// one shows as a job that is done, with an error.
+void pool_start(Job *job);
+// Returns when a running job is done, a signal arrives, or `seconds` have passed. A worker that
+// dies gives its job a `crash` error, and one that passes the limit is killed and gives `timeout`.
+void pool_wait(double seconds);
+// Kills the job's worker, unless the job is done.
+void pool_cancel(Job *job);
+// Starts a job and waits for it or for an interrupt. On failure it moves the error to `error`.
+bool pool_run(Job *job, Error *error);
+void job_free(Job *job);
+
+#endif

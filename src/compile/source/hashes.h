@@ -1,0 +1,25 @@
+// The digests of files, remembered for as long as a file's device, inode, size and change time stay
+// the same. Call these from one thread.
+#ifndef GPULUA_COMPILE_SOURCE_HASHES_H
+#define GPULUA_COMPILE_SOURCE_HASHES_H
+
+#include "base/digest.h"
+#include "base/wire.h"
+
+#include <sys/stat.h>
+
+// `status` is what stat has just said of `path`. Returns false if the file cannot be read.
+bool hash_file(const char *path, const struct stat *status, Digest *digest);
+
+// Its two halves, for a caller that hashes a file in its own way. `status` was taken before the
+// file was read, and `started` before that.
+bool hashes_recall(const struct stat *status, Digest *digest);
+void hashes_learn(const struct stat *status, time_t started, const Digest *digest);
+
+// For handing what is remembered to later processes on this machine.
+void hashes_encode(Text *out);
+void hashes_decode(Reader *in);
+// How many files have been read that hashes_encode would hand on. A large one counts as many.
+size_t hashes_learned(void);
+
+#endif

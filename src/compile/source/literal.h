@@ -1,0 +1,14 @@
+// Numbers as C source text that every compiler reads back bit for bit, in any locale.
+#ifndef GPULUA_COMPILE_SOURCE_LITERAL_H
+#define GPULUA_COMPILE_SOURCE_LITERAL_H
+
+#include "base/text.h"
+#include "data/scalar.h"
+
+// `bits` points to a value of `type`. An f16 becomes the `float` of the same value. Integers stay
+// usable in #if.
+void literal_write(Text *out, ScalarType type, const void *bits);
+// An integer of whichever type C gives it.
+void literal_write_integer(Text *out, int64_t value);
+
+#endif

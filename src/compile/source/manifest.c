@@ -1,0 +1,104 @@
+#include "compile/source/manifest.h"
+
+#include "compile/source/hashes.h"
+
+#include <string.h>
+
+// What has happened to a path, as the end of a phrase; NULL if nothing has.
+static const char *change_of(const SeenPath *seen, const char *path) {
+  struct stat status;
+  if (stat(path, &status) != 0)
+    return seen->kind == SEEN_ABSENT ? NULL : "was removed";
+  if (seen->kind == SEEN_ABSENT)
+    return "appeared";
+  if (seen->kind == SEEN_DIRECTORY)
+    return S_ISDIR(status.st_mode) ? NULL : "is no longer a directory";
+  Digest digest;
+  if (!S_ISREG(status.st_mode) || !hash_file(path, &status, &digest))
+    return "cannot be read";
+  return digest_equal(&digest, &seen->digest) ? NULL : "changed";
+}
+
+static bool path_matches(const SeenPath *seen, const Unit *unit, Text *path, Strings *changes) {
+  const char *label = "";
+  text_truncate(path, 0);
+  if (seen->root != MANIFEST_ABSOLUTE) {
+    // A manifest of another request, which says nothing about these roots.
+    if (seen->root >= unit->roots.count || !unit->roots.items[seen->root].directory)
+      return false;
+    label = unit->roots.items[seen->root].label;
+    text_add(path, unit->roots.items[seen->root].directory);
+    text_add(path, "/");
+  }
+  text_add(path, seen->path);
+  const char *change = change_of(seen, path->data);
+  if (change && changes)
+    strings_adopt(changes, mem_format("%s%s %s", label, seen->path, change));
+  return !change;
+}
+
+static bool location_matches(const Manifest *manifest, const Unit *unit, Strings *changes) {
+  if (!manifest->located)
+    return true;
+  Digest location = unit_location(unit);
+  bool same = digest_equal(&location, &manifest->location);
+  if (!same && changes)
+    strings_add(changes, "the source uses __FILE__, and its location changed");
+  return same;
+}
+
+bool manifest_matches(const Manifest *manifest, const Unit *unit, Strings *changes) {
+  bool matches = location_matches(manifest, unit, changes);
+  Text path = {0};
+  for (size_t i = 0; i < manifest->paths.count && (matches || changes); i++)
+    matches &= path_matches(&manifest->paths.items[i], unit, &path, changes);
+  text_free(&path);
+  return matches;
+}
+
+void manifest_copy(Manifest *to, const Manifest *from) {
+  manifest_free(to);
+  to->located = from->located;
+  to->location = from->location;
+  for (size_t i = 0; i < from->paths.count; i++) {
+    SeenPath *seen = LIST_ADD(&to->paths);
+    *seen = from->paths.items[i];
+    seen->path = mem_string(seen->path);
+  }
+}
+
+void manifest_encode(Text *out, const Manifest *manifest) {
+  wire_put_u32(out, (uint32_t)manifest->paths.count);
+  for (size_t i = 0; i < manifest->paths.count; i++) {
+    const SeenPath *seen = &manifest->paths.items[i];
+    wire_put_u32(out, seen->root);
+    wire_put_string(out, seen->path);
+    wire_put_u32(out, seen->kind);
+    if (seen->kind == SEEN_FILE)
+      text_add_bytes(out, seen->digest.bytes, DIGEST_SIZE);
+  }
+  wire_put_u32(out, manifest->located);
+  if (manifest->located)
+    text_add_bytes(out, manifest->location.bytes, DIGEST_SIZE);
+}
+
+void manifest_decode(Reader *in, Manifest *manifest) {
+  for (size_t left = wire_get_count(in); left > 0 && !in->failed; left--) {
+    SeenPath *seen = LIST_ADD(&manifest->paths);
+    seen->root = wire_get_u32(in);
+    seen->path = wire_get_string(in);
+    seen->kind = (SeenKind)wire_get_below(in, SEEN_DIRECTORY + 1);
+    if (seen->kind == SEEN_FILE)
+      wire_get_raw(in, seen->digest.bytes, DIGEST_SIZE);
+  }
+  manifest->located = wire_get_below(in, 2);
+  if (manifest->located)
+    wire_get_raw(in, manifest->location.bytes, DIGEST_SIZE);
+}
+
+void manifest_free(Manifest *manifest) {
+  for (size_t i = 0; i < manifest->paths.count; i++)
+    free(manifest->paths.items[i].path);
+  free(manifest->paths.items);
+  *manifest = (Manifest){0};
+}

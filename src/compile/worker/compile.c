@@ -1,0 +1,318 @@
+#include "compile/worker/compile.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "compile/worker/watch.h"
+#include "fpguard/screen/intrinsics.h"
+#include "fpguard/screen/log.h"
+#include "fpguard/screen/pragmas.h"
+#include "fpguard/screen/verdict.h"
+
+#include <string.h>
+#include <unistd.h>
+
+// One job, which may take several runs of the compiler.
+typedef struct {
+  const Request *request;
+  Job *result;
+  SourceScreen screen;
+  Copies copies;
+  Watch watch;
+  LIST(const Copy *) parts;
+  RuleSet poisoned; // The words of the pragmas that relax these are poisoned.
+  bool unwatched;   // The compiler reads files in a way that the watch does not see.
+  bool pragmas_unknown;
+  Served last_run; // Without its files.
+} Compile;
+
+static bool copy_parts(Compile *compile) {
+  const Unit *unit = &compile->request->unit;
+  for (size_t i = 0; i < unit->parts.count; i++) {
+    char *name = watch_part_name(unit, i);
+    const Copy *copy =
+        copies_of_text(&compile->copies, name, unit->parts.items[i].text, &compile->result->error);
+    free(name);
+    if (!copy)
+      return false;
+    *LIST_ADD(&compile->parts) = copy;
+  }
+  return true;
+}
+
+static const Copy *last_part(const Compile *compile) {
+  return compile->parts.items[compile->parts.count - 1];
+}
+
+static uint32_t last_line(const Compile *compile) {
+  const Text *text = &last_part(compile)->text;
+  return text->size > 0 ? lexer_count_lines(text->data, text->data + text->size) +
+                              !strchr("\r\n", text->data[text->size - 1])
+                        : 1;
+}
+
+static void include_parts(const Compile *compile, Text *top) {
+  text_add(top, "#include \"" WATCH_BEGIN "\"\n");
+  for (size_t i = 0; i < compile->parts.count; i++)
+    text_format(top, "#include \"%s\"\n", compile->parts.items[i]->name);
+  text_add(top, "#include \"" WATCH_END "\"\n");
+}
+
+static void inline_parts(const Compile *compile, Text *top) {
+  for (size_t i = 0; i < compile->parts.count; i++) {
+    const Copy *part = compile->parts.items[i];
+    copies_add_line_directive(&compile->copies, part->name, 1, top);
+    text_format(top, "%s\n\n", text_string(&part->text));
+  }
+}
+
+static char *top_source(const Compile *compile) {
+  Text top = {0};
+  text_format(&top, "%s\n", compile->request->prelude);
+  if (compile->poisoned)
+    pragma_poison(compile->poisoned, &top);
+  // These catch a name that ## makes. The other languages' headers call such functions themselves.
+  if (compile->request->policy.refuse_intrinsics && compile->screen.table == &opencl_option_table)
+    intrinsics_rename_opencl(SCREEN_RENAMED, &top);
+  if (compile->unwatched)
+    inline_parts(compile, &top);
+  else
+    include_parts(compile, &top);
+  // A brace that is never closed is reported at the end of this string.
+  copies_add_line_directive(&compile->copies, last_part(compile)->name, last_line(compile), &top);
+  text_add(&top, " \n");
+  return text_take(&top);
+}
+
+static Strings include_options(const Compile *compile) {
+  const Unit *unit = &compile->request->unit;
+  Strings options = {0};
+  strings_add(&options, "-I.");
+  for (size_t i = 0; i < unit->roots.count; i++)
+    if (unit->roots.items[i].searched || compile->unwatched)
+      strings_adopt(&options, mem_format("-I" UNIT_DIRECTORY "/%zu", i));
+  return options;
+}
+
+static bool run_compiler(Compile *compile) {
+  Job *result = compile->result;
+  error_free(&result->error);
+  artifact_release(result->artifact);
+  result->artifact = artifact_new();
+  char *source = top_source(compile);
+  Strings options = include_options(compile);
+  char *own_options = strings_join(&options, " ");
+  // The job's options come last, because the required ones end them.
+  strings_add_all(&options, &compile->request->options);
+  CompileInput input = {.target = result->target,
+                        .policy = &compile->request->policy,
+                        .source = source,
+                        .options = &options,
+                        .kernels = &compile->request->kernels};
+  watch_activate(compile->unwatched ? NULL : &compile->watch);
+  bool ok = result->target->backend->compiler->compile(&input, result->artifact, &result->error);
+  watch_activate(NULL);
+  log_tidy(&result->artifact->log, &(Wrapping){.located = compile->copies.located,
+                                               .options = own_options,
+                                               .last_file = last_part(compile)->name,
+                                               .last_line = last_line(compile)});
+  verdict_on_messages(&result->artifact->log, &compile->screen);
+  free(own_options);
+  served_free(&compile->last_run);
+  compile->last_run = (Served){.top = source, .options = options};
+  return ok;
+}
+
+// Takes over `path`.
+static bool write_new(char *path, const char *text) {
+  bool ok = file_write_new(path, text, strlen(text));
+  free(path);
+  return ok;
+}
+
+// Puts on disk what the watch would have served. Nothing tells which pragmas are live, so all
+// count.
+static bool give_up_watching(Compile *compile) {
+  const Unit *unit = &compile->request->unit;
+  compile->unwatched = compile->pragmas_unknown = true;
+  bool ok = file_make_directories(UNIT_DIRECTORY);
+  for (size_t i = 0; ok && i < unit->roots.count; i++) {
+    char *link = mem_format(UNIT_DIRECTORY "/%zu", i);
+    const char *directory = unit->roots.items[i].directory;
+    ok = directory ? symlink(directory, link) == 0 : file_make_directories(link);
+    free(link);
+  }
+  for (size_t i = 0; ok && i < unit->headers.count; i++) {
+    const Pair *header = &unit->headers.items[i];
+    ok = strstr(header->name, "../") ||
+         write_new(mem_format(UNIT_DIRECTORY "/%d/%s", UNIT_PRIVATE_ROOT, header->name),
+                   header->value);
+  }
+  for (size_t i = 0; ok && i < compile->screen.pragmas.count; i++) {
+    compile->screen.pragmas.items[i].live = true;
+    ok = write_new(mem_format("./" SCREEN_MARKER "%zu", i), "\n");
+  }
+  return ok || copies_cannot_write(&compile->result->error);
+}
+
+static Poisoning read_poisoning(Compile *compile, Error *refusal) {
+  return verdict_on_poison(text_string(&compile->result->artifact->log), compile->poisoned,
+                           refusal);
+}
+
+// A log need not say which word was poisoned, so each rule's words are tried alone.
+static void refuse_assembled_pragma(Compile *compile, Error *refusal) {
+  RuleSet suspects = compile->poisoned;
+  for (Rule rule = 0; rule < RULE_COUNT; rule++) {
+    compile->poisoned = suspects & RULE_BIT(rule);
+    if (compile->poisoned && !run_compiler(compile) &&
+        read_poisoning(compile, refusal) == POISON_PRAGMA)
+      break;
+  }
+  error_move(&compile->result->error, refusal);
+}
+
+// Reads the log of a failed compile, and says whether to compile again without poison.
+static bool lift_poison(Compile *compile) {
+  Error refusal = {0};
+  Poisoning found = compile->poisoned ? read_poisoning(compile, &refusal) : POISON_UNTOUCHED;
+  if (found == POISON_PRAGMA)
+    refuse_assembled_pragma(compile, &refusal);
+  compile->pragmas_unknown |= found == POISON_CUT_SHORT && compile->screen.uses_pragma_operator;
+  compile->poisoned = 0;
+  return found == POISON_ORDINARY || found == POISON_CUT_SHORT;
+}
+
+static bool needs_locating(const Compile *compile) {
+  return compile->screen.uses_file_name && !compile->copies.located;
+}
+
+// Runs the compiler, and says whether to run it again. Each reason to do so holds at most once.
+static bool attempt(Compile *compile) {
+  Error *error = &compile->result->error;
+  if (needs_locating(compile) && !copies_locate(&compile->copies, error))
+    return false;
+  bool ok = run_compiler(compile);
+  if (compile->watch.error.kind != ERROR_NONE) {
+    error_move(error, &compile->watch.error);
+    return false;
+  }
+  if (!ok && error->kind != ERROR_COMPILE)
+    return false;
+  if (!compile->watch.began && !compile->unwatched)
+    return give_up_watching(compile);
+  // A compiler that fails before it reads anything has been given up on too. Its own error stands.
+  if ((ok || !compile->unwatched) &&
+      !source_screen_judge(&compile->screen, &compile->result->artifact->warnings, error))
+    return false;
+  return needs_locating(compile) || (!ok && lift_poison(compile));
+}
+
+static void restore_names(Artifact *artifact) {
+  if (artifact->log.data) {
+    erase_all(artifact->log.data, SCREEN_RENAMED);
+    text_truncate(&artifact->log, strlen(artifact->log.data));
+  }
+  for (size_t i = 0; i < artifact->symbols.count; i++) {
+    Symbol *symbol = &artifact->symbols.items[i];
+    erase_all(symbol->name, SCREEN_RENAMED);
+    for (size_t j = 0; j < symbol->params.count; j++)
+      if (symbol->params.items[j].name)
+        erase_all(symbol->params.items[j].name, SCREEN_RENAMED);
+  }
+}
+
+static void describe_success(Compile *compile) {
+  const SourceScreen *screen = &compile->screen;
+  Job *result = compile->result;
+  Artifact *artifact = result->artifact;
+  for (size_t i = 0; i < screen->intrinsics.count; i++) {
+    const IntrinsicUse *use = &screen->intrinsics.items[i];
+    *LIST_ADD(&artifact->intrinsics) = (Intrinsic){.name = mem_string(use->name),
+                                                   .file = mem_string(use->file),
+                                                   .line = use->line,
+                                                   .approximate = use->approximate};
+  }
+  if (screen->policy->refuse_intrinsics)
+    restore_names(artifact);
+  if (compile->pragmas_unknown) {
+    artifact->unverified |= pragma_rules() & ~screen->policy->waived;
+    strings_add(&artifact->warnings,
+                compile->unwatched
+                    ? "this compiler's headers could not be screened for pragmas"
+                    : "pragmas made by macros could not be screened, because the source often uses "
+                      "one of their words, such as `contract` or `reciprocal`, as a name");
+  }
+  RuleSet reordering = RULE_BIT(RULE_REASSOCIATION) & ~screen->policy->waived;
+  if (screen->has_loose_loop_option && screen->is_clang && reordering) {
+    artifact->unverified |= reordering;
+    strings_add(&artifact->warnings,
+                "a macro may put an option such as vectorize(enable) into a `clang loop` pragma, "
+                "which lets sums be reordered; write the whole pragma in one place");
+  }
+  if (compile->unwatched)
+    result->uncacheable = mem_string("gpulua cannot see which files this compiler reads");
+  else if (screen->clock_macro)
+    result->uncacheable = mem_format("the source uses %s", screen->clock_macro);
+  result->manifest.located = compile->copies.located;
+  if (compile->copies.located)
+    result->manifest.location = unit_location(&compile->request->unit);
+}
+
+// Outside a worker, a header with an absolute name is read as it is on disk. That is sound only if
+// the screen has cancelled no pragma.
+static bool is_self_contained(const Compile *compile) {
+  const Job *result = compile->result;
+  for (size_t i = 0; i < result->manifest.paths.count; i++) {
+    const SeenPath *seen = &result->manifest.paths.items[i];
+    if (seen->root == MANIFEST_ABSOLUTE && seen->kind == SEEN_FILE &&
+        result->artifact->warnings.count > 0)
+      return false;
+  }
+  return !compile->unwatched;
+}
+
+static void hand_over_served(Compile *compile) {
+  Served *served = &compile->result->served;
+  *served = compile->last_run;
+  compile->last_run = (Served){0};
+  watch_list_files(&compile->watch, &served->files);
+}
+
+static bool is_cpp(const Request *request, const Target *target) {
+  for (size_t i = 0; i < request->options.count; i++)
+    if (strcasestr(request->options.items[i], "-cl-std=CLC++"))
+      return true;
+  return target->fp.table != &opencl_option_table;
+}
+
+void compile_request(const Request *request, Job *result) {
+  double started = clock_seconds();
+  const Target *target = result->target;
+  bool is_clang = target->backend->compiler->is_clang;
+  Compile compile = {
+      .request = request,
+      .result = result,
+      .screen = {.policy = &request->policy,
+                 .table = target->fp.table,
+                 .is_clang = is_clang,
+                 .is_cpp = is_cpp(request, target)},
+      .copies = {.unit = &request->unit, .screen = &compile.screen},
+      .watch = {.unit = &request->unit, .copies = &compile.copies, .manifest = &result->manifest},
+      .poisoned = is_clang ? pragma_rules() & ~request->policy.waived : 0};
+  source_screen_options(&compile.screen, &request->options);
+  for (bool again = copy_parts(&compile); again;)
+    again = attempt(&compile);
+  if (result->error.kind == ERROR_COMPILE && result->artifact) {
+    verdict_on_failure(text_string(&result->artifact->log), &result->error);
+  } else if (result->error.kind == ERROR_NONE) {
+    describe_success(&compile);
+    if (request->wants_served && is_self_contained(&compile))
+      hand_over_served(&compile);
+    result->artifact->compile_seconds = clock_seconds() - started;
+  }
+  free((void *)compile.parts.items);
+  served_free(&compile.last_run);
+  watch_free(&compile.watch);
+  copies_free(&compile.copies);
+  source_screen_free(&compile.screen);
+}

@@ -1,0 +1,45 @@
+// The screened copies of one job's files, in the scratch directory.
+#ifndef GPULUA_COMPILE_WORKER_COPIES_H
+#define GPULUA_COMPILE_WORKER_COPIES_H
+
+#include "compile/source/unit.h"
+#include "fpguard/screen/source_screen.h"
+
+#include <sys/stat.h>
+
+typedef struct {
+  char *name; // The compiler's.
+  char *path; // Of the copy.
+  Text text;
+  // Of a file on disk; otherwise zero.
+  Digest digest;
+  dev_t device;
+  ino_t inode;
+} Copy;
+
+// Set the first group and zero the rest.
+typedef struct {
+  const Unit *unit;
+  SourceScreen *screen;
+
+  bool located; // Each copy starts with a #line that gives the user's name for it.
+  LIST(Copy *) all;
+  size_t bytes_read;
+} Copies;
+
+// What these return lasts until copies_free. A name, or a file under any name, has one copy, which
+// is what makes `#pragma once` work.
+const Copy *copies_of_text(Copies *copies, const char *name, const char *text, Error *error);
+const Copy *copies_of_file(Copies *copies, const char *name, const char *path,
+                           const struct stat *status, bool system, Error *error);
+// Sets `located`, and writes again the copies that there are.
+bool copies_locate(Copies *copies, Error *error);
+// Appends the #line that says that the next line is this one of the file with the compiler's
+// `name`.
+void copies_add_line_directive(const Copies *copies, const char *name, uint32_t line, Text *out);
+void copies_free(Copies *copies);
+
+// Fills the error for a failed write to the scratch directory from errno, and returns false.
+bool copies_cannot_write(Error *error);
+
+#endif

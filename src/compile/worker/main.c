@@ -1,0 +1,186 @@
+// gpulua-worker SCRATCH: runs the jobs that its parent sends, and ends when the parent does.
+#include "base/clock.h"
+#include "base/file.h"
+#include "compile/worker/compile.h"
+#include "compile/worker/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+// Compilers leak. A worker is replaced once it has grown by this much since its first job.
+#define MOST_GROWTH_BYTES ((size_t)512 << 20)
+// After this long without a job, it gives back its memory and the GPU's.
+#define MOST_IDLE_MILLISECONDS (10 * 60 * 1000)
+
+// Waits for the parent to go, however it does, and then leaves nothing behind. Only a process
+// outside this one's group can end it and its linkers first, and remove their files afterwards.
+static void *follow_parent(void *unused) {
+  (void)unused;
+  struct pollfd parent = {.fd = PROTOCOL_DESCRIPTOR, .events = POLLRDHUP};
+  while (poll(&parent, 1, -1) < 0) {
+  }
+  pid_t worker = getpid();
+  pid_t sweeper = fork();
+  if (sweeper > 0)
+    return NULL;
+  if (sweeper == 0) {
+    setpgid(0, 0);
+    kill(-worker, SIGKILL);
+    for (int tries = 0; tries < 1000 && getppid() == worker; tries++)
+      clock_sleep(0.005);
+  }
+  for (int tries = 0; tries < 10 && !file_remove_tree(scratch.top); tries++)
+    clock_sleep(0.01);
+  kill(0, SIGKILL);
+  return NULL;
+}
+
+// Leaves the rest to follow_parent.
+_Noreturn static void await_end(void) {
+  for (;;)
+    pause();
+}
+
+// Frees the frame.
+static void send_frame(Text *frame, size_t begun) {
+  frame_end(frame, begun);
+  for (size_t done = 0; done < frame->size;) {
+    ssize_t sent = send(PROTOCOL_DESCRIPTOR, frame->data + done, frame->size - done, MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR)
+      await_end();
+    done += sent > 0 ? (size_t)sent : 0;
+  }
+  text_free(frame);
+}
+
+// The receipt goes first, so that a parent of another version learns why nothing else follows.
+static bool receive_request(Request *request) {
+  Text received = {0};
+  Reader frame = {0};
+  FrameState state = FRAME_PARTIAL;
+  while (state == FRAME_PARTIAL) {
+    if (frame_receive(PROTOCOL_DESCRIPTOR, &received) <= 0)
+      await_end();
+    Reader stream = wire_reader(received.data, received.size);
+    state = frame_next(&stream, &frame);
+  }
+  Text receipt = {0};
+  size_t begun = frame_begin(&receipt);
+  text_add(&receipt, PROTOCOL_VERSION);
+  send_frame(&receipt, begun);
+  bool ok = state == FRAME_WHOLE && request_decode(&frame, request);
+  text_free(&received);
+  return ok;
+}
+
+static void await_next_job(void) {
+  struct pollfd parent = {.fd = PROTOCOL_DESCRIPTOR, .events = POLLIN};
+  if (poll(&parent, 1, MOST_IDLE_MILLISECONDS) == 0) {
+    shutdown(PROTOCOL_DESCRIPTOR, SHUT_RDWR);
+    await_end();
+  }
+}
+
+static void run_request(const Request *request, Job *result) {
+  static bool prepared;
+  const Target *target = result->target;
+  const Compiler *compiler = target->backend->compiler;
+  if (!prepared && compiler->prepare)
+    compiler->prepare(scratch.compiler);
+  prepared = true;
+  if (request->kind == JOB_COMPILE) {
+    compile_request(request, result);
+    return;
+  }
+  result->artifact = artifact_new();
+  if (request->kind == JOB_TRIAL_LOAD) {
+    text_add_bytes(&result->artifact->binary, request->binary.data, request->binary.size);
+    compiler->trial_load(target, result->artifact, &result->error);
+  } else if (request->kind == JOB_CHECK_ARCH && compiler->check_arch) {
+    compiler->check_arch(target, &result->error);
+  } else if (request->kind == JOB_DISASSEMBLE && compiler->disassemble) {
+    compiler->disassemble(target, &request->binary, &result->artifact->listing, &result->error);
+  }
+}
+
+// getrusage would count the parent's memory too.
+static size_t resident_bytes(void) {
+  Text sizes = {0};
+  Error unreadable = {0};
+  file_read("/proc/self/statm", BUFSIZ, &sizes, NULL, &unreadable);
+  const char *second = strchr(text_string(&sizes), ' ');
+  size_t pages = second ? strtoul(second, NULL, 10) : 0;
+  text_free(&sizes);
+  error_free(&unreadable);
+  return pages * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static bool is_worn(const Backend *backend) {
+  static size_t first;
+  size_t now = resident_bytes();
+  first = first ? first : now;
+  return now > first + MOST_GROWTH_BYTES ||
+         (backend && backend->compiler->is_worn && backend->compiler->is_worn());
+}
+
+static void serve(const Request *request) {
+  Job result = {0};
+  Target target = {.backend = backend_named(request->backend, &result.error),
+                   .locator = request->locator,
+                   .fp = {.compiler = request->compiler,
+                          .version = request->version,
+                          .arch = request->arch,
+                          .unsupported = request->unsupported}};
+  if (target.backend) {
+    target.fp.table = target.backend->option_table;
+    result.target = &target;
+    run_request(request, &result);
+  }
+  // A foreign binary that a driver refused may have damaged it.
+  bool suspect = request->kind == JOB_TRIAL_LOAD && result.error.kind != ERROR_NONE;
+  Text reply = {0};
+  size_t begun = frame_begin(&reply);
+  reply_encode(&reply, &result, is_worn(target.backend) || suspect);
+  send_frame(&reply, begun);
+  job_free(&result);
+}
+
+static bool was_started_by_gpulua(int argc) {
+  struct stat status;
+  return argc == 2 && getpgrp() == getpid() && fstat(PROTOCOL_DESCRIPTOR, &status) == 0 &&
+         S_ISSOCK(status.st_mode);
+}
+
+int main(int argc, char **argv) {
+  if (!was_started_by_gpulua(argc)) {
+    fputs("gpulua-worker runs compilers for gpulua, which starts it when needed\n", stderr);
+    return 2;
+  }
+  // A linker that kept the socket open would hide this process's death.
+  fcntl(PROTOCOL_DESCRIPTOR, F_SETFD, FD_CLOEXEC);
+  pthread_t follower;
+  if (!scratch_enter(argv[1]) || (errno = pthread_create(&follower, NULL, follow_parent, NULL))) {
+    perror("gpulua-worker cannot start");
+    return 1;
+  }
+  Request request = {0};
+  while (receive_request(&request)) {
+    serve(&request);
+    request_free(&request);
+    scratch_empty();
+    // The output of one job is no clue to the crash of another.
+    if (ftruncate(STDOUT_FILENO, 0) != 0)
+      perror("gpulua-worker cannot empty its output");
+    await_next_job();
+  }
+  request_free(&request);
+  fputs("gpulua-worker got a damaged request\n", stderr);
+  return 1;
+}

@@ -1,0 +1,22 @@
+// The worker's private directory, which its parent made.
+#ifndef GPULUA_COMPILE_WORKER_SCRATCH_H
+#define GPULUA_COMPILE_WORKER_SCRATCH_H
+
+#include <stdbool.h>
+
+// Absolute paths that last as long as the process.
+typedef struct {
+  const char *top;
+  const char *work;     // The current directory, where a compiler finds nothing.
+  const char *served;   // What the watch gives a compiler to read.
+  const char *compiler; // The compiler's own files.
+} Scratch;
+
+extern Scratch scratch;
+
+// Lays it out and moves into it. On failure the cause is in errno.
+bool scratch_enter(const char *top);
+// Removes what a job has left, but not the directories that a compiler made when it started.
+void scratch_empty(void);
+
+#endif

@@ -1,0 +1,43 @@
+// Typed data in host memory.
+#ifndef GPULUA_DATA_ARRAY_H
+#define GPULUA_DATA_ARRAY_H
+
+#include "data/layout.h"
+#include "runtime/context.h"
+
+typedef struct Array Array;
+
+struct Array {
+  size_t references;
+  char *data;   // Never NULL, and perhaps not aligned.
+  Array *owner; // Of `data`, in a slice or view.
+  // Where page-locked memory came from.
+  Context *context;
+  size_t lane;
+  DeviceMemory *pinned;
+  Layout layout;
+};
+
+// Fails with a `limit` error if `count` items of `size` bytes are more than this machine has.
+bool host_memory_holds(size_t count, size_t size, Error *error);
+
+// Zeros. With a context, they are in page-locked memory of its first device.
+Array *array_new(const Layout *layout, Context *pinned_in, Error *error);
+// Shares the bytes from `offset` on, which must be enough for `layout`.
+Array *array_view(Array *array, size_t offset, const Layout *layout);
+Array *array_retain(Array *array);
+void array_release(Array *array);
+
+static inline uint64_t array_bits(const Array *array, size_t index) {
+  return element_load(array->data, scalar_size(array->layout.type), index);
+}
+
+static inline Number array_get(const Array *array, size_t index) {
+  return element_decode(array->layout.type, array_bits(array, index));
+}
+
+void array_fill(Array *array, uint64_t bits);
+// The counts are equal. Between equal types every bit is kept, and the arrays may overlap.
+bool array_convert(Array *to, const Array *from, Error *error);
+
+#endif

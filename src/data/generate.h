@@ -1,0 +1,14 @@
+// Ranges and seeded random values. Scripts rely on getting the same bits for ever, so the
+// arithmetic here never changes; docs/data.md states it. A failure leaves the array as it was.
+#ifndef GPULUA_DATA_GENERATE_H
+#define GPULUA_DATA_GENERATE_H
+
+#include "data/array.h"
+
+bool generate_range(Array *array, Number start, Number step, Error *error);
+// The bounds are elements of the array's type, or NULL for the defaults.
+bool generate_uniform(Array *array, uint64_t seed, const uint64_t *low, const uint64_t *high,
+                      Error *error);
+void generate_bits(Array *array, uint64_t seed);
+
+#endif

@@ -1,0 +1,12 @@
+// Arrays in NumPy's .npy files. Errors name the file.
+#ifndef GPULUA_DATA_NPY_H
+#define GPULUA_DATA_NPY_H
+
+#include "data/array.h"
+
+// Needs little more memory than the array itself, in either memory order.
+Array *npy_load(const char *path, Error *error);
+// Replaces the file in one step, or leaves it as it was.
+bool npy_save(const Array *array, const char *path, Error *error);
+
+#endif

@@ -1,0 +1,59 @@
+// What a kernel's machine code does to floating-point values. Facts are kept apart from
+// relaxations, since a correct divide holds fused and approximate instructions too.
+#ifndef GPULUA_FPGUARD_AUDIT_AUDIT_H
+#define GPULUA_FPGUARD_AUDIT_AUDIT_H
+
+#include "fpguard/audit/listing.h"
+#include "fpguard/rules.h"
+
+typedef enum {
+  FACT_FUSED,       // Rounds a product and a sum as one.
+  FACT_FUSABLE,     // PTX without a rounding mode, which its assembler is free to fuse.
+  FACT_APPROXIMATE, // Is not correctly rounded.
+  FACT_FLUSHING,    // Treats subnormals as zero, whatever the kernel's mode.
+  FACT_ATOMIC,      // A hardware atomic on floats.
+  FACT_COUNT,
+} Fact;
+
+#define FACT_BIT(fact) (1U << (fact))
+
+typedef struct {
+  const char *opcode;
+  size_t count;
+  unsigned facts;
+} Tally;
+
+// Code that a compiler which kept the rule would not have made from this source.
+typedef struct {
+  Rule rule;
+  const char *instruction;
+  const char *reason; // A clause that follows the instruction's name.
+} Relaxation;
+
+// What the source may have asked for itself.
+typedef struct {
+  bool fuses, approximates;
+} AuditSource;
+
+// All zeroes is empty. Strings are borrowed from the listing, or static.
+typedef struct {
+  LIST(Tally) tallies; // Each opcode once, sorted.
+  LIST(Relaxation) relaxations;
+  bool flushes_f32; // The kernel's ordinary f32 arithmetic flushes subnormals.
+} Audit;
+
+typedef enum {
+  NARROWING_SEPARATE,
+  NARROWING_WITH_FMA,
+  NARROWING_WITH_PRODUCT,
+} Narrowing;
+
+// What an AMD instruction computes and narrows to f16 with a single rounding.
+Narrowing audit_narrowing(const Pair *statement);
+
+// Covers the kernel, which is one of the listing's functions, and all that it calls.
+void audit_kernel(const Listing *listing, const ListedFunction *kernel, AuditSource source,
+                  Audit *out);
+void audit_free(Audit *audit);
+
+#endif

@@ -1,0 +1,33 @@
+// A listing of PTX, or of AMD machine code, taken apart into functions. The text is untrusted.
+#ifndef GPULUA_FPGUARD_AUDIT_LISTING_H
+#define GPULUA_FPGUARD_AUDIT_LISTING_H
+
+#include "base/text.h"
+
+typedef enum {
+  LISTING_UNKNOWN,
+  LISTING_PTX,
+  LISTING_AMDGCN,
+} ListingFormat;
+
+// Everything is owned.
+typedef struct {
+  char *name;
+  bool is_kernel;
+  Strings params; // The words of PTX's declarations, such as ".param .f32 k_param_0 ".
+  // Each instruction or directive: its first word, to its other words with a space after each.
+  Pairs statements;
+} ListedFunction;
+
+// All zeroes is empty. Everything is owned.
+typedef struct {
+  ListingFormat format;
+  char *arch; // PTX's target, or NULL.
+  LIST(ListedFunction) functions;
+} Listing;
+
+// Takes what it can understand, and never fails.
+void listing_parse(const char *text, Listing *out);
+void listing_free(Listing *listing);
+
+#endif

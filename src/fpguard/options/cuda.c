@@ -1,0 +1,161 @@
+// The options and environment variables of NVRTC.
+#include "fpguard/options/table.h"
+
+static const OptionRow rows[] = {
+    {"--use_fast_math", .relaxes = RELAXES(CONTRACTION) | RELAXES(DIV_SQRT) | RELAXES(DENORMALS) |
+                                   RELAXES(APPROX_FUNCTIONS)},
+    {"--fmad=true", .relaxes = RELAXES(CONTRACTION)},
+    {"--ftz=true", .relaxes = RELAXES(DENORMALS)},
+    {"--prec-div=false", .relaxes = RELAXES(DIV_SQRT)},
+    {"--prec-sqrt=false", .relaxes = RELAXES(DIV_SQRT)},
+    ALLOW("--fmad=false"),
+    ALLOW("--ftz=false"),
+    ALLOW("--prec-div=true"),
+    ALLOW("--prec-sqrt=true"),
+
+    {"--gpu-architecture=*", .kind = OPTION_ARCH},
+    {"-arch=*", .kind = OPTION_ARCH},
+    {"--define-macro=*", .kind = OPTION_DEFINE},
+    {"-D=*", .kind = OPTION_DEFINE},
+    {"-D*", .kind = OPTION_DEFINE},
+    {"--undefine-macro=*", .kind = OPTION_UNDEFINE},
+    {"-U=*", .kind = OPTION_UNDEFINE},
+    {"-U*", .kind = OPTION_UNDEFINE},
+    {"--include-path=*", .kind = OPTION_INCLUDE_DIR},
+    {"-I=*", .kind = OPTION_INCLUDE_DIR},
+    {"-I*", .kind = OPTION_INCLUDE_DIR},
+    {"-isystem=*", .kind = OPTION_SYSTEM_DIR},
+    {"--pre-include=*", .kind = OPTION_FORCED_INCLUDE},
+    {"-include=*", .kind = OPTION_FORCED_INCLUDE},
+
+    // As under nvcc, these do nothing to device code.
+    {"-O0", .kind = OPTION_IGNORED},
+    {"-O1", .kind = OPTION_IGNORED},
+    {"-O2", .kind = OPTION_IGNORED},
+    {"-O3", .kind = OPTION_IGNORED},
+
+    ALLOW("--std=*"),
+    ALLOW("--device-debug"),
+    ALLOW("-G"),
+    ALLOW("--generate-line-info"),
+    ALLOW("-lineinfo"),
+    ALLOW("--dopt=on"),
+    ALLOW("--Ofast-compile=*"),
+    ALLOW("-Ofc=*"),
+    ALLOW("--maxrregcount=#"),
+    ALLOW("--extra-device-vectorization"),
+    ALLOW("--jump-table-density=#"),
+    ALLOW("-jtd=#"),
+    ALLOW("--split-compile=#"),
+    ALLOW("--restrict"),
+    ALLOW("--minimal"),
+    ALLOW("--no-cache"),
+    ALLOW("--no-source-include"),
+    ALLOW("--frandom-seed=*"),
+    ALLOW("--device-as-default-execution-space"),
+    ALLOW("-default-device"),
+    ALLOW("--device-int128"),
+    ALLOW("--device-float128"),
+    ALLOW("--device-stack-protector=*"),
+    ALLOW("--modify-stack-limit=*"),
+    ALLOW("--builtin-move-forward=*"),
+    ALLOW("--builtin-initializer-list=*"),
+    ALLOW("--relocatable-device-code=false"),
+    ALLOW("-rdc=false"),
+    ALLOW("--device-w"),
+    ALLOW("-dw"),
+    ALLOW("--disable-warnings"),
+    ALLOW("-w"),
+    ALLOW("--optimization-info=*"),
+    ALLOW("-opt-info=*"),
+    ALLOW("--display-error-number"),
+    ALLOW("-err-no"),
+    ALLOW("--no-display-error-number"),
+    ALLOW("-no-err-no"),
+    ALLOW("--diag-error=*"),
+    ALLOW("--diag-suppress=*"),
+    ALLOW("--diag-warn=*"),
+    ALLOW("--brief-diagnostics=*"),
+    ALLOW("-brief-diag=*"),
+
+    ALLOW("-Xptxas=-v"),
+    ALLOW("-Xptxas=-O#"),
+    ALLOW("-Xptxas=-warn-spills"),
+    ALLOW("--ptxas-options=-v"),
+    ALLOW("--ptxas-options=-O#"),
+    ALLOW("--ptxas-options=-warn-spills"),
+    {"--ptxas-options=*", .relaxes = RELAXES(KNOWN_OPTIONS)},
+    {"-X*", .relaxes = RELAXES(KNOWN_OPTIONS)},
+    {"@*", .relaxes = RELAXES(KNOWN_OPTIONS)},
+    {0},
+};
+
+// What -Xnvvm and -Xptxas may carry.
+static const OptionRow inner_rows[] = {
+    INNER("-fast-math", RELAXES(APPROX_FUNCTIONS)),
+    INNER("-fma=1", RELAXES(CONTRACTION)),
+    INNER("-fmad=1", RELAXES(CONTRACTION)),
+    INNER("-ftz=1", RELAXES(DENORMALS)),
+    INNER("-prec-div=0", RELAXES(DIV_SQRT)),
+    INNER("-prec-sqrt=0", RELAXES(DIV_SQRT)),
+    {0},
+};
+
+static const char *const valued[] = {"--fmad=",
+                                     "--ftz=",
+                                     "--prec-div=",
+                                     "--prec-sqrt=",
+                                     "--gpu-architecture=",
+                                     "-arch=",
+                                     "--define-macro=",
+                                     "-D",
+                                     "--undefine-macro=",
+                                     "-U",
+                                     "--include-path=",
+                                     "-I",
+                                     "-isystem=",
+                                     "--pre-include=",
+                                     "-include=",
+                                     "--std=",
+                                     "--dopt=",
+                                     "--Ofast-compile=",
+                                     "-Ofc=",
+                                     "--maxrregcount=",
+                                     "--diag-error=",
+                                     "--diag-suppress=",
+                                     "--diag-warn=",
+                                     "--ptxas-options=",
+                                     "-Xptxas=",
+                                     "-Xnvvm=",
+                                     NULL};
+
+static const OptionRow macros[] = {
+    {"__USE_FAST_MATH__", .relaxes = RELAXES(APPROX_FUNCTIONS)},
+    {0},
+};
+
+static const Requirement requirements[] = {
+    // For a cache of its own NVRTC would start the driver in every worker, which
+    // CUDA_CACHE_DISABLE does not prevent.
+    {.words = {"--no-cache"}, .first_version = 13},
+    {RELAXES(CONTRACTION), .words = {"--fmad=false"}},
+    {RELAXES(DENORMALS), .words = {"--ftz=false"}},
+    {RELAXES(DIV_SQRT), .words = {"--prec-div=true", "--prec-sqrt=true"}},
+    {0},
+};
+
+static const VariableRow variables[] = {
+    {"NVRTC_APPEND_FLAGS", .kind = VARIABLE_OPTIONS},
+    {0},
+};
+
+const OptionTable cuda_option_table = {
+    .own_rows = {rows},
+    .foreign_rows = {inner_rows},
+    .valued = valued,
+    .macros = macros,
+    .requirements = requirements,
+    .variables = variables,
+    .arch_option = "--gpu-architecture=",
+    .any_dashes = true,
+};

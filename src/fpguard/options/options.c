@@ -1,0 +1,297 @@
+#include "base/limits.h"
+#include "fpguard/options/table.h"
+
+#include <string.h>
+
+RuleSet option_breaks(const Option *option, const Policy *policy) {
+  bool trusted = true;
+  for (size_t i = 0; i < option->words.count; i++)
+    trusted = trusted && strings_contain(&policy->trusted, option->words.items[i]);
+  return option->relaxes & ~policy->waived & ~(trusted ? RELAXES(KNOWN_OPTIONS) : 0);
+}
+
+static Error *add_violation(Screening *out, RuleSet broken) {
+  *LIST_ADD(&out->broken) = broken;
+  return LIST_ADD(&out->violations);
+}
+
+// Takes over `advice`, and puts it at the end of the message.
+static void advise(Error *error, char *advice) {
+  char *message = mem_format("%s%s", error->message, advice);
+  free(error->message);
+  free(advice);
+  error->message = message;
+}
+
+Error *screening_refuse(Screening *out, RuleSet broken, const char *subject, const char *option) {
+  Error *error = add_violation(out, broken);
+  rules_refuse(broken, subject, error);
+  error->option = mem_string(option);
+  if (broken == RELAXES(KNOWN_OPTIONS))
+    advise(error,
+           mem_format("\n  gpu.policy{ trust = { \"%s\" } }, which vouches for just this option",
+                      option));
+  return error;
+}
+
+void screening_reject(Screening *out, Error *error) {
+  error_move(add_violation(out, 0), error);
+}
+
+// Takes over `message`.
+static void warn(const Policy *policy, RuleSet rules, const char *option, char *message,
+                 Screening *out) {
+  if (!policy->warnings_are_errors) {
+    strings_adopt(&out->warnings, message);
+    return;
+  }
+  Error *error = add_violation(out, rules);
+  error_format(error, ERROR_FP_POLICY, "%s, and the policy says warnings = \"error\"", message);
+  error->rule = mem_string(rule_name(rules_foremost(rules)));
+  error->option = mem_string(option);
+  free(message);
+}
+
+static bool is_cancelled(const Option *option, const FpTarget *target) {
+  return option->row && option->row->kind == OPTION_CANCELLED &&
+         !(option->relaxes & target->unsupported);
+}
+
+// Reports whatever the policy has against an option, and says whether the option stays.
+static bool judge(const Policy *policy, const FpTarget *target, const Option *option,
+                  Screening *out) {
+  RuleSet broken = option_breaks(option, policy);
+  if (!broken)
+    return true;
+  bool cancelled = is_cancelled(option, target);
+  char *shown = strings_join(&option->words, " ");
+  char *subject = mem_format("option %s", shown);
+  if (cancelled || policy->override) {
+    char *rules = rules_phrase(broken);
+    const char *how = cancelled ? "by the required options" : "and dropped";
+    warn(policy, broken, shown, mem_format("%s is overridden %s, to keep %s", subject, how, rules),
+         out);
+    free(rules);
+  } else {
+    Error *error = screening_refuse(out, broken, subject, shown);
+    if (!policy->warnings_are_errors)
+      advise(error, mem_string(RULES_OVERRIDE_ADVICE));
+  }
+  free(subject);
+  free(shown);
+  return cancelled;
+}
+
+static void add_macro_line(const Option *option, Text *macros) {
+  const char *value = option->value;
+  int name_size = (int)strcspn(value, "=");
+  if (option->row->kind == OPTION_UNDEFINE)
+    text_format(macros, "#undef %s\n", value);
+  else
+    text_format(macros, "#define %.*s %s\n", name_size, value,
+                value[name_size] ? value + name_size + 1 : "1");
+}
+
+static OptionKind kind_of(const Option *option) {
+  return option->row ? option->row->kind : OPTION_FLAG;
+}
+
+// A worker's directory is empty, so a name without a slash leads at most along the include path.
+void screening_note_file(Screening *out, const Option *option) {
+  bool names_file = strchr(option->attached, '/') || kind_of(option) == OPTION_FORCED_INCLUDE;
+  if (out->uncacheable || !(option->relaxes & RELAXES(KNOWN_OPTIONS)) || !names_file)
+    return;
+  char *shown = strings_join(&option->words, " ");
+  out->uncacheable = mem_format("gpulua cannot see what the compiler reads for option %s", shown);
+  free(shown);
+}
+
+static void keep(const OptionTable *table, const Option *option, Strings *system_dirs,
+                 Screening *out) {
+  OptionKind kind = kind_of(option);
+  if (kind == OPTION_IGNORED)
+    return;
+  strings_add_all(&out->effective, &option->words);
+  screening_note_file(out, option);
+  if (kind == OPTION_INCLUDE_DIR)
+    strings_add(&out->include_dirs, option->value);
+  else if (kind == OPTION_SYSTEM_DIR)
+    strings_add(system_dirs, option->value);
+  else if (kind == OPTION_FORCED_INCLUDE)
+    strings_add(&out->forced_includes, option->value);
+  else if (option->value && table->joins_options)
+    add_macro_line(option, &out->macros);
+  else if (option->value) // One word, so that no compiler can take the value for an option.
+    strings_adopt(&out->passed,
+                  mem_format("-%c%s", kind == OPTION_DEFINE ? 'D' : 'U', option->value));
+  else
+    strings_add_all(&out->passed, &option->words);
+}
+
+static void reject_architecture(const Option *option, Screening *out) {
+  Error *error = add_violation(out, 0);
+  char *shown = strings_join(&option->words, " ");
+  error_format(
+      error, ERROR_USAGE,
+      "option %s chooses an architecture; give that to gpu.context instead, as in "
+      "gpu.context(\"hip:gfx90a\") or gpu.context{ device = \"cuda:0\", arch = \"sm_90\" }",
+      shown);
+  error->option = shown;
+}
+
+static void screen_options(const Policy *policy, const FpTarget *target, const Strings *items,
+                           Screening *out) {
+  Options options = {0};
+  Strings system_dirs = {0};
+  Error error = {0};
+  options_parse(target->table, items, false, &options, &error);
+  if (options.count > LIMIT_LIST_ITEMS) {
+    error_format(&error, ERROR_LIMIT, "there are more than %zu options", LIMIT_LIST_ITEMS);
+    options_free(&options);
+  }
+  for (size_t i = 0; i < options.count; i++) {
+    if (kind_of(&options.items[i]) == OPTION_ARCH)
+      reject_architecture(&options.items[i], out);
+    else if (judge(policy, target, &options.items[i], out))
+      keep(target->table, &options.items[i], &system_dirs, out);
+  }
+  if (error.kind)
+    screening_reject(out, &error);
+  strings_add_all(&out->include_dirs, &system_dirs);
+  strings_free(&system_dirs);
+  options_free(&options);
+}
+
+// The defines are the script's own, so there is nothing of other people's to override.
+static void screen_defines(const Policy *policy, const OptionTable *table, const Pairs *defines,
+                           Screening *out) {
+  for (size_t i = 0; i < defines->count; i++) {
+    const char *name = defines->items[i].name;
+    RuleSet broken = macro_relaxes(table, name) & ~policy->waived;
+    if (broken) {
+      char *subject = mem_format("the define %s", name);
+      screening_refuse(out, broken, subject, name);
+      free(subject);
+    }
+  }
+}
+
+static bool applies(const Requirement *requirement, const Policy *policy, const FpTarget *target) {
+  return !(requirement->keeps & (policy->waived | target->unsupported)) &&
+         target->version >= requirement->first_version &&
+         (!requirement->last_version || target->version <= requirement->last_version) &&
+         (!requirement->arch_prefix ||
+          (target->arch && starts_with(target->arch, requirement->arch_prefix)));
+}
+
+// The architecture comes first: a trusted option that wants a value then swallows no rule's option.
+static void add_required(const Policy *policy, const FpTarget *target, Strings *words,
+                         Text *prelude) {
+  const OptionTable *table = target->table;
+  if (target->arch && table->arch_option)
+    strings_adopt(words, mem_format("%s%s", table->arch_option, target->arch));
+  for (const Requirement *row = table->requirements; row->words[0] || row->prelude; row++) {
+    if (!applies(row, policy, target))
+      continue;
+    for (const char *const *word = row->words; *word; word++)
+      strings_add(words, *word);
+    if (row->prelude && prelude)
+      text_add(prelude, row->prelude);
+  }
+}
+
+static void warn_of_unsupported(const Policy *policy, const FpTarget *target, Screening *out) {
+  for (Rule rule = 0; rule < RULE_COUNT; rule++) {
+    if (target->unsupported & ~policy->waived & RULE_BIT(rule)) {
+      char *message =
+          mem_format("the rule %s is unsupported on this device of %s: %s", rule_name(rule),
+                     target->compiler ? target->compiler : "the back end", rule_consequence(rule));
+      warn(policy, RULE_BIT(rule), NULL, message, out);
+    }
+  }
+}
+
+void fpguard_screen(const Policy *policy, const FpTarget *target, const Strings *options,
+                    const Pairs *defines, Screening *out) {
+  screen_options(policy, target, options, out);
+  if (defines)
+    screen_defines(policy, target->table, defines, out);
+  screen_environment(policy, target, out);
+  warn_of_unsupported(policy, target, out);
+
+  Strings required = {0};
+  add_required(policy, target, &required, &out->prelude);
+  strings_add_all(&out->effective, &required);
+  strings_add_all(&out->passed, &required);
+  strings_free(&required);
+}
+
+void screening_free(Screening *screening) {
+  strings_free(&screening->effective);
+  strings_free(&screening->passed);
+  strings_free(&screening->include_dirs);
+  strings_free(&screening->forced_includes);
+  text_free(&screening->macros);
+  text_free(&screening->prelude);
+  pairs_free(&screening->environment);
+  free(screening->uncacheable);
+  strings_free(&screening->warnings);
+  for (size_t i = 0; i < screening->violations.count; i++)
+    error_free(&screening->violations.items[i]);
+  free(screening->violations.items);
+  free(screening->broken.items);
+  *screening = (Screening){0};
+}
+
+// Finds the last place where `list` holds all of `run`, in order and together.
+static bool find_run(const Strings *list, const Strings *run, size_t *start) {
+  for (size_t end = list->count + 1; end-- > run->count;) {
+    size_t same = 0;
+    *start = end - run->count;
+    while (same < run->count && strcmp(list->items[*start + same], run->items[same]) == 0)
+      same++;
+    if (same == run->count)
+      return true;
+  }
+  return false;
+}
+
+// Checks the items from `start` to `end`, which come before the required options or after them.
+static bool verify_part(const Policy *policy, const FpTarget *target, const Strings *list,
+                        size_t start, size_t end, bool before_required, Error *error) {
+  if (start == end)
+    return true;
+  Strings items = {.items = list->items + start, .count = end - start};
+  Options options = {0};
+  bool ok = options_parse(target->table, &items, target->table->joins_options, &options, error);
+  for (size_t i = 0; ok && i < options.count; i++) {
+    const Option *option = &options.items[i];
+    RuleSet broken = option_breaks(option, policy);
+    ok = !broken || (before_required && is_cancelled(option, target));
+    if (!ok) {
+      char *subject = mem_format("option %s, added after the screen,", option->attached);
+      rules_refuse(broken, subject, error);
+      error->option = strings_join(&option->words, " ");
+      free(subject);
+    }
+  }
+  options_free(&options);
+  return ok;
+}
+
+bool fpguard_verify(const Policy *policy, const FpTarget *target, const Strings *options,
+                    Error *error) {
+  Strings required = {0};
+  add_required(policy, target, &required, NULL);
+  size_t start = 0;
+  bool ok = find_run(options, &required, &start);
+  if (!ok) {
+    char *joined = strings_join(&required, " ");
+    error_format(error, ERROR_FP_POLICY, "the compiler's options lack the required %s", joined);
+    free(joined);
+  }
+  ok = ok && verify_part(policy, target, options, 0, start, true, error) &&
+       verify_part(policy, target, options, start + required.count, options->count, false, error);
+  strings_free(&required);
+  return ok;
+}

@@ -1,0 +1,18 @@
+// Finishes what `FP_CONTRACT OFF` starts on NVIDIA's OpenCL, whose binary is PTX text.
+//
+// The pragma protects only the f32 and f64 products that the source writes with `*`, and the driver
+// has no option for the rest:
+// - An f16 product, or one inside a function such as ldexp, has no rounding mode, which leaves the
+//   assembler free to fuse it. Giving every sum and product one forbids that.
+// - `x / 4 + c` is fused, after the division has become a product. That differs where the quotient
+//   overflows or is subnormal. Such an fma has a power of two as an immediate factor, whereas an
+//   explicit one has all its operands in registers, so it can be split again.
+#ifndef GPULUA_FPGUARD_REPAIRS_PTX_H
+#define GPULUA_FPGUARD_REPAIRS_PTX_H
+
+#include "base/text.h"
+
+bool ptx_is_text(const Text *binary);
+void ptx_forbid_contraction(Text *ptx);
+
+#endif

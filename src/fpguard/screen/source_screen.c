@@ -1,0 +1,285 @@
+#include "fpguard/screen/source_screen.h"
+
+#include "fpguard/screen/intrinsics.h"
+#include "fpguard/screen/pragmas.h"
+
+#include <string.h>
+
+#define MOST_FINDINGS ((size_t)1 << 16)
+#define LONGEST_QUOTE 120
+
+static const char *const clock_macros[] = {"__TIME__", "__DATE__", "__TIMESTAMP__"};
+static const char *const place_macros[] = {"__FILE__", "__FILE_NAME__", "__builtin_FILE",
+                                           "__builtin_FILE_NAME"};
+
+// One file on its way through.
+typedef struct {
+  SourceScreen *screen;
+  const char *file;
+  bool system;
+  Lexer lexer;
+  const char *copied; // The text before this is in `out`.
+  Text *out;
+} Pass;
+
+// Splices stand in for the line endings that go.
+static void replace(Pass *pass, const char *start, const char *end, const char *replacement) {
+  text_add_bytes(pass->out, pass->copied, (size_t)(start - pass->copied));
+  text_add(pass->out, replacement);
+  for (uint32_t lines = lexer_count_lines(start, end); lines > 0; lines--)
+    text_add(pass->out, " \\\n");
+  if (pass->out->size > 0 && pass->out->data[pass->out->size - 1] == '\n')
+    text_add(pass->out, " ");
+  pass->copied = end;
+}
+
+// The words on one line, without comments.
+static char *quote_pragma(const char *start, const char *end) {
+  Text quote = {0};
+  text_add(&quote, "#pragma");
+  Lexer lexer = lexer_over(start, (size_t)(end - start), false);
+  const char *previous_end = NULL;
+  for (Token token = lexer_next(&lexer); token.kind != TOKEN_END && quote.size < LONGEST_QUOTE;
+       token = lexer_next(&lexer)) {
+    text_format(&quote, "%s%s", token.start == previous_end ? "" : " ", token.spelling);
+    previous_end = token.end;
+  }
+  return text_take(&quote);
+}
+
+typedef enum {
+  IN_DIRECTIVE,
+  IN_STRING,
+  IN_ARGUMENT,
+} PragmaForm;
+
+static char *marker_request(const SourceScreen *screen, PragmaForm form) {
+  size_t index = screen->pragmas.count;
+  if (form == IN_DIRECTIVE)
+    return mem_format("#include \"" SCREEN_MARKER "%zu\"", index);
+  if (screen->is_clang)
+    return mem_format("GCC dependency <" SCREEN_MARKER "%zu>", index);
+  const char *quote = form == IN_STRING ? "\\\"" : "\"";
+  return mem_format("message(%s" SCREEN_MARKER "%zu%s)", quote, index, quote);
+}
+
+// The pragma runs from `start` to `end`, and its words begin at `words`.
+static void rewrite_pragma(Pass *pass, PragmaForm form, const Token *start, const char *words,
+                           const char *end, PragmaEffect effect) {
+  SourceScreen *screen = pass->screen;
+  RuleSet waived = screen->policy->waived;
+  if ((effect.relaxes & ~waived) && screen->pragmas.count <= MOST_FINDINGS) {
+    char *request = marker_request(screen, form);
+    replace(pass, start->start, end, request);
+    free(request);
+    *LIST_ADD(&screen->pragmas) = (RelaxingPragma){.file = mem_string(pass->file),
+                                                   .text = quote_pragma(words, end),
+                                                   .line = start->line,
+                                                   .broken = effect.relaxes & ~waived};
+  } else if (screen->is_clang && !effect.relaxes && effect.restates &&
+             !(effect.restates & waived)) {
+    // It changes nothing, and its words are poisoned. With no words, this pragma does nothing too.
+    replace(pass, start->start, end, form == IN_DIRECTIVE ? "" : "GCC poison");
+  }
+}
+
+static void screen_pragma_directive(Pass *pass, const Token *hash) {
+  Token first = lexer_next(&pass->lexer);
+  PragmaEffect effect;
+  if (!pragma_read(&first, &pass->lexer, true, &effect))
+    return;
+  while (lexer_next(&pass->lexer).kind != TOKEN_END) {
+  }
+  rewrite_pragma(pass, IN_DIRECTIVE, hash, first.start, pass->lexer.next, effect);
+}
+
+static void screen_pragma_operator(Pass *pass) {
+  pass->screen->uses_pragma_operator = true;
+  Lexer ahead = pass->lexer;
+  if (!lexer_accept(&ahead, "("))
+    return;
+  lexer_accept(&ahead, "L");
+  Token string = lexer_next(&ahead);
+  if (string.kind != TOKEN_STRING)
+    return;
+  Lexer inside = lexer_over(string.start + 1, (size_t)(string.end - string.start) - 2, false);
+  inside.line = string.line;
+  Token first = lexer_next(&inside);
+  PragmaEffect effect;
+  if (pragma_read(&first, &inside, true, &effect))
+    rewrite_pragma(pass, IN_STRING, &first, first.start, inside.end, effect);
+  pass->lexer = ahead;
+}
+
+// A call, or the whole of a macro that stands for the function.
+static bool is_used_here(const Pass *pass) {
+  Lexer ahead = pass->lexer;
+  Token next = lexer_next(&ahead);
+  return token_is(&next, "(") || (next.kind == TOKEN_END && ahead.within_line);
+}
+
+// Every mention is renamed, so a variable, function or macro of the user's own still works.
+static void screen_intrinsic(Pass *pass, const Token *word, bool may_be_use) {
+  SourceScreen *screen = pass->screen;
+  IntrinsicKind kind =
+      pass->system ? INTRINSIC_NONE : intrinsic_kind(screen->table, word->spelling);
+  if (kind == INTRINSIC_NONE)
+    return;
+  bool approximate = kind == INTRINSIC_APPROXIMATE;
+  if (approximate && screen->policy->refuse_intrinsics)
+    replace(pass, word->start, word->start, SCREEN_RENAMED);
+  if (may_be_use && screen->intrinsics.count < MOST_FINDINGS && is_used_here(pass))
+    *LIST_ADD(&screen->intrinsics) = (IntrinsicUse){.file = mem_string(pass->file),
+                                                    .name = mem_string(word->spelling),
+                                                    .line = word->line,
+                                                    .approximate = approximate};
+}
+
+static void note_macro(SourceScreen *screen, const Token *word) {
+  for (size_t i = 0; i < COUNT_OF(clock_macros); i++)
+    if (token_is(word, clock_macros[i]))
+      screen->clock_macro = clock_macros[i];
+  for (size_t i = 0; i < COUNT_OF(place_macros); i++)
+    screen->uses_file_name |= token_is(word, place_macros[i]);
+}
+
+// A macro may hand any string to _Pragma.
+static void note_string(SourceScreen *screen, const Token *string) {
+  Lexer inside = lexer_over(string->start + 1, (size_t)(string->end - string->start) - 2, false);
+  if (!lexer_accept(&inside, "clang") || !lexer_accept(&inside, "loop"))
+    return;
+  for (Token word = lexer_next(&inside); word.kind != TOKEN_END; word = lexer_next(&inside))
+    screen->has_loose_loop_option |= pragma_is_loop_option(&word, inside);
+}
+
+static void screen_word(Pass *pass, const Token *word) {
+  PragmaEffect effect;
+  if (token_is(word, "_Pragma")) {
+    screen_pragma_operator(pass);
+  } else if (pragma_read(word, &pass->lexer, false, &effect)) {
+    rewrite_pragma(pass, IN_ARGUMENT, word, word->start, pass->lexer.next, effect);
+  } else if (!pass->system) {
+    note_macro(pass->screen, word);
+    pass->screen->has_loose_loop_option |= pragma_is_loop_option(word, pass->lexer);
+    screen_intrinsic(pass, word, true);
+  }
+}
+
+static void screen_directive(Pass *pass, const Token *hash) {
+  Lexer *lexer = &pass->lexer;
+  lexer->within_line = true;
+  Token name = lexer_next(lexer);
+  if (token_is(&name, "pragma")) {
+    screen_pragma_directive(pass, hash);
+  } else if (token_is(&name, "error") || token_is(&name, "warning")) {
+    lexer_skip_plain(lexer, '\n');
+  } else if (starts_with(name.spelling, "include") && lexer_accept(lexer, "<")) {
+    lexer_skip_plain(lexer, '>');
+  } else if (token_is(&name, "define") || token_is(&name, "undef") || token_is(&name, "ifdef") ||
+             token_is(&name, "ifndef")) {
+    Token macro = lexer_next(lexer);
+    screen_intrinsic(pass, &macro, false);
+  }
+  for (Token token = lexer_next(lexer); token.kind != TOKEN_END; token = lexer_next(lexer))
+    if (token.kind == TOKEN_WORD)
+      screen_word(pass, &token);
+    else if (token.kind == TOKEN_STRING)
+      note_string(pass->screen, &token);
+  lexer->within_line = false;
+}
+
+bool source_screen(SourceScreen *screen, const char *file, bool system, const char *text,
+                   size_t size, Text *out, Error *error) {
+  Pass pass = {.screen = screen,
+               .file = file,
+               .system = system,
+               .lexer = lexer_over(text, size, screen->is_cpp),
+               .copied = text,
+               .out = out};
+  for (Token token = lexer_next(&pass.lexer); token.kind != TOKEN_END;
+       token = lexer_next(&pass.lexer)) {
+    if (token.starts_line && token_is(&token, "#"))
+      screen_directive(&pass, &token);
+    else if (token.kind == TOKEN_WORD)
+      screen_word(&pass, &token);
+    else if (token.kind == TOKEN_STRING)
+      note_string(screen, &token);
+  }
+  text_add_bytes(out, pass.copied, (size_t)(text + size - pass.copied));
+  return screen->pragmas.count <= MOST_FINDINGS ||
+         FAIL(error, ERROR_LIMIT, "%s: the source has more than %zu floating-point pragmas", file,
+              MOST_FINDINGS);
+}
+
+void source_screen_options(SourceScreen *screen, const Strings *options) {
+  for (size_t i = 0; i < options->count; i++) {
+    Lexer lexer = lexer_over(options->items[i], strlen(options->items[i]), false);
+    for (Token token = lexer_next(&lexer); token.kind != TOKEN_END; token = lexer_next(&lexer)) {
+      note_macro(screen, &token);
+      screen->uses_pragma_operator |= token_is(&token, "_Pragma");
+      screen->has_loose_loop_option |= pragma_is_loop_option(&token, lexer);
+      if (token.kind == TOKEN_STRING)
+        note_string(screen, &token);
+    }
+  }
+}
+
+bool source_screen_note_live(SourceScreen *screen, const char *marker) {
+  if (!starts_with(marker, SCREEN_MARKER))
+    return false;
+  const char *digits = marker + strlen(SCREEN_MARKER);
+  char *end = NULL;
+  size_t index = strtoul(digits, &end, 10);
+  if (end == digits || index >= screen->pragmas.count)
+    return false;
+  screen->pragmas.items[index].live = true;
+  return true;
+}
+
+static bool judge(const Policy *policy, const RelaxingPragma *pragma, Strings *warnings,
+                  Error *error) {
+  char *subject = mem_format("%s:%u: %s", pragma->file, pragma->line, pragma->text);
+  char *rules = rules_phrase(pragma->broken);
+  char *warning = mem_format("%s is overridden, to keep %s", subject, rules);
+  bool ok = policy->override && !policy->warnings_are_errors;
+  if (ok) {
+    strings_add(warnings, warning);
+  } else if (policy->override) {
+    error_format(error, ERROR_FP_POLICY, "%s, and the policy says warnings = \"error\"", warning);
+  } else {
+    rules_refuse(pragma->broken, subject, error);
+    if (!policy->warnings_are_errors)
+      error_format(error, ERROR_FP_POLICY, "%s" RULES_OVERRIDE_ADVICE, error->message);
+  }
+  if (!ok) {
+    error->rule = mem_string(rule_name(rules_foremost(pragma->broken)));
+    error->file = mem_string(pragma->file);
+    error->line = (int)pragma->line;
+  }
+  free(warning);
+  free(rules);
+  free(subject);
+  return ok;
+}
+
+bool source_screen_judge(const SourceScreen *screen, Strings *warnings, Error *error) {
+  for (size_t i = 0; i < screen->pragmas.count; i++)
+    if (screen->pragmas.items[i].live &&
+        !judge(screen->policy, &screen->pragmas.items[i], warnings, error))
+      return false;
+  return true;
+}
+
+void source_screen_free(SourceScreen *screen) {
+  for (size_t i = 0; i < screen->pragmas.count; i++) {
+    free(screen->pragmas.items[i].file);
+    free(screen->pragmas.items[i].text);
+  }
+  for (size_t i = 0; i < screen->intrinsics.count; i++) {
+    free(screen->intrinsics.items[i].file);
+    free(screen->intrinsics.items[i].name);
+  }
+  free(screen->pragmas.items);
+  free(screen->intrinsics.items);
+  *screen = (SourceScreen){0};
+}

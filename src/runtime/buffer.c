@@ -1,0 +1,154 @@
+#include "runtime/buffer.h"
+
+#include "runtime/lanes.h"
+
+#define MOVE_STEP ((size_t)16 << 20)
+
+static Buffer *make_empty(Context *context, const Layout *layout) {
+  Buffer *buffer = mem_zeroed(sizeof *buffer + context->lane_count * sizeof(DeviceMemory *));
+  buffer->references = 1;
+  buffer->context = context_retain(context);
+  buffer->whole = buffer;
+  buffer->layout = *layout;
+  return buffer;
+}
+
+static bool allocate_on(Buffer *whole, size_t index, Error *error) {
+  const Lane *lane = lanes_open(whole->context, index, error);
+  size_t bytes = layout_bytes(&whole->layout);
+  if (!lane || !lane_can_allocate(lane, bytes, error))
+    return false;
+  if (bytes > 0 && !whole->memories[index])
+    whole->memories[index] = lane->runtime->allocate(lane->queue, bytes, error);
+  return bytes == 0 || whole->memories[index];
+}
+
+Buffer *buffer_new(Context *context, const Layout *layout, const void *contents, Error *error) {
+  Buffer *buffer = make_empty(context, layout);
+  buffer->home = lanes_first_real(context);
+  if (allocate_on(buffer, buffer->home, error) &&
+      (contents ? buffer_write(buffer, contents, error) : buffer_fill(buffer, 0, NULL, error)))
+    return buffer;
+  buffer_release(buffer);
+  return NULL;
+}
+
+Buffer *buffer_view(Buffer *buffer, size_t offset, const Layout *layout, Error *error) {
+  offset += buffer->offset;
+  if (offset % scalar_size(layout->type) != 0) {
+    error_format(error, ERROR_USAGE, "%s elements cannot start %zu bytes into a buffer",
+                 scalar_name(layout->type), offset);
+    return NULL;
+  }
+  Buffer *view = make_empty(buffer->context, layout);
+  view->whole = buffer_retain(buffer->whole);
+  view->offset = offset;
+  return view;
+}
+
+Buffer *buffer_retain(Buffer *buffer) {
+  buffer->references++;
+  return buffer;
+}
+
+void buffer_release(Buffer *buffer) {
+  if (!buffer || --buffer->references > 0)
+    return;
+  for (size_t i = 0; i < buffer->context->lane_count; i++) {
+    const Lane *lane = &buffer->context->lanes[i];
+    if (buffer->memories[i])
+      lane->runtime->release_memory(lane->queue, buffer->memories[i]);
+  }
+  if (buffer->whole != buffer)
+    buffer_release(buffer->whole);
+  context_release(buffer->context);
+  free(buffer);
+}
+
+static bool move_to(Buffer *whole, size_t index, Error *error) {
+  if (whole->home == index)
+    return true;
+  if (!allocate_on(whole, index, error))
+    return false;
+  const Lane *from = &whole->context->lanes[whole->home], *to = &whole->context->lanes[index];
+  size_t bytes = layout_bytes(&whole->layout), step = bytes < MOVE_STEP ? bytes : MOVE_STEP;
+  void *host = mem_resize(NULL, step);
+  bool ok = true;
+  for (size_t offset = 0; ok && offset < bytes; offset += step) {
+    size_t size = bytes - offset < step ? bytes - offset : step;
+    ok =
+        from->runtime->read(from->queue, whole->memories[whole->home], offset, host, size, error) &&
+        to->runtime->write(to->queue, whole->memories[index], offset, host, size, error);
+  }
+  free(host);
+  if (ok)
+    whole->home = index;
+  return ok;
+}
+
+bool buffer_memory(Buffer *buffer, size_t lane, DeviceMemory **memory, Error *error) {
+  *memory = NULL;
+  if (buffer->layout.count == 0)
+    return true;
+  if (!move_to(buffer->whole, lane, error))
+    return false;
+  *memory = buffer->whole->memories[lane];
+  if (buffer->offset == 0)
+    return true;
+  const Lane *home = &buffer->context->lanes[lane];
+  if (!buffer->memories[lane])
+    buffer->memories[lane] = home->runtime->slice(home->queue, *memory, buffer->offset,
+                                                  layout_bytes(&buffer->layout), error);
+  *memory = buffer->memories[lane];
+  return *memory != NULL;
+}
+
+static const Lane *home_lane(const Buffer *buffer) {
+  return &buffer->context->lanes[buffer_lane(buffer)];
+}
+
+static DeviceMemory *home_memory(const Buffer *buffer) {
+  return buffer->whole->memories[buffer_lane(buffer)];
+}
+
+bool buffer_read(const Buffer *buffer, void *host, Error *error) {
+  const Lane *lane = home_lane(buffer);
+  size_t bytes = layout_bytes(&buffer->layout);
+  return bytes == 0 ||
+         lane->runtime->read(lane->queue, home_memory(buffer), buffer->offset, host, bytes, error);
+}
+
+bool buffer_write(Buffer *buffer, const void *host, Error *error) {
+  const Lane *lane = home_lane(buffer);
+  size_t bytes = layout_bytes(&buffer->layout);
+  return bytes == 0 ||
+         lane->runtime->write(lane->queue, home_memory(buffer), buffer->offset, host, bytes, error);
+}
+
+bool buffer_fill(Buffer *buffer, uint64_t bits, DeviceTimer **timer, Error *error) {
+  const Lane *lane = home_lane(buffer);
+  size_t bytes = layout_bytes(&buffer->layout);
+  return bytes == 0 || lane->runtime->fill(lane->queue, home_memory(buffer), buffer->offset, bytes,
+                                           &bits, scalar_size(buffer->layout.type), timer, error);
+}
+
+bool buffer_check_copy(const Buffer *to, const Buffer *from, Error *error) {
+  if (to->context != from->context)
+    return FAIL(error, ERROR_USAGE,
+                "the source belongs to another context; read it, and write the array");
+  if (!layout_match(&to->layout, &from->layout, "the source", error))
+    return false;
+  size_t gap = to->offset > from->offset ? to->offset - from->offset : from->offset - to->offset;
+  return to->whole != from->whole || gap == 0 || gap >= layout_bytes(&to->layout) ||
+         FAIL(error, ERROR_USAGE, "the source and the destination overlap");
+}
+
+bool buffer_copy(Buffer *to, Buffer *from, DeviceTimer **timer, Error *error) {
+  const Lane *lane = home_lane(to);
+  size_t bytes = layout_bytes(&to->layout);
+  if (bytes == 0 || (to->whole == from->whole && to->offset == from->offset))
+    return true;
+  return move_to(from->whole, buffer_lane(to), error) &&
+         lane->runtime->copy(lane->queue, home_memory(to), to->offset, home_memory(from),
+                             from->offset, bytes, timer, error);
+}

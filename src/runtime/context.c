@@ -1,0 +1,53 @@
+#include "runtime/context.h"
+
+#include <string.h>
+
+Context *context_new(const Devices *devices, const Policy *policy, bool use_cache) {
+  Context *context = mem_zeroed(sizeof *context + devices->count * sizeof(Lane));
+  context->references = 1;
+  context->use_cache = use_cache;
+  context->lane_count = devices->count;
+  policy_copy(&context->policy, policy);
+  for (size_t i = 0; i < devices->count; i++) {
+    const Device *device = devices->items[i];
+    context->lanes[i] = (Lane){.device = device, .runtime = device->target.backend->runtime};
+  }
+  return context;
+}
+
+Context *context_retain(Context *context) {
+  context->references++;
+  return context;
+}
+
+void context_release(Context *context) {
+  if (!context || --context->references > 0)
+    return;
+  for (size_t i = 0; i < context->lane_count; i++)
+    if (context->lanes[i].queue)
+      context->lanes[i].runtime->close(context->lanes[i].queue);
+  policy_free(&context->policy);
+  free(context);
+}
+
+DeviceQueue *context_queue(Context *context, size_t lane, Error *error) {
+  Lane *chosen = &context->lanes[lane];
+  if (chosen->queue)
+    return chosen->queue;
+  if (strcmp(chosen->device->type, "target") == 0)
+    error_format(error, ERROR_UNAVAILABLE,
+                 "%s is a compile-only target: it builds programs, but nothing can run on it",
+                 chosen->device->id);
+  else
+    chosen->queue = chosen->runtime->open(chosen->device, error);
+  return chosen->queue;
+}
+
+bool context_finish(Context *context, Error *error) {
+  for (size_t i = 0; i < context->lane_count; i++) {
+    const Lane *lane = &context->lanes[i];
+    if (lane->queue && !lane->runtime->finish(lane->queue, error))
+      return false;
+  }
+  return true;
+}

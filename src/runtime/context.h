@@ -1,0 +1,36 @@
+// A set of devices with a default policy: the parent of every program and buffer.
+//
+// Every object in core/ is reference-counted and holds a reference to what it needs, so they can be
+// released in any order. A function that returns one gives the caller a reference, and each
+// `_release` accepts NULL. Objects belong to one thread.
+#ifndef GPULUA_RUNTIME_CONTEXT_H
+#define GPULUA_RUNTIME_CONTEXT_H
+
+#include "backends/runtime.h"
+
+// A device within a context.
+typedef struct {
+  const Device *device;
+  const Runtime *runtime;
+  DeviceQueue *queue; // NULL until context_queue has opened it.
+} Lane;
+
+typedef struct {
+  size_t references;
+  Policy policy;
+  bool use_cache;
+  size_t lane_count; // At least 1.
+  Lane lanes[];
+} Context;
+
+// `devices` is not empty and holds none twice. Copies the policy. Loads no driver.
+Context *context_new(const Devices *devices, const Policy *policy, bool use_cache);
+Context *context_retain(Context *context);
+void context_release(Context *context);
+
+// Opens the lane's queue at first use. A compile-only target gives an `unavailable` error.
+DeviceQueue *context_queue(Context *context, size_t lane, Error *error);
+// Waits for all work on every lane.
+bool context_finish(Context *context, Error *error);
+
+#endif

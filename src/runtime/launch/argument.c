@@ -1,0 +1,234 @@
+#include "runtime/launch/argument.h"
+
+void argument_retain(const Argument *argument) {
+  if (argument->kind == ARGUMENT_VALUE)
+    value_retain(argument->value);
+  else if (argument->kind == ARGUMENT_BUFFER)
+    buffer_retain(argument->buffer);
+  else if (argument->kind == ARGUMENT_IMAGE)
+    argument->image->on.references++;
+  else if (argument->kind == ARGUMENT_SAMPLER)
+    argument->sampler->on.references++;
+}
+
+void argument_release(const Argument *argument) {
+  if (argument->kind == ARGUMENT_VALUE)
+    value_release(argument->value);
+  else if (argument->kind == ARGUMENT_BUFFER)
+    buffer_release(argument->buffer);
+  else if (argument->kind == ARGUMENT_IMAGE)
+    image_release(argument->image);
+  else if (argument->kind == ARGUMENT_SAMPLER)
+    sampler_release(argument->sampler);
+}
+
+bool argument_equal(const Argument *a, const Argument *b) {
+  if (a->kind != b->kind)
+    return false;
+  switch (a->kind) {
+  case ARGUMENT_NUMBER:
+  case ARGUMENT_BOOLEAN:
+    return a->number.kind == b->number.kind && a->number.natural == b->number.natural;
+  case ARGUMENT_VALUE:
+    return value_equal(a->value, b->value);
+  case ARGUMENT_BUFFER:
+    return a->buffer == b->buffer;
+  case ARGUMENT_IMAGE:
+    return a->image == b->image;
+  case ARGUMENT_SAMPLER:
+    return a->sampler == b->sampler;
+  default:
+    return false;
+  }
+}
+
+static const Param *param_of(const Destination *to) {
+  return &to->symbol->params.items[to->position];
+}
+
+void destination_describe(const Destination *to, Text *out) {
+  const Param *param = param_of(to);
+  text_format(out, "argument %zu", to->position + 1);
+  if (param->type_name || param->name)
+    text_format(out, " (%s%s%s)", param->type_name ? param->type_name : "",
+                param->type_name && param->name ? " " : "", param->name ? param->name : "");
+  text_format(out, " of kernel %s", to->symbol->name);
+}
+
+// Puts the parameter's name before the message of `error`.
+static bool name_parameter(const Destination *to, Error *error) {
+  Text name = {0};
+  destination_describe(to, &name);
+  error_prefix(error, "%s", text_string(&name));
+  text_free(&name);
+  return false;
+}
+
+#define REFUSE(to, error, ...)                                                                     \
+  (error_format(error, ERROR_USAGE, " " __VA_ARGS__), name_parameter(to, error))
+
+static void describe_value_param(const Param *param, Text *out) {
+  const char *type = scalar_name(param->scalar);
+  if (param->scalar != SCALAR_NONE && param->lanes > 1) {
+    text_format(out, "a gpu.vec of %u %s", param->lanes, type);
+  } else if (param->scalar != SCALAR_NONE) {
+    text_format(out, "a number or gpu.%s(x)", type);
+  } else {
+    text_add(out, param->kind == PARAM_UNKNOWN ? "a buffer, " : "");
+    text_add(out, "a typed scalar such as gpu.f32(x) or gpu.i32(n), a gpu.vec or a gpu.struct");
+    if (param->size)
+      text_format(out, ", of %u bytes", param->size);
+  }
+}
+
+static void describe_wanted(const Param *param, Text *out) {
+  if (param->kind == PARAM_BUFFER && param->scalar != SCALAR_NONE)
+    text_format(out, "a buffer of %s", scalar_name(param->scalar));
+  else if (param->kind == PARAM_BUFFER)
+    text_add(out, "a buffer");
+  else if (param->kind == PARAM_LOCAL)
+    text_add(out, "gpu.shared(bytes)");
+  else if (param->kind == PARAM_IMAGE)
+    text_add(out, "an image");
+  else if (param->kind == PARAM_SAMPLER)
+    text_add(out, "a sampler");
+  else
+    describe_value_param(param, out);
+}
+
+static void describe_given(const Argument *argument, Text *out) {
+  static const char *const names[] = {[ARGUMENT_NUMBER] = "a bare number",
+                                      [ARGUMENT_BOOLEAN] = "a boolean",
+                                      [ARGUMENT_IMAGE] = "an image",
+                                      [ARGUMENT_SAMPLER] = "a sampler"};
+  if (argument->kind == ARGUMENT_VALUE)
+    value_describe_type(argument->value, out);
+  else if (argument->kind == ARGUMENT_BUFFER)
+    text_format(out, "a buffer of %s", scalar_name(argument->buffer->layout.type));
+  else
+    text_add(out, argument->kind == ARGUMENT_OTHER ? argument->type_name : names[argument->kind]);
+}
+
+static bool mismatch(const Destination *to, const Argument *argument, Error *error) {
+  Text message = {0};
+  describe_wanted(param_of(to), &message);
+  text_add(&message, ", not ");
+  describe_given(argument, &message);
+  if (argument->kind == ARGUMENT_BUFFER && param_of(to)->kind == PARAM_BUFFER)
+    text_add(&message, "; buffer:view(type) reads the same bytes as another type");
+  error_format(error, ERROR_USAGE, " must be %s", text_string(&message));
+  text_free(&message);
+  return name_parameter(to, error);
+}
+
+static bool bind_number(const Destination *to, const Argument *argument, Arg *arg, uint64_t *bits,
+                        Error *error) {
+  const Param *param = param_of(to);
+  if (param->kind != PARAM_VALUE || param->scalar == SCALAR_NONE || param->lanes > 1)
+    return mismatch(to, argument, error);
+  if (argument->kind == ARGUMENT_BOOLEAN &&
+      !(param->type_name && strcmp(param->type_name, "bool") == 0))
+    return mismatch(to, argument, error);
+  *arg = (Arg){.kind = ARG_VALUE, .size = scalar_size(param->scalar), .value = bits};
+  if (element_encode(param->scalar, argument->number, bits))
+    return true;
+  element_misfit(param->scalar, argument->number, "", error);
+  return name_parameter(to, error);
+}
+
+static bool takes_pointer(const Param *param) {
+  return param->kind == PARAM_BUFFER ||
+         (param->kind == PARAM_UNKNOWN && (param->size == 0 || param->size == sizeof(void *)));
+}
+
+// The size in which a scalar, vector or struct is passed to the parameter; 0 if it does not fit.
+static size_t size_by_value(const Param *param, const Value *value) {
+  if (param->kind != PARAM_VALUE && param->kind != PARAM_UNKNOWN)
+    return 0;
+  if (param->scalar != SCALAR_NONE &&
+      (param->scalar != value->type || value->lanes != (param->lanes ? param->lanes : 1)))
+    return 0;
+  // HIP and CUDA do not pad a vector of three.
+  if (value->lanes == 3 && param->size == 3 * scalar_size(value->type))
+    return param->size;
+  return param->size == 0 || param->size == value->size ? value->size : 0;
+}
+
+static bool bind_value(const Destination *to, const Argument *argument, Arg *arg, Error *error) {
+  const Param *param = param_of(to);
+  const Value *value = argument->value;
+  bool fits;
+  if (value->kind == VALUE_NULL) {
+    *arg = (Arg){.kind = ARG_MEMORY};
+    fits = takes_pointer(param);
+  } else if (value->kind == VALUE_SHARED) {
+    // OpenCL has no local memory of no bytes.
+    *arg = (Arg){.kind = ARG_LOCAL, .size = value->size ? value->size : 1};
+    fits = to->lane->runtime->has_local_arguments &&
+           (param->kind == PARAM_LOCAL || param->kind == PARAM_UNKNOWN);
+  } else {
+    *arg = (Arg){.kind = ARG_VALUE, .size = size_by_value(param, value), .value = value->bytes};
+    fits = arg->size != 0;
+  }
+  return fits || mismatch(to, argument, error);
+}
+
+static bool check_context(const Destination *to, const Context *context, Error *error) {
+  return context == to->context || REFUSE(to, error, "belongs to another context");
+}
+
+// A kernel that reads vectors from an address that is not a multiple of their size faults.
+static bool check_alignment(const Destination *to, const Buffer *buffer, Error *error) {
+  const Param *param = param_of(to);
+  size_t alignment = to->lane->device->slice_alignment;
+  size_t natural = scalar_size(param->scalar) * (param->lanes == 3 ? 1 : param->lanes);
+  if (natural > alignment)
+    alignment = natural;
+  return alignment == 0 || buffer->layout.count == 0 || buffer->offset % alignment == 0 ||
+         REFUSE(to, error,
+                "is a slice that starts at byte %zu; on %s that must be a multiple of %zu",
+                buffer->offset, to->lane->device->id, alignment);
+}
+
+static bool bind_buffer(const Destination *to, const Argument *argument, Arg *arg, Error *error) {
+  const Param *param = param_of(to);
+  const Buffer *buffer = argument->buffer;
+  if (!takes_pointer(param) ||
+      (param->scalar != SCALAR_NONE && param->scalar != buffer->layout.type))
+    return mismatch(to, argument, error);
+  *arg = (Arg){.kind = ARG_MEMORY};
+  return check_context(to, buffer->context, error) &&
+         (buffer->offset == 0 || check_alignment(to, buffer, error));
+}
+
+static bool bind_object(const Destination *to, const Argument *argument, Arg *arg, Error *error) {
+  const Param *param = param_of(to);
+  bool is_image = argument->kind == ARGUMENT_IMAGE;
+  if (param->kind != (is_image ? PARAM_IMAGE : PARAM_SAMPLER) &&
+      (param->kind != PARAM_UNKNOWN || !to->lane->runtime->make_image))
+    return mismatch(to, argument, error);
+  if (is_image && param->type_name && starts_with(param->type_name, "image") &&
+      strcmp(param->type_name, "image2d_t") != 0)
+    return REFUSE(to, error, "cannot take a 2-D image, which is the only kind that gpulua makes");
+  *arg = (Arg){.kind = ARG_OBJECT};
+  return check_context(to, is_image ? argument->image->on.context : argument->sampler->on.context,
+                       error);
+}
+
+bool argument_bind(const Destination *to, const Argument *argument, Arg *arg, uint64_t *bits,
+                   Error *error) {
+  switch (argument->kind) {
+  case ARGUMENT_NUMBER:
+  case ARGUMENT_BOOLEAN:
+    return bind_number(to, argument, arg, bits, error);
+  case ARGUMENT_VALUE:
+    return bind_value(to, argument, arg, error);
+  case ARGUMENT_BUFFER:
+    return bind_buffer(to, argument, arg, error);
+  case ARGUMENT_IMAGE:
+  case ARGUMENT_SAMPLER:
+    return bind_object(to, argument, arg, error);
+  default:
+    return mismatch(to, argument, error);
+  }
+}

@@ -1,0 +1,21 @@
+// One queued operation, to wait for and time.
+#ifndef GPULUA_RUNTIME_LAUNCH_EVENT_H
+#define GPULUA_RUNTIME_LAUNCH_EVENT_H
+
+#include "runtime/context.h"
+
+typedef struct {
+  Context *context;
+  size_t lane;
+  DeviceTimer *timer; // NULL once the times are known, and if there was nothing to do.
+  double start, seconds;
+} Event;
+
+// Takes over the timer, which may be NULL.
+Event event_of(Context *context, size_t lane, DeviceTimer *timer);
+// Sets the times.
+bool event_wait(Event *event, Error *error);
+// Accepts all zeroes, and leaves that behind.
+void event_free(Event *event);
+
+#endif

@@ -1,0 +1,44 @@
+#include "runtime/launch/kernel.h"
+
+#include "runtime/lanes.h"
+
+Kernel *kernel_new(Build *build, const char *name, Error *error) {
+  Context *context = build->program->context;
+  KernelCode code;
+  if (!build_kernel_code(build, name, &code, error))
+    return NULL;
+  const Lane *lane = lanes_open(context, build->lane, error);
+  size_t max_group = 0;
+  DeviceFunction *function =
+      lane ? lane->runtime->find_function(lane->queue, code.module, code.symbol, &max_group, error)
+           : NULL;
+  if (!function)
+    return NULL;
+
+  Kernel *kernel = mem_zeroed(sizeof *kernel);
+  *kernel = (Kernel){.references = 1,
+                     .build = build_retain(build),
+                     .context = context,
+                     .lane = lane,
+                     .symbol = code.symbol,
+                     .function = function,
+                     .max_group = max_group};
+  call_init(&kernel->call, kernel);
+  build->program->live_kernels++;
+  return kernel;
+}
+
+Kernel *kernel_retain(Kernel *kernel) {
+  kernel->references++;
+  return kernel;
+}
+
+void kernel_release(Kernel *kernel) {
+  if (!kernel || --kernel->references > 0)
+    return;
+  call_free(&kernel->call);
+  kernel->lane->runtime->release_function(kernel->lane->queue, kernel->function);
+  kernel->build->program->live_kernels--;
+  build_release(kernel->build);
+  free(kernel);
+}

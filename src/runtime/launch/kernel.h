@@ -1,0 +1,53 @@
+// One function of a build, and checked calls of it.
+#ifndef GPULUA_RUNTIME_LAUNCH_KERNEL_H
+#define GPULUA_RUNTIME_LAUNCH_KERNEL_H
+
+#include "runtime/build.h"
+#include "runtime/launch/argument.h"
+
+typedef struct Kernel Kernel;
+
+// A launch: what was asked for, and what call_bind made of it. It borrows all that it refers to.
+typedef struct {
+  Kernel *kernel;
+  Range asked;
+  size_t argument_count; // As given, so perhaps more than `arguments` holds.
+  Argument *arguments;   // Room for call_capacity.
+
+  Range range;
+  bool is_empty; // It has no work-items.
+  Arg *args;
+  uint64_t *bits;
+} Call;
+
+struct Kernel {
+  size_t references;
+  Build *build;
+  Context *context;
+  const Lane *lane;
+  const Symbol *symbol;
+  DeviceFunction *function;
+  size_t max_group;
+  Call call; // For launches that run at once, which then allocate nothing.
+};
+
+Kernel *kernel_new(Build *build, const char *name, Error *error);
+Kernel *kernel_retain(Kernel *kernel);
+void kernel_release(Kernel *kernel);
+
+void call_init(Call *call, Kernel *kernel);
+void call_free(Call *call);
+
+// One more than the parameters, for the gpu.shared that may follow them.
+static inline size_t call_capacity(const Call *call) {
+  return call->kernel->symbol->params.count + 1;
+}
+
+// Checks `asked` and the arguments against the kernel and its device. It calls no driver.
+bool call_bind(Call *call, Error *error);
+// The same, for a call that runs later: it also finds now what the driver would refuse then.
+bool call_bind_ahead(Call *call, Error *error);
+// Queues a call that is bound. `timer` may be NULL, and is left alone if the call is empty.
+bool call_run(Call *call, DeviceTimer **timer, Error *error);
+
+#endif
