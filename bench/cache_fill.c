@@ -11,6 +11,12 @@
 #include <string.h>
 
 static const Unit unit;
+static Cache *cache;
+
+static void print_warning(const char *message, void *unused) {
+  (void)unused;
+  fprintf(stderr, "gpulua: warning: %s\n", message);
+}
 
 static CacheRequest make_request(unsigned long number) {
   CacheRequest request = {.name = "filler", .device = "filler", .unit = &unit};
@@ -30,19 +36,19 @@ static Artifact *make_artifact(const CacheRequest *request, size_t bytes) {
 static void store(const CacheRequest *request, Artifact *artifact, CacheHit *hit) {
   CacheClaim *claim = NULL;
   double started = clock_seconds();
-  ClaimResult result = cache_claim(request, 0, &claim, hit);
+  ClaimResult result = cache_claim(cache, request, 0, &claim, hit);
   while (result == CLAIM_BUSY) {
     clock_sleep(0.02);
-    result = cache_claim(request, clock_seconds() - started, &claim, hit);
+    result = cache_claim(cache, request, clock_seconds() - started, &claim, hit);
   }
   if (result == CLAIM_FOUND)
     return;
   Strings reasons = {0};
-  cache_explain(request, &reasons);
+  cache_explain(cache, request, &reasons);
   strings_free(&reasons);
   const Manifest no_files = {0};
-  cache_store(&(CacheResult){request, &no_files, artifact}, 1);
-  cache_release(claim);
+  cache_store(cache, &(CacheResult){request, &no_files, artifact}, 1);
+  cache_release(cache, claim);
 }
 
 // Gives the seconds in the cache, or a negative number for a missing or wrong entry.
@@ -51,7 +57,7 @@ static double build(unsigned long number, size_t bytes, bool writes) {
   Artifact *expected = make_artifact(&request, bytes);
   CacheHit hit = {0};
   double started = clock_seconds();
-  cache_find(&(const CacheRequest *){&request}, &hit, 1);
+  cache_find(cache, &(const CacheRequest *){&request}, &hit, 1);
   if (writes && !hit.artifact)
     store(&request, expected, &hit);
   double seconds = clock_seconds() - started;
@@ -80,9 +86,12 @@ static long peak_kilobytes(void) {
 }
 
 int main(int argc, char **argv) {
+  static Hashes hashes;
+  static Warnings warnings = {.report = print_warning};
+  cache = cache_open(&hashes, &warnings);
   CacheMode mode;
   Error error = {0};
-  if (argc != 5 || !cache_mode(&mode, &error)) {
+  if (argc != 5 || !cache_mode(cache, &mode, &error)) {
     fprintf(stderr, "%s\n", argc == 5 ? error.message : "usage: write|read FIRST COUNT BYTES");
     error_free(&error);
     return 2;
@@ -100,5 +109,6 @@ int main(int argc, char **argv) {
     longest = fmax(longest, seconds);
   }
   printf("%.7f %.7f %ld\n", total / (double)count, longest, peak_kilobytes() - before);
+  cache_close(cache);
   return 0;
 }

@@ -4,6 +4,7 @@
 #define GPULUA_BACKENDS_BACKEND_H
 
 #include "compile/artifact/artifact.h"
+#include "compile/source/hashes.h"
 #include "fpguard/options/options.h"
 
 typedef struct Backend Backend;
@@ -46,6 +47,13 @@ typedef struct {
 
 typedef LIST(const Device *) Devices;
 
+// The toolchains and devices that one session has found. Set `hashes` and zero the rest.
+typedef struct {
+  Hashes *hashes; // Borrowed, for the libraries that have no build ID.
+} Inventory;
+
+void inventory_free(Inventory *inventory);
+
 // Everything is borrowed.
 typedef struct {
   const Target *target;
@@ -80,12 +88,13 @@ struct Backend {
   const char *name;
   const OptionTable *option_table;
   // Whether it can compile here. If not, an `unavailable` error says why and what to install.
-  bool (*available)(Error *error);
+  bool (*available)(Inventory *inventory, Error *error);
   // Appends the real devices. When there are none, it fills an `unavailable` error.
-  bool (*list_devices)(Devices *out, Error *error);
+  bool (*list_devices)(Inventory *inventory, Devices *out, Error *error);
   // A device that compiles for `arch`: `real` with another architecture, or, if that is NULL, a
   // compile-only target. NULL in a back end that cannot choose.
-  const Device *(*for_arch)(const char *arch, const Device *real, Error *error);
+  const Device *(*for_arch)(Inventory *inventory, const char *arch, const Device *real,
+                            Error *error);
   const Compiler *compiler;
   const Runtime *runtime;
   // Whether the runtime can compile source itself, for a driver that gives or takes no binary.

@@ -1,7 +1,6 @@
 #include "backends/elf.h"
 
 #include "backends/library.h"
-#include "compile/source/hashes.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -257,7 +256,7 @@ static bool is_compiler_library(const char *name) {
   return strstr(name, "LLVM") || strstr(name, "clang") || strstr(name, "comgr");
 }
 
-static bool add_fingerprint(Text *out, const char *path, Strings *seen) {
+static bool add_fingerprint(Text *out, const char *path, Hashes *hashes, Strings *seen) {
   time_t started = time(NULL);
   struct stat status;
   Elf elf;
@@ -269,9 +268,9 @@ static bool add_fingerprint(Text *out, const char *path, Strings *seen) {
       text_format(out, "%02x", (unsigned char)id.next[i]);
   } else {
     Digest digest;
-    if (!hashes_recall(&status, &digest)) {
+    if (!hashes_recall(hashes, &status, &digest)) {
       digest = hash_content(&elf);
-      hashes_learn(&status, started, &digest);
+      hashes_learn(hashes, &status, started, &digest);
     }
     text_format(out, "hash:%.32s", digest_hex(&digest).string);
   }
@@ -282,7 +281,7 @@ static bool add_fingerprint(Text *out, const char *path, Strings *seen) {
     strings_add(seen, name);
     text_format(out, ", %s ", name);
     char *needed = find_dependency(&elf, path, name);
-    if (!needed || !add_fingerprint(out, needed, seen))
+    if (!needed || !add_fingerprint(out, needed, hashes, seen))
       text_add(out, "missing");
     free(needed);
   }
@@ -290,10 +289,10 @@ static bool add_fingerprint(Text *out, const char *path, Strings *seen) {
   return true;
 }
 
-char *elf_fingerprint(const char *path) {
+char *elf_fingerprint(const char *path, Hashes *hashes) {
   Text fingerprint = {0};
   Strings seen = {0};
-  bool found = add_fingerprint(&fingerprint, path, &seen);
+  bool found = add_fingerprint(&fingerprint, path, hashes, &seen);
   strings_free(&seen);
   return found ? text_take(&fingerprint) : NULL;
 }

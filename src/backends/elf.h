@@ -4,6 +4,7 @@
 #define GPULUA_BACKENDS_ELF_H
 
 #include "base/error.h"
+#include "compile/source/hashes.h"
 
 #include <elf.h>
 
@@ -48,7 +49,7 @@ char *elf_find_dependency(const char *path, const char *name);
 // Text that identifies the library and the compiler libraries that it links (LLVM, Clang, comgr),
 // and is the same wherever those files are. It holds each one's build ID, or else a hash of all its
 // bytes.
-char *elf_fingerprint(const char *path);
+char *elf_fingerprint(const char *path, Hashes *hashes);
 // Whether this is among the string constants of a library.
 bool elf_has_string(const char *path, const char *string);
 

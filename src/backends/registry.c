@@ -7,6 +7,10 @@
 
 const Backend *const backends[] = {&opencl_backend, &hip_backend, &cuda_backend, NULL};
 
+void inventory_free(Inventory *inventory) {
+  *inventory = (Inventory){0};
+}
+
 const Backend *backend_named(const char *name, Error *error) {
   for (size_t i = 0; backends[i]; i++)
     if (strcmp(backends[i]->name, name) == 0)

@@ -1,9 +1,5 @@
 #include "base/error.h"
 
-#include <pthread.h>
-#include <stdio.h>
-#include <xxhash.h>
-
 void error_format(Error *error, ErrorKind kind, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
@@ -80,29 +76,4 @@ void error_decode(Reader *in, Error *error) {
   error->log = wire_get_optional(in);
   error->code = wire_get_optional(in);
   error->line = (int)wire_get_u32(in);
-}
-
-// A fixed table keeps memory flat; a collision only repeats a warning.
-static bool is_new_warning(const Text *message) {
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  static uint64_t printed[4096];
-  uint64_t hash = XXH3_64bits(message->data, message->size);
-  pthread_mutex_lock(&lock);
-  bool is_new = printed[hash % COUNT_OF(printed)] != hash;
-  printed[hash % COUNT_OF(printed)] = hash;
-  pthread_mutex_unlock(&lock);
-  return is_new;
-}
-
-void warn_once(const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  char *formatted = mem_vformat(format, arguments);
-  va_end(arguments);
-  Text message = {0};
-  text_format(&message, "gpulua: warning: %s\n", formatted);
-  if (is_new_warning(&message))
-    fputs(message.data, stderr);
-  text_free(&message);
-  free(formatted);
 }

@@ -48,7 +48,4 @@ const char *error_kind_name(ErrorKind kind);
 void error_encode(Text *out, const Error *error);
 void error_decode(Reader *in, Error *error);
 
-// Prints "gpulua: warning: ..." on standard error, unless this process has printed the same.
-void warn_once(const char *format, ...) PRINTF_LIKE(1);
-
 #endif

@@ -118,7 +118,7 @@ static const Strings *check_selection(lua_State *L, int index) {
     const Build *build = bind_test(L, -1, &build_type);
     if (!build && lua_type(L, -1) != LUA_TSTRING)
       bind_type_error(L, -1, "an item of the selection", "a build or a string");
-    strings_add(selection, build ? digest_hex(&build->key).string
+    strings_add(selection, build ? digest_hex(&build->compilation->key).string
                                  : bind_check_string(L, -1, "an item of the selection"));
     lua_pop(L, 1);
   }

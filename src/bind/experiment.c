@@ -48,7 +48,8 @@ static void free_pairs(void *pairs) {
 static int included_files(lua_State *L) {
   lua_settop(L, 1);
   Pairs *files = bind_scope(L, sizeof *files, free_pairs);
-  const Build *build = bind_check(L, 1, &build_type, "the build");
+  const Build *checked = bind_check(L, 1, &build_type, "the build");
+  const Compilation *build = checked->compilation;
   const Unit *unit = &build->inputs->unit;
   for (size_t i = 0; i < build->manifest.paths.count; i++) {
     const SeenPath *seen = &build->manifest.paths.items[i];
@@ -76,7 +77,7 @@ static int make_directories(lua_State *L) {
 }
 
 static int warn(lua_State *L) {
-  warn_once("%s", bind_check_string(L, 1, "message"));
+  session_warn(bind_session(), bind_check_string(L, 1, "message"));
   return 0;
 }
 

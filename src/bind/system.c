@@ -2,7 +2,6 @@
 #include "base/clock.h"
 #include "base/install.h"
 #include "bind/types.h"
-#include "compile/pool.h"
 
 #include <errno.h>
 #include <math.h>
@@ -13,6 +12,23 @@
 
 #define DEFAULT_COLUMNS 80
 #define SLEEP_SLICE_SECONDS 0.1
+
+static Session *session;
+
+static void print_warning(const char *message, void *unused) {
+  (void)unused;
+  fprintf(stderr, "gpulua: warning: %s\n", message);
+}
+
+static void start_session(void) {
+  session = session_new(print_warning, NULL);
+}
+
+Session *bind_session(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, start_session);
+  return session;
+}
 
 static int system_clock(lua_State *L) {
   lua_pushnumber(L, clock_seconds());

@@ -20,6 +20,9 @@ void bind_open_system(lua_State *L);
 void bind_open_child(lua_State *L);
 void bind_open_experiment(lua_State *L);
 
+// The one session of this process, which prints its warnings on standard error.
+Session *bind_session(void);
+
 extern const BindType context_type, program_type, build_type;
 
 void bind_push_device(lua_State *L, const Device *device);

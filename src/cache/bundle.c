@@ -121,7 +121,7 @@ static bool find_in(const Bundle *bundle, const CacheRequest *request, Entry *en
     if (bundle_read(bundle, &bundle->items.items[i], &bytes, entry, &error))
       found = entry_matches_disk(entry, request->unit);
     else
-      warn_once("%s", error.message);
+      warn_once(cache_of_process()->warnings, "%s", error.message);
     if (!found)
       entry_free(entry);
   }
@@ -140,7 +140,7 @@ static void open_in_place(Bundle *bundle, const char *path) {
     bundle_close(bundle);
   }
   if (error.kind != ERROR_NONE)
-    warn_once("%s", error.message);
+    warn_once(cache_of_process()->warnings, "%s", error.message);
   error_free(&error);
 }
 

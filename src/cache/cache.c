@@ -23,7 +23,26 @@ struct CacheClaim {
 
 static LIST_HEAD(, CacheClaim) held;
 
-bool cache_mode(CacheMode *mode, Error *error) {
+Cache *cache_open(Hashes *hashes, Warnings *warnings) {
+  Cache *cache = cache_of_process();
+  *cache = (Cache){hashes, warnings};
+  return cache;
+}
+
+void cache_flush(Cache *cache) {
+  (void)cache;
+}
+
+void cache_close(Cache *cache) {
+  (void)cache;
+}
+
+void cache_after_fork(Cache *cache) {
+  (void)cache;
+}
+
+bool cache_mode(Cache *cache, CacheMode *mode, Error *error) {
+  (void)cache;
   const Settings *settings = cache_settings();
   *mode = settings->mode;
   if (settings->malformed.kind == ERROR_NONE)
@@ -39,7 +58,7 @@ static bool may_write(void) {
 static void warn_of_fault(void) {
   Error fault = {0};
   if (database_take_fault(&fault))
-    warn_once("%s", fault.message);
+    warn_once(cache_of_process()->warnings, "%s", fault.message);
   error_free(&fault);
 }
 
@@ -118,12 +137,14 @@ static void find_remotely(const CacheRequest *const *requests, CacheHit *hits, s
   free(missing.items);
 }
 
-void cache_recall_hashes(void) {
+void cache_recall_hashes(Cache *cache) {
+  (void)cache;
   if (cache_settings()->mode != CACHE_OFF)
     saved_hashes_load();
 }
 
-void cache_find(const CacheRequest *const *requests, CacheHit *hits, size_t count) {
+void cache_find(Cache *cache, const CacheRequest *const *requests, CacheHit *hits, size_t count) {
+  (void)cache;
   bool refreshed = false, any_missing = false;
   for (size_t i = 0; i < count; i++) {
     if (find_in_memory(requests[i], &hits[i]))
@@ -139,7 +160,8 @@ void cache_find(const CacheRequest *const *requests, CacheHit *hits, size_t coun
     saved_hashes_update();
 }
 
-bool cache_has(const CacheRequest *request) {
+bool cache_has(Cache *cache, const CacheRequest *request) {
+  (void)cache;
   Entry entry = {0};
   database_refresh();
   bool found =
@@ -177,8 +199,9 @@ static ClaimResult contend(const CacheRequest *request, double waited, CacheClai
   return result;
 }
 
-ClaimResult cache_claim(const CacheRequest *request, double waited, CacheClaim **claim,
-                        CacheHit *hit) {
+ClaimResult cache_claim(Cache *cache, const CacheRequest *request, double waited,
+                        CacheClaim **claim, CacheHit *hit) {
+  (void)cache;
   *claim = NULL;
   if (is_held_here(&request->digest))
     return CLAIM_BUSY;
@@ -189,11 +212,12 @@ ClaimResult cache_claim(const CacheRequest *request, double waited, CacheClaim *
   if (result == CLAIM_COMPILE)
     *claim = attempt;
   else
-    cache_release(attempt);
+    cache_release(cache, attempt);
   return result;
 }
 
-void cache_renew_claims(void) {
+void cache_renew_claims(Cache *cache) {
+  (void)cache;
   static double renewed_at;
   if (LIST_EMPTY(&held) || clock_seconds() - renewed_at < RENEWAL_SECONDS)
     return;
@@ -209,7 +233,8 @@ void cache_renew_claims(void) {
   free(leases.items);
 }
 
-void cache_release(CacheClaim *claim) {
+void cache_release(Cache *cache, CacheClaim *claim) {
+  (void)cache;
   if (!claim)
     return;
   if (claim->leased)
@@ -220,7 +245,8 @@ void cache_release(CacheClaim *claim) {
   free(claim);
 }
 
-void cache_store(const CacheResult *results, size_t count) {
+void cache_store(Cache *cache, const CacheResult *results, size_t count) {
+  (void)cache;
   Entry *entries = mem_zeroed(count * sizeof(Entry));
   for (size_t i = 0; i < count; i++) {
     entry_make(&entries[i], results[i].request, results[i].manifest, results[i].artifact);

@@ -1,11 +1,22 @@
 // The cache of compiled programs, as a build sees it: memory, then LevelDB, then bundles and the
-// remote store. There is one for the process, set up from the environment at first use. No call
-// fails: a fault costs a warning and reads as a miss. Call these from one thread.
+// remote store. No call fails: a fault costs a warning and reads as a miss. One thread at a time
+// may use a cache; other caches, in this process or others, may share its directory.
 #ifndef GPULUA_CACHE_CACHE_H
 #define GPULUA_CACHE_CACHE_H
 
+#include "base/warnings.h"
 #include "compile/artifact/artifact.h"
 #include "compile/source/manifest.h"
+
+typedef struct Cache Cache;
+
+// Reads its settings from the environment, and touches no file. Both arguments outlive it.
+Cache *cache_open(Hashes *hashes, Warnings *warnings);
+// Saves the statistics that are waiting. cache_close does too.
+void cache_flush(Cache *cache);
+void cache_close(Cache *cache);
+// For the child of a fork: lets go of the parent's claims, connection and statistics.
+void cache_after_fork(Cache *cache);
 
 typedef enum {
   CACHE_ON,
@@ -15,11 +26,11 @@ typedef enum {
 } CacheMode;
 
 // Fails, with a `usage` error, only if one of the cache's variables has a malformed value.
-bool cache_mode(CacheMode *mode, Error *error);
+bool cache_mode(Cache *cache, CacheMode *mode, Error *error);
 
 // Call before looking for devices. It recalls the digests of compilers' libraries that earlier
 // processes saved, which take tens of milliseconds to make.
-void cache_recall_hashes(void);
+void cache_recall_hashes(Cache *cache);
 
 // All that is known of a build before its compiler runs. The caller owns every field.
 typedef struct {
@@ -51,10 +62,10 @@ typedef struct {
 } CacheHit;
 
 // Fills one zeroed hit for each request. The remote store is asked for all of them at once.
-void cache_find(const CacheRequest *const *requests, CacheHit *hits, size_t count);
+void cache_find(Cache *cache, const CacheRequest *const *requests, CacheHit *hits, size_t count);
 
 // Whether cache_find would find it. Nothing is counted or stored.
-bool cache_has(const CacheRequest *request);
+bool cache_has(Cache *cache, const CacheRequest *request);
 
 // The right to compile one request, which keeps other processes from doing the same work.
 typedef struct CacheClaim CacheClaim;
@@ -67,12 +78,12 @@ typedef enum {
 
 // Never blocks for long. `waited` is the seconds since the caller first got CLAIM_BUSY for this
 // request: a holder that is stopped or dead loses its right within a bounded time.
-ClaimResult cache_claim(const CacheRequest *request, double waited, CacheClaim **claim,
-                        CacheHit *hit);
+ClaimResult cache_claim(Cache *cache, const CacheRequest *request, double waited,
+                        CacheClaim **claim, CacheHit *hit);
 // Call often while holding claims, to show that their holder is alive.
-void cache_renew_claims(void);
+void cache_renew_claims(Cache *cache);
 // Call after cache_store, or after a failed compile. Accepts NULL.
-void cache_release(CacheClaim *claim);
+void cache_release(Cache *cache, CacheClaim *claim);
 
 typedef struct {
   const CacheRequest *request;
@@ -82,10 +93,10 @@ typedef struct {
 
 // Counts misses and stores their results, replacing any entries with the same keys. Takes a
 // reference to each artifact. Several cost little more than one.
-void cache_store(const CacheResult *results, size_t count);
+void cache_store(Cache *cache, const CacheResult *results, size_t count);
 
 // Appends phrases such as "a.h changed" that tell this request from the last one stored under its
 // name, or say that there was none. Call it after a miss and before cache_store.
-void cache_explain(const CacheRequest *request, Strings *reasons);
+void cache_explain(Cache *cache, const CacheRequest *request, Strings *reasons);
 
 #endif

@@ -1,4 +1,5 @@
 #include "cache/entry.h"
+#include "cache/settings.h"
 
 #include "cache/local/saved_hashes.h"
 
@@ -81,7 +82,7 @@ bool entry_decode(Reader bytes, Entry *entry) {
 bool entry_matches_disk(const Entry *entry, const Unit *unit) {
   if (entry->manifest.paths.count >= SAVED_HASHES_WORTHWHILE)
     saved_hashes_load();
-  return manifest_matches(&entry->manifest, unit, NULL);
+  return manifest_matches(&entry->manifest, unit, cache_of_process()->hashes, NULL);
 }
 
 EntryVerdict entry_try(Reader bytes, const CacheRequest *request, Entry *entry) {

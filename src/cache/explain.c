@@ -1,6 +1,7 @@
 #include "cache/local/catalog.h"
 #include "cache/local/database.h"
 #include "cache/memory.h"
+#include "cache/settings.h"
 
 #include <string.h>
 
@@ -79,7 +80,7 @@ static void compare(const Entry *last, const CacheRequest *request, Strings *rea
   Strings all = {0};
   compare_facts(&before, &after, &all);
   if (has_same_roots(&before, &after))
-    manifest_matches(&last->manifest, request->unit, &all);
+    manifest_matches(&last->manifest, request->unit, cache_of_process()->hashes, &all);
   if (all.count == 0)
     strings_add(&all, digest_equal(&last->request, &request->digest)
                           ? "nothing changed, but the stored result could not be used"
@@ -93,7 +94,8 @@ static void compare(const Entry *last, const CacheRequest *request, Strings *rea
   pairs_free(&after);
 }
 
-void cache_explain(const CacheRequest *request, Strings *reasons) {
+void cache_explain(Cache *cache, const CacheRequest *request, Strings *reasons) {
+  (void)cache;
   Entry stored = {0};
   Error fault = {0};
   database_refresh();

@@ -95,6 +95,11 @@ static void read_settings(Settings *settings) {
   settings->remote_secret = mem_string(variable("GPULUA_REMOTE_KEY"));
 }
 
+Cache *cache_of_process(void) {
+  static Cache cache;
+  return &cache;
+}
+
 const Settings *cache_settings(void) {
   static Settings settings;
   static bool is_read;

@@ -17,6 +17,12 @@ typedef struct {
 // The names of the modes, in the order of CacheMode. The list ends with NULL.
 extern const char *const cache_mode_names[];
 
+struct Cache {
+  Hashes *hashes;
+  Warnings *warnings;
+};
+
+Cache *cache_of_process(void);
 const Settings *cache_settings(void);
 
 // Reads a size such as "4096", "500M" or "1.5G". The error names `what`.

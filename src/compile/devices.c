@@ -1,22 +1,28 @@
 #include "compile/devices.h"
 
-#include "cache/cache.h"
-#include "compile/pool.h"
-
 #include <string.h>
 
 #define ARCH_CHECK_SECONDS 60
 
-static void list_quietly(const Backend *backend, Devices *out) {
+static void list_quietly(Session *session, const Backend *backend, Devices *out) {
   Error absent = {0};
-  backend->list_devices(out, &absent);
+  backend->list_devices(&session->inventory, out, &absent);
   error_free(&absent);
 }
 
-void devices_list(Devices *out) {
-  cache_recall_hashes();
+void devices_list(Session *session, Devices *out) {
+  session_lock(session);
+  cache_recall_hashes(session_cache(session));
   for (const Backend *const *backend = backends; *backend; backend++)
-    list_quietly(*backend, out);
+    list_quietly(session, *backend, out);
+  session_unlock(session);
+}
+
+bool devices_can_compile(Session *session, const Backend *backend, Error *error) {
+  session_lock(session);
+  bool available = backend->available(&session->inventory, error);
+  session_unlock(session);
+  return available;
 }
 
 static const Device *first_gpu(const Devices *devices) {
@@ -27,10 +33,10 @@ static const Device *first_gpu(const Devices *devices) {
 }
 
 // The first GPU in the registry's order, so later back ends need not be loaded; else any device.
-static const Device *best_device(Error *error) {
+static const Device *best_device(Session *session, Error *error) {
   Devices devices = {0};
   for (const Backend *const *backend = backends; *backend && !first_gpu(&devices); backend++)
-    list_quietly(*backend, &devices);
+    list_quietly(session, *backend, &devices);
   const Device *best = first_gpu(&devices);
   if (!best && devices.count > 0)
     best = devices.items[0];
@@ -42,10 +48,11 @@ static const Device *best_device(Error *error) {
   return best;
 }
 
-static const Device *numbered_device(const Backend *backend, const char *number, Error *error) {
+static const Device *numbered_device(Session *session, const Backend *backend, const char *number,
+                                     Error *error) {
   Devices devices = {0};
   const Device *device = NULL;
-  if (backend->list_devices(&devices, error)) {
+  if (backend->list_devices(&session->inventory, &devices, error)) {
     size_t index = strtoul(number, NULL, 10);
     if (index < devices.count)
       device = devices.items[index];
@@ -57,34 +64,37 @@ static const Device *numbered_device(const Backend *backend, const char *number,
   return device;
 }
 
-static const Device *with_arch(const Backend *backend, const char *arch, const Device *real,
-                               Error *error) {
+static const Device *with_arch(Session *session, const Backend *backend, const char *arch,
+                               const Device *real, Error *error) {
   if (!backend->for_arch) {
     error_format(error, ERROR_USAGE,
                  "%s compiles only for the devices that are present, so it cannot target '%s'",
                  backend->name, arch);
     return NULL;
   }
-  const Device *device = backend->for_arch(arch, real, error);
+  const Device *device = backend->for_arch(&session->inventory, arch, real, error);
   if (!device || !device->arch_unchecked)
     return device;
   Job job = {.kind = JOB_CHECK_ARCH, .target = &device->target, .timeout = ARCH_CHECK_SECONDS};
-  bool ok = pool_run(&job, error);
+  bool ok = pool_run(&session->pool, &job, error);
   job_free(&job);
   return ok ? device : NULL;
 }
 
-static const Device *override_arch(const Device *real, const char *arch, Error *error) {
+static const Device *override_arch(Session *session, const Device *real, const char *arch,
+                                   Error *error) {
   const Backend *backend = real->target.backend;
-  const Device *device = with_arch(backend, arch, real, error);
+  const Device *device = with_arch(session, backend, arch, real, error);
   if (device || error->kind != ERROR_USAGE || !backend->for_arch)
     return device;
-  warn_once("%s uses its own architecture, %s: %s", real->id, real->target.fp.arch, error->message);
+  warn_once(&session->warnings, "%s uses its own architecture, %s: %s", real->id,
+            real->target.fp.arch, error->message);
   error_free(error);
   return real;
 }
 
-static const Device *named_device(const char *id, const char *arch, Error *error) {
+static const Device *named_device(Session *session, const char *id, const char *arch,
+                                  Error *error) {
   size_t name_size = strcspn(id, ":");
   char *name = mem_substring(id, name_size);
   const Backend *backend = backend_named(name, error);
@@ -96,30 +106,36 @@ static const Device *named_device(const char *id, const char *arch, Error *error
   const char *detail = is_bare ? "0" : id + name_size + 1;
   if (*detail == '\0' || detail[strspn(detail, "0123456789")] != '\0') {
     if (!arch)
-      return with_arch(backend, detail, NULL, error);
+      return with_arch(session, backend, detail, NULL, error);
     error_format(error, ERROR_USAGE, "'%s' already names an architecture, so leave out arch", id);
     return NULL;
   }
-  const Device *real = numbered_device(backend, detail, error);
+  const Device *real = numbered_device(session, backend, detail, error);
   if (real)
-    return arch ? override_arch(real, arch, error) : real;
+    return arch ? override_arch(session, real, arch, error) : real;
   if (!arch || !is_bare)
     return NULL;
   error_free(error);
-  return with_arch(backend, arch, NULL, error);
+  return with_arch(session, backend, arch, NULL, error);
 }
 
-const Device *device_find(const char *id, const char *arch, Error *error) {
-  cache_recall_hashes();
-  if (id)
-    return named_device(id, arch, error);
+static const Device *default_device(Session *session, const char *arch, Error *error) {
   const char *chosen = getenv("GPULUA_DEVICE");
   if (chosen && *chosen) {
-    const Device *device = named_device(chosen, arch, error);
+    const Device *device = named_device(session, chosen, arch, error);
     if (!device)
       error_prefix(error, "GPULUA_DEVICE: ");
     return device;
   }
-  const Device *best = best_device(error);
-  return best && arch ? override_arch(best, arch, error) : best;
+  const Device *best = best_device(session, error);
+  return best && arch ? override_arch(session, best, arch, error) : best;
+}
+
+const Device *device_find(Session *session, const char *id, const char *arch, Error *error) {
+  session_lock(session);
+  cache_recall_hashes(session_cache(session));
+  const Device *device =
+      id ? named_device(session, id, arch, error) : default_device(session, arch, error);
+  session_unlock(session);
+  return device;
 }

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
-#include <pthread.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -27,22 +26,21 @@ typedef struct {
 // A job on its way to a worker and back.
 typedef struct {
   Job *job; // NULL in an idle worker.
+  pthread_t thread;
   Purpose purpose;
-  FpTarget fp; // Its strings are a device's, which last as long as the process.
+  FpTarget fp; // Its strings are a device's, which last as long as the session.
   double deadline;
   Text request, received;
   size_t sent;
 } Errand;
 
-typedef struct {
+struct Worker {
+  Pool *pool;
   Child child;
   Purpose purpose;
   Errand errand;
   double idle_since; // 0 until it has finished a job.
-} Worker;
-
-static LIST(Worker *) workers;
-static pthread_t owner; // The thread that uses them.
+};
 
 size_t pool_default_size(void) {
   cpu_set_t allowed;
@@ -85,10 +83,11 @@ static void finish(Errand *errand) {
 }
 
 static void discard(Worker *worker) {
+  Pool *pool = worker->pool;
   finish(&worker->errand);
-  for (size_t i = 0; i < workers.count; i++)
-    if (workers.items[i] == worker)
-      workers.items[i] = workers.items[--workers.count];
+  for (size_t i = 0; i < pool->workers.count; i++)
+    if (pool->workers.items[i] == worker)
+      pool->workers.items[i] = pool->workers.items[--pool->workers.count];
   free(worker);
 }
 
@@ -97,23 +96,28 @@ static void retire(Worker *worker) {
   discard(worker);
 }
 
-// Jobs are left alone, since their owners may be gone by now.
-static void stop_all(void) {
-  for (size_t i = 0; i < workers.count; i++) {
-    workers.items[i]->errand.job = NULL;
-    child_kill(&workers.items[i]->child);
-  }
-  while (workers.count > 0)
-    retire(workers.items[0]);
+static bool works_for_this_thread(const Worker *worker) {
+  return worker->errand.job && pthread_equal(worker->errand.thread, pthread_self());
 }
 
-// The child of a fork must not speak to its parent's workers, nor keep their sockets open.
-static void forget_all(void) {
-  // A driver's thread may fork, to run a linker, while the list is being changed.
-  if (!pthread_equal(owner, pthread_self()))
-    workers.count = 0;
-  while (workers.count > 0) {
-    Worker *worker = workers.items[0];
+// Backwards, here and below, because the last worker fills the place of one that goes.
+void pool_stop(Pool *pool) {
+  // All are killed before any is awaited. Jobs are left alone, since their owners may be gone.
+  for (size_t i = 0; i < pool->workers.count; i++) {
+    Worker *worker = pool->workers.items[i];
+    if (works_for_this_thread(worker))
+      worker->errand.job = NULL;
+    if (!worker->errand.job)
+      child_kill(&worker->child);
+  }
+  for (size_t i = pool->workers.count; i-- > 0;)
+    if (!pool->workers.items[i]->errand.job)
+      retire(pool->workers.items[i]);
+}
+
+void pool_forget(Pool *pool) {
+  while (pool->workers.count > 0) {
+    Worker *worker = pool->workers.items[0];
     if (worker->errand.job)
       error_format(&worker->errand.job->error, ERROR_INTERRUPTED,
                    "the compile stayed with the process that forked this one");
@@ -122,28 +126,21 @@ static void forget_all(void) {
   }
 }
 
-static Worker *start_worker(const Errand *errand) {
-  static bool hooked;
-  if (!hooked) {
-    hooked = true;
-    atexit(stop_all);
-    pthread_atfork(NULL, NULL, forget_all);
-  }
-  owner = pthread_self();
+static Worker *start_worker(Pool *pool, const Errand *errand) {
   Child child;
   if (!child_start(&child, &errand->fp, &errand->job->error))
     return NULL;
   Worker *worker = mem_zeroed(sizeof *worker);
-  *worker = (Worker){.child = child, .purpose = errand->purpose};
-  *LIST_ADD(&workers) = worker;
+  *worker = (Worker){.pool = pool, .child = child, .purpose = errand->purpose};
+  *LIST_ADD(&pool->workers) = worker;
   return worker;
 }
 
 // The one that worked last, so that those which are not needed grow old and go.
-static Worker *find_idle(const Purpose *purpose) {
+static Worker *find_idle(const Pool *pool, const Purpose *purpose) {
   Worker *found = NULL;
-  for (size_t i = 0; i < workers.count; i++) {
-    Worker *worker = workers.items[i];
+  for (size_t i = 0; i < pool->workers.count; i++) {
+    Worker *worker = pool->workers.items[i];
     if (!worker->errand.job && suits(&worker->purpose, purpose) &&
         (!found || worker->idle_since > found->idle_since))
       found = worker;
@@ -151,11 +148,11 @@ static Worker *find_idle(const Purpose *purpose) {
   return found;
 }
 
-static void retire_surplus(void) {
+static void retire_surplus(const Pool *pool) {
   Worker *oldest = NULL;
   size_t idle = 0;
-  for (size_t i = 0; i < workers.count; i++) {
-    Worker *worker = workers.items[i];
+  for (size_t i = 0; i < pool->workers.count; i++) {
+    Worker *worker = pool->workers.items[i];
     if (worker->errand.job)
       continue;
     idle++;
@@ -178,10 +175,10 @@ static void send_more(Worker *worker) {
   }
 }
 
-static void dispatch(Errand errand) {
-  Worker *worker = find_idle(&errand.purpose);
+static void dispatch(Pool *pool, Errand errand) {
+  Worker *worker = find_idle(pool, &errand.purpose);
   if (!worker)
-    worker = start_worker(&errand);
+    worker = start_worker(pool, &errand);
   if (!worker) {
     finish(&errand);
     return;
@@ -190,25 +187,27 @@ static void dispatch(Errand errand) {
   send_more(worker);
 }
 
-void pool_start(Job *job) {
+void pool_start(Pool *pool, Job *job) {
   Errand errand = {.job = job,
+                   .thread = pthread_self(),
                    .purpose = purpose_of(job),
                    .fp = job->target->fp,
                    .deadline = job->timeout > 0 ? clock_seconds() + job->timeout : INFINITY};
   size_t begun = frame_begin(&errand.request);
   request_encode(&errand.request, job);
   frame_end(&errand.request, begun);
-  dispatch(errand);
+  dispatch(pool, errand);
 }
 
 static void handle_death(Worker *worker) {
+  Pool *pool = worker->pool;
   Errand errand = worker->errand;
   // With no receipt, it died while it was idle, and the job is not to blame.
   if (worker->idle_since > 0 && errand.received.size == 0) {
     worker->errand = (Errand){0};
     retire(worker);
     errand.sent = 0;
-    dispatch(errand);
+    dispatch(pool, errand);
     return;
   }
   child_stop(&worker->child, &errand.job->error);
@@ -271,63 +270,65 @@ static void advance(Worker *worker) {
   }
 }
 
-static size_t count_running(void) {
+size_t pool_running(const Pool *pool) {
   size_t running = 0;
-  for (size_t i = 0; i < workers.count; i++)
-    running += workers.items[i]->errand.job != NULL;
+  for (size_t i = 0; i < pool->workers.count; i++)
+    running += pool->workers.items[i]->errand.job != NULL;
   return running;
 }
 
 // Returns false if a signal arrived.
-static bool await_activity(double until) {
-  struct pollfd *sockets = mem_zeroed(workers.count * sizeof *sockets);
+static bool await_activity(const Pool *pool, double until) {
+  struct pollfd *sockets = mem_zeroed(pool->workers.count * sizeof *sockets);
   size_t count = 0;
-  for (size_t i = 0; i < workers.count; i++) {
-    const Errand *errand = &workers.items[i]->errand;
-    if (!errand->job)
+  for (size_t i = 0; i < pool->workers.count; i++) {
+    const Worker *worker = pool->workers.items[i];
+    const Errand *errand = &worker->errand;
+    if (!works_for_this_thread(worker))
       continue;
-    sockets[count].fd = workers.items[i]->child.socket;
+    sockets[count].fd = worker->child.socket;
     sockets[count++].events = errand->sent < errand->request.size ? POLLIN | POLLOUT : POLLIN;
     until = fmin(until, errand->deadline);
   }
   double seconds = fmin(fmax(until - clock_seconds(), 0), 3600);
+  pthread_mutex_unlock(pool->lock);
   int ready = poll(sockets, count, (int)ceil(seconds * 1000));
+  pthread_mutex_lock(pool->lock);
   free(sockets);
   return ready >= 0;
 }
 
-void pool_wait(double seconds) {
+void pool_wait(Pool *pool, double seconds) {
   double until = clock_seconds() + seconds;
-  size_t running = count_running();
-  bool undisturbed;
-  do {
-    undisturbed = await_activity(until);
-    // Backwards, because the last worker fills the place of one that goes.
-    for (size_t i = workers.count; i-- > 0;)
-      if (workers.items[i]->errand.job)
-        advance(workers.items[i]);
-  } while (undisturbed && count_running() == running && clock_seconds() < until);
-  retire_surplus();
+  for (bool waits = true; waits;) {
+    bool undisturbed = await_activity(pool, until);
+    size_t running = pool_running(pool);
+    for (size_t i = pool->workers.count; i-- > 0;)
+      if (works_for_this_thread(pool->workers.items[i]))
+        advance(pool->workers.items[i]);
+    waits = undisturbed && pool_running(pool) == running && clock_seconds() < until;
+  }
+  retire_surplus(pool);
 }
 
-void pool_cancel(Job *job) {
-  for (size_t i = 0; i < workers.count; i++) {
-    if (workers.items[i]->errand.job == job) {
+void pool_cancel(Pool *pool, Job *job) {
+  for (size_t i = 0; i < pool->workers.count; i++) {
+    if (pool->workers.items[i]->errand.job == job) {
       error_format(&job->error, ERROR_INTERRUPTED, "interrupted");
-      retire(workers.items[i]);
+      retire(pool->workers.items[i]);
       return;
     }
   }
 }
 
-bool pool_run(Job *job, Error *error) {
-  pool_start(job);
+bool pool_run(Pool *pool, Job *job, Error *error) {
+  pool_start(pool, job);
   while (!job->done) {
     if (!interrupt_check(error)) {
-      pool_cancel(job);
+      pool_cancel(pool, job);
       return false;
     }
-    pool_wait(0.1);
+    pool_wait(pool, 0.1);
   }
   if (job->error.kind == ERROR_NONE)
     return true;

@@ -1,11 +1,14 @@
 // The worker processes, as their parent sees them. A worker starts when a job finds none idle for
-// its compiler, is reused, and ends with its parent. Call these from one thread.
+// its compiler, is reused, and ends with its parent. Call these with its lock held. A job belongs
+// to the thread that started it.
 #ifndef GPULUA_COMPILE_POOL_H
 #define GPULUA_COMPILE_POOL_H
 
 #include "backends/backend.h"
 #include "compile/source/manifest.h"
 #include "compile/source/served.h"
+
+#include <pthread.h>
 
 typedef enum {
   JOB_COMPILE,
@@ -41,18 +44,34 @@ typedef struct {
   Served served;     // If wanted, and if it holds all that the compiler needs.
 } Job;
 
+typedef struct Worker Worker;
+
+// Set `lock` and zero the rest.
+typedef struct {
+  pthread_mutex_t *lock; // Released during waits.
+  LIST(Worker *) workers;
+} Pool;
+
 // The number of cores that this process may use.
 size_t pool_default_size(void);
 // Hands the job to a worker at once; the caller limits how many run together. A failure to start
 // one shows as a job that is done, with an error.
-void pool_start(Job *job);
-// Returns when a running job is done, a signal arrives, or `seconds` have passed. A worker that
-// dies gives its job a `crash` error, and one that passes the limit is killed and gives `timeout`.
-void pool_wait(double seconds);
+void pool_start(Pool *pool, Job *job);
+// The jobs of all threads.
+size_t pool_running(const Pool *pool);
+// Returns when a job of this thread is done, a signal arrives, or `seconds` have passed. A worker
+// that dies gives its job a `crash` error, and one that passes the limit is killed and gives
+// `timeout`.
+void pool_wait(Pool *pool, double seconds);
 // Kills the job's worker, unless the job is done.
-void pool_cancel(Job *job);
+void pool_cancel(Pool *pool, Job *job);
 // Starts a job and waits for it or for an interrupt. On failure it moves the error to `error`.
-bool pool_run(Job *job, Error *error);
+bool pool_run(Pool *pool, Job *job, Error *error);
 void job_free(Job *job);
+
+// Ends every worker that is not working for another thread.
+void pool_stop(Pool *pool);
+// The child of a fork must not speak to its parent's workers, nor keep their sockets open.
+void pool_forget(Pool *pool);
 
 #endif

@@ -8,7 +8,7 @@
 // The worker's end of the socket.
 #define PROTOCOL_DESCRIPTOR 3
 // The whole of a receipt. Its form never changes, so any two versions can tell that they differ.
-#define PROTOCOL_VERSION "gpulua " GPULUA_VERSION ", protocol 1"
+#define PROTOCOL_VERSION "gpulua " GPULUA_VERSION ", protocol 2"
 
 // A job as the worker holds it. All zeroes is empty, and everything is owned.
 typedef struct {

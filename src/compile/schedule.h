@@ -1,19 +1,16 @@
-// Takes prepared builds through the cache and, on a miss, the workers.
+// Takes prepared compilations through the cache and, on a miss, the workers.
 #ifndef GPULUA_COMPILE_SCHEDULE_H
 #define GPULUA_COMPILE_SCHEDULE_H
 
-#include "compile/pool.h"
-#include "runtime/build.h"
+#include "compile/compilation.h"
 
-// Gives each build its result, or fills the error with the same index; either is recorded in its
-// program. NULL builds are skipped. Up to `jobs` compile at once, and 0 means one for each core.
+// Gives each its result, or fills the error with the same index. NULL ones are skipped. None starts
+// while the session runs `jobs` compiles, or for 0, one for each core.
 // Fails as a whole only for an interrupt or a malformed cache setting.
-bool builds_complete(Build *const *builds, Error *errors, size_t count, size_t jobs, Error *error);
+bool compilations_complete(Session *session, Compilation *const *all, Error *errors, size_t count,
+                           size_t jobs, Error *error);
 
-// Appends why a prepared build would miss, which is nothing if it would hit. Compiles nothing.
-bool build_predict(const Build *build, Strings *reasons, Error *error);
-
-// The job that compiles a build's inputs, which it borrows.
-Job build_job(const Build *build);
+// Appends why a prepared one would miss, which is nothing if it would hit. Compiles nothing.
+bool compilation_predict(const Compilation *compilation, Strings *reasons, Error *error);
 
 #endif

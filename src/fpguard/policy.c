@@ -31,6 +31,8 @@ void policy_encode(Text *out, const Policy *policy) {
   wire_put_u32(out, policy->refuse_intrinsics);
   wire_put_u32(out, policy->warnings_are_errors);
   wire_put_strings(out, &policy->trusted);
+  wire_put_u32(out, policy->allows_binaries);
+  wire_put_u32(out, policy->allows_experiments);
 }
 
 void policy_decode(Reader *in, Policy *policy) {
@@ -41,6 +43,8 @@ void policy_decode(Reader *in, Policy *policy) {
   policy->refuse_intrinsics = wire_get_below(in, 2);
   policy->warnings_are_errors = wire_get_below(in, 2);
   wire_get_strings(in, &policy->trusted);
+  policy->allows_binaries = wire_get_below(in, 2);
+  policy->allows_experiments = wire_get_below(in, 2);
 }
 
 void policy_free(Policy *policy) {

@@ -11,7 +11,9 @@ typedef struct {
   bool override; // Drop relaxing options and cancel relaxing pragmas, with a warning each.
   bool refuse_intrinsics;
   bool warnings_are_errors;
-  Strings trusted; // Unknown options that the user vouches for.
+  Strings trusted;                          // Unknown options that the user vouches for.
+  bool allows_binaries, allows_experiments; // These count only in a project's policy.
+  bool for_experiment; // Its waivers may pass a ceiling that allows experiments.
 } Policy;
 
 // Appends, as labelled facts, the parts of a policy that can change what a compile gives.

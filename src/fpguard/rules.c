@@ -45,6 +45,11 @@ static const struct {
                             "b = 1: strict 0, relaxed 1"},
 };
 
+const char *rule_state_name(RuleState state) {
+  static const char *const names[] = {"enforced", "waived", "unsupported", "unverified"};
+  return names[state];
+}
+
 const char *rule_name(Rule rule) {
   return rules_table[rule].name;
 }

@@ -23,6 +23,14 @@ typedef uint32_t RuleSet;
 #define RULE_BIT(rule) ((RuleSet)1 << (rule))
 #define RULES_ALL (RULE_BIT(RULE_COUNT) - 1)
 
+typedef enum {
+  RULE_ENFORCED,
+  RULE_WAIVED,
+  RULE_UNSUPPORTED,
+  RULE_UNVERIFIED,
+} RuleState;
+
+const char *rule_state_name(RuleState state);
 const char *rule_name(Rule rule);
 bool rule_from_name(const char *name, Rule *rule);
 // What happens to results once the rule is relaxed, as a clause.

@@ -1,138 +1,46 @@
 #include "runtime/build.h"
 
-#include "compile/pool.h"
+#include "compile/recompile.h"
+#include "compile/schedule.h"
 
-#include <string.h>
-
-#define DEFAULT_TIMEOUT_SECONDS 600
-// Raise this when the same inputs would compile to something else, as after a change to the source
-// screen. Releases that share it share cache entries.
-#define KEY_REVISION "1"
-
-void build_order_free(BuildOrder *order) {
-  strings_free(&order->options);
-  strings_free(&order->kernels);
-  source_free(&order->overrides);
-  pairs_free(&order->builtin_headers);
-}
-
-Build *build_new(Program *program, size_t lane, BuildInputs *inputs, bool is_instance) {
+Build *build_new(Program *program, size_t lane, Compilation *compilation) {
   Build *build = mem_zeroed(sizeof *build);
-  build->references = 1;
-  build->program = program_retain(program);
-  build->lane = lane;
-  build->device = program->context->lanes[lane].device;
-  build->inputs = inputs;
-  build->is_instance = is_instance;
+  *build = (Build){1, program_retain(program), lane, .compilation = compilation};
   return build;
 }
 
-// Length-delimited where it must be, since an item may hold the separator.
-static void add_list_fact(Pairs *facts, const char *label, const Strings *list) {
-  Text value = {0};
-  for (size_t i = 0; i < list->count; i++) {
-    const char *item = list->items[i];
-    text_add(&value, i ? " " : "");
-    if (!*item || strpbrk(item, " '"))
-      text_format(&value, "'%zu:%s'", strlen(item), item);
-    else
-      text_add(&value, item);
-  }
-  pairs_add(facts, label, text_string(&value));
-  text_free(&value);
+Build *build_prepare(Program *program, size_t lane, CompileRequest *request, Error *error) {
+  const Context *context = program->context;
+  request->device = context->lanes[lane].device;
+  request->source = &program->source;
+  request->binary = program->binaries ? program->binaries[lane] : NULL;
+  request->skips_cache = !context->use_cache;
+  Compilation *compilation = compilation_prepare(context->session, request, error);
+  if (compilation)
+    return build_new(program, lane, compilation);
+  program_record(program, lane, &request->options, error->message, NULL);
+  return NULL;
 }
 
-void build_seal(Build *build) {
-  const BuildInputs *inputs = build->inputs;
-  const Screening *screening = &inputs->screening;
-  Pairs *facts = &build->request.facts;
-  pairs_add(facts, "key revision", KEY_REVISION);
-  pairs_add(facts, "back end", build->device->target.backend->name);
-  pairs_set_all(facts, &build->device->identity);
-  add_list_fact(facts, "options", &screening->passed);
-  add_list_fact(facts, "kernels", &build->kernels);
-  pairs_add(facts, "prelude", text_string(&screening->prelude));
-  for (size_t i = 0; i < screening->environment.count; i++) {
-    const Pair *variable = &screening->environment.items[i];
-    *LIST_ADD(facts) = (Pair){mem_format("$%s", variable->name), mem_string(variable->value)};
-  }
-  policy_describe(&inputs->policy, facts);
-  unit_describe(&inputs->unit, facts);
-  build->request.name = build->program->source.name;
-  build->request.device = build->device->id;
-  build->request.unit = &inputs->unit;
-  cache_seal(&build->request);
+static void record(const Build *build, const Error *error) {
+  const Compilation *compilation = build->compilation;
+  bool ok = error->kind == ERROR_NONE;
+  const char *log = ok ? compilation->log : error->log ? error->log : error->message;
+  program_record(build->program, build->lane, &compilation->inputs->screening.effective, log,
+                 ok ? compilation->artifact : NULL);
 }
 
-static bool screen(Build *build, const BuildOrder *order, Error *error) {
-  Screening *screening = &build->inputs->screening;
-  Pairs defines = {0};
-  pairs_set_all(&defines, &build->program->source.defines);
-  pairs_set_all(&defines, &order->overrides.defines);
-  fpguard_screen(order->policy, &build->device->target.fp, &order->options, &defines, screening);
-  pairs_free(&defines);
-  if (screening->violations.count > 0)
-    error_copy(error, &screening->violations.items[0]);
-  return screening->violations.count == 0;
-}
-
-static bool fits_program(const Build *build, const BuildOrder *order, Error *error) {
-  if (order->kernels.count > 0 && !build->device->target.backend->compiler->instantiates)
-    return FAIL(error, ERROR_USAGE, "%s has no C++ kernels to instantiate, so leave out kernels",
-                build->device->id);
-  const Source *overrides = &order->overrides;
-  return !build->program->binaries ||
-         overrides->defines.count + overrides->headers.count + order->kernels.count == 0 ||
-         FAIL(error, ERROR_USAGE,
-              "a program made from a binary takes no defines, headers or kernels");
-}
-
-static void assemble(Build *build, const BuildOrder *order) {
-  const Screening *screening = &build->inputs->screening;
-  Pairs headers = {0};
-  pairs_set_all(&headers, &order->builtin_headers);
-  pairs_set_all(&headers, &build->device->system_headers);
-  UnitExtras extras = {.overrides = &order->overrides,
-                       .macros = text_string(&screening->macros),
-                       .forced_includes = &screening->forced_includes,
-                       .include_dirs = &screening->include_dirs,
-                       .system_dirs = &build->device->system_dirs,
-                       .system_headers = &headers};
-  unit_assemble(&build->inputs->unit, &build->program->source, &extras);
-  pairs_free(&headers);
-}
-
-Build *build_prepare(Program *program, size_t lane, const BuildOrder *order, Error *error) {
-  BuildInputs *inputs = mem_zeroed(sizeof *inputs);
-  Build *build = build_new(program, lane, inputs, false);
-  policy_copy(&inputs->policy, order->policy);
-  inputs->timeout = order->timeout > 0 ? order->timeout : DEFAULT_TIMEOUT_SECONDS;
-  inputs->use_cache = program->context->use_cache && !program->binaries;
-  if (!fits_program(build, order, error) || !screen(build, order, error) ||
-      !source_refresh(&program->source, error)) {
-    program_record(program, lane, &order->options, error->message, NULL);
-    build_release(build);
-    return NULL;
-  }
-  assemble(build, order);
-  strings_add_all(&build->kernels, &order->kernels);
-  build_seal(build);
-  return build;
-}
-
-void build_settle(Build *build, Artifact *artifact, Manifest *manifest, CacheLevel level) {
-  const Unit *unit = &build->inputs->unit;
-  build->artifact = artifact;
-  build->manifest = *manifest;
-  *manifest = (Manifest){0};
-  build->level = level;
-  build->key = build->program->binaries
-                   ? digest_of(text_string(&artifact->binary), artifact->binary.size)
-                   : cache_entry_key(&build->request, &build->manifest);
-  build->log = unit_translate(unit, text_string(&artifact->log));
-  strings_add_all(&build->warnings, &build->inputs->screening.warnings);
-  for (size_t i = 0; i < artifact->warnings.count; i++)
-    strings_adopt(&build->warnings, unit_translate(unit, artifact->warnings.items[i]));
+bool builds_complete(Session *session, Build *const *builds, Error *errors, size_t count,
+                     size_t jobs, Error *error) {
+  Compilation **all = mem_zeroed(count * sizeof(Compilation *));
+  for (size_t i = 0; i < count; i++)
+    all[i] = builds[i] ? builds[i]->compilation : NULL;
+  bool ok = compilations_complete(session, all, errors, count, jobs, error);
+  for (size_t i = 0; ok && i < count; i++)
+    if (builds[i])
+      record(builds[i], &errors[i]);
+  free((void *)all);
+  return ok;
 }
 
 Build *build_retain(Build *build) {
@@ -140,76 +48,84 @@ Build *build_retain(Build *build) {
   return build;
 }
 
-static void inputs_release(BuildInputs *inputs) {
-  policy_free(&inputs->policy);
-  screening_free(&inputs->screening);
-  unit_free(&inputs->unit);
-  free(inputs);
-}
-
 void build_release(Build *build) {
   if (!build || --build->references > 0)
     return;
-  for (size_t i = 0; i < build->instances.count; i++)
-    build_release(build->instances.items[i]);
-  free(build->instances.items);
   const Lane *lane = &build->program->context->lanes[build->lane];
-  if (build->module)
-    lane->runtime->unload(lane->queue, build->module);
-  if (!build->is_instance)
-    inputs_release(build->inputs);
-  artifact_release(build->artifact);
-  artifact_release(build->reloaded);
-  manifest_free(&build->manifest);
-  pairs_free(&build->request.facts);
-  strings_free(&build->kernels);
-  strings_free(&build->warnings);
-  strings_free(&build->miss_reasons);
-  free(build->log);
+  for (size_t i = 0; i < build->loaded.count; i++) {
+    lane->runtime->unload(lane->queue, build->loaded.items[i].module);
+    artifact_release(build->loaded.items[i].fresh);
+  }
+  free(build->loaded.items);
+  compilation_free(build->compilation);
   program_release(build->program);
   free(build);
 }
 
 size_t build_footprint(const Build *build) {
   const size_t bookkeeping = 8192;
-  return bookkeeping + build->program->source.bytes + build->artifact->binary.size +
-         build->artifact->listing.size + build->manifest.paths.count * 2 * sizeof(SeenPath);
+  const Artifact *artifact = build->compilation->artifact;
+  return bookkeeping + build->program->source.bytes + artifact->binary.size +
+         artifact->listing.size + build->compilation->manifest.paths.count * 2 * sizeof(SeenPath);
 }
 
-RuleState build_rule_state(const Build *build, Rule rule) {
-  if (build->program->binaries)
-    return RULE_UNVERIFIED;
-  if (build->inputs->policy.waived & RULE_BIT(rule))
-    return RULE_WAIVED;
-  if (build->device->target.fp.unsupported & RULE_BIT(rule))
-    return RULE_UNSUPPORTED;
-  return build->artifact->unverified & RULE_BIT(rule) ? RULE_UNVERIFIED : RULE_ENFORCED;
+typedef struct {
+  const Lane *lane;
+  Loaded loaded;
+  Job job; // The fresh compile, if one is needed.
+} Load;
+
+static bool load_input(Load *load, LoadInput input, Error *error) {
+  input.policy = &load->loaded.of->inputs->policy;
+  error_free(error);
+  load->loaded.module = load->lane->runtime->load(load->lane->queue, &input, error);
+  return load->loaded.module != NULL;
 }
 
-bool build_is_conformant(const Build *build) {
-  for (Rule rule = 0; rule < RULE_COUNT; rule++)
-    if (build_rule_state(build, rule) != RULE_ENFORCED)
-      return false;
-  return true;
+static bool load_binary(Load *load, const Artifact *artifact, Error *error) {
+  const Strings *options = &load->loaded.of->inputs->screening.passed;
+  if (artifact->binary.size == 0)
+    return FAIL(error, ERROR_DRIVER, "%s gives no binary", load->lane->device->toolchain);
+  return load_input(load, (LoadInput){.artifact = artifact, .options = options}, error);
 }
 
-bool build_disassemble(const Build *build, Text *listing, Error *error) {
-  const Artifact *artifact = build->artifact;
-  const Target *target = &build->device->target;
-  if (artifact->listing.size > 0) {
-    text_add(listing, artifact->listing.data);
-    return true;
+static bool load_source(void *argument, Error *error) {
+  Load *load = argument;
+  LoadInput input = {.artifact = load->loaded.of->artifact,
+                     .options = &load->job.served.options,
+                     .source = load->job.served.top};
+  return load_input(load, input, error);
+}
+
+// The driver gets a fresh binary, which replaces the cache's; failing that, the screened source.
+static bool load_fresh(Load *load, Error *error) {
+  Job *job = &load->job;
+  bool ok = compilation_repeat(load->loaded.of, job, error);
+  if (ok && load_binary(load, job->artifact, error)) {
+    load->loaded.fresh = artifact_retain(job->artifact);
+    compilation_replace_entry(load->loaded.of, job);
+  } else if (ok) {
+    // Code with a listing may owe its strictness to a repair, which source would lose.
+    ok = job->served.top && job->artifact->listing.size == 0 &&
+         served_with_files(&job->served, load_source, load, error);
   }
-  if (!target->backend->compiler->disassemble)
-    return FAIL(error, ERROR_UNAVAILABLE, "%s offers no machine code or PTX for this build",
-                build->device->toolchain);
-  Job job = {.kind = JOB_DISASSEMBLE,
-             .target = target,
-             .timeout = build->inputs->timeout,
-             .binary = &artifact->binary};
-  bool ok = pool_run(&job, error);
-  if (ok)
-    text_add(listing, text_string(&job.artifact->listing));
-  job_free(&job);
+  job_free(job);
   return ok;
+}
+
+static DeviceModule *module_of(Build *build, const Compilation *owner, Error *error) {
+  for (size_t i = 0; i < build->loaded.count; i++)
+    if (build->loaded.items[i].of == owner)
+      return build->loaded.items[i].module;
+  Load load = {.lane = &build->program->context->lanes[build->lane], .loaded.of = owner};
+  if (load_binary(&load, owner->artifact, error) || load_fresh(&load, error))
+    *LIST_ADD(&build->loaded) = load.loaded;
+  return load.loaded.module;
+}
+
+bool build_kernel_code(Build *build, const char *name, KernelCode *code, Error *error) {
+  Compilation *owner = build->compilation;
+  code->symbol = compilation_find_symbol(&owner, name, error);
+  return code->symbol && context_queue(build->program->context, build->lane, error) &&
+         (code->module = module_of(build, owner, error));
 }

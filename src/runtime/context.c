@@ -2,9 +2,11 @@
 
 #include <string.h>
 
-Context *context_new(const Devices *devices, const Policy *policy, bool use_cache) {
+Context *context_new(Session *session, const Devices *devices, const Policy *policy,
+                     bool use_cache) {
   Context *context = mem_zeroed(sizeof *context + devices->count * sizeof(Lane));
   context->references = 1;
+  context->session = session;
   context->use_cache = use_cache;
   context->lane_count = devices->count;
   policy_copy(&context->policy, policy);

@@ -1,12 +1,13 @@
 // A set of devices with a default policy: the parent of every program and buffer.
 //
-// Every object in core/ is reference-counted and holds a reference to what it needs, so they can be
-// released in any order. A function that returns one gives the caller a reference, and each
+// Every object in runtime/ is reference-counted and holds a reference to what it needs, so they can
+// be released in any order. A function that returns one gives the caller a reference, and each
 // `_release` accepts NULL. Objects belong to one thread.
 #ifndef GPULUA_RUNTIME_CONTEXT_H
 #define GPULUA_RUNTIME_CONTEXT_H
 
 #include "backends/runtime.h"
+#include "compile/session.h"
 
 // A device within a context.
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
 
 typedef struct {
   size_t references;
+  Session *session; // It outlives the context.
   Policy policy;
   bool use_cache;
   size_t lane_count; // At least 1.
@@ -24,7 +26,8 @@ typedef struct {
 } Context;
 
 // `devices` is not empty and holds none twice. Copies the policy. Loads no driver.
-Context *context_new(const Devices *devices, const Policy *policy, bool use_cache);
+Context *context_new(Session *session, const Devices *devices, const Policy *policy,
+                     bool use_cache);
 Context *context_retain(Context *context);
 void context_release(Context *context);
 

@@ -1,7 +1,6 @@
 #include "runtime/program.h"
 
 #include "base/limits.h"
-#include "compile/pool.h"
 
 #define TRIAL_LOAD_SECONDS 120
 
@@ -15,7 +14,8 @@ Program *program_from_source(Context *context, Source *source) {
   return program;
 }
 
-static Artifact *try_binary(const Device *device, const Text *binary, Error *error) {
+static Artifact *try_binary(Session *session, const Device *device, const Text *binary,
+                            Error *error) {
   if (binary->size == 0 || binary->size > LIMIT_BINARY_BYTES) {
     error_format(error, ERROR_DRIVER, "the binary is %s", binary->size ? "over 1 GiB" : "empty");
     return NULL;
@@ -24,7 +24,7 @@ static Artifact *try_binary(const Device *device, const Text *binary, Error *err
              .target = &device->target,
              .timeout = TRIAL_LOAD_SECONDS,
              .binary = binary};
-  Artifact *artifact = pool_run(&job, error) ? artifact_retain(job.artifact) : NULL;
+  Artifact *artifact = session_run(session, &job, error) ? artifact_retain(job.artifact) : NULL;
   job_free(&job);
   return artifact;
 }
@@ -34,7 +34,7 @@ Program *program_from_binaries(Context *context, const Text *binaries, Error *er
   program->binaries = mem_zeroed(context->lane_count * sizeof(Artifact *));
   for (size_t i = 0; i < context->lane_count; i++) {
     const Device *device = context->lanes[i].device;
-    program->binaries[i] = try_binary(device, &binaries[i], error);
+    program->binaries[i] = try_binary(context->session, device, &binaries[i], error);
     if (!program->binaries[i]) {
       if (error->kind != ERROR_INTERRUPTED)
         error_prefix(error, "%s cannot use the binary: ", device->id);

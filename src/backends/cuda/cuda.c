@@ -48,18 +48,21 @@ static Toolchain nvrtc = {
     .add_headers = add_headers,
 };
 
-static bool available(Error *error) {
+static bool available(Inventory *inventory, Error *error) {
+  nvrtc.hashes = inventory->hashes;
   return toolchain_find(&nvrtc, error);
 }
 
-static bool list_devices(Devices *out, Error *error) {
-  if (!available(error) || !cuda_start(error))
+static bool list_devices(Inventory *inventory, Devices *out, Error *error) {
+  if (!available(inventory, error) || !cuda_start(error))
     return false;
   toolchain_list(&nvrtc, &cuda_driver, out);
   return true;
 }
 
-static const Device *for_arch(const char *arch, const Device *real, Error *error) {
+static const Device *for_arch(Inventory *inventory, const char *arch, const Device *real,
+                              Error *error) {
+  nvrtc.hashes = inventory->hashes;
   return toolchain_for_arch(&nvrtc, arch, real, error);
 }
 

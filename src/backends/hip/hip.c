@@ -48,19 +48,20 @@ static Toolchain hiprtc = {
     .add_headers = add_headers,
 };
 
-static bool available(Error *error) {
+static bool available(Inventory *inventory, Error *error) {
+  hiprtc.hashes = inventory->hashes;
   return toolchain_find(&hiprtc, error);
 }
 
 // The runtime loads comgr. Where that shares its LLVM with an OpenCL driver, both register the same
 // options in it, and whichever comes second aborts the process. So OpenCL is loaded first, now,
 // while HIP can still be refused.
-static bool check_llvm_is_free(Error *error) {
+static bool check_llvm_is_free(Inventory *inventory, Error *error) {
   char *llvm = elf_needed(hiprtc.companion, "libLLVM");
   void *loaded = NULL;
   if (llvm) {
     Devices unwanted = {0};
-    backend_named("opencl", error)->list_devices(&unwanted, error);
+    backend_named("opencl", error)->list_devices(inventory, &unwanted, error);
     free((void *)unwanted.items);
     error_free(error);
     loaded = dlopen(llvm, RTLD_LAZY | RTLD_NOLOAD);
@@ -77,16 +78,18 @@ static bool check_llvm_is_free(Error *error) {
   return !loaded;
 }
 
-static bool list_devices(Devices *out, Error *error) {
+static bool list_devices(Inventory *inventory, Devices *out, Error *error) {
   if (!hip_driver.gpus.count &&
-      !(hip_has_gpu(error) && available(error) && check_llvm_is_free(error) &&
+      !(hip_has_gpu(error) && available(inventory, error) && check_llvm_is_free(inventory, error) &&
         hip_start(hiprtc.library, hiprtc.major, error)))
     return false;
   toolchain_list(&hiprtc, &hip_driver, out);
   return true;
 }
 
-static const Device *for_arch(const char *arch, const Device *real, Error *error) {
+static const Device *for_arch(Inventory *inventory, const char *arch, const Device *real,
+                              Error *error) {
+  hiprtc.hashes = inventory->hashes;
   return toolchain_for_arch(&hiprtc, arch, real, error);
 }
 

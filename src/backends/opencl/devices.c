@@ -68,9 +68,9 @@ const char *opencl_driver_library(cl_device_id id) {
 }
 
 // A driver can be rebuilt and keep its version, so its library counts too.
-static char *driver_fingerprint(cl_device_id id) {
+static char *driver_fingerprint(Inventory *inventory, cl_device_id id) {
   const char *library = opencl_driver_library(id);
-  return library ? elf_fingerprint(library) : NULL;
+  return library ? elf_fingerprint(library, inventory->hashes) : NULL;
 }
 
 static void add_fact(Device *device, const char *label, char *value) {
@@ -100,7 +100,8 @@ static char *toolchain_name(const char *platform, const char *driver) {
   return mem_format("%s %s", name, driver);
 }
 
-static const Device *describe(cl_platform_id platform, cl_device_id id, size_t number) {
+static const Device *describe(Inventory *inventory, cl_platform_id platform, cl_device_id id,
+                              size_t number) {
   Device *device = mem_zeroed(sizeof *device);
   char *platform_name = platform_string(platform, CL_PLATFORM_NAME);
   device->native = id;
@@ -120,7 +121,7 @@ static const Device *describe(cl_platform_id platform, cl_device_id id, size_t n
   add_fact(device, "platform version", platform_string(platform, CL_PLATFORM_VERSION));
   add_fact(device, "device version", device_string(id, CL_DEVICE_VERSION));
   add_fact(device, "device extensions", digest_string(extensions));
-  add_fact(device, "driver build", driver_fingerprint(id));
+  add_fact(device, "driver build", driver_fingerprint(inventory, id));
   free(extensions);
 
   device->target = (Target){.backend = &opencl_backend,
@@ -133,20 +134,20 @@ static const Device *describe(cl_platform_id platform, cl_device_id id, size_t n
   return device;
 }
 
-static void add_platform(cl_platform_id platform, Devices *devices) {
+static void add_platform(Inventory *inventory, cl_platform_id platform, Devices *devices) {
   cl_uint count = 0;
   if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count) != CL_SUCCESS || count == 0)
     return;
   cl_device_id *ids = mem_zeroed(count * sizeof(cl_device_id));
   if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids, NULL) == CL_SUCCESS)
     for (cl_uint i = 0; i < count; i++) {
-      const Device *device = describe(platform, ids[i], devices->count);
+      const Device *device = describe(inventory, platform, ids[i], devices->count);
       *LIST_ADD(devices) = device;
     }
   free(ids);
 }
 
-static const Devices *all_devices(void) {
+static const Devices *all_devices(Inventory *inventory) {
   static Devices devices;
   static bool searched;
   if (searched)
@@ -158,27 +159,28 @@ static const Devices *all_devices(void) {
   cl_platform_id *platforms = mem_zeroed(count * sizeof(cl_platform_id));
   if (clGetPlatformIDs(count, platforms, NULL) == CL_SUCCESS)
     for (cl_uint i = 0; i < count; i++)
-      add_platform(platforms[i], &devices);
+      add_platform(inventory, platforms[i], &devices);
   free(platforms);
   return &devices;
 }
 
-static bool available(Error *error) {
-  return all_devices()->count > 0 ||
+static bool available(Inventory *inventory, Error *error) {
+  return all_devices(inventory)->count > 0 ||
          FAIL(error, ERROR_UNAVAILABLE,
               "no OpenCL device was found; install your GPU's OpenCL driver, or pocl-opencl-icd "
               "to run on the CPU");
 }
 
-static bool list_devices(Devices *out, Error *error) {
-  const Devices *devices = all_devices();
+static bool list_devices(Inventory *inventory, Devices *out, Error *error) {
+  const Devices *devices = all_devices(inventory);
   for (size_t i = 0; i < devices->count; i++)
     *LIST_ADD(out) = devices->items[i];
-  return available(error);
+  return available(inventory, error);
 }
 
 const Device *opencl_find_target(const Target *target, Error *error) {
-  const Devices *devices = all_devices();
+  static Hashes hashes;
+  const Devices *devices = all_devices(&(Inventory){.hashes = &hashes});
   for (size_t i = 0; i < devices->count; i++)
     if (strcmp(devices->items[i]->target.locator, target->locator) == 0)
       return devices->items[i];

@@ -96,16 +96,16 @@ bool toolchain_find(Toolchain *toolchain, Error *error) {
   return true;
 }
 
-static void add_fingerprint(Pairs *identity, const char *label, const char *path) {
-  char *fingerprint = elf_fingerprint(path);
-  pairs_add(identity, label, fingerprint ? fingerprint : "unreadable");
+static void add_fingerprint(Toolchain *toolchain, const char *label, const char *path) {
+  char *fingerprint = elf_fingerprint(path, toolchain->hashes);
+  pairs_add(&toolchain->identity, label, fingerprint ? fingerprint : "unreadable");
   free(fingerprint);
 }
 
 static Device *new_device(Toolchain *toolchain, const char *arch) {
   if (!toolchain->identity.count) {
-    add_fingerprint(&toolchain->identity, "compiler build", toolchain->library);
-    add_fingerprint(&toolchain->identity, "compiler's libraries", toolchain->companion);
+    add_fingerprint(toolchain, "compiler build", toolchain->library);
+    add_fingerprint(toolchain, "compiler's libraries", toolchain->companion);
   }
   Device *device = mem_zeroed(sizeof *device);
   device->target = (Target){.backend = toolchain->backend,

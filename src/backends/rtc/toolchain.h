@@ -28,6 +28,7 @@ struct Toolchain {
   char *library, *companion;
   int major, minor;
   // Made when first needed.
+  Hashes *hashes;
   Pairs identity;
   Devices devices;
 };

@@ -1,6 +1,7 @@
 // build:audit(): the code's facts, the code object's resources, and the source's intrinsics.
 #include "fpguard/audit/audit.h"
 #include "bind/types.h"
+#include "compile/recompile.h"
 
 #include <string.h>
 
@@ -69,12 +70,12 @@ static void set_lists(lua_State *L, const char *first, const char *second) {
 }
 
 // The kernel's table is on top, and the result is below it.
-static void set_relaxations(lua_State *L, const Build *build, const char *kernel,
+static void set_relaxations(lua_State *L, const Compilation *build, const char *kernel,
                             const Audit *audit) {
   int owner = lua_gettop(L);
   for (size_t i = 0; i < audit->relaxations.count; i++) {
     const Relaxation *found = &audit->relaxations.items[i];
-    RuleState state = build_rule_state(build, found->rule);
+    RuleState state = compilation_rule_state(build, found->rule);
     const char *list =
         state == RULE_WAIVED || state == RULE_UNSUPPORTED ? "relaxations" : "violations";
     lua_newtable(L);
@@ -90,8 +91,8 @@ static void set_relaxations(lua_State *L, const Build *build, const char *kernel
 }
 
 // OpenCL's built-ins, such as dot and mix, may fuse; and a binary's source is not known.
-static AuditSource describe_source(const Build *build) {
-  bool unknown = build->program->binaries != NULL;
+static AuditSource describe_source(const Compilation *build) {
+  bool unknown = build->inputs->is_foreign;
   AuditSource source = {.fuses = unknown || build->device->target.fp.table == &opencl_option_table,
                         .approximates = unknown};
   for (size_t i = 0; i < build->artifact->intrinsics.count; i++)
@@ -100,7 +101,7 @@ static AuditSource describe_source(const Build *build) {
   return source;
 }
 
-static void set_code(lua_State *L, const Build *build, const Symbol *symbol, Scope *scope) {
+static void set_code(lua_State *L, const Compilation *build, const Symbol *symbol, Scope *scope) {
   static const char *const keys[FACT_COUNT] = {"fused", "fusable", "approximate", "flushing",
                                                "atomics"};
   const ListedFunction *function = scope->listing.functions.items;
@@ -118,7 +119,7 @@ static void set_code(lua_State *L, const Build *build, const Symbol *symbol, Sco
   set_relaxations(L, build, symbol->name, &scope->audit);
 }
 
-static void add_kernels(lua_State *L, const Build *build, const Symbol *only, Scope *scope) {
+static void add_kernels(lua_State *L, const Compilation *build, const Symbol *only, Scope *scope) {
   int result = lua_gettop(L);
   for (size_t i = 0; i < build->artifact->symbols.count; i++) {
     const Symbol *symbol = &build->artifact->symbols.items[i];
@@ -135,7 +136,7 @@ static void add_kernels(lua_State *L, const Build *build, const Symbol *only, Sc
   }
 }
 
-static void add_intrinsics(lua_State *L, const Build *build) {
+static void add_intrinsics(lua_State *L, const Compilation *build) {
   int result = lua_gettop(L);
   for (size_t i = 0; i < build->artifact->intrinsics.count; i++) {
     const Intrinsic *intrinsic = &build->artifact->intrinsics.items[i];
@@ -152,14 +153,14 @@ static void add_intrinsics(lua_State *L, const Build *build) {
 
 static int build_audit(lua_State *L) {
   static const char *const formats[] = {NULL, "ptx", "amdgcn"};
-  Build *build = bind_check(L, 1, &build_type, "self");
+  Compilation *build = ((Build *)bind_check(L, 1, &build_type, "self"))->compilation;
   const char *name = lua_isnoneornil(L, 2) ? NULL : bind_check_string(L, 2, "the kernel's name");
   Scope *scope = bind_scope(L, sizeof *scope, free_scope);
   // A template's instance is in a binary of its own.
-  const Symbol *only = name ? build_find_symbol(build, name, &build, &scope->error) : NULL;
+  const Symbol *only = name ? compilation_find_symbol(&build, name, &scope->error) : NULL;
   if (name && !only)
     bind_raise(L, &scope->error);
-  if (!build_disassemble(build, &scope->text, &scope->error) &&
+  if (!compilation_disassemble(build, &scope->text, &scope->error) &&
       scope->error.kind != ERROR_UNAVAILABLE)
     bind_raise(L, &scope->error);
   listing_parse(text_string(&scope->text), &scope->listing);

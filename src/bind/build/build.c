@@ -1,9 +1,10 @@
 // Finished builds. A build's user value is its program.
 #include "bind/types.h"
-#include "runtime/transfer.h"
+#include "compile/recompile.h"
+#include "compile/transfer.h"
 
-static Build *check_self(lua_State *L) {
-  return bind_check(L, 1, &build_type, "self");
+static Compilation *check_self(lua_State *L) {
+  return ((Build *)bind_check(L, 1, &build_type, "self"))->compilation;
 }
 
 void bind_push_binary(lua_State *L, const Artifact *artifact) {
@@ -56,12 +57,12 @@ static int build_symbols(lua_State *L) {
 }
 
 static int build_listing(lua_State *L) {
-  Build *build = check_self(L);
+  Compilation *build = check_self(L);
   const char *name = lua_isnoneornil(L, 2) ? NULL : bind_check_string(L, 2, "the kernel's name");
   Text listing = {0};
   Error error = {0};
-  if ((name && !build_find_symbol(build, name, &build, &error)) ||
-      !build_disassemble(build, &listing, &error))
+  if ((name && !compilation_find_symbol(&build, name, &error)) ||
+      !compilation_disassemble(build, &listing, &error))
     bind_raise(L, &error);
   bind_push_owned(L, text_take(&listing));
   return 1;
@@ -72,13 +73,8 @@ static int build_explain(lua_State *L) {
   return 1;
 }
 
-static const char *cache_word(const Build *build) {
-  static const char *const levels[] = {"miss", "memory", "disk", "remote"};
-  return build->cached ? levels[build->level] : "off";
-}
-
 static int build_cache(lua_State *L) {
-  lua_pushstring(L, cache_word(check_self(L)));
+  lua_pushstring(L, compilation_cache_result(check_self(L)));
   return 1;
 }
 
@@ -120,22 +116,21 @@ static int build_program(lua_State *L) {
 }
 
 static int build_fp(lua_State *L) {
-  static const char *const states[] = {"enforced", "waived", "unsupported", "unverified"};
-  const Build *build = check_self(L);
+  const Compilation *build = check_self(L);
   lua_createtable(L, 0, RULE_COUNT);
   for (Rule rule = 0; rule < RULE_COUNT; rule++)
-    bind_set_string(L, rule_name(rule), states[build_rule_state(build, rule)]);
+    bind_set_string(L, rule_name(rule), rule_state_name(compilation_rule_state(build, rule)));
   return 1;
 }
 
 static int build_conformant(lua_State *L) {
-  lua_pushboolean(L, build_is_conformant(check_self(L)));
+  lua_pushboolean(L, compilation_is_conformant(check_self(L)));
   return 1;
 }
 
 static int export_build(lua_State *L) {
   Text *bytes = bind_scope(L, sizeof *bytes, bind_free_text);
-  build_export(check_self(L), bytes);
+  compilation_export(check_self(L), bytes);
   lua_pushlstring(L, bytes->data, bytes->size);
   return 1;
 }
@@ -145,9 +140,14 @@ static int import_build(lua_State *L) {
   const char *bytes = bind_check_bytes(L, 2, "the exported build", &size);
   void **slot = bind_new(L, &build_type);
   Error error = {0};
-  *slot = build_import(bind_check(L, 1, &context_type, "the context"), bytes, size, &error);
-  if (!*slot)
+  Context *context = bind_check(L, 1, &context_type, "the context");
+  Compilation *imported =
+      compilation_import(context->session, context->lanes[0].device, bytes, size, &error);
+  if (!imported)
     bind_raise(L, &error);
+  Program *program = program_from_source(context, &(Source){0});
+  *slot = build_new(program, 0, imported);
+  program_release(program);
   return 1;
 }
 
@@ -156,10 +156,10 @@ static void release(void *build) {
 }
 
 static void describe(const void *object, Text *out) {
-  const Build *build = object;
-  text_format(out, "of %s for %s (%s, %s)", build->program->source.name, build->device->id,
-              build->cached ? cache_word(build) : "not cached",
-              build_is_conformant(build) ? "conformant" : "not conformant");
+  const Compilation *build = ((const Build *)object)->compilation;
+  text_format(out, "of %s for %s (%s, %s)", build->inputs->name, build->device->id,
+              build->cached ? compilation_cache_result(build) : "not cached",
+              compilation_is_conformant(build) ? "conformant" : "not conformant");
 }
 
 static const luaL_Reg methods[] = {{"binary", build_binary},

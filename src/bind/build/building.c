@@ -1,6 +1,5 @@
 // The calls that make builds. All of them go through one batch: prepare each item, complete them
 // together, then give each its build or its error.
-#include "base/embedded.h"
 #include "bind/build/source.h"
 #include "bind/types.h"
 #include "compile/schedule.h"
@@ -57,27 +56,26 @@ static const Policy *push_policy(lua_State *L, int program, int settings) {
   return bind_push_policy(L, -1);
 }
 
-static void free_order(void *order) {
-  build_order_free(order);
+static void free_request(void *request) {
+  compile_request_free(request);
 }
 
 // Leaves the policy object on top of the stack.
-static BuildOrder *push_order(lua_State *L, int program, int settings, const Backend *backend) {
-  BuildOrder *order = bind_scope(L, sizeof *order, free_order);
+static CompileRequest *push_request(lua_State *L, int program, int settings,
+                                    const Backend *backend) {
+  CompileRequest *request = bind_scope(L, sizeof *request, free_request);
   if (bind_field(L, settings, "options"))
-    bind_check_options(L, -1, backend, &order->options);
+    bind_check_options(L, -1, backend, &request->options);
   if (bind_field(L, settings, "kernels"))
-    bind_check_strings(L, -1, "kernels", &order->kernels);
+    bind_check_strings(L, -1, "kernels", &request->kernels);
   if (bind_field(L, settings, "timeout")) {
-    order->timeout = bind_check_number(L, -1, "timeout");
-    if (!(order->timeout > 0))
+    request->timeout = bind_check_number(L, -1, "timeout");
+    if (!(request->timeout > 0))
       bind_usage(L, "timeout must be a number of seconds above 0");
   }
-  bind_read_defines_and_headers(L, settings, &order->overrides);
-  pairs_add(&order->builtin_headers, "gpulua.h",
-            embedded_find(embedded_kernels, "gpulua.h")->bytes);
-  order->policy = push_policy(L, program, settings);
-  return order;
+  bind_read_defines_and_headers(L, settings, &request->overrides);
+  request->policy = push_policy(L, program, settings);
+  return request;
 }
 
 static void push_merged(lua_State *L, const Pairs *program, const Pairs *overrides) {
@@ -86,19 +84,19 @@ static void push_merged(lua_State *L, const Pairs *program, const Pairs *overrid
     bind_set_string(L, overrides->items[i].name, overrides->items[i].value);
 }
 
-static void push_source_subject(lua_State *L, const Build *build, const BuildOrder *order) {
+static void push_source_subject(lua_State *L, const Build *build, const CompileRequest *request) {
   const Source *source = &build->program->source;
   lua_newtable(L);
   bind_set_string(L, "name", source->name);
   bind_push_owned(L, source_joined(source));
   lua_setfield(L, -2, "source");
-  push_merged(L, &source->defines, &order->overrides.defines);
+  push_merged(L, &source->defines, &request->overrides.defines);
   lua_setfield(L, -2, "defines");
-  push_merged(L, &source->headers, &order->overrides.headers);
+  push_merged(L, &source->headers, &request->overrides.headers);
   lua_setfield(L, -2, "headers");
-  bind_push_strings(L, &build->inputs->screening.effective);
+  bind_push_strings(L, &build->compilation->inputs->screening.effective);
   lua_setfield(L, -2, "options");
-  bind_push_device(L, build->device);
+  bind_push_device(L, build->compilation->device);
   lua_setfield(L, -2, "device");
 }
 
@@ -107,31 +105,31 @@ static void reject(lua_State *L, Batch *batch, size_t item) {
   Build *build = batch->builds[item];
   lua_rawseti(L, batch->failed, (lua_Integer)item + 1);
   lua_rawgeti(L, batch->failed, (lua_Integer)item + 1);
-  program_record(build->program, build->lane, &build->inputs->screening.effective,
+  program_record(build->program, build->lane, &build->compilation->inputs->screening.effective,
                  luaL_tolstring(L, -1, NULL), NULL);
   batch->builds[item] = NULL;
   build_release(build);
 }
 
 // Called with the program, the settings, the device, the item's position from 0, the batch, and
-// its four tables. A call of its own lets each item's order go as soon as it has been read.
+// its four tables. A call of its own lets each item's request go as soon as it has been read.
 static int prepare_item(lua_State *L) {
   size_t item = (size_t)lua_tointeger(L, 4);
   Batch batch = *(Batch *)lua_touserdata(L, 5);
   batch.programs = 6, batch.policies = 7, batch.built = 8, batch.failed = 9;
   const Context *context = ((Program *)bind_check(L, 1, &program_type, "the program"))->context;
   size_t lane = bind_check_lane(L, 3, context);
-  const BuildOrder *order = push_order(L, 1, 2, context->lanes[lane].device->target.backend);
+  CompileRequest *request = push_request(L, 1, 2, context->lanes[lane].device->target.backend);
   int policy = lua_gettop(L);
   Program *program = bind_check(L, 1, &program_type, "the program");
-  Build *build = batch.builds[item] = build_prepare(program, lane, order, &batch.errors[item]);
+  Build *build = batch.builds[item] = build_prepare(program, lane, request, &batch.errors[item]);
 
   lua_pushvalue(L, 1);
   lua_rawseti(L, batch.programs, (lua_Integer)item + 1);
   lua_pushvalue(L, policy);
   lua_rawseti(L, batch.policies, (lua_Integer)item + 1);
   if (build && !program->binaries && bind_has_team_rules(L, policy, "source")) {
-    push_source_subject(L, build, order);
+    push_source_subject(L, build, request);
     if (!bind_run_team_rules(L, policy, "source", lua_gettop(L)))
       reject(L, &batch, item);
   }
@@ -177,7 +175,7 @@ static void deliver(lua_State *L, Batch *batch, size_t item) {
 
 static void complete(lua_State *L, Batch *batch, size_t jobs) {
   Error error = {0};
-  if (!builds_complete(batch->builds, batch->errors, batch->count, jobs, &error))
+  if (!builds_complete(bind_session(), batch->builds, batch->errors, batch->count, jobs, &error))
     bind_raise(L, &error);
   for (size_t i = 0; i < batch->count; i++) {
     deliver(L, batch, i);
@@ -221,7 +219,7 @@ static void raise_if_failed(lua_State *L, Batch *batch) {
 
 static int program_build(lua_State *L) {
   Batch *batch = prepare_one(L, "program:build");
-  complete(L, batch, 1);
+  complete(L, batch, 0);
   raise_if_failed(L, batch);
   lua_rawgeti(L, batch->built, 1);
   return 1;
@@ -232,7 +230,7 @@ static int program_explain(lua_State *L) {
   raise_if_failed(L, batch);
   Strings *reasons = bind_scope(L, sizeof *reasons, bind_free_strings);
   Error error = {0};
-  if (!build_predict(batch->builds[0], reasons, &error))
+  if (!compilation_predict(batch->builds[0]->compilation, reasons, &error))
     bind_raise(L, &error);
   bind_push_reasons(L, reasons);
   return 1;

@@ -4,7 +4,7 @@
 
 static void add_device(lua_State *L, const char *id, const char *arch, Devices *devices) {
   Error error = {0};
-  const Device *device = device_find(id, arch, &error);
+  const Device *device = device_find(bind_session(), id, arch, &error);
   if (!device)
     bind_raise(L, &error);
   for (size_t i = 0; i < devices->count; i++)
@@ -48,7 +48,7 @@ static int gpu_context(lua_State *L) {
   int handle = lua_gettop(L);
   if (!bind_field(L, 1, "policy"))
     lua_pushnil(L);
-  *slot = context_new(devices, bind_push_policy(L, -1), use_cache);
+  *slot = context_new(bind_session(), devices, bind_push_policy(L, -1), use_cache);
   lua_setiuservalue(L, handle, 1);
   lua_settop(L, handle);
   return 1;

@@ -74,7 +74,7 @@ void bind_free_devices(void *devices) {
 
 static int gpu_devices(lua_State *L) {
   Devices *devices = bind_scope(L, sizeof *devices, bind_free_devices);
-  devices_list(devices);
+  devices_list(bind_session(), devices);
   lua_createtable(L, (int)devices->count, 0);
   for (size_t i = 0; i < devices->count; i++) {
     bind_push_device(L, devices->items[i]);
@@ -87,7 +87,7 @@ static int gpu_available(lua_State *L) {
   Error error = {0};
   const char *name = lua_type(L, 1) == LUA_TSTRING ? lua_tostring(L, 1) : bind_type_name(L, 1);
   const Backend *backend = backend_named(name, &error);
-  bool available = backend && backend->available(&error);
+  bool available = backend && devices_can_compile(bind_session(), backend, &error);
   lua_pushboolean(L, available);
   if (available)
     return 1;

@@ -165,7 +165,8 @@ static void list(const Entry *entry, size_t size) {
 void catalog_add(Entry *entry, Reader bytes) {
   if (bytes.left > ENTRY_MAX_BYTES ||
       bytes.left + CATALOG_INDEX_BYTES > cache_settings()->size_limit) {
-    warn_once("%s is too large to be cached; see GPULUA_CACHE_SIZE", entry->name);
+    warn_once(cache_of_process()->warnings, "%s is too large to be cached; see GPULUA_CACHE_SIZE",
+              entry->name);
     return;
   }
   entry->number = turn.totals.last_number + 1;

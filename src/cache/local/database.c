@@ -385,7 +385,7 @@ bool database_write(Change *change, void *context) {
   bool mends = db.damaged;
   for (size_t i = 0; i < COUNT_OF(remedies) && db.damaged; i++) {
     if (has_fault())
-      warn_once("%s", db.fault.message);
+      warn_once(cache_of_process()->warnings, "%s", db.fault.message);
     error_free(&db.fault);
     db.damaged = db.fault_is_damage = false;
     remedies[i]();

@@ -34,7 +34,7 @@ void saved_hashes_load(void) {
   Error error = {0};
   if (home_check(&error) == HOME_TRUSTED && file_read(path, MAX_FILE_BYTES, &bytes, NULL, &error)) {
     Reader in = record_open(text_reader(&bytes), HASHES_MAGIC, this_boot());
-    hashes_decode(&in);
+    hashes_decode(cache_of_process()->hashes, &in);
   }
   error_free(&error);
   text_free(&bytes);
@@ -45,14 +45,14 @@ void saved_hashes_load(void) {
 // that has grown too large starts again.
 void saved_hashes_update(void) {
   static size_t saved;
-  if (hashes_learned() < saved + MIN_LEARNED)
+  if (cache_of_process()->hashes->learned < saved + MIN_LEARNED)
     return;
-  saved = hashes_learned();
+  saved = cache_of_process()->hashes->learned;
   saved_hashes_load();
   uint64_t boot = this_boot();
   Text out = {0};
   record_begin(&out, HASHES_MAGIC);
-  hashes_encode(&out);
+  hashes_encode(cache_of_process()->hashes, &out);
   record_end(&out, boot);
   char *path = home_path(HASHES_NAME);
   Error error = {0};

@@ -12,7 +12,7 @@
 
 static bool begin_reading(Error *error) {
   CacheMode mode;
-  if (!cache_mode(&mode, error) || home_check(error) == HOME_REFUSED)
+  if (!cache_mode(cache_of_process(), &mode, error) || home_check(error) == HOME_REFUSED)
     return false;
   database_refresh();
   return true;

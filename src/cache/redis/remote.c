@@ -34,7 +34,8 @@ static void configure(void) {
       !redis_configure(settings->remote, &remote.malformed))
     return;
   if (!settings->remote_secret) {
-    warn_once("the remote cache is not used, since GPULUA_REMOTE_KEY is not set");
+    warn_once(cache_of_process()->warnings,
+              "the remote cache is not used, since GPULUA_REMOTE_KEY is not set");
     return;
   }
   remote.signing_key = digest_of(settings->remote_secret, strlen(settings->remote_secret));
@@ -68,8 +69,8 @@ static bool run(Exchange *exchange, bool writes) {
   if (error.kind != ERROR_INTERRUPTED) {
     remote.readable = answered && writes;
     remote.writable = false;
-    warn_once("cannot %s the remote cache at %s: %s", remote.readable ? "write to" : "use",
-              redis_address(), error.message);
+    warn_once(cache_of_process()->warnings, "cannot %s the remote cache at %s: %s",
+              remote.readable ? "write to" : "use", redis_address(), error.message);
   }
   error_free(&error);
   return false;
@@ -108,7 +109,8 @@ static bool choose(const redisReply *list, const CacheRequest *request, Entry *e
     if (verdict == ENTRY_FITS)
       return true;
     if (verdict == ENTRY_DAMAGED)
-      warn_once("ignored an entry in the remote cache at %s: it was altered, or signed with "
+      warn_once(cache_of_process()->warnings,
+                "ignored an entry in the remote cache at %s: it was altered, or signed with "
                 "another GPULUA_REMOTE_KEY",
                 redis_address());
   }

@@ -51,10 +51,10 @@ typedef struct {
   bool approximate; // False for fma().
 } Intrinsic;
 
-// Reference-counted, and never changed once shared. File names in it are the compiler's, which
-// unit_translate turns into the user's.
+// Reference-counted, and never changed once shared, so threads may share it. File names in it are
+// the compiler's, which unit_translate turns into the user's.
 typedef struct {
-  size_t references;
+  _Atomic size_t references;
   Text binary;  // Empty if the driver gives none.
   Text listing; // PTX, where the compiler gives it beside the binary.
   Text log;

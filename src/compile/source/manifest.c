@@ -1,11 +1,9 @@
 #include "compile/source/manifest.h"
 
-#include "compile/source/hashes.h"
-
 #include <string.h>
 
 // What has happened to a path, as the end of a phrase; NULL if nothing has.
-static const char *change_of(const SeenPath *seen, const char *path) {
+static const char *change_of(const SeenPath *seen, const char *path, Hashes *hashes) {
   struct stat status;
   if (stat(path, &status) != 0)
     return seen->kind == SEEN_ABSENT ? NULL : "was removed";
@@ -14,12 +12,13 @@ static const char *change_of(const SeenPath *seen, const char *path) {
   if (seen->kind == SEEN_DIRECTORY)
     return S_ISDIR(status.st_mode) ? NULL : "is no longer a directory";
   Digest digest;
-  if (!S_ISREG(status.st_mode) || !hash_file(path, &status, &digest))
+  if (!S_ISREG(status.st_mode) || !hash_file(hashes, path, &status, &digest))
     return "cannot be read";
   return digest_equal(&digest, &seen->digest) ? NULL : "changed";
 }
 
-static bool path_matches(const SeenPath *seen, const Unit *unit, Text *path, Strings *changes) {
+static bool path_matches(const SeenPath *seen, const Unit *unit, Hashes *hashes, Text *path,
+                         Strings *changes) {
   const char *label = "";
   text_truncate(path, 0);
   if (seen->root != MANIFEST_ABSOLUTE) {
@@ -31,7 +30,7 @@ static bool path_matches(const SeenPath *seen, const Unit *unit, Text *path, Str
     text_add(path, "/");
   }
   text_add(path, seen->path);
-  const char *change = change_of(seen, path->data);
+  const char *change = change_of(seen, path->data, hashes);
   if (change && changes)
     strings_adopt(changes, mem_format("%s%s %s", label, seen->path, change));
   return !change;
@@ -47,11 +46,12 @@ static bool location_matches(const Manifest *manifest, const Unit *unit, Strings
   return same;
 }
 
-bool manifest_matches(const Manifest *manifest, const Unit *unit, Strings *changes) {
+bool manifest_matches(const Manifest *manifest, const Unit *unit, Hashes *hashes,
+                      Strings *changes) {
   bool matches = location_matches(manifest, unit, changes);
   Text path = {0};
   for (size_t i = 0; i < manifest->paths.count && (matches || changes); i++)
-    matches &= path_matches(&manifest->paths.items[i], unit, &path, changes);
+    matches &= path_matches(&manifest->paths.items[i], unit, hashes, &path, changes);
   text_free(&path);
   return matches;
 }

@@ -3,6 +3,7 @@
 #ifndef GPULUA_COMPILE_SOURCE_MANIFEST_H
 #define GPULUA_COMPILE_SOURCE_MANIFEST_H
 
+#include "compile/source/hashes.h"
 #include "compile/source/unit.h"
 
 // The root of a path that the source named in full.
@@ -31,7 +32,7 @@ typedef struct {
 
 // Asks the disk again, under the roots of `unit`. With `changes` NULL it stops at the first
 // difference; otherwise it appends a phrase for each, such as "a.h changed".
-bool manifest_matches(const Manifest *manifest, const Unit *unit, Strings *changes);
+bool manifest_matches(const Manifest *manifest, const Unit *unit, Hashes *hashes, Strings *changes);
 
 void manifest_copy(Manifest *to, const Manifest *from);
 void manifest_encode(Text *out, const Manifest *manifest);

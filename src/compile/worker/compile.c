@@ -285,7 +285,7 @@ static bool is_cpp(const Request *request, const Target *target) {
   return target->fp.table != &opencl_option_table;
 }
 
-void compile_request(const Request *request, Job *result) {
+void compile_job(const Request *request, Job *result) {
   double started = clock_seconds();
   const Target *target = result->target;
   bool is_clang = target->backend->compiler->is_clang;

@@ -5,6 +5,6 @@
 #include "compile/protocol.h"
 
 // Fills the result fields of `result`, whose `target` is set.
-void compile_request(const Request *request, Job *result);
+void compile_job(const Request *request, Job *result);
 
 #endif

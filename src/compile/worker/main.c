@@ -96,7 +96,7 @@ static void run_request(const Request *request, Job *result) {
     compiler->prepare(scratch.compiler);
   prepared = true;
   if (request->kind == JOB_COMPILE) {
-    compile_request(request, result);
+    compile_job(request, result);
     return;
   }
   result->artifact = artifact_new();

@@ -1,7 +1,10 @@
-#include "runtime/transfer.h"
+#include "compile/transfer.h"
 
-static void encode_inputs(Text *out, const BuildInputs *inputs) {
+#include "compile/key.h"
+
+static void encode_inputs(Text *out, const CompileInputs *inputs) {
   const Screening *screening = &inputs->screening;
+  wire_put_string(out, inputs->name);
   policy_encode(out, &inputs->policy);
   wire_put_strings(out, &screening->effective);
   wire_put_strings(out, &screening->passed);
@@ -12,11 +15,13 @@ static void encode_inputs(Text *out, const BuildInputs *inputs) {
   unit_encode(out, &inputs->unit);
   wire_put_f64(out, inputs->timeout);
   wire_put_u32(out, inputs->use_cache);
+  wire_put_u32(out, inputs->is_foreign);
 }
 
-static BuildInputs *decode_inputs(Reader *in) {
-  BuildInputs *inputs = mem_zeroed(sizeof *inputs);
+static CompileInputs *decode_inputs(Reader *in) {
+  CompileInputs *inputs = mem_zeroed(sizeof *inputs);
   Screening *screening = &inputs->screening;
+  inputs->name = wire_get_string(in);
   policy_decode(in, &inputs->policy);
   wire_get_strings(in, &screening->effective);
   wire_get_strings(in, &screening->passed);
@@ -27,20 +32,19 @@ static BuildInputs *decode_inputs(Reader *in) {
   unit_decode(in, &inputs->unit);
   inputs->timeout = wire_get_f64(in);
   inputs->use_cache = wire_get_u32(in);
+  inputs->is_foreign = wire_get_u32(in);
   return inputs;
 }
 
-void build_export(const Build *build, Text *out) {
+void compilation_export(const Compilation *compilation, Text *out) {
   size_t start = out->size;
-  wire_put_string(out, build->program->source.name);
-  encode_inputs(out, build->inputs);
-  wire_put_strings(out, &build->kernels);
-  text_add_bytes(out, &build->request.digest, sizeof(Digest));
-  artifact_encode(out, build->artifact);
-  manifest_encode(out, &build->manifest);
-  wire_put_u32(out, build->program->binaries != NULL);
-  wire_put_u32(out, build->cached);
-  wire_put_u32(out, build->level);
+  encode_inputs(out, compilation->inputs);
+  wire_put_strings(out, &compilation->kernels);
+  text_add_bytes(out, &compilation->request.digest, sizeof(Digest));
+  artifact_encode(out, compilation->artifact);
+  manifest_encode(out, &compilation->manifest);
+  wire_put_u32(out, compilation->cached);
+  wire_put_u32(out, compilation->level);
   Digest checksum = digest_of(out->data + start, out->size - start);
   text_add_bytes(out, &checksum, sizeof checksum);
 }
@@ -52,33 +56,28 @@ static bool is_whole(const char *bytes, size_t size) {
   return digest_equal(&checksum, (const Digest *)(bytes + size - sizeof(Digest)));
 }
 
-Build *build_import(Context *context, const char *bytes, size_t size, Error *error) {
+Compilation *compilation_import(Session *session, const Device *device, const char *bytes,
+                                size_t size, Error *error) {
   if (!is_whole(bytes, size)) {
     error_format(error, ERROR_USAGE, "these bytes are not an exported build");
     return NULL;
   }
   Reader in = wire_reader(bytes, size - sizeof(Digest));
-  Program *program = program_from_source(context, &(Source){.name = wire_get_string(&in)});
-  Build *build = build_new(program, 0, decode_inputs(&in), false);
-  program_release(program);
-  wire_get_strings(&in, &build->kernels);
-  build_seal(build);
+  Compilation *compilation = compilation_new(session, device, decode_inputs(&in), false);
+  wire_get_strings(&in, &compilation->kernels);
+  key_seal(compilation);
 
   Digest exported;
   Manifest manifest = {0};
   wire_get_raw(&in, &exported, sizeof exported);
   Artifact *artifact = artifact_decode(&in);
   manifest_decode(&in, &manifest);
-  if (wire_get_u32(&in)) {
-    program->binaries = mem_zeroed(context->lane_count * sizeof(Artifact *));
-    program->binaries[0] = artifact_retain(artifact);
-  }
-  build->cached = wire_get_u32(&in);
-  build_settle(build, artifact, &manifest, (CacheLevel)wire_get_u32(&in));
-  if (digest_equal(&exported, &build->request.digest))
-    return build;
+  compilation->cached = wire_get_u32(&in);
+  compilation_settle(compilation, artifact, &manifest, (CacheLevel)wire_get_u32(&in));
+  if (digest_equal(&exported, &compilation->request.digest))
+    return compilation;
   error_format(error, ERROR_USAGE, "%s was built for another device or compiler than %s",
-               program->source.name, build->device->id);
-  build_release(build);
+               compilation->inputs->name, compilation->device->id);
+  compilation_free(compilation);
   return NULL;
 }

@@ -1,0 +1,178 @@
+#include "compile/compilation.h"
+
+#include "base/embedded.h"
+#include "compile/key.h"
+
+#define DEFAULT_TIMEOUT_SECONDS 600
+#define PORTABLE_HEADER "gpulua.h"
+
+void compile_request_free(CompileRequest *request) {
+  strings_free(&request->options);
+  strings_free(&request->kernels);
+  source_free(&request->overrides);
+}
+
+Compilation *compilation_new(Session *session, const Device *device, CompileInputs *inputs,
+                             bool is_instance) {
+  Compilation *compilation = mem_zeroed(sizeof *compilation);
+  *compilation = (Compilation){
+      .session = session, .device = device, .inputs = inputs, .is_instance = is_instance};
+  return compilation;
+}
+
+static bool is_coherent(const CompileRequest *request, Error *error) {
+  if (request->kernels.count > 0 && !request->device->target.backend->compiler->instantiates)
+    return FAIL(error, ERROR_USAGE, "%s has no C++ kernels to instantiate, so leave out kernels",
+                request->device->id);
+  const Source *overrides = &request->overrides;
+  return !request->binary ||
+         overrides->defines.count + overrides->headers.count + request->kernels.count == 0 ||
+         FAIL(error, ERROR_USAGE,
+              "a program made from a binary takes no defines, headers or kernels");
+}
+
+static bool screen(const CompileRequest *request, Screening *screening, Error *error) {
+  Pairs defines = {0};
+  pairs_set_all(&defines, &request->source->defines);
+  pairs_set_all(&defines, &request->overrides.defines);
+  fpguard_screen(request->policy, &request->device->target.fp, &request->options, &defines,
+                 screening);
+  pairs_free(&defines);
+  if (screening->violations.count > 0)
+    error_copy(error, &screening->violations.items[0]);
+  return screening->violations.count == 0;
+}
+
+static void assemble(const CompileRequest *request, const Screening *screening, Unit *unit) {
+  Pairs headers = {0};
+  pairs_add(&headers, PORTABLE_HEADER, embedded_find(embedded_kernels, PORTABLE_HEADER)->bytes);
+  pairs_set_all(&headers, &request->device->system_headers);
+  UnitExtras extras = {.overrides = &request->overrides,
+                       .macros = text_string(&screening->macros),
+                       .forced_includes = &screening->forced_includes,
+                       .include_dirs = &screening->include_dirs,
+                       .system_dirs = &request->device->system_dirs,
+                       .system_headers = &headers};
+  unit_assemble(unit, request->source, &extras);
+  pairs_free(&headers);
+}
+
+Compilation *compilation_prepare(Session *session, const CompileRequest *request, Error *error) {
+  CompileInputs *inputs = mem_zeroed(sizeof *inputs);
+  Compilation *compilation = compilation_new(session, request->device, inputs, false);
+  if (!ceiling_admits(&session->ceiling, request->policy, error) ||
+      (request->binary && !ceiling_admits_binaries(&session->ceiling, error)) ||
+      !is_coherent(request, error) || !screen(request, &inputs->screening, error) ||
+      !source_refresh(request->source, error)) {
+    compilation_free(compilation);
+    return NULL;
+  }
+  inputs->name = mem_string(request->source->name);
+  policy_copy(&inputs->policy, request->policy);
+  inputs->timeout = request->timeout > 0 ? request->timeout : DEFAULT_TIMEOUT_SECONDS;
+  inputs->is_foreign = request->binary != NULL;
+  inputs->use_cache = !request->skips_cache && !inputs->is_foreign;
+  assemble(request, &inputs->screening, &inputs->unit);
+  strings_add_all(&compilation->kernels, &request->kernels);
+  key_seal(compilation);
+  if (request->binary)
+    compilation_settle(compilation, artifact_retain(request->binary), &(Manifest){0},
+                       FOUND_NOWHERE);
+  return compilation;
+}
+
+void compilation_settle(Compilation *compilation, Artifact *artifact, Manifest *manifest,
+                        CacheLevel level) {
+  const Unit *unit = &compilation->inputs->unit;
+  compilation->artifact = artifact;
+  compilation->manifest = *manifest;
+  *manifest = (Manifest){0};
+  compilation->level = level;
+  compilation->key = compilation->inputs->is_foreign
+                         ? digest_of(text_string(&artifact->binary), artifact->binary.size)
+                         : cache_entry_key(&compilation->request, &compilation->manifest);
+  compilation->log = unit_translate(unit, text_string(&artifact->log));
+  strings_add_all(&compilation->warnings, &compilation->inputs->screening.warnings);
+  for (size_t i = 0; i < artifact->warnings.count; i++)
+    strings_adopt(&compilation->warnings, unit_translate(unit, artifact->warnings.items[i]));
+}
+
+void compilation_free(Compilation *compilation) {
+  if (!compilation)
+    return;
+  for (size_t i = 0; i < compilation->instances.count; i++)
+    compilation_free(compilation->instances.items[i]);
+  free((void *)compilation->instances.items);
+  CompileInputs *inputs = compilation->inputs;
+  if (!compilation->is_instance) {
+    free(inputs->name);
+    policy_free(&inputs->policy);
+    screening_free(&inputs->screening);
+    unit_free(&inputs->unit);
+    free(inputs);
+  }
+  artifact_release(compilation->artifact);
+  manifest_free(&compilation->manifest);
+  pairs_free(&compilation->request.facts);
+  strings_free(&compilation->kernels);
+  strings_free(&compilation->warnings);
+  strings_free(&compilation->miss_reasons);
+  free(compilation->log);
+  free(compilation);
+}
+
+Job compilation_job(const Compilation *compilation) {
+  const CompileInputs *inputs = compilation->inputs;
+  return (Job){.kind = JOB_COMPILE,
+               .target = &compilation->device->target,
+               .timeout = inputs->timeout,
+               .policy = &inputs->policy,
+               .unit = &inputs->unit,
+               .options = &inputs->screening.passed,
+               .kernels = &compilation->kernels,
+               .prelude = text_string(&inputs->screening.prelude),
+               .environment = &inputs->screening.environment};
+}
+
+RuleState compilation_rule_state(const Compilation *compilation, Rule rule) {
+  if (compilation->inputs->is_foreign)
+    return RULE_UNVERIFIED;
+  if (compilation->inputs->policy.waived & RULE_BIT(rule))
+    return RULE_WAIVED;
+  if (compilation->device->target.fp.unsupported & RULE_BIT(rule))
+    return RULE_UNSUPPORTED;
+  return compilation->artifact->unverified & RULE_BIT(rule) ? RULE_UNVERIFIED : RULE_ENFORCED;
+}
+
+bool compilation_is_conformant(const Compilation *compilation) {
+  for (Rule rule = 0; rule < RULE_COUNT; rule++)
+    if (compilation_rule_state(compilation, rule) != RULE_ENFORCED)
+      return false;
+  return true;
+}
+
+const char *compilation_cache_result(const Compilation *compilation) {
+  static const char *const levels[] = {"miss", "memory", "disk", "remote"};
+  return compilation->cached ? levels[compilation->level] : "off";
+}
+
+bool compilation_disassemble(const Compilation *compilation, Text *listing, Error *error) {
+  const Artifact *artifact = compilation->artifact;
+  const Target *target = &compilation->device->target;
+  if (artifact->listing.size > 0) {
+    text_add(listing, artifact->listing.data);
+    return true;
+  }
+  if (!target->backend->compiler->disassemble)
+    return FAIL(error, ERROR_UNAVAILABLE, "%s offers no machine code or PTX for this build",
+                compilation->device->toolchain);
+  Job job = {.kind = JOB_DISASSEMBLE,
+             .target = target,
+             .timeout = compilation->inputs->timeout,
+             .binary = &artifact->binary};
+  bool ok = session_run(compilation->session, &job, error);
+  if (ok)
+    text_add(listing, text_string(&job.artifact->listing));
+  job_free(&job);
+  return ok;
+}

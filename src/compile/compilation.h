@@ -1,0 +1,80 @@
+// One source compiled for one device: a request, and then its artifact. It needs no context or
+// queue. Each belongs to one thread at a time, and what it reports never changes.
+#ifndef GPULUA_COMPILE_COMPILATION_H
+#define GPULUA_COMPILE_COMPILATION_H
+
+#include "compile/session.h"
+
+// What a caller asks for. It owns its lists and borrows the rest. All zeroes but the first three
+// gives the defaults.
+typedef struct {
+  const Device *device;
+  const Policy *policy;
+  Source *source;   // Its files are read again.
+  Artifact *binary; // If not NULL, a foreign binary that stands for the source, which has no text.
+  Strings options, kernels;
+  Source overrides; // Defines and headers that replace the source's.
+  double timeout;
+  bool skips_cache;
+} CompileRequest;
+
+void compile_request_free(CompileRequest *request);
+
+// Everything that a compile depends on but the files on disk. Never changed once screened.
+typedef struct {
+  char *name;
+  Policy policy;
+  Screening screening;
+  Unit unit;
+  double timeout;
+  bool use_cache, is_foreign;
+} CompileInputs;
+
+typedef struct Compilation Compilation;
+
+struct Compilation {
+  Session *session;
+  const Device *device;
+  CompileInputs *inputs;
+  bool is_instance; // It borrows `inputs` from the compilation that holds it.
+  Strings kernels;  // C++ name expressions.
+  CacheRequest request;
+
+  // The result. File names in `log` and `warnings` are the user's.
+  Artifact *artifact;
+  Manifest manifest;
+  bool cached; // False if the cache is off, or cannot hold this one.
+  CacheLevel level;
+  Digest key;
+  char *log;
+  Strings warnings;
+  Strings miss_reasons;
+
+  LIST(Compilation *) instances; // The same inputs compiled for one name expression each.
+};
+
+// The steps before the cache: holds the policy to the project's ceiling, screens the request, reads
+// its files and makes the key. It has no result until compilations_complete, unless it is foreign.
+Compilation *compilation_prepare(Session *session, const CompileRequest *request, Error *error);
+// For those who fill one themselves. It takes over `inputs` unless it is an instance. Call key_seal
+// once `kernels` is complete.
+Compilation *compilation_new(Session *session, const Device *device, CompileInputs *inputs,
+                             bool is_instance);
+// Gives it its result. Takes over `artifact` and `manifest`.
+void compilation_settle(Compilation *compilation, Artifact *artifact, Manifest *manifest,
+                        CacheLevel level);
+// Accepts NULL, and needs neither the session nor the device to be there still.
+void compilation_free(Compilation *compilation);
+
+// The job that compiles its inputs, which it borrows.
+Job compilation_job(const Compilation *compilation);
+
+// The rest need a result.
+RuleState compilation_rule_state(const Compilation *compilation, Rule rule);
+bool compilation_is_conformant(const Compilation *compilation);
+// "memory", "disk", "remote", "miss" or "off".
+const char *compilation_cache_result(const Compilation *compilation);
+// Appends AMD machine code or PTX, or fails with `unavailable` where the driver offers neither.
+bool compilation_disassemble(const Compilation *compilation, Text *listing, Error *error);
+
+#endif

@@ -1,0 +1,109 @@
+#include "compile/recompile.h"
+
+#include "compile/key.h"
+#include "compile/schedule.h"
+
+#include <string.h>
+
+#define LISTED_KERNELS 20
+
+static void no_such_kernel(const Compilation *compilation, const char *name, Error *error) {
+  const Artifact *artifact = compilation->artifact;
+  Text known = {0};
+  for (size_t i = 0; i < artifact->symbols.count && i < LISTED_KERNELS; i++)
+    text_format(&known, "%s%s", i ? ", " : "", artifact->symbols.items[i].name);
+  error_format(error, ERROR_USAGE, "%s has no kernel named '%s'; it has %s%s",
+               compilation->inputs->name, name, known.size ? known.data : "none",
+               artifact->symbols.count > LISTED_KERNELS ? " and more" : "");
+  text_free(&known);
+}
+
+static bool inputs_unchanged(const Compilation *compilation, const char *purpose, Error *error) {
+  Strings changes = {0};
+  Session *session = compilation->session;
+  session_lock(session);
+  bool same = manifest_matches(&compilation->manifest, &compilation->inputs->unit, &session->hashes,
+                               &changes);
+  session_unlock(session);
+  if (!same) {
+    char *list = strings_join(&changes, "; ");
+    error_format(error, ERROR_DRIVER,
+                 "%s needs another compile %s, but %s since it was built; build it again",
+                 compilation->inputs->name, purpose, list);
+    free(list);
+  }
+  strings_free(&changes);
+  return same;
+}
+
+static Compilation *instantiate(Compilation *compilation, const char *expression, Error *error) {
+  Compilation *instance =
+      compilation_new(compilation->session, compilation->device, compilation->inputs, true);
+  strings_add(&instance->kernels, expression);
+  key_seal(instance);
+  const char *purpose = "to instantiate a kernel";
+  Error failure = {0};
+  bool ok = inputs_unchanged(compilation, purpose, error) &&
+            compilations_complete(compilation->session, &instance, &failure, 1, 0, error) &&
+            failure.kind == ERROR_NONE && inputs_unchanged(compilation, purpose, error);
+  if (failure.kind != ERROR_NONE) {
+    error_move(error, &failure);
+    error_prefix(error, "cannot instantiate %s: ", expression);
+  }
+  if (!ok) {
+    compilation_free(instance);
+    return NULL;
+  }
+  *LIST_ADD(&compilation->instances) = instance;
+  return instance;
+}
+
+const Symbol *compilation_find_symbol(Compilation **owner, const char *name, Error *error) {
+  Compilation *compilation = *owner;
+  const Symbol *symbol = artifact_find_symbol(compilation->artifact, name);
+  for (size_t i = 0; !symbol && i < compilation->instances.count; i++) {
+    *owner = compilation->instances.items[i];
+    symbol = artifact_find_symbol((*owner)->artifact, name);
+  }
+  if (!symbol && strchr(name, '<') && !compilation->inputs->is_foreign &&
+      compilation->device->target.backend->compiler->instantiates) {
+    *owner = instantiate(compilation, name, error);
+    if (!*owner)
+      return NULL;
+    symbol = artifact_find_symbol((*owner)->artifact, name);
+  }
+  if (!symbol)
+    no_such_kernel(compilation, name, error);
+  return symbol;
+}
+
+bool compilation_repeat(const Compilation *compilation, Job *job, Error *error) {
+  *job = compilation_job(compilation);
+  job->wants_served = compilation->device->target.backend->loads_source;
+  if (error->kind != ERROR_DRIVER || compilation->inputs->is_foreign ||
+      (compilation->level == FOUND_NOWHERE && !job->wants_served))
+    return false;
+  CacheMode mode;
+  session_lock(compilation->session);
+  bool ok = cache_mode(session_cache(compilation->session), &mode, error);
+  session_unlock(compilation->session);
+  if (ok && mode == CACHE_REQUIRE)
+    error_prefix(error,
+                 "GPULUA_CACHE=require forbids compiling %s again: ", compilation->inputs->name);
+  if (!ok || mode == CACHE_REQUIRE)
+    return false;
+  error_free(error);
+  const char *purpose = "because the driver refuses its binary";
+  return inputs_unchanged(compilation, purpose, error) &&
+         session_run(compilation->session, job, error) &&
+         inputs_unchanged(compilation, purpose, error);
+}
+
+void compilation_replace_entry(const Compilation *compilation, const Job *job) {
+  if (!compilation->cached || job->uncacheable)
+    return;
+  session_lock(compilation->session);
+  cache_store(session_cache(compilation->session),
+              &(CacheResult){&compilation->request, &job->manifest, job->artifact}, 1);
+  session_unlock(compilation->session);
+}

@@ -1,0 +1,38 @@
+// All that outlasts one compile: devices, workers, the cache and the project's ceiling.
+//
+// Any thread may use a session, through the functions of compile/ that take one. They hold its lock
+// except while they wait for a worker, so compiles run in parallel. The child of a fork may use it
+// too, and starts workers of its own. At exit, idle workers end and statistics are saved.
+#ifndef GPULUA_COMPILE_SESSION_H
+#define GPULUA_COMPILE_SESSION_H
+
+#include "cache/cache.h"
+#include "compile/pool.h"
+#include "fpguard/ceiling.h"
+
+typedef struct Session {
+  Ceiling ceiling;      // Set before the first compile, and then only read.
+  pthread_mutex_t lock; // Guards the rest.
+  Warnings warnings;
+  Hashes hashes;
+  Inventory inventory;
+  Pool pool;
+  Cache *cache; // NULL until session_cache.
+  struct Session *next;
+} Session;
+
+// `report` gets each warning once, with the lock held. It may be NULL.
+Session *session_new(void (*report)(const char *message, void *context), void *context);
+// No call may be running in it. Its devices go with it.
+void session_free(Session *session);
+
+void session_lock(Session *session);
+void session_unlock(Session *session);
+// For the holder of the lock. The first call reads the cache's settings from the environment.
+Cache *session_cache(Session *session);
+
+// These take the lock themselves.
+bool session_run(Session *session, Job *job, Error *error);
+void session_warn(Session *session, const char *message);
+
+#endif

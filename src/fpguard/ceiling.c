@@ -1,0 +1,63 @@
+#include "fpguard/ceiling.h"
+
+Policy ceiling_strict_policy(const Ceiling *ceiling) {
+  return (Policy){.refuse_intrinsics = ceiling->policy.refuse_intrinsics,
+                  .warnings_are_errors = ceiling->policy.warnings_are_errors};
+}
+
+static bool check_waivers(const Policy *policy, const Policy *ceiling, Error *error) {
+  RuleSet beyond = policy->waived & ~ceiling->waived;
+  if (!beyond || (policy->for_experiment && ceiling->allows_experiments))
+    return true;
+  char *rules = rules_phrase(beyond);
+  if (policy->for_experiment)
+    error_format(error, ERROR_FP_POLICY,
+                 "lets no experiment waive %s, unless it says experiments = true", rules);
+  else
+    error_format(error, ERROR_FP_POLICY, "lets no script waive %s", rules);
+  error->rule = mem_string(rule_name(rules_foremost(beyond)));
+  free(rules);
+  return false;
+}
+
+static bool check_trust(const Policy *policy, const Policy *ceiling, Error *error) {
+  if (ceiling->waived & RULE_BIT(RULE_KNOWN_OPTIONS))
+    return true;
+  for (size_t i = 0; i < policy->trusted.count; i++) {
+    const char *option = policy->trusted.items[i];
+    if (!strings_contain(&ceiling->trusted, option)) {
+      error_format(error, ERROR_FP_POLICY, "lets no script trust the option %s", option);
+      error->rule = mem_string(rule_name(RULE_KNOWN_OPTIONS));
+      error->option = mem_string(option);
+      return false;
+    }
+  }
+  return true;
+}
+
+static bool check_settings(const Policy *policy, const Policy *ceiling, Error *error) {
+  const char *loosened =
+      ceiling->refuse_intrinsics && !policy->refuse_intrinsics       ? "intrinsics = \"allow\""
+      : ceiling->warnings_are_errors && !policy->warnings_are_errors ? "warnings = \"warn\""
+      : policy->allows_binaries && !ceiling->allows_binaries         ? "binaries = true"
+      : policy->allows_experiments && !ceiling->allows_experiments   ? "experiments = true"
+                                                                     : NULL;
+  return !loosened || FAIL(error, ERROR_FP_POLICY, "lets no script say %s", loosened);
+}
+
+bool ceiling_admits(const Ceiling *ceiling, const Policy *policy, Error *error) {
+  const Policy *most = &ceiling->policy;
+  if (!ceiling->file || (check_waivers(policy, most, error) && check_trust(policy, most, error) &&
+                         check_settings(policy, most, error)))
+    return true;
+  error_prefix(error, "the project's policy %s ", ceiling->file);
+  return false;
+}
+
+bool ceiling_admits_binaries(const Ceiling *ceiling, Error *error) {
+  return !ceiling->file || ceiling->policy.allows_binaries ||
+         FAIL(error, ERROR_FP_POLICY,
+              "the project's policy %s forbids programs made from binaries, whose arithmetic "
+              "cannot be verified, unless it says binaries = true",
+              ceiling->file);
+}

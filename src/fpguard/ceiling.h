@@ -1,0 +1,19 @@
+// A project's policy: the default for every build, and a ceiling on every other policy.
+#ifndef GPULUA_FPGUARD_CEILING_H
+#define GPULUA_FPGUARD_CEILING_H
+
+#include "fpguard/policy.h"
+
+// All zeroes is no ceiling, with the strict policy as the default. Everything is owned.
+typedef struct {
+  char *file; // As the user named it.
+  Policy policy;
+} Ceiling;
+
+// The strict policy, with the refusals that the ceiling would not let it leave out.
+Policy ceiling_strict_policy(const Ceiling *ceiling);
+// These fail with an `fp_policy` error that names the file.
+bool ceiling_admits(const Ceiling *ceiling, const Policy *policy, Error *error);
+bool ceiling_admits_binaries(const Ceiling *ceiling, Error *error);
+
+#endif
