@@ -50,6 +50,8 @@ void bind_free_strings(void *strings);
 // Tells the collector of memory that it cannot see, so that dropped objects go soon enough.
 void bind_account(lua_State *L, size_t bytes);
 
+#define ERROR_METATABLE "gpulua.error"
+
 // These take over `error` and leave it empty. They push its table, push its message, or raise it.
 void bind_push_error(lua_State *L, Error *error);
 void bind_push_message(lua_State *L, Error *error);

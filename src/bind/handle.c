@@ -1,7 +1,6 @@
 // The userdata that stands for a C object, and its metatable.
 #include "bind/bind.h"
 
-#include <limits.h>
 #include <string.h>
 
 typedef struct {
@@ -17,12 +16,6 @@ static Handle *to_handle(lua_State *L, int index) {
   Handle *handle = lua_touserdata(L, index);
   return handle && lua_rawlen(L, index) == sizeof *handle && handle->mark == &handle_mark ? handle
                                                                                           : NULL;
-}
-
-void bind_push_core(lua_State *L) {
-  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-  luaL_getsubtable(L, -1, "gpulua.core");
-  lua_remove(L, -2);
 }
 
 // Lua counts garbage that has a finalizer as live when it plans its next cycle. Left alone, a loop
@@ -207,46 +200,4 @@ void bind_add_methods(lua_State *L, const BindType *type, const luaL_Reg *method
   lua_getfield(L, -1, "methods");
   luaL_setfuncs(L, methods, 0);
   lua_pop(L, 2);
-}
-
-typedef struct {
-  void (*cleanup)(void *);
-  void *padding; // Keeps the bytes aligned for any type.
-  char bytes[];
-} Scope;
-
-static int scope_close(lua_State *L) {
-  Scope *scope = lua_touserdata(L, 1);
-  void (*cleanup)(void *) = scope->cleanup;
-  scope->cleanup = NULL;
-  if (cleanup)
-    cleanup(scope->bytes);
-  return 0;
-}
-
-void *bind_scope(lua_State *L, size_t size, void (*cleanup)(void *)) {
-  // A coroutine that fails is never unwound, so the collector must be able to clean up too.
-  static const luaL_Reg metamethods[] = {{"__close", scope_close}, {"__gc", scope_close}, {0}};
-  Scope *scope = lua_newuserdatauv(L, sizeof *scope + size, 0);
-  memset(scope, 0, sizeof *scope + size);
-  if (luaL_newmetatable(L, "gpulua.scope"))
-    luaL_setfuncs(L, metamethods, 0);
-  lua_setmetatable(L, -2);
-  scope->cleanup = cleanup;
-  lua_toclose(L, -1);
-  return scope->bytes;
-}
-
-void bind_free_text(void *text) {
-  text_free(text);
-}
-
-void bind_free_strings(void *strings) {
-  strings_free(strings);
-}
-
-void bind_account(lua_State *L, size_t bytes) {
-  size_t kilobytes = bytes / 1024;
-  if (kilobytes > 0 && lua_gc(L, LUA_GCISRUNNING) == 1)
-    lua_gc(L, LUA_GCSTEP, kilobytes < INT_MAX ? (int)kilobytes : INT_MAX);
 }

@@ -86,10 +86,10 @@ static void open_core(lua_State *L) {
                                        {"check_keys", check_keys},
                                        {0}};
   static void (*const parts[])(lua_State *) = {
-      bind_open_error,      bind_open_system,  bind_open_device, bind_open_policy,
-      bind_open_context,    bind_open_program, bind_open_build,  bind_open_building,
-      bind_open_audit,      bind_open_launch,  bind_open_cache,  bind_open_child,
-      bind_open_experiment,
+      bind_open_error,   bind_open_system,   bind_open_device,     bind_open_policy,
+      bind_open_project, bind_open_options,  bind_open_context,    bind_open_program,
+      bind_open_build,   bind_open_building, bind_open_audit,      bind_open_launch,
+      bind_open_cache,   bind_open_child,    bind_open_experiment,
   };
   bind_push_core(L);
   luaL_setfuncs(L, internals, 0);

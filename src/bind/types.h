@@ -9,6 +9,8 @@
 void bind_open_error(lua_State *L);
 void bind_open_device(lua_State *L);
 void bind_open_policy(lua_State *L);
+void bind_open_project(lua_State *L); // gpu.policy, which the project's policy bounds.
+void bind_open_options(lua_State *L);
 void bind_open_context(lua_State *L);
 void bind_open_program(lua_State *L);
 void bind_open_build(lua_State *L);
@@ -50,12 +52,13 @@ void bind_check_options(lua_State *L, int index, const Backend *backend, Strings
 // the project's policy or else the strict one. It raises `fp_policy` if that goes past the
 // project's ceiling. The result is borrowed from the pushed object.
 const Policy *bind_push_policy(lua_State *L, int index);
-// Whether the policy at `policy`, or the project's, has a team's rule for "source" or "build".
-bool bind_has_team_rules(lua_State *L, int policy, const char *stage);
+// Whether the policy at `policy`, or the project's, has a custom rule for "source" or "build".
+// Here and below, indices are absolute.
+bool bind_has_custom_rules(lua_State *L, int policy, const char *stage);
 // Calls those rules with the value at `subject`: a build, or for "source" a table with `name`,
 // `source`, `defines`, `headers`, `options` and `device`. Returns false, with the error's table
 // pushed, at the first that objects.
-bool bind_run_team_rules(lua_State *L, int policy, const char *stage, int subject);
+bool bind_run_custom_rules(lua_State *L, int policy, const char *stage, int subject);
 // Raises `fp_policy` if the project's policy forbids foreign binaries.
 void bind_check_binaries_allowed(lua_State *L);
 

@@ -81,8 +81,7 @@ void session_free(Session *session) {
     cache_close(session->cache);
   inventory_free(&session->inventory);
   free(session->hashes.slots);
-  free(session->ceiling.file);
-  policy_free(&session->ceiling.policy);
+  ceiling_free(&session->ceiling);
   pthread_mutex_destroy(&session->lock);
   free(session);
 }

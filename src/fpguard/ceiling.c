@@ -1,5 +1,16 @@
 #include "fpguard/ceiling.h"
 
+void ceiling_set(Ceiling *ceiling, const char *file, const Policy *policy) {
+  free(ceiling->file);
+  ceiling->file = mem_string(file);
+  policy_copy(&ceiling->policy, policy);
+}
+
+void ceiling_free(Ceiling *ceiling) {
+  free(ceiling->file);
+  policy_free(&ceiling->policy);
+}
+
 Policy ceiling_strict_policy(const Ceiling *ceiling) {
   return (Policy){.refuse_intrinsics = ceiling->policy.refuse_intrinsics,
                   .warnings_are_errors = ceiling->policy.warnings_are_errors};

@@ -4,11 +4,17 @@
 
 #include "fpguard/policy.h"
 
+#define CEILING_VARIABLE "GPULUA_POLICY"
+
 // All zeroes is no ceiling, with the strict policy as the default. Everything is owned.
 typedef struct {
   char *file; // As the user named it.
   Policy policy;
 } Ceiling;
+
+// Copies both.
+void ceiling_set(Ceiling *ceiling, const char *file, const Policy *policy);
+void ceiling_free(Ceiling *ceiling);
 
 // The strict policy, with the refusals that the ceiling would not let it leave out.
 Policy ceiling_strict_policy(const Ceiling *ceiling);

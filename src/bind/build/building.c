@@ -100,7 +100,7 @@ static void push_source_subject(lua_State *L, const Build *build, const CompileR
   lua_setfield(L, -2, "device");
 }
 
-// Takes the error that a team's rule left on top of the stack.
+// Takes the error that a custom rule left on top of the stack.
 static void reject(lua_State *L, Batch *batch, size_t item) {
   Build *build = batch->builds[item];
   lua_rawseti(L, batch->failed, (lua_Integer)item + 1);
@@ -128,9 +128,9 @@ static int prepare_item(lua_State *L) {
   lua_rawseti(L, batch.programs, (lua_Integer)item + 1);
   lua_pushvalue(L, policy);
   lua_rawseti(L, batch.policies, (lua_Integer)item + 1);
-  if (build && !program->binaries && bind_has_team_rules(L, policy, "source")) {
+  if (build && !program->binaries && bind_has_custom_rules(L, policy, "source")) {
     push_source_subject(L, build, request);
-    if (!bind_run_team_rules(L, policy, "source", lua_gettop(L)))
+    if (!bind_run_custom_rules(L, policy, "source", lua_gettop(L)))
       reject(L, &batch, item);
   }
   return 0;
@@ -163,8 +163,8 @@ static void deliver(lua_State *L, Batch *batch, size_t item) {
   *slot = build_retain(build);
   lua_rawgeti(L, batch->programs, position);
   lua_setiuservalue(L, -2, 1);
-  if (bind_has_team_rules(L, policy, "build") &&
-      !bind_run_team_rules(L, policy, "build", policy + 1)) {
+  if (bind_has_custom_rules(L, policy, "build") &&
+      !bind_run_custom_rules(L, policy, "build", policy + 1)) {
     reject(L, batch, item);
     return;
   }

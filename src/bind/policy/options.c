@@ -66,14 +66,14 @@ static void push_violations(lua_State *L, Screening *screening) {
   }
 }
 
-int policy_check_method(lua_State *L) {
+static int policy_check(lua_State *L) {
   Scratch *scratch = push_scratch(L, 3);
-  const ScriptPolicy *object = bind_check(L, 1, &policy_type, "self");
+  const Policy *policy = bind_check(L, 1, &policy_type, "self");
   const Backend *backend = check_backend(L, 2);
   bind_check_options(L, 3, backend, &scratch->words);
   Screening *screening = &scratch->screening;
   FpTarget target = {.table = backend->option_table};
-  fpguard_screen(&object->policy, &target, &scratch->words, NULL, screening);
+  fpguard_screen(policy, &target, &scratch->words, NULL, screening);
 
   lua_newtable(L);
   bind_set_boolean(L, "ok", !screening->violations.count);
@@ -143,10 +143,14 @@ static int core_split_options(lua_State *L) {
   return 1;
 }
 
-const luaL_Reg policy_option_functions[] = {
-    {"rules_relaxed_by", core_rules_relaxed_by},
-    {"explain_option", core_explain_option},
-    {"option_names", core_option_names},
-    {"split_options", core_split_options},
-    {NULL, NULL},
-};
+void bind_open_options(lua_State *L) {
+  static const luaL_Reg methods[] = {{"check", policy_check}, {0}};
+  static const luaL_Reg internals[] = {{"rules_relaxed_by", core_rules_relaxed_by},
+                                       {"explain_option", core_explain_option},
+                                       {"option_names", core_option_names},
+                                       {"split_options", core_split_options},
+                                       {0}};
+  bind_add_methods(L, &policy_type, methods);
+  bind_push_core(L);
+  luaL_setfuncs(L, internals, 0);
+}

@@ -1,4 +1,4 @@
-// gpu.policy, and the policy object.
+// The policy object.
 #include "bind/policy/policy.h"
 
 #include <string.h>
@@ -37,7 +37,7 @@ void policy_push_rules(lua_State *L, RuleSet rules) {
   }
 }
 
-static void set_reason(lua_State *L, int index, Policy *policy) {
+void policy_read_reason(lua_State *L, int index, Policy *policy) {
   const char *reason = lua_isnoneornil(L, index) ? NULL : bind_check_string(L, index, "reason");
   if (policy->waived && (!reason || !reason[strspn(reason, " \t\r\n")]))
     bind_usage(L, "a waiver needs a reason, as in reason = \"the result is only displayed\"");
@@ -67,97 +67,49 @@ static void read_switch(lua_State *L, int table, const char *key, const char *co
 }
 
 // Fills the policy on top of the stack.
-static void read_table(lua_State *L, int table, ScriptPolicy *object) {
+static void read_table(lua_State *L, int table, Policy *policy) {
   static const char *const keys[] = {"waive",       "reason",   "on_conflict", "trust",
                                      "intrinsics",  "warnings", "rules",       "binaries",
                                      "experiments", NULL};
   int handle = lua_gettop(L);
-  Policy *policy = &object->policy;
   bind_check_keys(L, table, "gpu.policy", keys);
   if (bind_field(L, table, "waive"))
     policy->waived = policy_check_rules(L, -1, "waive");
   if (!bind_field(L, table, "reason"))
     lua_pushnil(L);
-  set_reason(L, -1, policy);
+  policy_read_reason(L, -1, policy);
   if (bind_field(L, table, "trust"))
     read_trust(L, lua_gettop(L), &policy->trusted);
   read_switch(L, table, "on_conflict", conflict_words, &policy->override);
   read_switch(L, table, "intrinsics", intrinsics_words, &policy->refuse_intrinsics);
   read_switch(L, table, "warnings", warnings_words, &policy->warnings_are_errors);
-  read_switch(L, table, "binaries", NULL, &object->binaries);
-  read_switch(L, table, "experiments", NULL, &object->experiments);
+  read_switch(L, table, "binaries", NULL, &policy->allows_binaries);
+  read_switch(L, table, "experiments", NULL, &policy->allows_experiments);
   if (bind_field(L, table, "rules")) {
-    team_rules_push_list(L, lua_gettop(L));
+    custom_rules_push_list(L, lua_gettop(L));
     lua_setiuservalue(L, handle, 1);
   }
   lua_settop(L, handle);
 }
 
-ScriptPolicy *policy_push_new(lua_State *L, int index, const ScriptPolicy *project) {
+Policy *policy_push_new(lua_State *L, int index, const Ceiling *ceiling) {
   bool given = !lua_isnoneornil(L, index);
   index = lua_absindex(L, index);
   void **slot = bind_new(L, &policy_type);
-  ScriptPolicy *object = *slot = mem_zeroed(sizeof(*object));
-  const ScriptPolicy *original = given ? bind_test(L, index, &policy_type) : NULL;
+  Policy *policy = *slot = mem_zeroed(sizeof *policy);
+  const Policy *original = given ? bind_test(L, index, &policy_type) : NULL;
   if (original) {
-    *object = *original;
-    object->policy = (Policy){0};
-    policy_copy(&object->policy, &original->policy);
+    policy_copy(policy, original);
     lua_getiuservalue(L, index, 1);
     lua_setiuservalue(L, -2, 1);
-    return object;
+    return policy;
   }
-  object->policy.refuse_intrinsics = project && project->policy.refuse_intrinsics;
-  object->policy.warnings_are_errors = project && project->policy.warnings_are_errors;
+  *policy = ceiling_strict_policy(ceiling);
   if (given && !lua_istable(L, index))
     bind_type_error(L, index, "policy", "a policy or a table");
   if (given)
-    read_table(L, index, object);
-  return object;
-}
-
-// With nil at `index`, the result is the project's policy if `by_default`, and else the strict one.
-static ScriptPolicy *push_within_ceiling(lua_State *L, int index, bool by_default) {
-  bool given = !lua_isnoneornil(L, index);
-  if (given)
-    lua_pushvalue(L, index);
-  else
-    lua_pushnil(L);
-  const ScriptPolicy *project = project_push(L);
-  ScriptPolicy *object = policy_push_new(L, !given && by_default ? -1 : -2, project);
-  lua_replace(L, -3);
-  lua_pop(L, 1);
-  project_check_ceiling(L, object);
-  return object;
-}
-
-// Always a copy, so that closing a policy takes nothing from a context that was given it.
-const Policy *bind_push_policy(lua_State *L, int index) {
-  return &push_within_ceiling(L, index, true)->policy;
-}
-
-static int gpu_policy(lua_State *L) {
-  push_within_ceiling(L, 1, false);
-  return 1;
-}
-
-static int core_default_policy(lua_State *L) {
-  lua_pushnil(L);
-  bind_push_policy(L, -1);
-  return 1;
-}
-
-static int core_experiment_policy(lua_State *L) {
-  lua_settop(L, 3);
-  RuleSet more = policy_check_rules(L, 2, "waive");
-  ScriptPolicy *object = push_within_ceiling(L, 1, true);
-  if (more & ~object->policy.waived) {
-    object->policy.waived |= more;
-    object->for_experiment = true;
-    set_reason(L, 3, &object->policy);
-    project_check_ceiling(L, object);
-  }
-  return 1;
+    read_table(L, index, policy);
+  return policy;
 }
 
 static int core_rules(lua_State *L) {
@@ -173,64 +125,64 @@ static int core_rules(lua_State *L) {
   return 1;
 }
 
-static const ScriptPolicy *self(lua_State *L) {
+static const Policy *self(lua_State *L) {
   return bind_check(L, 1, &policy_type, "self");
 }
 
 static int field_waive(lua_State *L) {
-  policy_push_rules(L, self(L)->policy.waived);
+  policy_push_rules(L, self(L)->waived);
   return 1;
 }
 
 static int field_reason(lua_State *L) {
-  lua_pushstring(L, self(L)->policy.reason);
+  lua_pushstring(L, self(L)->reason);
   return 1;
 }
 
 static int field_on_conflict(lua_State *L) {
-  lua_pushstring(L, conflict_words[self(L)->policy.override]);
+  lua_pushstring(L, conflict_words[self(L)->override]);
   return 1;
 }
 
 static int field_trust(lua_State *L) {
-  bind_push_strings(L, &self(L)->policy.trusted);
+  bind_push_strings(L, &self(L)->trusted);
   return 1;
 }
 
 static int field_intrinsics(lua_State *L) {
-  lua_pushstring(L, intrinsics_words[self(L)->policy.refuse_intrinsics]);
+  lua_pushstring(L, intrinsics_words[self(L)->refuse_intrinsics]);
   return 1;
 }
 
 static int field_warnings(lua_State *L) {
-  lua_pushstring(L, warnings_words[self(L)->policy.warnings_are_errors]);
+  lua_pushstring(L, warnings_words[self(L)->warnings_are_errors]);
   return 1;
 }
 
 static int field_rules(lua_State *L) {
   self(L);
   lua_getiuservalue(L, 1, 1);
-  team_rules_push_table(L, lua_gettop(L));
+  custom_rules_push_table(L, lua_gettop(L));
   return 1;
 }
 
 static int field_binaries(lua_State *L) {
-  lua_pushboolean(L, self(L)->binaries);
+  lua_pushboolean(L, self(L)->allows_binaries);
   return 1;
 }
 
 static int field_experiments(lua_State *L) {
-  lua_pushboolean(L, self(L)->experiments);
+  lua_pushboolean(L, self(L)->allows_experiments);
   return 1;
 }
 
 static void release(void *object) {
-  policy_free(&((ScriptPolicy *)object)->policy);
+  policy_free(object);
   free(object);
 }
 
 static void describe(const void *object, Text *out) {
-  const Policy *policy = &((const ScriptPolicy *)object)->policy;
+  const Policy *policy = object;
   if (policy->waived) {
     char *rules = policy->waived == RULES_ALL ? NULL : rules_phrase(policy->waived);
     text_format(out, "waives %s (%s)", rules ? rules : "all rules",
@@ -246,8 +198,6 @@ static void describe(const void *object, Text *out) {
     text_format(out, "%s %s", i ? "" : ", trusts", policy->trusted.items[i]);
 }
 
-static const luaL_Reg methods[] = {{"check", policy_check_method}, {NULL, NULL}};
-
 static const luaL_Reg fields[] = {
     {"waive", field_waive}, {"reason", field_reason},         {"on_conflict", field_on_conflict},
     {"trust", field_trust}, {"intrinsics", field_intrinsics}, {"warnings", field_warnings},
@@ -256,24 +206,11 @@ static const luaL_Reg fields[] = {
 };
 
 const BindType policy_type = {
-    .name = "policy",
-    .methods = methods,
-    .fields = fields,
-    .release = release,
-    .describe = describe,
-};
+    .name = "policy", .fields = fields, .release = release, .describe = describe};
 
 void bind_open_policy(lua_State *L) {
-  static const luaL_Reg internals[] = {{"default_policy", core_default_policy},
-                                       {"experiment_policy", core_experiment_policy},
-                                       {"rules", core_rules},
-                                       {NULL, NULL}};
   bind_register(L, &policy_type);
-  project_locate(L);
-  lua_pushcfunction(L, gpu_policy);
-  lua_setfield(L, -2, "policy");
   bind_push_core(L);
-  luaL_setfuncs(L, internals, 0);
-  luaL_setfuncs(L, policy_option_functions, 0);
-  lua_pop(L, 1);
+  lua_pushcfunction(L, core_rules);
+  lua_setfield(L, -2, "rules");
 }

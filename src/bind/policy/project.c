@@ -1,11 +1,10 @@
-// The project's policy: the default for every build, and a ceiling on every other policy.
+// Loads the project's policy into the session's ceiling, and makes every other policy under it.
 #include "base/file.h"
 #include "base/limits.h"
 #include "bind/policy/policy.h"
 
 #include <string.h>
 
-#define VARIABLE "GPULUA_POLICY"
 #define REGISTRY_KEY "gpulua.project_policy"
 
 // In a userdata of the registry, whose user value is the policy once it is loaded.
@@ -24,7 +23,7 @@ static int collect_project(lua_State *L) {
 
 // The command line's --policy sets the variable after start-up. Unsetting it lifts no ceiling.
 static void follow_variable(Project *project) {
-  const char *value = getenv(VARIABLE);
+  const char *value = getenv(CEILING_VARIABLE);
   if (!value || !*value || (project->spelling && strcmp(project->spelling, value) == 0))
     return;
   free(project->spelling);
@@ -33,29 +32,11 @@ static void follow_variable(Project *project) {
   project->path = file_absolute_path(value);
 }
 
-void project_locate(lua_State *L) {
-  if (lua_getfield(L, LUA_REGISTRYINDEX, REGISTRY_KEY) == LUA_TNIL) {
-    Project *project = lua_newuserdatauv(L, sizeof(*project), 1);
-    *project = (Project){0};
-    lua_newtable(L);
-    lua_pushcfunction(L, collect_project);
-    lua_setfield(L, -2, "__gc");
-    lua_setmetatable(L, -2);
-    lua_setfield(L, LUA_REGISTRYINDEX, REGISTRY_KEY);
-    follow_variable(project);
-  }
-  lua_pop(L, 1);
-}
-
 static Project *get_project(lua_State *L) {
   lua_getfield(L, LUA_REGISTRYINDEX, REGISTRY_KEY);
   Project *project = lua_touserdata(L, -1);
   lua_pop(L, 1);
   return project;
-}
-
-static void free_text(void *text) {
-  text_free(text);
 }
 
 // The file has globals of its own, in front of the script's, and `gpu` is among them.
@@ -74,7 +55,7 @@ static void push_environment(lua_State *L) {
 // Runs the file and returns a private copy of its policy.
 static int run_file(lua_State *L) {
   const Project *project = get_project(L);
-  Text *text = bind_scope(L, sizeof(*text), free_text);
+  Text *text = bind_scope(L, sizeof(*text), bind_free_text);
   Error error = {0};
   if (!file_read(project->path, LIMIT_SOURCE_BYTES, text, NULL, &error))
     bind_raise(L, &error);
@@ -89,7 +70,7 @@ static int run_file(lua_State *L) {
   lua_call(L, 0, 1);
   if (lua_isnil(L, -1))
     bind_usage(L, "it must return a policy, as in: return gpu.policy {}");
-  policy_push_new(L, -1, NULL);
+  ceiling_set(&bind_session()->ceiling, project->spelling, policy_push_new(L, -1, &(Ceiling){0}));
   return 1;
 }
 
@@ -110,7 +91,9 @@ static void load(lua_State *L, Project *project) {
   project->loaded = true;
 }
 
-const ScriptPolicy *project_push(lua_State *L) {
+// Pushes the project's policy, or nil. It is loaded at first use, and a file that cannot be loaded
+// raises an error every time.
+static const Ceiling *push_project(lua_State *L) {
   Project *project = get_project(L);
   if (!project->loaded && !project->loading) {
     follow_variable(project);
@@ -120,80 +103,110 @@ const ScriptPolicy *project_push(lua_State *L) {
   lua_getfield(L, LUA_REGISTRYINDEX, REGISTRY_KEY);
   lua_getiuservalue(L, -1, 1);
   lua_remove(L, -2);
-  return bind_test(L, -1, &policy_type);
+  return &bind_session()->ceiling;
 }
 
-// The registry keeps the result alive.
-static const ScriptPolicy *get_ceiling(lua_State *L) {
-  const ScriptPolicy *ceiling = project_push(L);
-  lua_pop(L, 1);
-  return ceiling;
-}
-
-// Raises the refusal whose end `error` holds.
-_Noreturn static void forbid(lua_State *L, Error *error) {
-  error_prefix(error, "the project's policy %s ", get_project(L)->spelling);
-  bind_raise(L, error);
-}
-
-static bool check_waivers(const ScriptPolicy *policy, const ScriptPolicy *ceiling, Error *error) {
-  RuleSet beyond = policy->policy.waived & ~ceiling->policy.waived;
-  if (!beyond || (policy->for_experiment && ceiling->experiments))
-    return true;
-  char *rules = rules_phrase(beyond);
-  if (policy->for_experiment)
-    error_format(error, ERROR_FP_POLICY,
-                 "lets no experiment waive %s, unless it says experiments = true", rules);
-  else
-    error_format(error, ERROR_FP_POLICY, "lets no script waive %s", rules);
-  error->rule = mem_string(rule_name(rules_foremost(beyond)));
-  free(rules);
-  return false;
-}
-
-static bool check_trust(const Policy *policy, const Policy *ceiling, Error *error) {
-  if (ceiling->waived & RULE_BIT(RULE_KNOWN_OPTIONS))
-    return true;
-  for (size_t i = 0; i < policy->trusted.count; i++) {
-    const char *option = policy->trusted.items[i];
-    if (!strings_contain(&ceiling->trusted, option)) {
-      error_format(error, ERROR_FP_POLICY, "lets no script trust the option %s", option);
-      error->rule = mem_string(rule_name(RULE_KNOWN_OPTIONS));
-      error->option = mem_string(option);
-      return false;
-    }
-  }
-  return true;
-}
-
-static bool check_settings(const ScriptPolicy *policy, const ScriptPolicy *ceiling, Error *error) {
-  const char *loosened =
-      ceiling->policy.refuse_intrinsics && !policy->policy.refuse_intrinsics
-          ? "intrinsics = \"allow\""
-      : ceiling->policy.warnings_are_errors && !policy->policy.warnings_are_errors
-          ? "warnings = \"warn\""
-      : policy->binaries && !ceiling->binaries       ? "binaries = true"
-      : policy->experiments && !ceiling->experiments ? "experiments = true"
-                                                     : NULL;
-  return !loosened || FAIL(error, ERROR_FP_POLICY, "lets no script say %s", loosened);
-}
-
-void project_check_ceiling(lua_State *L, const ScriptPolicy *policy) {
-  const ScriptPolicy *ceiling = get_ceiling(L);
+static void check_ceiling(lua_State *L, const Policy *policy) {
   Error error = {0};
-  if (ceiling && !(check_waivers(policy, ceiling, &error) &&
-                   check_trust(&policy->policy, &ceiling->policy, &error) &&
-                   check_settings(policy, ceiling, &error)))
-    forbid(L, &error);
+  if (!ceiling_admits(&bind_session()->ceiling, policy, &error))
+    bind_raise(L, &error);
 }
 
 void bind_check_binaries_allowed(lua_State *L) {
-  const ScriptPolicy *ceiling = get_ceiling(L);
-  if (ceiling && !ceiling->binaries) {
-    Error error = {0};
-    error_format(&error, ERROR_FP_POLICY,
-                 "forbids programs made from binaries, whose arithmetic cannot be verified, unless "
-                 "it says binaries = true");
-    forbid(L, &error);
+  Error error = {0};
+  if (!ceiling_admits_binaries(push_project(L), &error))
+    bind_raise(L, &error);
+  lua_pop(L, 1);
+}
+
+// With nil at `index`, the result is the project's policy if `by_default`, and else the strict one.
+static Policy *push_within_ceiling(lua_State *L, int index, bool by_default) {
+  index = lua_absindex(L, index);
+  const Ceiling *ceiling = push_project(L);
+  Policy *policy = policy_push_new(L, lua_isnil(L, index) && by_default ? -1 : index, ceiling);
+  lua_remove(L, -2);
+  check_ceiling(L, policy);
+  return policy;
+}
+
+// Always a copy, so that closing a policy takes nothing from a context that was given it.
+const Policy *bind_push_policy(lua_State *L, int index) {
+  return push_within_ceiling(L, index, true);
+}
+
+// Pushes the project's custom rules and then the policy's. Nil stands for none, or the same again.
+static void push_custom_rules(lua_State *L, int policy) {
+  push_project(L);
+  if (!lua_isnil(L, -1)) {
+    lua_getiuservalue(L, -1, 1);
+    lua_remove(L, -2);
   }
+  lua_getiuservalue(L, policy, 1);
+  if (lua_rawequal(L, -1, -2)) {
+    lua_pop(L, 1);
+    lua_pushnil(L);
+  }
+}
+
+bool bind_has_custom_rules(lua_State *L, int policy, const char *stage) {
+  int top = lua_gettop(L);
+  push_custom_rules(L, policy);
+  bool found = custom_rules_exist(L, top + 1, stage) || custom_rules_exist(L, top + 2, stage);
+  lua_settop(L, top);
+  return found;
+}
+
+bool bind_run_custom_rules(lua_State *L, int policy, const char *stage, int subject) {
+  int top = lua_gettop(L);
+  push_custom_rules(L, policy);
+  bool ok =
+      custom_rules_run(L, top + 1, stage, subject) && custom_rules_run(L, top + 2, stage, subject);
+  lua_copy(L, -1, top + 1);
+  lua_settop(L, top + !ok);
+  return ok;
+}
+
+static int gpu_policy(lua_State *L) {
+  lua_settop(L, 1);
+  push_within_ceiling(L, 1, false);
+  return 1;
+}
+
+static int core_default_policy(lua_State *L) {
+  lua_pushnil(L);
+  bind_push_policy(L, -1);
+  return 1;
+}
+
+static int core_experiment_policy(lua_State *L) {
+  lua_settop(L, 3);
+  RuleSet more = policy_check_rules(L, 2, "waive");
+  Policy *policy = push_within_ceiling(L, 1, true);
+  if (more & ~policy->waived) {
+    policy->waived |= more;
+    policy->for_experiment = true;
+    policy_read_reason(L, 3, policy);
+    check_ceiling(L, policy);
+  }
+  return 1;
+}
+
+void bind_open_project(lua_State *L) {
+  static const luaL_Reg internals[] = {
+      {"default_policy", core_default_policy}, {"experiment_policy", core_experiment_policy}, {0}};
+  lua_pushcfunction(L, gpu_policy);
+  lua_setfield(L, -2, "policy");
+  bind_push_core(L);
+  luaL_setfuncs(L, internals, 0);
+  if (lua_getfield(L, LUA_REGISTRYINDEX, REGISTRY_KEY) != LUA_TNIL)
+    return;
+  Project *project = lua_newuserdatauv(L, sizeof(*project), 1);
+  *project = (Project){0};
+  lua_newtable(L);
+  lua_pushcfunction(L, collect_project);
+  lua_setfield(L, -2, "__gc");
+  lua_setmetatable(L, -2);
+  lua_setfield(L, LUA_REGISTRYINDEX, REGISTRY_KEY);
+  // Now, before a script can change directory.
+  follow_variable(project);
 }

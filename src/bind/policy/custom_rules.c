@@ -1,5 +1,5 @@
-// A team's own rules. A policy keeps them as a list of { name, stage, check }, sorted by name,
-// which no script can reach.
+// Custom rules, which are Lua functions. A policy keeps them as a list of { name, stage, check },
+// sorted by name, which no script can reach.
 #include "base/limits.h"
 #include "bind/policy/policy.h"
 
@@ -52,7 +52,7 @@ static void insert_rule(lua_State *L, int list) {
   lua_rawseti(L, list, at);
 }
 
-void team_rules_push_list(lua_State *L, int index) {
+void custom_rules_push_list(lua_State *L, int index) {
   bind_check_table(L, index, "rules");
   lua_newtable(L);
   int list = lua_gettop(L);
@@ -64,7 +64,7 @@ void team_rules_push_list(lua_State *L, int index) {
   }
 }
 
-void team_rules_push_table(lua_State *L, int index) {
+void custom_rules_push_table(lua_State *L, int index) {
   lua_newtable(L);
   for (lua_Integer i = 1; i <= (lua_Integer)lua_rawlen(L, index); i++) {
     lua_rawgeti(L, index, i);
@@ -74,20 +74,6 @@ void team_rules_push_table(lua_State *L, int index) {
     lua_setfield(L, -2, "check");
     lua_setfield(L, -3, rule_string(L, -2, "name"));
     lua_pop(L, 1);
-  }
-}
-
-// Pushes the project's list and then the policy's; nil stands for none, or for the same list again.
-static void push_lists(lua_State *L, int policy) {
-  policy = lua_absindex(L, policy);
-  if (project_push(L)) {
-    lua_getiuservalue(L, -1, 1);
-    lua_remove(L, -2);
-  }
-  lua_getiuservalue(L, policy, 1);
-  if (lua_rawequal(L, -1, -2)) {
-    lua_pop(L, 1);
-    lua_pushnil(L);
   }
 }
 
@@ -102,13 +88,8 @@ static bool push_next_rule(lua_State *L, int list, const char *stage, lua_Intege
   return false;
 }
 
-bool bind_has_team_rules(lua_State *L, int policy, const char *stage) {
-  int top = lua_gettop(L);
-  push_lists(L, policy);
-  bool found = push_next_rule(L, top + 1, stage, &(lua_Integer){0}) ||
-               push_next_rule(L, top + 2, stage, &(lua_Integer){0});
-  lua_settop(L, top);
-  return found;
+bool custom_rules_exist(lua_State *L, int list, const char *stage) {
+  return push_next_rule(L, list, stage, &(lua_Integer){0});
 }
 
 // The text in the value at `index`, a string or an error's table, or NULL. It may push.
@@ -146,20 +127,11 @@ static bool run_rule(lua_State *L, int subject) {
   return false;
 }
 
-bool bind_run_team_rules(lua_State *L, int policy, const char *stage, int subject) {
+bool custom_rules_run(lua_State *L, int list, const char *stage, int subject) {
   int top = lua_gettop(L);
-  subject = lua_absindex(L, subject);
   luaL_checkstack(L, LUA_MINSTACK, NULL);
-  push_lists(L, policy);
-  for (int list = top + 1; list <= top + 2; list++) {
-    for (lua_Integer at = 0; push_next_rule(L, list, stage, &at); lua_settop(L, top + 2)) {
-      if (!run_rule(L, subject)) {
-        lua_replace(L, top + 1);
-        lua_settop(L, top + 1);
-        return false;
-      }
-    }
-  }
-  lua_settop(L, top);
+  for (lua_Integer at = 0; push_next_rule(L, list, stage, &at); lua_settop(L, top))
+    if (!run_rule(L, subject))
+      return false;
   return true;
 }

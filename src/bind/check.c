@@ -1,9 +1,13 @@
-// Plain Lua values on their way into and out of C.
+// Checks of the plain values that scripts pass.
 #include "bind/bind.h"
 
 #include "base/limits.h"
 
 #include <string.h>
+
+void bind_type_error(lua_State *L, int index, const char *what, const char *expected) {
+  bind_usage(L, "%s must be %s, not %s", what, expected, bind_type_name(L, index));
+}
 
 void bind_check_table(lua_State *L, int index, const char *what) {
   if (!lua_istable(L, index))
@@ -159,55 +163,4 @@ void bind_check_keys(lua_State *L, int index, const char *what, const char *cons
       bind_usage(L, "%s has an item with no name; its keys are %s", what, push_choices(L, keys));
     }
   }
-}
-
-bool bind_field(lua_State *L, int index, const char *key) {
-  index = lua_absindex(L, index);
-  luaL_checkstack(L, LUA_MINSTACK, NULL);
-  lua_pushstring(L, key);
-  if (lua_rawget(L, index) != LUA_TNIL)
-    return true;
-  lua_pop(L, 1);
-  return false;
-}
-
-void bind_push_owned(lua_State *L, char *string) {
-  lua_pushstring(L, string);
-  free(string);
-}
-
-void bind_push_strings(lua_State *L, const Strings *strings) {
-  lua_createtable(L, (int)strings->count, 0);
-  for (size_t i = 0; i < strings->count; i++) {
-    lua_pushstring(L, strings->items[i]);
-    lua_rawseti(L, -2, (lua_Integer)i + 1);
-  }
-}
-
-void bind_push_pairs(lua_State *L, const Pairs *pairs) {
-  lua_createtable(L, 0, (int)pairs->count);
-  for (size_t i = 0; i < pairs->count; i++)
-    bind_set_string(L, pairs->items[i].name, pairs->items[i].value);
-}
-
-void bind_set_string(lua_State *L, const char *key, const char *value) {
-  if (value) {
-    lua_pushstring(L, value);
-    lua_setfield(L, -2, key);
-  }
-}
-
-void bind_set_integer(lua_State *L, const char *key, lua_Integer value) {
-  lua_pushinteger(L, value);
-  lua_setfield(L, -2, key);
-}
-
-void bind_set_number(lua_State *L, const char *key, double value) {
-  lua_pushnumber(L, value);
-  lua_setfield(L, -2, key);
-}
-
-void bind_set_boolean(lua_State *L, const char *key, bool value) {
-  lua_pushboolean(L, value);
-  lua_setfield(L, -2, key);
 }
