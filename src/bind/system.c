@@ -1,6 +1,7 @@
 // The few facilities of a process that Lua's own library lacks. All go into "gpulua.core".
 #include "base/clock.h"
 #include "base/install.h"
+#include "base/save.h"
 #include "bind/types.h"
 
 #include <errno.h>
@@ -88,6 +89,13 @@ static int system_setenv(lua_State *L) {
   return 0;
 }
 
+static int system_save(lua_State *L) {
+  const char *path = bind_check_string(L, 1, "the path");
+  size_t size;
+  const char *bytes = bind_check_bytes(L, 2, "the bytes", &size);
+  return luaL_fileresult(L, save_file(path, bytes, size), path);
+}
+
 void bind_open_system(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"clock", system_clock},
@@ -95,6 +103,7 @@ void bind_open_system(lua_State *L) {
       {"interrupt_check", system_interrupt_check},
       {"isatty", system_isatty},
       {"pid", system_pid},
+      {"save", system_save},
       {"setenv", system_setenv},
       {"sleep", system_sleep},
       {"terminal_width", system_terminal_width},

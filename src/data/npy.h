@@ -6,7 +6,7 @@
 
 // Needs little more memory than the array itself, in either memory order.
 Array *npy_load(const char *path, Error *error);
-// Replaces the file in one step, or leaves it as it was.
+// With the guarantees of base/save.h.
 bool npy_save(const Array *array, const char *path, Error *error);
 
 #endif

@@ -1,6 +1,7 @@
 -- gpulua build
 
 local backends = require "gpulua.backends"
+local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local gpu = require "gpulua"
 local status = require "gpulua.status"
@@ -155,14 +156,9 @@ local function write_binary(path, bytes)
   if not bytes then
     return errors.raise("unavailable", "cannot write %s: the driver gives no binary", path)
   end
-  local file, message = io.open(path, "wb")
-  if not file then
-    return errors.raise("unavailable", "cannot write %s", message)
-  end
-  local _, write_failure = file:write(bytes)
-  local closed, close_failure = file:close()
-  if write_failure or not closed then
-    errors.raise("unavailable", "cannot write %s: %s", path, write_failure or close_failure)
+  local ok, message = core.save(path, bytes)
+  if not ok then
+    errors.raise("unavailable", "cannot write %s", message)
   end
 end
 

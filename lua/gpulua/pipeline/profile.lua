@@ -1,5 +1,6 @@
 -- The device times of one run, as totals by stage and as a trace.
 
+local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local terminal = require "gpulua.terminal"
 
@@ -93,8 +94,7 @@ function methods:save_trace(path)
   errors.check_type(path, "the path", "string")
   -- Times are in microseconds. Some versions of Perfetto take `displayTimeUnit` for their unit.
   local trace = { traceEvents = trace_events(details[self]) }
-  local ok, reason =
-    require("pl.utils").writefile(path, require("gpulua.json").encode(trace) .. "\n")
+  local ok, reason = core.save(path, require("gpulua.json").encode(trace) .. "\n")
   if not ok then
     errors.usage("cannot write the trace: %s", reason)
   end

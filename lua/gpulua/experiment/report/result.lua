@@ -35,27 +35,6 @@ local Result = class {
   end,
 }
 
----Readers never see half a file, though several shards may write it at once.
----@param path string
----@param text string
----@return boolean? ok
----@return string? message
-local function replace_file(path, text)
-  local partial = ("%s.%d-%a.partial"):format(path, core.pid(), core.clock())
-  local file, message = io.open(partial, "wb")
-  if not file then
-    return nil, (message or ""):sub(#partial + 3)
-  end
-  local is_written, write_message = file:write(text)
-  local ok, close_message = file:close()
-  message = write_message or close_message
-  if is_written and ok then
-    ok, message = os.rename(partial, path)
-  end
-  os.remove(partial)
-  return is_written and ok, message
-end
-
 ---@param path string
 function methods:save(path)
   local report = Result.state(self)
@@ -64,9 +43,9 @@ function methods:save(path)
   if not format or path:find("\0") then
     errors.usage("the name '%s' must end in .csv, .json or .html", path)
   elseif report.leader then
-    local ok, message = replace_file(path, require("gpulua.experiment.report." .. format)(report))
+    local ok, message = core.save(path, require("gpulua.experiment.report." .. format)(report))
     if not ok then
-      errors.usage("cannot write %s: %s", path, message)
+      errors.usage("cannot write %s", message)
     end
   end
 end

@@ -30,6 +30,13 @@ function core.cores() end
 ---@return integer
 function core.pid() end
 
+---Saves a file with the guarantees of src/base/save.h. A NUL in the path raises `usage`.
+---@param path string
+---@param bytes string
+---@return boolean? ok
+---@return string? message the path and the cause
+function core.save(path, bytes) end
+
 ---Sets a variable for this process and its children. `nil` removes it.
 ---@param name string
 ---@param value string?

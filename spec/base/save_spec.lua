@@ -1,0 +1,100 @@
+local dir = require "pl.dir"
+local lfs = require "lfs"
+local support = require "spec.support"
+
+-- Each defines `save(path)`, and comes with a pattern for the start of what that writes.
+local writers = {
+  ["array:save"] = {
+    'local function save(path) gpu.array("u8", 1 << 20):save(path) end',
+    "^\x93NUMPY",
+  },
+  ["profile:save_trace"] = {
+    ([[local stages = {}
+    for i = 1, 50 do stages[i] = { name = "stage " .. i, fill = "x", value = i } end
+    local profile = gpu.context(%q):pipeline { buffers = { x = { "f32", 4 } }, stages = stages }:profile()
+    local function save(path) profile:save_trace(path) end]]):format(support.opencl),
+    '^{%s*"traceEvents"',
+  },
+  ["result:save"] = {
+    [[local result = require("spec.support.experiment").run { name = ("n"):rep(2000) }
+    local function save(path) result:save(path) end]],
+    "^{",
+  },
+}
+
+for name, writer in pairs(writers) do
+  describe(name, function()
+    local place, outcomes
+
+    local function at(file)
+      return place .. "/" .. file .. ".json"
+    end
+
+    -- One process saves to every kind of path. prlimit stands in for a disk that fills up.
+    lazy_setup(function()
+      place = support.directory { ["private.json"] = "old", ["precious.json"] = "precious" }
+      local prepare = [[chmod 600 private.json; mkfifo pipe.json
+        ln -s private.json link.json; ln -s later.json dangling.json; ln -s /dev/full full.json]]
+      assert.are.equal(0, support.execute({ "sh", "-ec", prepare }, { cwd = place }).status)
+      local output = support.script(writer[1] .. [[
+        local place, outcomes = os.getenv("PLACE"), {}
+        local function try(file)
+          local ok, err = pcall(save, place .. "/" .. file .. ".json")
+          outcomes[file] = ok and "saved" or err.kind .. ": " .. err.message
+        end
+        local reader = io.popen('exec timeout 60 cat "$PLACE/pipe.json" >"$PLACE/piped.json"')
+        for _, file in ipairs { "link", "dangling", "full", "pipe", "cut.json\0" } do try(file) end
+        reader:close()
+        assert(os.execute("prlimit --fsize=1024: --pid " .. require("gpulua.core").pid()))
+        try("precious")
+        print(require("gpulua.json").encode(outcomes))
+      ]], { cwd = support.root, env = { PLACE = place } })
+      outcomes = require("dkjson").decode(output)
+    end)
+
+    it("keeps a link, and the permissions of its target", function()
+      for link, target in pairs { link = "private", dangling = "later" } do
+        assert.are.equal("link", lfs.symlinkattributes(at(link), "mode"))
+        assert.matches(writer[2], support.read(at(target)))
+      end
+      assert.are.equal("rw-------", lfs.attributes(at "private", "permissions"))
+    end)
+
+    it("writes into a pipe", function()
+      assert.are.equal("named pipe", lfs.attributes(at "pipe", "mode"))
+      assert.are.equal(support.read(at "private"), support.read(at "piped"))
+    end)
+
+    it("reports a full device", function()
+      assert.matches("^usage: .*full.json: No space left", outcomes.full)
+    end)
+
+    it("refuses a NUL in the path", function()
+      assert.matches("^usage: ", outcomes["cut.json\0"])
+      assert.is_nil(lfs.attributes(at "cut"))
+    end)
+
+    it("leaves the old file whole, and no draft, when it fails", function()
+      assert.matches("^usage: .*precious.json: File too large", outcomes.precious)
+      assert.are.equal("precious", support.read(at "precious"))
+      assert.are.same({}, dir.getfiles(place, "*.gpulua-*"))
+    end)
+  end)
+end
+
+describe("saving to a pipe", function()
+  it("is an error, and no hang or signal, if its reader goes or never comes", function()
+    local place = support.directory()
+    support.execute { "mkfifo", place .. "/pipe" }
+    local output = support.script(
+      [[
+      local array = gpu.array("u8", 1 << 20)
+      print(select(2, pcall(array.save, array, "pipe")).message)
+      local reader <close> = io.popen("exec timeout 60 head -c 1 pipe")
+      print(select(2, pcall(array.save, array, "pipe")).message)
+    ]],
+      { cwd = place }
+    )
+    assert.are.equal(("cannot save pipe: Broken pipe"):rep(2, "\n"), output)
+  end)
+end)

@@ -1,0 +1,32 @@
+// Saving a file that a user named. The bytes go to a draft beside it, which then takes its place in
+// one step, so a failure leaves the old file whole. A symbolic link stays, and its target is
+// replaced. An old file's permissions stay, and a new file's follow the umask. A pipe or a device
+// is written in place.
+#ifndef GPULUA_BASE_SAVE_H
+#define GPULUA_BASE_SAVE_H
+
+#include "base/memory.h"
+
+typedef struct {
+  bool is_begun;
+  bool replaces; // There is an old file.
+  int descriptor;
+  int failure;  // The errno of the first step that failed. Later steps then do nothing.
+  char *draft;  // NULL when writing in place.
+  char *target; // What the draft will replace.
+} Save;
+
+// Even if it fails, call save_finish or save_abandon.
+void save_begin(Save *save, const char *path);
+void save_write(Save *save, const void *bytes, size_t size);
+// Replaces bytes that were written before. On a pipe it fails with ESPIPE.
+void save_overwrite(Save *save, uint64_t offset, const void *bytes, size_t size);
+// If any step failed, returns false and leaves the cause in errno.
+bool save_finish(Save *save);
+// Removes the draft. After save_finish, and for all zeroes, it does nothing.
+void save_abandon(Save *save);
+
+// The three steps in one.
+bool save_file(const char *path, const void *bytes, size_t size);
+
+#endif
