@@ -1,7 +1,5 @@
 #include "data/array.h"
 
-#include "runtime/lanes.h"
-
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
@@ -19,53 +17,37 @@ bool host_memory_holds(size_t count, size_t size, Error *error) {
               count, size, total >> 20);
 }
 
-static bool allocate_plain(Array *array, size_t bytes, Error *error) {
-  array->data = calloc(1, bytes ? bytes : 1);
-  if (!array->data)
-    return FAIL(error, ERROR_LIMIT, "there is not enough memory for an array of %zu bytes", bytes);
-  // Page faults would otherwise take most of the time of filling a large array.
-  if (bytes >= 2 * HUGE_PAGE) {
-    size_t skip = -(uintptr_t)array->data % HUGE_PAGE;
-    madvise(array->data + skip, (bytes - skip) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-  }
-  return true;
+Array *array_wrap(const Layout *layout, void *data, void *owner, void (*release_owner)(void *)) {
+  Array *array = mem_zeroed(sizeof *array);
+  *array = (Array){1, data, owner, release_owner, *layout};
+  return array;
 }
 
-static bool allocate_pinned(Array *array, size_t bytes, Context *context, Error *error) {
-  array->lane = lanes_first_real(context);
-  const Lane *lane = lanes_open(context, array->lane, error);
-  if (!lane || !lane_can_allocate(lane, bytes, error))
-    return false;
-  void *host = NULL;
-  array->pinned = lane->runtime->allocate_pinned(lane->queue, bytes ? bytes : 1, &host, error);
-  if (!array->pinned)
-    return false;
-  array->context = context_retain(context);
-  array->data = memset(host, 0, bytes);
-  return true;
-}
-
-Array *array_new(const Layout *layout, Context *pinned_in, Error *error) {
+Array *array_new(const Layout *layout, Error *error) {
   if (!host_memory_holds(layout->count, scalar_size(layout->type), error))
     return NULL;
-  Array *array = mem_zeroed(sizeof *array);
-  array->references = 1;
-  array->layout = *layout;
   size_t bytes = layout_bytes(layout);
-  if (pinned_in ? allocate_pinned(array, bytes, pinned_in, error)
-                : allocate_plain(array, bytes, error))
-    return array;
-  free(array);
-  return NULL;
+  char *data = calloc(1, bytes ? bytes : 1);
+  if (!data) {
+    error_format(error, ERROR_LIMIT, "there is not enough memory for an array of %zu bytes", bytes);
+    return NULL;
+  }
+  // Page faults would otherwise take most of the time of filling a large array.
+  if (bytes >= 2 * HUGE_PAGE) {
+    size_t skip = -(uintptr_t)data % HUGE_PAGE;
+    madvise(data + skip, (bytes - skip) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+  }
+  return array_wrap(layout, data, data, free);
 }
 
+static void release_whole(void *whole) {
+  array_release(whole);
+}
+
+// A view of a view holds the whole array, so that no long chain can form.
 Array *array_view(Array *array, size_t offset, const Layout *layout) {
-  Array *view = mem_zeroed(sizeof *view);
-  view->references = 1;
-  view->layout = *layout;
-  view->data = array->data + offset;
-  view->owner = array_retain(array->owner ? array->owner : array);
-  return view;
+  Array *whole = array->release_owner == release_whole ? array->owner : array;
+  return array_wrap(layout, array->data + offset, array_retain(whole), release_whole);
 }
 
 Array *array_retain(Array *array) {
@@ -76,15 +58,7 @@ Array *array_retain(Array *array) {
 void array_release(Array *array) {
   if (!array || --array->references > 0)
     return;
-  if (array->owner) {
-    array_release(array->owner);
-  } else if (array->pinned) {
-    const Lane *lane = &array->context->lanes[array->lane];
-    lane->runtime->release_memory(lane->queue, array->pinned);
-    context_release(array->context);
-  } else {
-    free(array->data);
-  }
+  array->release_owner(array->owner);
   free(array);
 }
 

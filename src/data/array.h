@@ -3,26 +3,25 @@
 #define GPULUA_DATA_ARRAY_H
 
 #include "data/layout.h"
-#include "runtime/context.h"
 
 typedef struct Array Array;
 
 struct Array {
   size_t references;
-  char *data;   // Never NULL, and perhaps not aligned.
-  Array *owner; // Of `data`, in a slice or view.
-  // Where page-locked memory came from.
-  Context *context;
-  size_t lane;
-  DeviceMemory *pinned;
+  char *data; // Never NULL, and perhaps not aligned.
+  // What keeps `data` alive, and how the last reference lets go of it.
+  void *owner;
+  void (*release_owner)(void *owner);
   Layout layout;
 };
 
 // Fails with a `limit` error if `count` items of `size` bytes are more than this machine has.
 bool host_memory_holds(size_t count, size_t size, Error *error);
 
-// Zeros. With a context, they are in page-locked memory of its first device.
-Array *array_new(const Layout *layout, Context *pinned_in, Error *error);
+// Zeros.
+Array *array_new(const Layout *layout, Error *error);
+// An array in memory that something else owns.
+Array *array_wrap(const Layout *layout, void *data, void *owner, void (*release_owner)(void *));
 // Shares the bytes from `offset` on, which must be enough for `layout`.
 Array *array_view(Array *array, size_t offset, const Layout *layout);
 Array *array_retain(Array *array);

@@ -110,7 +110,7 @@ static bool read_header(int file, NpyHeader *header, Error *error) {
 
 static Array *read_array(int file, Error *error) {
   NpyHeader header;
-  Array *array = read_header(file, &header, error) ? array_new(&header.layout, NULL, error) : NULL;
+  Array *array = read_header(file, &header, error) ? array_new(&header.layout, error) : NULL;
   if (!array)
     return NULL;
   const Layout *layout = &array->layout;

@@ -65,6 +65,28 @@ void buffer_release(Buffer *buffer) {
   free(buffer);
 }
 
+static void release_pinned(void *buffer) {
+  buffer_release(buffer);
+}
+
+// A buffer that no script sees owns the memory.
+Array *pinned_array_new(Context *context, const Layout *layout, Error *error) {
+  size_t index = lanes_first_real(context), bytes = layout_bytes(layout);
+  if (!host_memory_holds(layout->count, scalar_size(layout->type), error))
+    return NULL;
+  const Lane *lane = lanes_open(context, index, error);
+  if (!lane || !lane_can_allocate(lane, bytes, error))
+    return NULL;
+  void *host = NULL;
+  DeviceMemory *memory =
+      lane->runtime->allocate_pinned(lane->queue, bytes ? bytes : 1, &host, error);
+  if (!memory)
+    return NULL;
+  Buffer *owner = make_empty(context, layout);
+  owner->memories[index] = memory;
+  return array_wrap(layout, memset(host, 0, bytes), owner, release_pinned);
+}
+
 static bool move_to(Buffer *whole, size_t index, Error *error) {
   if (whole->home == index)
     return true;

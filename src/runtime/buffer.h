@@ -4,6 +4,7 @@
 #define GPULUA_RUNTIME_BUFFER_H
 
 #include "data/array.h"
+#include "runtime/context.h"
 
 typedef struct Buffer Buffer;
 
@@ -24,6 +25,9 @@ Buffer *buffer_new(Context *context, const Layout *layout, const void *contents,
 Buffer *buffer_view(Buffer *buffer, size_t offset, const Layout *layout, Error *error);
 Buffer *buffer_retain(Buffer *buffer);
 void buffer_release(Buffer *buffer);
+
+// Zeros, in page-locked host memory of the context's first device.
+Array *pinned_array_new(Context *context, const Layout *layout, Error *error);
 
 // The lane on which its fills and copies into it run.
 static inline size_t buffer_lane(const Buffer *buffer) {

@@ -65,7 +65,7 @@ static bool settle(Image *image, size_t index, const void *pixels, Error *error)
     *object = lane->runtime->make_image(lane->queue, &image->format, error);
   if (!*object)
     return false;
-  Array *staged = pixels ? NULL : array_new(&image->layout, NULL, error);
+  Array *staged = pixels ? NULL : array_new(&image->layout, error);
   bool ok = pixels || (staged && (image->home == index || image_read(image, staged->data, error)));
   ok =
       ok && lane->runtime->write_image(lane->queue, *object, pixels ? pixels : staged->data, error);

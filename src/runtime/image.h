@@ -3,6 +3,7 @@
 #define GPULUA_RUNTIME_IMAGE_H
 
 #include "data/array.h"
+#include "runtime/context.h"
 
 // What the two have in common.
 typedef struct {

@@ -12,12 +12,13 @@ static Array *self(lua_State *L) {
   return bind_check(L, 1, &array_type, "self");
 }
 
-static Array *allocate(lua_State *L, void **slot, const Layout *layout, Context *pinned_in) {
+static Array *allocate(lua_State *L, const Layout *layout, Context *pinned_in) {
   Error error = {0};
-  *slot = array_new(layout, pinned_in, &error);
-  if (!*slot)
+  Array *array =
+      pinned_in ? pinned_array_new(pinned_in, layout, &error) : array_new(layout, &error);
+  if (!array)
     bind_raise(L, &error);
-  return *slot;
+  return array;
 }
 
 static int give(lua_State *L, const Array *array) {
@@ -25,11 +26,84 @@ static int give(lua_State *L, const Array *array) {
   return 1;
 }
 
+Layout bind_check_layout(lua_State *L, int index, ScalarType type, const char *what) {
+  const Array *array = bind_test(L, index, &array_type);
+  Layout layout = {0};
+  if (array)
+    layout = array->layout;
+  else if (lua_istable(L, index))
+    bind_measure_lists(L, index, &layout);
+  else if (lua_type(L, index) == LUA_TNUMBER)
+    layout =
+        layout_flat(type, (size_t)bind_check_integer(L, index, "the count", 0, LUA_MAXINTEGER));
+  else
+    bind_type_error(L, index, what, "a count, a list or an array");
+  layout.type = type;
+  Error error = {0};
+  if (!layout_measure(&layout, &error))
+    bind_raise(L, &error);
+  return layout;
+}
+
+static void release_held(void *held) {
+  array_release(*(Array **)held);
+}
+
+Array **bind_array_scope(lua_State *L, int arguments) {
+  lua_settop(L, arguments);
+  return bind_scope(L, sizeof(Array *), release_held);
+}
+
+const Array *bind_check_data(lua_State *L, int index, ScalarType type, const char *what,
+                             Array **held) {
+  Array *array = bind_test(L, index, &array_type);
+  if (array && array->layout.type != type)
+    bind_usage(L, "%s must hold %s, not %s; gpu.array(\"%s\", array) converts it", what,
+               scalar_name(type), scalar_name(array->layout.type), scalar_name(type));
+  if (array)
+    return *held = array_retain(array);
+  if (!lua_istable(L, index))
+    bind_type_error(L, index, what, "a list or an array");
+  Layout layout = bind_check_layout(L, index, type, what);
+  *held = allocate(L, &layout, NULL);
+  bind_read_lists(L, index, *held, false);
+  return *held;
+}
+
+static void check_match(lua_State *L, const Layout *wanted, const Array *given, const char *what) {
+  Error error = {0};
+  if (!layout_match(wanted, &given->layout, what, &error))
+    bind_raise(L, &error);
+}
+
+const Array *bind_check_contents(lua_State *L, int index, const Layout *layout, Array **held) {
+  check_match(L, layout, bind_check_data(L, index, layout->type, "the data", held), "the data");
+  return *held;
+}
+
+int bind_read_method(lua_State *L, const Layout *(*layout_of_self)(lua_State *L),
+                     bool (*read_self)(lua_State *L, void *host, Error *error)) {
+  void **slot = bind_result(L, 2, &array_type);
+  const Layout *layout = layout_of_self(L);
+  Array *into;
+  if (lua_isnil(L, 2)) {
+    into = *slot = allocate(L, layout, NULL);
+  } else {
+    into = bind_check(L, 2, &array_type, "the array to read into");
+    check_match(L, layout, into, "the array to read into");
+    lua_pushvalue(L, 2);
+  }
+  Error error = {0};
+  if (!read_self(L, into->data, &error))
+    bind_raise(L, &error);
+  return *slot ? give(L, into) : 1;
+}
+
 // The type is at `index`, and the data after it.
 static int make(lua_State *L, int index, void **slot, Context *pinned_in) {
   ScalarType type = bind_check_scalar_type(L, index, "the type");
   Layout layout = bind_check_layout(L, index + 1, type, "the data");
-  Array *array = allocate(L, slot, &layout, pinned_in);
+  Array *array = *slot = allocate(L, &layout, pinned_in);
   const Array *source = bind_test(L, index + 1, &array_type);
   Error error = {0};
   if (source && !array_convert(array, source, &error))
@@ -53,7 +127,8 @@ static int gpu_from_bits(lua_State *L) {
   ScalarType type = bind_check_scalar_type(L, 1, "the type");
   bind_check_table(L, 2, "the bit patterns");
   Layout layout = bind_check_layout(L, 2, type, "the bit patterns");
-  bind_read_lists(L, 2, allocate(L, slot, &layout, NULL), true);
+  *slot = allocate(L, &layout, NULL);
+  bind_read_lists(L, 2, *slot, true);
   return give(L, *slot);
 }
 
@@ -62,7 +137,8 @@ static int gpu_from_bytes(lua_State *L) {
   size_t size;
   const char *bytes = bind_check_bytes(L, 2, "the bytes", &size);
   Layout raw = layout_flat(SCALAR_U8, size), layout = bind_check_retype(L, 1, &raw);
-  memcpy(allocate(L, slot, &layout, NULL)->data, bytes, size);
+  Array *array = *slot = allocate(L, &layout, NULL);
+  memcpy(array->data, bytes, size);
   return give(L, *slot);
 }
 

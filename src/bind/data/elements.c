@@ -16,14 +16,6 @@ Number bind_to_number(lua_State *L, int index) {
   return (Number){.kind = NUMBER_REAL, .real = lua_tonumber(L, index)};
 }
 
-void bind_push_element(lua_State *L, ScalarType type, uint64_t bits) {
-  Number number = element_decode(type, bits);
-  if (number.kind == NUMBER_REAL)
-    lua_pushnumber(L, number.real);
-  else
-    lua_pushinteger(L, number.integer);
-}
-
 // Lua has no unsigned integers, so a u64 takes the bits of a signed one.
 static bool test_element(lua_State *L, int index, ScalarType type, uint64_t *bits) {
   if (lua_type(L, index) != LUA_TNUMBER)
@@ -49,7 +41,7 @@ uint64_t bind_check_element(lua_State *L, int index, ScalarType type, const char
 }
 
 // The first item at each depth gives the length there; read_list holds the others to it.
-static void measure_lists(lua_State *L, int index, Layout *layout) {
+void bind_measure_lists(lua_State *L, int index, Layout *layout) {
   lua_pushvalue(L, index);
   while (lua_istable(L, -1)) {
     if (layout->rank == LAYOUT_MAX_RANK)
@@ -59,25 +51,6 @@ static void measure_lists(lua_State *L, int index, Layout *layout) {
     lua_replace(L, -2);
   }
   lua_pop(L, 1);
-}
-
-Layout bind_check_layout(lua_State *L, int index, ScalarType type, const char *what) {
-  const Array *array = bind_test(L, index, &array_type);
-  Layout layout = {0};
-  if (array)
-    layout = array->layout;
-  else if (lua_istable(L, index))
-    measure_lists(L, index, &layout);
-  else if (lua_type(L, index) == LUA_TNUMBER)
-    layout =
-        layout_flat(type, (size_t)bind_check_integer(L, index, "the count", 0, LUA_MAXINTEGER));
-  else
-    bind_type_error(L, index, what, "a count, a list or an array");
-  layout.type = type;
-  Error error = {0};
-  if (!layout_measure(&layout, &error))
-    bind_raise(L, &error);
-  return layout;
 }
 
 typedef struct {
@@ -125,65 +98,6 @@ void bind_read_lists(lua_State *L, int index, Array *array, bool as_bits) {
   lua_pushvalue(L, index);
   read_list(L, &reader, 0, 0);
   lua_pop(L, 1);
-}
-
-static void release_held(void *held) {
-  array_release(*(Array **)held);
-}
-
-Array **bind_array_scope(lua_State *L, int arguments) {
-  lua_settop(L, arguments);
-  return bind_scope(L, sizeof(Array *), release_held);
-}
-
-const Array *bind_check_data(lua_State *L, int index, ScalarType type, const char *what,
-                             Array **held) {
-  Array *array = bind_test(L, index, &array_type);
-  if (array && array->layout.type != type)
-    bind_usage(L, "%s must hold %s, not %s; gpu.array(\"%s\", array) converts it", what,
-               scalar_name(type), scalar_name(array->layout.type), scalar_name(type));
-  if (array)
-    return *held = array_retain(array);
-  if (!lua_istable(L, index))
-    bind_type_error(L, index, what, "a list or an array");
-  Layout layout = bind_check_layout(L, index, type, what);
-  Error error = {0};
-  *held = array_new(&layout, NULL, &error);
-  if (!*held)
-    bind_raise(L, &error);
-  bind_read_lists(L, index, *held, false);
-  return *held;
-}
-
-static void check_match(lua_State *L, const Layout *wanted, const Array *given, const char *what) {
-  Error error = {0};
-  if (!layout_match(wanted, &given->layout, what, &error))
-    bind_raise(L, &error);
-}
-
-const Array *bind_check_contents(lua_State *L, int index, const Layout *layout, Array **held) {
-  check_match(L, layout, bind_check_data(L, index, layout->type, "the data", held), "the data");
-  return *held;
-}
-
-int bind_read_method(lua_State *L, const Layout *(*layout_of_self)(lua_State *L),
-                     bool (*read_self)(lua_State *L, void *host, Error *error)) {
-  void **slot = bind_result(L, 2, &array_type);
-  const Layout *layout = layout_of_self(L);
-  Error error = {0};
-  Array *into;
-  if (lua_isnil(L, 2)) {
-    into = *slot = array_new(layout, NULL, &error);
-  } else {
-    into = bind_check(L, 2, &array_type, "the array to read into");
-    check_match(L, layout, into, "the array to read into");
-    lua_pushvalue(L, 2);
-  }
-  if (!into || !read_self(L, into->data, &error))
-    bind_raise(L, &error);
-  if (*slot)
-    bind_account(L, layout_bytes(layout));
-  return 1;
 }
 
 Layout bind_check_slice(lua_State *L, int index, const Layout *layout, size_t *offset) {

@@ -2,6 +2,7 @@
 
 void bind_open_launch(lua_State *L) {
   bind_open_value(L);
+  bind_open_value_makers(L);
   bind_open_array(L);
   bind_open_compare(L);
   bind_open_buffer(L);

@@ -16,6 +16,7 @@ void bind_open_compare(lua_State *L);
 void bind_open_buffer(lua_State *L);
 void bind_open_image(lua_State *L);
 void bind_open_value(lua_State *L);
+void bind_open_value_makers(lua_State *L);
 void bind_open_kernel(lua_State *L);
 void bind_open_event(lua_State *L);
 void bind_open_sequence(lua_State *L);
@@ -39,15 +40,25 @@ static inline int bind_self_or_raise(lua_State *L, bool ok, Error *error) {
 ScalarType bind_check_scalar_type(lua_State *L, int index, const char *what);
 // The value at `index` is a number.
 Number bind_to_number(lua_State *L, int index);
-void bind_push_element(lua_State *L, ScalarType type, uint64_t bits);
 // The bits of a number or typed scalar, as an element of that type.
 uint64_t bind_check_element(lua_State *L, int index, ScalarType type, const char *what);
 
-// The layout of a count, of nested lists, or of an array, for elements of `type`.
-Layout bind_check_layout(lua_State *L, int index, ScalarType type, const char *what);
+// Adds the lengths of the nested lists at `index` to an empty layout.
+void bind_measure_lists(lua_State *L, int index, Layout *layout);
 // Fills `array` from the lists that gave its layout: with values, or with bit patterns.
 void bind_read_lists(lua_State *L, int index, Array *array, bool as_bits);
 
+// Reads `first` and `last` from `index` on. Gives the slice's layout, and its offset in bytes.
+Layout bind_check_slice(lua_State *L, int index, const Layout *layout, size_t *offset);
+// The layout as the type at `index`.
+Layout bind_check_retype(lua_State *L, int index, const Layout *layout);
+// Takes a copy, since pushing could close its owner.
+void bind_push_shape(lua_State *L, Layout layout);
+
+// --- bind/data/array.c
+
+// The layout of a count, of nested lists, or of an array, for elements of `type`.
+Layout bind_check_layout(lua_State *L, int index, ScalarType type, const char *what);
 // A scope, above exactly `arguments` stack slots, that releases the array put into it.
 Array **bind_array_scope(lua_State *L, int arguments);
 // Puts into `*held` an array of `type`: the one at `index`, or a new one from the lists there.
@@ -59,17 +70,11 @@ const Array *bind_check_contents(lua_State *L, int index, const Layout *layout, 
 int bind_read_method(lua_State *L, const Layout *(*layout_of_self)(lua_State *L),
                      bool (*read_self)(lua_State *L, void *host, Error *error));
 
-// Reads `first` and `last` from `index` on. Gives the slice's layout, and its offset in bytes.
-Layout bind_check_slice(lua_State *L, int index, const Layout *layout, size_t *offset);
-// The layout as the type at `index`.
-Layout bind_check_retype(lua_State *L, int index, const Layout *layout);
-// Takes a copy, since pushing could close its owner.
-void bind_push_shape(lua_State *L, Layout layout);
-
 // --- bind/data/value.c
 
 // The typed value or gpu.null at `index`, or NULL.
 Value *bind_test_value(lua_State *L, int index);
+void bind_push_element(lua_State *L, ScalarType type, uint64_t bits);
 
 // --- bind/launch/call.c
 
