@@ -73,6 +73,14 @@ set_target_properties(gpulua_module PROPERTIES OUTPUT_NAME gpulua PREFIX "")
 target_link_options(gpulua_module PRIVATE -Wl,-z,nodelete)
 add_dependencies(gpulua_module gpulua-worker)
 
+gpulua_sources(library_sources compile/library)
+add_library(gpulua_library SHARED ${library_sources})
+target_include_directories(gpulua_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(gpulua_library PRIVATE gpulua_core)
+target_link_options(gpulua_library PRIVATE -Wl,-z,nodelete)
+set_target_properties(gpulua_library PROPERTIES OUTPUT_NAME gpulua EXPORT_NAME gpulua SOVERSION 0)
+add_dependencies(gpulua_library gpulua)
+
 # Optional parts add their own targets: test fixtures, benchmarks, fuzzers and packages.
 file(GLOB parts CONFIGURE_DEPENDS cmake/parts/*.cmake)
 foreach(part IN LISTS parts)

@@ -1,5 +1,5 @@
-# `cmake --install`, the .deb and the rock. The executable and the module look for the worker, and
-# for each other, beside their own real files; so the three stay together and a prefix can move.
+# `cmake --install`, the .deb and the rock. The executable, the module and the library look for the
+# worker, and for each other, beside their own real files; so all stay together and a prefix can move.
 
 option(GPULUA_ROCK "Install in the layout that LuaRocks deploys" OFF)
 set(programs gpulua gpulua-worker)
@@ -31,6 +31,17 @@ function(gpulua_install_link name directory)
 endfunction()
 gpulua_install_link(gpulua bin)
 gpulua_install_link(gpulua.so lib/lua/5.4)
+gpulua_install_link(libgpulua.so lib)
+gpulua_install_link(libgpulua.so.0 lib)
+
+include(CMakePackageConfigHelpers)
+install(DIRECTORY include/gpulua DESTINATION include)
+install(TARGETS gpulua_library EXPORT gpulua DESTINATION ${private_dir} INCLUDES DESTINATION include)
+install(EXPORT gpulua NAMESPACE gpulua:: FILE gpuluaConfig.cmake DESTINATION lib/cmake/gpulua)
+write_basic_package_version_file(gpuluaConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/gpuluaConfigVersion.cmake" DESTINATION lib/cmake/gpulua)
+configure_file(packaging/gpulua.pc.in gpulua.pc @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/gpulua.pc" DESTINATION lib/pkgconfig)
 
 configure_file(packaging/gpulua.1.in gpulua.1 @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/gpulua.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")

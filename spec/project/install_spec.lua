@@ -25,6 +25,50 @@ describe("an installation #tools #slow", function()
     assert.are.equal(prefix .. "/lib/gpulua/gpulua", succeed({ "lua5.4", "-e", code }, env))
   end)
 
+  it("has a C library that pkg-config finds, with no Lua in it", function()
+    local directory = support.directory { ["policy.lua"] = "return {}" }
+    local example = directory .. "/a.out"
+    -- pkg-config escapes the space in the prefix, which only `eval` undoes.
+    local command = [[eval 'cc -o "$0" "$1"/*.c' "$(pkg-config --cflags --libs gpulua OpenCL)"]]
+    succeed(
+      { "sh", "-c", command, example, prefix .. "/share/gpulua/examples/c" },
+      { PKG_CONFIG_PATH = prefix .. "/lib/pkgconfig" }
+    )
+    assert.is_nil(succeed({ "ldd", example }):find("liblua"))
+    assert.is_nil(succeed({ "nm", prefix .. "/lib/libgpulua.so" }):find(" luaL?_"))
+    assert.matches("contraction +enforced.*result +0x0p%+0", succeed { example })
+    local fused = { example, "waive", "contraction", "reason", "a control" }
+    assert.matches("contraction +waived.*result +0x1p%-24", succeed(fused))
+    local bound = support.execute(fused, { env = { GPULUA_POLICY = directory .. "/policy.lua" } })
+    assert.are.equal(1, bound.status)
+    assert.matches("lets no script waive the rule contraction", bound.stderr, 1, true)
+  end)
+
+  it("has a CMake package", function()
+    local directory = support.directory {
+      ["CMakeLists.txt"] = [[
+        cmake_minimum_required(VERSION 3.20)
+        project(user C)
+        find_package(gpulua 0.1 REQUIRED)
+        add_executable(user ${EXAMPLE})
+        target_link_libraries(user gpulua::gpulua OpenCL)]],
+    }
+    local example = "-DEXAMPLE=" .. prefix .. "/share/gpulua/examples/c/multiply_add.c"
+    local build = directory .. "/build"
+    succeed {
+      "cmake",
+      "-GNinja",
+      "-S",
+      directory,
+      "-B",
+      build,
+      "-DCMAKE_PREFIX_PATH=" .. prefix,
+      example,
+    }
+    succeed { "cmake", "--build", build }
+    assert.matches("result +0x0p%+0", succeed { build .. "/user" })
+  end)
+
   it("has a man page and the public annotations", function()
     assert.matches("GPULUA_DEVICE", support.read(prefix .. "/share/man/man1/gpulua.1"))
     assert.matches("gpu.context", support.read(prefix .. "/share/gpulua/types/context.lua"))

@@ -1,5 +1,14 @@
 #include "fpguard/policy.h"
 
+#include <string.h>
+
+bool policy_check_reason(const Policy *policy, Error *error) {
+  const char *reason = policy->reason;
+  return !policy->waived || (reason && reason[strspn(reason, " \t\r\n")]) ||
+         FAIL(error, ERROR_USAGE,
+              "a waiver needs a reason, as in reason = \"the result is only displayed\"");
+}
+
 // The reason changes no code, and a trusted option is among the options if it is used.
 void policy_describe(const Policy *policy, Pairs *facts) {
   Text waived = {0};

@@ -16,6 +16,8 @@ typedef struct {
   bool for_experiment; // Its waivers may pass a ceiling that allows experiments.
 } Policy;
 
+// Fails with a `usage` error if it waives a rule and gives no reason.
+bool policy_check_reason(const Policy *policy, Error *error);
 // Appends, as labelled facts, the parts of a policy that can change what a compile gives.
 void policy_describe(const Policy *policy, Pairs *facts);
 void policy_copy(Policy *to, const Policy *from);

@@ -39,10 +39,11 @@ void policy_push_rules(lua_State *L, RuleSet rules) {
 
 void policy_read_reason(lua_State *L, int index, Policy *policy) {
   const char *reason = lua_isnoneornil(L, index) ? NULL : bind_check_string(L, index, "reason");
-  if (policy->waived && (!reason || !reason[strspn(reason, " \t\r\n")]))
-    bind_usage(L, "a waiver needs a reason, as in reason = \"the result is only displayed\"");
   free(policy->reason);
   policy->reason = mem_string(reason);
+  Error error = {0};
+  if (!policy_check_reason(policy, &error))
+    bind_raise(L, &error);
 }
 
 // The screen compares words, so an entry such as "-mllvm -x" vouches for both of its own.

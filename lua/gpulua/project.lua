@@ -1,0 +1,92 @@
+-- Answers the C library, which has no Lua, about the project's policy. The other end, and the form
+-- of the messages, is in src/compile/library/project.c.
+
+local core = require "gpulua.core"
+local gpu = require "gpulua"
+
+---@alias gpulua.Setting [string, string]
+
+---@return gpulua.Setting[] settings
+---@return string rule_names
+local function describe_policy()
+  local policy, settings = core.default_policy(), {}
+  for _, key in ipairs { "waive", "reason", "trust", "on_conflict", "intrinsics", "warnings" } do
+    for _, value in ipairs(type(policy[key]) == "table" and policy[key] or { policy[key] }) do
+      local quoted = "'" .. value:gsub("'", [['\'']]) .. "'"
+      settings[#settings + 1] = { key, key == "trust" and quoted or value }
+    end
+  end
+  return settings, next(policy.rules) or ""
+end
+
+---@param settings gpulua.Setting[] already checked by the library
+---@return gpulua.Setting[] none
+---@return string exported
+local function build(settings)
+  local given, policy = {}, {}
+  local program = { sources = {}, defines = {}, headers = {}, include_dirs = {} }
+  local order = { options = {}, kernels = {} }
+  local lists = { include = program.include_dirs, kernel = order.kernels, waive = {}, trust = {} }
+  for _, setting in ipairs(settings) do
+    local key, value = table.unpack(setting)
+    local map, name = key:match("^(%a+):(.*)")
+    given[key] = value
+    if map then
+      program[map .. "s"][name] = value
+    elseif key == "source" or key == "file" then
+      table.insert(program.sources, { [key == "file" and key or "text"] = value })
+    elseif key == "options" then
+      local words = core.split_options(value)
+      table.move(words, 1, #words, #order.options + 1, order.options)
+    elseif key == "waive" and value == "all" then
+      policy.waive = value
+    elseif lists[key] then
+      table.insert(lists[key], value)
+    elseif key == "on_conflict" or key == "intrinsics" or key == "warnings" or key == "reason" then
+      policy[key] = value
+    end
+  end
+  for _, key in ipairs { "waive", "trust" } do
+    policy[key] = policy[key] or given[key] and lists[key]
+  end
+  for _, part in ipairs(program.sources) do
+    part.name = part.text and given.name
+  end
+  program.name, order.timeout = given.name, tonumber(given.timeout)
+  local context = gpu.context {
+    device = given.device,
+    policy = next(policy) and policy or nil,
+    cache = given.cache ~= "off",
+  }
+  return {}, core.export_build(context:program(program):build(order))
+end
+
+local project = {}
+
+function project.answer()
+  local messages <close> = assert(io.open("/dev/fd/3", "r+b"))
+  local question, settings = messages:read("a"), {}
+  local file, count, at = string.unpack("<s4I4", question)
+  core.setenv("GPULUA_POLICY", file)
+  for index = 1, count do
+    local key, value
+    key, value, at = string.unpack("<s4s4", question, at)
+    settings[index] = { key, value }
+  end
+
+  local ok, answer, bytes = pcall(count == 0 and describe_policy or build, settings)
+  if not ok then
+    local failure = type(answer) == "table" and answer or { kind = "crash", message = answer }
+    answer, bytes = {}, ""
+    for key, value in pairs(failure) do
+      answer[#answer + 1] = { key, tostring(value) }
+    end
+  end
+  messages:write(string.pack("<I4", #answer))
+  for _, setting in ipairs(answer) do
+    messages:write(string.pack("<s4s4", table.unpack(setting)))
+  end
+  messages:write(string.pack("<s4", bytes))
+end
+
+return project

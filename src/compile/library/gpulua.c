@@ -1,0 +1,168 @@
+// The functions of the public header.
+#include "compile/devices.h"
+#include "compile/library/project.h"
+#include "compile/library/settings.h"
+#include "compile/schedule.h"
+
+#include <gpulua/gpulua.h>
+#include <string.h>
+
+struct GpuluaSession {
+  Session *session;
+  Project project;
+};
+
+// A result, and what it points to.
+typedef struct {
+  GpuluaResult visible;
+  Error error;
+  Compilation *compilation;
+  Strings warnings, options;
+  LIST(GpuluaPair) kernels;
+  GpuluaPair rules[RULE_COUNT + 1];
+  DigestHex key;
+  char *device, *load_options;
+} Result;
+
+GpuluaSession *gpulua_session_new(GpuluaWarn *warn, void *context) {
+  GpuluaSession *session = mem_zeroed(sizeof *session);
+  session->session = session_new(warn, context);
+  session_lock(session->session);
+  session_cache(session->session);
+  session_unlock(session->session);
+  project_load(&session->project, session->session);
+  return session;
+}
+
+void gpulua_session_free(GpuluaSession *session) {
+  if (!session)
+    return;
+  session_free(session->session);
+  project_free(&session->project);
+  free(session);
+}
+
+static void describe(Result *result) {
+  const Compilation *compilation = result->compilation;
+  const Artifact *artifact = compilation->artifact;
+  const Device *device = compilation->device;
+  GpuluaResult *visible = &result->visible;
+  strings_add_all(&result->warnings, &compilation->warnings);
+  strings_add_all(&result->options, &compilation->inputs->screening.effective);
+  for (size_t i = 0; i < artifact->symbols.count; i++)
+    *LIST_ADD(&result->kernels) =
+        (GpuluaPair){artifact->symbols.items[i].name, artifact->symbols.items[i].lowered};
+  for (Rule rule = 0; rule < RULE_COUNT; rule++)
+    result->rules[rule] =
+        (GpuluaPair){rule_name(rule), rule_state_name(compilation_rule_state(compilation, rule))};
+  result->key = digest_hex(&compilation->key);
+  visible->log = compilation->log;
+  visible->binary = (const unsigned char *)artifact->binary.data;
+  visible->binary_size = artifact->binary.size;
+  visible->conformant = compilation_is_conformant(compilation);
+  visible->cache = compilation_cache_result(compilation);
+  visible->key = result->key.string;
+  visible->device = result->device = mem_string(device->id);
+  if (strcmp(device->target.backend->name, "opencl") == 0) {
+    visible->opencl_device = device->native;
+    visible->load_options = result->load_options =
+        strings_join(&compilation->inputs->screening.passed, " ");
+  }
+}
+
+static void compile(GpuluaSession *owner, const Pairs *pairs, Settings *settings, Result *result) {
+  Session *session = owner->session;
+  Error *error = &result->error;
+  if (settings->source.parts.count == 0) {
+    error_format(error, ERROR_USAGE, "a request needs a source or a file");
+    return;
+  }
+  const Device *device = device_find(session, settings->device, NULL, error);
+  settings->request.device = device;
+  if (device && owner->project.has_custom_rules)
+    result->compilation = project_compile(&owner->project, session, device, pairs, error);
+  else if (device &&
+           (result->compilation = compilation_prepare(session, &settings->request, error)))
+    compilations_complete(session, &result->compilation, error, 1, 0, error);
+  if (error->kind == ERROR_NONE)
+    describe(result);
+}
+
+static void check(GpuluaSession *owner, const Pairs *pairs, Settings *settings, Result *result) {
+  (void)owner, (void)pairs;
+  const char *id = settings->device ? settings->device : "";
+  char *name = mem_substring(id, strcspn(id, ":"));
+  const Backend *backend = backend_named(name, &result->error);
+  free(name);
+  if (!backend)
+    return;
+  Screening screening = {0};
+  fpguard_screen(&settings->policy, &(FpTarget){.table = backend->option_table},
+                 &settings->request.options, &settings->source.defines, &screening);
+  if (screening.violations.count > 0)
+    error_copy(&result->error, &screening.violations.items[0]);
+  strings_add_all(&result->warnings, &screening.warnings);
+  strings_add_all(&result->options, &screening.effective);
+  screening_free(&screening);
+}
+
+static const GpuluaResult *publish(Result *result) {
+  const Error *error = &result->error;
+  GpuluaResult *visible = &result->visible;
+  *LIST_ADD(&result->warnings) = NULL;
+  *LIST_ADD(&result->options) = NULL;
+  *LIST_ADD(&result->kernels) = (GpuluaPair){0};
+  visible->warnings = (const char *const *)result->warnings.items;
+  visible->options = (const char *const *)result->options.items;
+  visible->kernels = result->kernels.items;
+  visible->rules = result->rules;
+  visible->error = error->kind == ERROR_NONE ? NULL : error_kind_name(error->kind);
+  visible->message = error->message;
+  visible->rule = error->rule;
+  visible->option = error->option;
+  visible->file = error->file;
+  visible->line = error->line;
+  if (!visible->log)
+    visible->log = error->log ? error->log : "";
+  return visible;
+}
+
+static const GpuluaResult *answer(GpuluaSession *session, const GpuluaPair *request,
+                                  void (*act)(GpuluaSession *, const Pairs *, Settings *,
+                                              Result *)) {
+  Result *result = mem_zeroed(sizeof *result);
+  error_copy(&result->error, &session->project.error);
+  Pairs pairs = {0};
+  for (; request && request->key; request++)
+    if (request->value)
+      settings_add(&pairs, request->key, request->value);
+  Settings settings = {0};
+  if (result->error.kind == ERROR_NONE &&
+      settings_read(&pairs, &session->session->ceiling, &settings, &result->error))
+    act(session, &pairs, &settings, result);
+  settings_free(&settings);
+  pairs_free(&pairs);
+  return publish(result);
+}
+
+const GpuluaResult *gpulua_compile(GpuluaSession *session, const GpuluaPair *request) {
+  return answer(session, request, compile);
+}
+
+const GpuluaResult *gpulua_check(GpuluaSession *session, const GpuluaPair *request) {
+  return answer(session, request, check);
+}
+
+void gpulua_result_free(const GpuluaResult *visible) {
+  Result *result = (Result *)visible;
+  if (!result)
+    return;
+  error_free(&result->error);
+  compilation_free(result->compilation);
+  strings_free(&result->warnings);
+  strings_free(&result->options);
+  free(result->kernels.items);
+  free(result->device);
+  free(result->load_options);
+  free(result);
+}

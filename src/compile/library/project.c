@@ -1,0 +1,120 @@
+#include "compile/library/project.h"
+
+#include "base/file.h"
+#include "base/install.h"
+#include "compile/library/settings.h"
+#include "compile/transfer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// Where the child finds the file that holds the question, to which it adds its answer.
+#define MESSAGE_DESCRIPTOR 3
+
+static bool run_gpulua(int messages, Error *error) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, messages, MESSAGE_DESCRIPTOR);
+  posix_spawn_file_actions_addclosefrom_np(&actions, MESSAGE_DESCRIPTOR + 1);
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+    posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+  char *executable = mem_format("%s/gpulua", install_directory());
+  char *words[] = {executable, "-e", "require('gpulua.project').answer()", NULL};
+  pid_t child;
+  int failure = posix_spawn(&child, executable, &actions, NULL, words, environ);
+  if (failure)
+    error_format(error, ERROR_UNAVAILABLE, "cannot start %s, which reads the project's policy: %s",
+                 executable, strerror(failure));
+  else
+    TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+  posix_spawn_file_actions_destroy(&actions);
+  free(executable);
+  return !failure;
+}
+
+static bool read_error(const Pairs *answer, Error *error) {
+  const char *kind = pairs_get(answer, "kind");
+  if (!kind)
+    return true;
+  error_format(error, ERROR_FP_POLICY, "%s", pairs_get(answer, "message"));
+  for (ErrorKind known = ERROR_USAGE; known < ERROR_KIND_COUNT; known++)
+    if (strcmp(kind, error_kind_name(known)) == 0)
+      error->kind = known;
+  error->rule = mem_string(pairs_get(answer, "rule"));
+  error->option = mem_string(pairs_get(answer, "option"));
+  error->file = mem_string(pairs_get(answer, "file"));
+  error->log = mem_string(pairs_get(answer, "log"));
+  const char *line = pairs_get(answer, "line");
+  error->line = line ? (int)strtol(line, NULL, 10) : 0;
+  return false;
+}
+
+// The answer is the fields of an error, or else settings; and then some bytes.
+static bool ask(const Project *project, const Pairs *question, Pairs *answer, Text *bytes,
+                Error *error) {
+  Text sent = {0}, whole = {0};
+  wire_put_string(&sent, project->path);
+  wire_put_pairs(&sent, question);
+  int messages = memfd_create("gpulua", MFD_CLOEXEC);
+  char *path = mem_format("/proc/self/fd/%d", messages);
+  bool ok = ((messages >= 0 && file_write_all(messages, sent.data, sent.size)) ||
+             FAIL(error, ERROR_UNAVAILABLE, "cannot make a file in memory: %s", strerror(errno))) &&
+            run_gpulua(messages, error) && file_read(path, INT32_MAX, &whole, NULL, error);
+  if (ok) {
+    Reader in = wire_reader(whole.data + sent.size, whole.size - sent.size);
+    wire_get_pairs(&in, answer);
+    wire_get_bytes(&in, bytes);
+    ok = wire_finished(&in)
+             ? read_error(answer, error)
+             : FAIL(error, ERROR_CRASH, "gpulua ended while it ran the project's policy %s",
+                    project->path);
+  }
+  if (messages >= 0)
+    close(messages);
+  free(path);
+  text_free(&sent);
+  text_free(&whole);
+  return ok;
+}
+
+void project_load(Project *project, Session *session) {
+  const char *file = getenv(CEILING_VARIABLE);
+  if (!file || !*file)
+    return;
+  project->path = file_absolute_path(file);
+  Pairs answer = {0};
+  Text rule_names = {0};
+  Settings settings = {0};
+  if (ask(project, &(Pairs){0}, &answer, &rule_names, &project->error) &&
+      settings_read(&answer, &(Ceiling){0}, &settings, &project->error))
+    ceiling_set(&session->ceiling, file, &settings.policy);
+  project->has_custom_rules = rule_names.size > 0;
+  settings_free(&settings);
+  text_free(&rule_names);
+  pairs_free(&answer);
+}
+
+Compilation *project_compile(const Project *project, Session *session, const Device *device,
+                             const Pairs *settings, Error *error) {
+  Pairs answer = {0};
+  Text exported = {0};
+  Compilation *compilation =
+      ask(project, settings, &answer, &exported, error)
+          ? compilation_import(session, device, exported.data, exported.size, error)
+          : NULL;
+  for (size_t i = 0; compilation && i < compilation->warnings.count; i++)
+    session_warn(session, compilation->warnings.items[i]);
+  text_free(&exported);
+  pairs_free(&answer);
+  return compilation;
+}
+
+void project_free(Project *project) {
+  free(project->path);
+  error_free(&project->error);
+}
