@@ -114,9 +114,12 @@ end
 ---@param index integer
 ---@return string
 local function show_element(array, index)
-  local bits = tonumber(array.type:sub(2))
-  local value = array.type:find("^f") and (bits == 64 and "%.17g" or "%.9g") or "%d"
-  return (value .. " (0x%0" .. bits // 4 .. "x)"):format(array[index], array:bits(index))
+  local element, value = core.element_types[array.type], array[index]
+  if element.kind == "complex" then
+    return tostring(value)
+  end
+  local format = element.kind == "float" and (element.size == 8 and "%.17g" or "%.9g") or "%d"
+  return (format .. " (0x%0" .. 2 * element.size .. "x)"):format(value, array:bits(index))
 end
 
 ---@param expected gpulua.Array|gpulua.Buffer|number[]

@@ -109,7 +109,7 @@ struct Runtime {
   // The ranges do not overlap.
   bool (*copy)(DeviceQueue *queue, DeviceMemory *to, size_t to_offset, DeviceMemory *from,
                size_t from_offset, size_t size, DeviceTimer **timer, Error *error);
-  // `pattern_size` is 1, 2, 4 or 8, and divides `offset` and `size`.
+  // `pattern_size` is 1, 2, 4, 8 or 16, and divides `offset` and `size`.
   bool (*fill)(DeviceQueue *queue, DeviceMemory *to, size_t offset, size_t size,
                const void *pattern, size_t pattern_size, DeviceTimer **timer, Error *error);
   // Page-locked host memory, which transfers at the full speed of the bus. Release the handle with

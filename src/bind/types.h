@@ -3,6 +3,7 @@
 #define GPULUA_BIND_TYPES_H
 
 #include "bind/bind.h"
+#include "data/element.h"
 #include "runtime/build.h"
 
 // Each registers its types and adds its functions to the table of `gpulua`, on top of the stack.
@@ -62,8 +63,8 @@ bool bind_run_custom_rules(lua_State *L, int policy, const char *stage, int subj
 // Raises `fp_policy` if the project's policy forbids foreign binaries.
 void bind_check_binaries_allowed(lua_State *L);
 
-// If the value at `index` is a typed scalar, such as gpu.f32(x), gives its type and copies its
-// bytes to the start of `bits`. Otherwise gives SCALAR_NONE.
-ScalarType bind_test_scalar(lua_State *L, int index, uint64_t *bits);
+// If the value at `index` is a typed scalar, such as gpu.f32(x), gives its type and sets
+// `bits`. Otherwise gives SCALAR_NONE.
+ScalarType bind_test_scalar(lua_State *L, int index, Element *bits);
 
 #endif

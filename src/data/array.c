@@ -62,7 +62,7 @@ void array_release(Array *array) {
   free(array);
 }
 
-void array_fill(Array *array, uint64_t bits) {
+void array_fill(Array *array, Element bits) {
   size_t size = scalar_size(array->layout.type), count = array->layout.count;
   char *data = array->data;
   for (size_t i = 0; i < count; i++)
@@ -75,13 +75,19 @@ bool array_convert(Array *to, const Array *from, Error *error) {
     memmove(to->data, from->data, layout_bytes(&to->layout));
     return true;
   }
-  size_t size = scalar_size(type);
-  for (size_t i = 0; i < to->layout.count; i++) {
-    uint64_t bits;
-    if (!element_encode(type, array_get(from, i), &bits)) {
+  size_t size = scalar_size(scalar_part(type));
+  if (scalar_parts(type) < scalar_parts(from->layout.type))
+    return FAIL(error, ERROR_USAGE, "%s cannot hold the imaginary parts of %s", scalar_name(type),
+                scalar_name(from->layout.type));
+  // A real number fills a whole complex element.
+  size *= scalar_parts(type) / scalar_parts(from->layout.type);
+  Array parts = array_parts(from);
+  for (size_t i = 0; i < parts.layout.count; i++) {
+    Element bits;
+    if (!element_encode(type, array_get(&parts, i), &bits)) {
       char what[32];
       snprintf(what, sizeof what, "element %zu", i + 1);
-      return element_misfit(type, array_get(from, i), what, error);
+      return element_misfit(type, array_get(&parts, i), what, error);
     }
     element_store(to->data, size, i, bits);
   }

@@ -27,7 +27,7 @@ Array *array_view(Array *array, size_t offset, const Layout *layout);
 Array *array_retain(Array *array);
 void array_release(Array *array);
 
-static inline uint64_t array_bits(const Array *array, size_t index) {
+static inline Element array_bits(const Array *array, size_t index) {
   return element_load(array->data, scalar_size(array->layout.type), index);
 }
 
@@ -35,7 +35,15 @@ static inline Number array_get(const Array *array, size_t index) {
   return element_decode(array->layout.type, array_bits(array, index));
 }
 
-void array_fill(Array *array, uint64_t bits);
+// Borrows the same bytes as a flat array of parts; see scalar_part.
+static inline Array array_parts(const Array *array) {
+  ScalarType type = array->layout.type;
+  return (Array){.data = array->data,
+                 .layout =
+                     layout_flat(scalar_part(type), array->layout.count * scalar_parts(type))};
+}
+
+void array_fill(Array *array, Element bits);
 // The counts are equal. Between equal types every bit is kept, and the arrays may overlap.
 bool array_convert(Array *to, const Array *from, Error *error);
 

@@ -3,47 +3,37 @@
 #include <math.h>
 
 typedef struct {
-  int fraction_bits, least_exponent;
-} FloatFormat;
-
-static const FloatFormat formats[] = {
-    [SCALAR_F16] = {10, -14},
-    [SCALAR_F32] = {23, -126},
-    [SCALAR_F64] = {52, -1022},
-};
-
-typedef struct {
   Comparison *result;
-  ScalarType type;
-  size_t size;
+  ScalarType type; // Of the parts, which are compared one by one.
+  size_t parts, last_mismatch;
   bool nan_bits;
   double error_sum, worst_error;
   size_t infinite_errors;
 } Tally;
 
 // Neighbouring values of a type have neighbouring ranks, and both zeros have rank 0.
-static WideInteger rank_of(ScalarType type, uint64_t bits) {
+static WideInteger rank_of(ScalarType type, Element bits) {
   WideInteger rank = 0;
   if (scalar_is_float(type)) {
-    uint64_t sign = (uint64_t)1 << (8 * scalar_size(type) - 1);
-    rank = bits & (sign - 1);
+    Element sign = (Element)1 << (8 * scalar_size(type) - 1);
+    rank = (WideInteger)(bits & (sign - 1));
     return bits & sign ? -rank : rank;
   }
   number_to_integer(element_decode(type, bits), &rank);
   return rank;
 }
 
-static double rank_distance(ScalarType type, uint64_t a, uint64_t b) {
+static double rank_distance(ScalarType type, Element a, Element b) {
   WideInteger difference = rank_of(type, a) - rank_of(type, b);
   return (double)(uint64_t)(difference < 0 ? -difference : difference);
 }
 
 static bool is_subnormal(ScalarType type, double value) {
-  return value != 0 && fabs(value) < ldexp(1, formats[type].least_exponent);
+  return value != 0 && fabs(value) < ldexp(1, 1 - scalar_most_exponent(type));
 }
 
 // Counts what changed between two floats whose bits differ, and gives their distance.
-static double float_change(Tally *tally, uint64_t actual_bits, uint64_t expected_bits) {
+static double float_change(Tally *tally, Element actual_bits, Element expected_bits) {
   Comparison *result = tally->result;
   double actual = element_decode(tally->type, actual_bits).real;
   double expected = element_decode(tally->type, expected_bits).real;
@@ -58,22 +48,21 @@ static double float_change(Tally *tally, uint64_t actual_bits, uint64_t expected
                                  : rank_distance(tally->type, actual_bits, expected_bits);
 }
 
-static bool are_equal_nans(const Tally *tally, uint64_t a, uint64_t b) {
+static bool are_equal_nans(const Tally *tally, Element a, Element b) {
   return !tally->nan_bits && scalar_is_float(tally->type) &&
          isnan(element_decode(tally->type, a).real) && isnan(element_decode(tally->type, b).real);
 }
 
 // In units of the spacing of the narrow type at the exact value.
 static double fractional_error(ScalarType type, double actual, double exact) {
-  int exponent = ilogb(exact);
-  if (exponent < formats[type].least_exponent)
-    exponent = formats[type].least_exponent;
-  return ldexp(fabs(actual - exact), formats[type].fraction_bits - exponent);
+  int exponent = ilogb(exact), least = 1 - scalar_most_exponent(type);
+  return ldexp(fabs(actual - exact),
+               scalar_rows[type].fraction_bits - (exponent < least ? least : exponent));
 }
 
 // `exact` is the wider value that `expected` was rounded from, or NULL.
-static void compare_element(Tally *tally, size_t index, uint64_t actual, uint64_t expected,
-                            const double *exact) {
+static void compare_part(Tally *tally, size_t index, Element actual, Element expected,
+                         const double *exact) {
   Comparison *result = tally->result;
   bool differs = actual != expected && !are_equal_nans(tally, actual, expected);
   double error = !differs                       ? 0
@@ -83,9 +72,14 @@ static void compare_element(Tally *tally, size_t index, uint64_t actual, uint64_
     double value = element_decode(tally->type, actual).real;
     error = isfinite(value) ? fractional_error(tally->type, value, *exact) : 0;
   }
-  if (differs && (result->mismatches++ == 0 || error > tally->worst_error)) {
-    result->worst = index;
-    tally->worst_error = error;
+  if (differs) {
+    size_t element = index / tally->parts;
+    if (result->mismatches == 0 || error > tally->worst_error) {
+      result->worst = element;
+      tally->worst_error = error;
+    }
+    result->mismatches += result->mismatches == 0 || element != tally->last_mismatch;
+    tally->last_mismatch = element;
   }
   if (error > result->max_ulp)
     result->max_ulp = error;
@@ -96,39 +90,43 @@ static void compare_element(Tally *tally, size_t index, uint64_t actual, uint64_
 }
 
 static void compare_alike(Tally *tally, const Array *actual, const Array *expected) {
-  for (size_t i = 0; i < actual->layout.count; i++) {
-    uint64_t a = element_load(actual->data, tally->size, i);
-    uint64_t b = element_load(expected->data, tally->size, i);
-    if (a != b)
-      compare_element(tally, i, a, b, NULL);
+  const size_t block = 256, size = scalar_size(tally->type), count = actual->layout.count;
+  for (size_t start = 0; start < count; start += block) {
+    size_t end = count - start < block ? count : start + block;
+    if (memcmp(actual->data + start * size, expected->data + start * size, (end - start) * size) !=
+        0)
+      for (size_t i = start; i < end; i++)
+        compare_part(tally, i, array_bits(actual, i), array_bits(expected, i), NULL);
   }
 }
 
 static void compare_with_wider(Tally *tally, const Array *actual, const Array *expected) {
   for (size_t i = 0; i < actual->layout.count; i++) {
     Number exact = array_get(expected, i);
-    uint64_t rounded = 0;
+    Element rounded = 0;
     element_encode(tally->type, exact, &rounded);
-    compare_element(tally, i, element_load(actual->data, tally->size, i), rounded, &exact.real);
+    compare_part(tally, i, array_bits(actual, i), rounded, &exact.real);
   }
 }
 
 bool compare_arrays(const Array *actual, const Array *expected, bool nan_bits, Comparison *result,
                     Error *error) {
   Layout wanted = actual->layout;
-  if (scalar_is_float(wanted.type) && expected->layout.type == SCALAR_F64)
-    wanted.type = SCALAR_F64;
+  Array parts = array_parts(actual), expected_parts = array_parts(expected);
+  size_t per_element = scalar_parts(wanted.type);
+  if (scalar_is_float(wanted.type) && expected_parts.layout.type == SCALAR_F64 &&
+      scalar_parts(expected->layout.type) == per_element)
+    wanted.type = expected->layout.type;
   if (!layout_match(&wanted, &expected->layout, "the expected array", error))
     return false;
 
-  ScalarType type = actual->layout.type;
   *result = (Comparison){.count = wanted.count};
-  Tally tally = {.result = result, .type = type, .size = scalar_size(type), .nan_bits = nan_bits};
-  if (wanted.type == type)
-    compare_alike(&tally, actual, expected);
+  Tally tally = {result, parts.layout.type, per_element, .nan_bits = nan_bits};
+  if (wanted.type == actual->layout.type)
+    compare_alike(&tally, &parts, &expected_parts);
   else
-    compare_with_wider(&tally, actual, expected);
-  if (result->count > tally.infinite_errors)
-    result->mean_ulp = tally.error_sum / (double)(result->count - tally.infinite_errors);
+    compare_with_wider(&tally, &parts, &expected_parts);
+  if (parts.layout.count > tally.infinite_errors)
+    result->mean_ulp = tally.error_sum / (double)(parts.layout.count - tally.infinite_errors);
   return true;
 }

@@ -38,30 +38,61 @@ WideInteger element_most(ScalarType type) {
   return UINT64_MAX >> (64 - 8 * scalar_size(type) + scalar_is_signed(type));
 }
 
-// An integer goes straight to f32: by way of a double it could be rounded twice.
-static float number_to_float(Number number) {
-  return number.kind == NUMBER_REAL     ? (float)number.real
-         : number.kind == NUMBER_SIGNED ? (float)number.integer
-                                        : (float)number.natural;
+// Bits that a double has no room for are folded into one that it has, so that rounding it to a
+// narrower float gives what rounding the integer would.
+static double double_to_narrow(Number number) {
+  if (number.kind == NUMBER_REAL)
+    return number.real;
+  const uint64_t low = 0x7ff;
+  bool is_negative = number.kind == NUMBER_SIGNED && number.integer < 0;
+  uint64_t size = is_negative ? -number.natural : number.natural;
+  if (size >> 53 && size & low)
+    size = (size & ~low) | (low + 1);
+  return is_negative ? -(double)size : (double)size;
 }
 
-bool element_encode(ScalarType type, Number number, uint64_t *bits) {
+// These two serve the float types that C lacks. The first rounds to nearest even.
+
+static uint64_t small_float_encode(ScalarType type, double value) {
+  int fraction_bits = scalar_rows[type].fraction_bits, most = scalar_most_exponent(type);
+  uint64_t sign = signbit(value) ? (uint64_t)1 << (8 * scalar_size(type) - 1) : 0;
+  uint64_t infinity = (uint64_t)(2 * most + 1) << fraction_bits;
+  if (isnan(value))
+    return sign | infinity | (uint64_t)1 << (fraction_bits - 1);
+  // Subnormals share the least normal exponent. A significand that rounds up to the next power of
+  // two carries into the exponent field, as it should.
+  int exponent = ilogb(value);
+  if (exponent < 1 - most)
+    exponent = 1 - most;
+  if (exponent > most)
+    return sign | infinity;
+  uint64_t significand = (uint64_t)nearbyint(ldexp(fabs(value), fraction_bits - exponent));
+  return sign | (((uint64_t)(exponent + most - 1) << fraction_bits) + significand);
+}
+
+static double small_float_decode(ScalarType type, uint64_t bits) {
+  int fraction_bits = scalar_rows[type].fraction_bits, most = scalar_most_exponent(type);
+  int field = (int)(bits >> fraction_bits) & (2 * most + 1), one = 1 << fraction_bits;
+  int fraction = (int)bits & (one - 1);
+  double size = field > 2 * most ? (fraction ? NAN : INFINITY)
+                : field == 0     ? ldexp(fraction, 1 - most - fraction_bits)
+                                 : ldexp(fraction + one, field - most - fraction_bits);
+  return bits >> (8 * scalar_size(type) - 1) ? -size : size;
+}
+
+bool element_encode(ScalarType type, Number number, Element *bits) {
+  type = scalar_part(type);
   if (type == SCALAR_F32) {
-    float single = number_to_float(number);
-    *bits = element_load(&single, sizeof single, 0);
+    *bits = element_load(&(float){(float)double_to_narrow(number)}, sizeof(float), 0);
   } else if (type == SCALAR_F64) {
-    double real = number_to_double(number);
-    *bits = element_load(&real, sizeof real, 0);
-  } else if (type == SCALAR_F16) {
-    *bits = half_from_double(number_to_double(number));
+    *bits = element_load(&(double){number_to_double(number)}, sizeof(double), 0);
+  } else if (scalar_is_float(type)) {
+    *bits = small_float_encode(type, double_to_narrow(number));
   } else {
-    WideInteger integer;
-    WideInteger most = element_most(type);
-    bool is_signed = scalar_is_signed(type);
-    if (!number_to_integer(number, &integer) || integer > most ||
-        integer < (is_signed ? -most - 1 : 0))
+    WideInteger integer, least = element_least(type), most = element_most(type);
+    if (!number_to_integer(number, &integer) || integer < least || integer > most)
       return false;
-    *bits = (uint64_t)integer & (uint64_t)(is_signed ? 2 * most + 1 : most);
+    *bits = (Element)(integer & (most - least));
   }
   return true;
 }
@@ -77,23 +108,27 @@ bool element_misfit(ScalarType type, Number number, const char *what, Error *err
   return false;
 }
 
-Number element_decode(ScalarType type, uint64_t bits) {
-  Number number = {.kind = NUMBER_REAL, .natural = bits};
+Number element_decode(ScalarType type, Element bits) {
+  Number number = {.kind = NUMBER_REAL, .natural = (uint64_t)bits};
   if (type == SCALAR_F32) {
     float single;
-    memcpy(&single, &bits, sizeof single);
+    memcpy(&single, &number.natural, sizeof single);
     number.real = single;
-  } else if (type == SCALAR_F16) {
-    number.real = half_to_double((uint16_t)bits);
   } else if (scalar_is_signed(type)) {
     uint64_t sign = (uint64_t)element_most(type) + 1;
-    number = (Number){.kind = NUMBER_SIGNED, .natural = (bits ^ sign) - sign};
-  } else if (type != SCALAR_F64) {
+    number = (Number){.kind = NUMBER_SIGNED, .natural = (number.natural ^ sign) - sign};
+  } else if (!scalar_is_float(type)) {
     number.kind = NUMBER_UNSIGNED;
+  } else if (type != SCALAR_F64) {
+    number.real = small_float_decode(type, number.natural);
   }
   return number;
 }
 
-void element_describe(ScalarType type, uint64_t bits, Text *out) {
-  describe(element_decode(type, bits), type == SCALAR_F16 ? 5 : type == SCALAR_F32 ? 9 : 17, out);
+void element_describe(ScalarType type, Element bits, Text *out) {
+  ScalarType part = scalar_part(type);
+  int digits = 2 + (int)((scalar_rows[part].fraction_bits + 1) * log10(2));
+  describe(element_decode(part, element_load(&bits, scalar_size(part), 0)), digits, out);
+  if (part != type)
+    text_format(out, "%+.*gi", digits, element_decode(part, bits >> 8 * scalar_size(part)).real);
 }

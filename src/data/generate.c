@@ -9,8 +9,8 @@ static uint64_t splitmix64(uint64_t *state) {
   return z ^ (z >> 31);
 }
 
-static uint64_t round_to(ScalarType type, double real) {
-  uint64_t bits = 0;
+static Element round_to(ScalarType type, double real) {
+  Element bits = 0;
   element_encode(type, (Number){.real = real}, &bits);
   return bits;
 }
@@ -18,7 +18,7 @@ static uint64_t round_to(ScalarType type, double real) {
 static bool integer_range(Array *array, Number start, Number step, Error *error) {
   ScalarType type = array->layout.type;
   size_t count = array->layout.count, size = scalar_size(type);
-  uint64_t bits;
+  Element bits;
   WideInteger first = 0, stride;
   if (!element_encode(type, start, &bits))
     return element_misfit(type, start, "the start", error);
@@ -53,7 +53,7 @@ static bool uniform_floats(Array *array, uint64_t state, double low, double high
                 scalar_name(type));
   for (size_t i = 0; i < array->layout.count;) {
     double fraction = (double)(splitmix64(&state) >> 11) * 0x1p-53;
-    uint64_t bits = round_to(type, low * (1 - fraction) + high * fraction);
+    Element bits = round_to(type, low * (1 - fraction) + high * fraction);
     double rounded = element_decode(type, bits).real;
     if (rounded >= low && rounded < high)
       element_store(array->data, size, i++, bits);
@@ -76,11 +76,12 @@ static bool uniform_integers(Array *array, uint64_t state, WideInteger low, Wide
   return true;
 }
 
-bool generate_uniform(Array *array, uint64_t seed, const uint64_t *low, const uint64_t *high,
+bool generate_uniform(Array *array, uint64_t seed, const Element *low, const Element *high,
                       Error *error) {
-  ScalarType type = array->layout.type;
+  Array parts = array_parts(array);
+  ScalarType type = parts.layout.type;
   if (scalar_is_float(type))
-    return uniform_floats(array, seed, low ? element_decode(type, *low).real : 0,
+    return uniform_floats(&parts, seed, low ? element_decode(type, *low).real : 0,
                           high ? element_decode(type, *high).real : 1, error);
   WideInteger least = element_least(type), most = element_most(type);
   if (low)
@@ -91,7 +92,7 @@ bool generate_uniform(Array *array, uint64_t seed, const uint64_t *low, const ui
 }
 
 void generate_bits(Array *array, uint64_t seed) {
-  size_t size = scalar_size(array->layout.type);
-  for (size_t i = 0; i < array->layout.count; i++)
-    element_store(array->data, size, i, splitmix64(&seed));
+  Array parts = array_parts(array);
+  for (size_t i = 0; i < parts.layout.count; i++)
+    element_store(parts.data, scalar_size(parts.layout.type), i, splitmix64(&seed));
 }

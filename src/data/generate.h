@@ -6,8 +6,8 @@
 #include "data/array.h"
 
 bool generate_range(Array *array, Number start, Number step, Error *error);
-// The bounds are elements of the array's type, or NULL for the defaults.
-bool generate_uniform(Array *array, uint64_t seed, const uint64_t *low, const uint64_t *high,
+// The bounds are of the type of the array's parts, or NULL for the defaults.
+bool generate_uniform(Array *array, uint64_t seed, const Element *low, const Element *high,
                       Error *error);
 void generate_bits(Array *array, uint64_t seed);
 

@@ -4,12 +4,6 @@
 #define MAGIC_SIZE (sizeof MAGIC - 1)
 #define DATA_ALIGNMENT 64
 
-static const char *const dtypes[SCALAR_COUNT] = {
-    [SCALAR_F16] = "f2", [SCALAR_F32] = "f4", [SCALAR_F64] = "f8", [SCALAR_I8] = "i1",
-    [SCALAR_I16] = "i2", [SCALAR_I32] = "i4", [SCALAR_I64] = "i8", [SCALAR_U8] = "u1",
-    [SCALAR_U16] = "u2", [SCALAR_U32] = "u4", [SCALAR_U64] = "u8",
-};
-
 // Each of these takes a cursor into a string that ends with a NUL.
 
 static void skip_spaces(const char **next) {
@@ -71,8 +65,8 @@ static bool parse_dtype(const char **next, NpyHeader *header, Error *error) {
     return malformed(error);
   header->big_endian = dtype[0] == '>';
   const char *code = dtype + (strspn(dtype, "<>|=") > 0);
-  for (ScalarType type = SCALAR_F16; type < SCALAR_COUNT; type++)
-    if (strcmp(code, dtypes[type]) == 0) {
+  for (ScalarType type = SCALAR_FIRST; type < SCALAR_COUNT; type++)
+    if (strcmp(code, scalar_rows[type].dtype) == 0) {
       header->layout.type = type;
       return true;
     }
@@ -149,7 +143,7 @@ bool npy_header_parse(const char *bytes, size_t size, NpyHeader *header, Error *
     return FAIL(error, ERROR_USAGE, "it has version %u.%u of the .npy format, not 1.0, 2.0 or 3.0",
                 major, minor);
   size_t width = major == 1 ? 2 : 4, start = MAGIC_SIZE + 2 + width;
-  size_t length = element_load(bytes + MAGIC_SIZE + 2, width, 0);
+  size_t length = (size_t)element_load(bytes + MAGIC_SIZE + 2, width, 0);
   header->data_offset = start + length;
   if (header->data_offset > size)
     return size < NPY_MAX_HEADER ? truncated(error)
@@ -164,7 +158,7 @@ bool npy_header_parse(const char *bytes, size_t size, NpyHeader *header, Error *
 void npy_header_format(const Layout *layout, Text *out) {
   Text dictionary = {0};
   text_format(&dictionary, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-              scalar_size(layout->type) == 1 ? '|' : '<', dtypes[layout->type]);
+              scalar_size(layout->type) == 1 ? '|' : '<', scalar_rows[layout->type].dtype);
   for (size_t i = 0; i < layout->rank; i++)
     text_format(&dictionary, "%s%zu", i ? ", " : "", layout->lengths[i]);
   text_add(&dictionary, layout->rank == 1 ? ",), }" : "), }");

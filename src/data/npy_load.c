@@ -88,10 +88,11 @@ static bool read_transposed(int file, const NpyHeader *header, Array *array, Err
 }
 
 static void swap_bytes(Array *array) {
-  size_t size = scalar_size(array->layout.type);
-  for (size_t i = 0; i < array->layout.count; i++)
-    element_store(array->data, size, i,
-                  __builtin_bswap64(element_load(array->data, size, i)) >> (64 - 8 * size));
+  Array parts = array_parts(array);
+  size_t size = scalar_size(parts.layout.type);
+  for (size_t i = 0; i < parts.layout.count; i++)
+    element_store(parts.data, size, i,
+                  __builtin_bswap64((uint64_t)array_bits(&parts, i)) >> (64 - 8 * size));
 }
 
 static bool read_header(int file, NpyHeader *header, Error *error) {

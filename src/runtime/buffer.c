@@ -147,7 +147,7 @@ bool buffer_write(Buffer *buffer, const void *host, Error *error) {
          lane->runtime->write(lane->queue, home_memory(buffer), buffer->offset, host, bytes, error);
 }
 
-bool buffer_fill(Buffer *buffer, uint64_t bits, DeviceTimer **timer, Error *error) {
+bool buffer_fill(Buffer *buffer, Element bits, DeviceTimer **timer, Error *error) {
   const Lane *lane = home_lane(buffer);
   size_t bytes = layout_bytes(&buffer->layout);
   return bytes == 0 || lane->runtime->fill(lane->queue, home_memory(buffer), buffer->offset, bytes,

@@ -42,7 +42,7 @@ bool buffer_read(const Buffer *buffer, void *host, Error *error);
 bool buffer_write(Buffer *buffer, const void *host, Error *error);
 
 // `timer` may be NULL. It is left alone when there is nothing to do.
-bool buffer_fill(Buffer *buffer, uint64_t bits, DeviceTimer **timer, Error *error);
+bool buffer_fill(Buffer *buffer, Element bits, DeviceTimer **timer, Error *error);
 bool buffer_check_copy(const Buffer *to, const Buffer *from, Error *error);
 // The two have passed buffer_check_copy.
 bool buffer_copy(Buffer *to, Buffer *from, DeviceTimer **timer, Error *error);

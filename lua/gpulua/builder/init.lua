@@ -1,6 +1,7 @@
 -- The program builder. It only assembles text: screening and caching are those of any build.
 
 local class = require "gpulua.class"
+local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local operator = require "gpulua.builder.operator"
 
@@ -17,24 +18,6 @@ local operator = require "gpulua.builder.operator"
 
 local PRELUDE = { name = "builder prelude", text = "#include <gpulua.h>\n" }
 
--- Only programs that use f16 get it: CUDA's header is slow, and OpenCL's extension is optional.
-local HALF_PRELUDE = {
-  name = "f16 support",
-  text = [[
-#if defined(GPU_CUDA)
-#include <cuda_fp16.h>
-#define gpu_f16 __half
-#elif defined(GPU_HIP)
-#define gpu_f16 _Float16
-#else
-#ifdef cl_khr_fp16
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
-#endif
-#define gpu_f16 half
-#endif
-]],
-}
-
 local builder = {}
 local methods = {}
 
@@ -47,16 +30,17 @@ local Builder = class {
 }
 
 ---@param state gpulua.BuilderState
+---@param type string
 ---@return boolean
-local function uses_half(state)
+local function uses_type(state, type)
   for _, value in pairs(state.defines) do
-    if value == "gpu_f16" then
+    if value == "gpu_" .. type then
       return true
     end
   end
   for _, entry in ipairs(state.operators) do
     local op = entry.operator
-    if op.a == "f16" or op.b == "f16" or op.result == "f16" then
+    if op.a == type or op.b == type or op.result == type then
       return true
     end
   end
@@ -69,7 +53,15 @@ local function make_program(state)
   if not state.source then
     errors.usage("the builder has no source; call set_source first")
   end
-  local sources = { PRELUDE, uses_half(state) and HALF_PRELUDE or nil }
+  local sources = { PRELUDE }
+  -- Only a program that uses a type gets its header: CUDA's are slow, and OpenCL's extensions are
+  -- optional.
+  for _, type in ipairs(core.element_types) do
+    local text = core.embedded("types/" .. type .. ".h")
+    if text and uses_type(state, type) then
+      sources[#sources + 1] = { name = type .. " support", text = text }
+    end
+  end
   for _, entry in ipairs(state.operators) do
     local text = operator.source(entry.operator, entry.name)
     sources[#sources + 1] = { name = "operator " .. entry.name, text = text }

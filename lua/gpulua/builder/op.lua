@@ -1,5 +1,6 @@
 -- `gpu.op`: the makers of operators, and the stock set.
 
+local core = require "gpulua.core"
 local operator = require "gpulua.builder.operator"
 
 local op = {}
@@ -31,7 +32,8 @@ local stock = {
 for name, row in pairs(stock) do
   op[name] = function(types)
     local a, b = operator.check_types(row[1], types)
-    local has_float = a:find("^f") or (b and b:find("^f"))
+    local has_float = core.element_types[a].kind == "float"
+      or core.element_types[b or a].kind == "float"
     return operator.new(row[1], types, has_float and row[3] or row[2])
   end
 end

@@ -6,8 +6,6 @@ local errors = require "gpulua.errors"
 
 local operator = {}
 
-local scalar_types = { "f16", "f32", "f64", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64" }
-
 local Operator = class {
   name = "operator",
   methods = {},
@@ -23,13 +21,15 @@ local Operator = class {
 ---@param what string
 ---@return string
 function operator.check_scalar_type(name, what)
-  for _, known in ipairs(scalar_types) do
-    if name == known then
-      return name
-    end
-  end
   errors.check_type(name, what, "string")
-  errors.usage("%s must be one of %s, not '%s'", what, table.concat(scalar_types, ", "), name)
+  if not core.element_types[name] then
+    errors.usage(
+      "%s must be one of %s, not '%s'",
+      what,
+      table.concat(core.element_types, ", "),
+      name
+    )
+  end
   return name
 end
 

@@ -3,31 +3,19 @@
 
 #include <string.h>
 
-static const struct {
-  const char *name;
-  ScalarType scalar;
-} scalars[] = {
-    {"half", SCALAR_F16},           {"float", SCALAR_F32},
-    {"double", SCALAR_F64},         {"char", SCALAR_I8},
-    {"short", SCALAR_I16},          {"int", SCALAR_I32},
-    {"long", SCALAR_I64},           {"uchar", SCALAR_U8},
-    {"ushort", SCALAR_U16},         {"uint", SCALAR_U32},
-    {"ulong", SCALAR_U64},          {"unsigned char", SCALAR_U8},
-    {"unsigned short", SCALAR_U16}, {"unsigned int", SCALAR_U32},
-    {"unsigned long", SCALAR_U64},
-};
-
 // Drivers give a typedef's own name, which leaves the type unknown.
 static void read_type(Param *param) {
   static const char *const widths[] = {"", "2", "3", "4", "8", "16"};
   char *name = mem_substring(param->type_name, strcspn(param->type_name, "*"));
-  for (size_t i = 0; i < COUNT_OF(scalars); i++)
-    for (size_t k = 0; k < COUNT_OF(widths); k++)
-      if (starts_with(name, scalars[i].name) &&
-          strcmp(name + strlen(scalars[i].name), widths[k]) == 0) {
-        param->scalar = scalars[i].scalar;
-        param->lanes = k ? (uint32_t)strtoul(widths[k], NULL, 10) : 1;
-      }
+  for (ScalarType type = SCALAR_FIRST; type < SCALAR_COUNT; type++)
+    for (size_t i = 0; i < SCALAR_SPELLINGS; i++) {
+      const char *stem = scalar_rows[type].opencl[i];
+      for (size_t k = 0; stem && starts_with(name, stem) && k < COUNT_OF(widths); k++)
+        if (strcmp(name + strlen(stem), widths[k]) == 0) {
+          param->scalar = type;
+          param->lanes = k ? (uint32_t)strtoul(widths[k], NULL, 10) : 1;
+        }
+    }
   free(name);
 }
 

@@ -1,6 +1,5 @@
 #include "backends/rtc/signature.h"
 
-#include <limits.h>
 #include <string.h>
 
 extern char *demangle(const char *mangled, char *buffer, size_t *size,
@@ -8,29 +7,6 @@ extern char *demangle(const char *mangled, char *buffer, size_t *size,
 
 #define ANONYMOUS "(anonymous namespace)::"
 #define HIP_VECTOR "HIP_vector_type<"
-
-// Each type's C++ name, and the stem of its vector types' names.
-static const struct {
-  const char *name, *stem;
-  ScalarType scalar;
-} types[] = {
-    {"float", "float", SCALAR_F32},
-    {"double", "double", SCALAR_F64},
-    {"__half", "__half", SCALAR_F16},
-    {"half", NULL, SCALAR_F16},
-    {"bool", NULL, SCALAR_U8},
-    {"char", NULL, CHAR_MIN < 0 ? SCALAR_I8 : SCALAR_U8}, // Kernels follow the host.
-    {"signed char", "char", SCALAR_I8},
-    {"unsigned char", "uchar", SCALAR_U8},
-    {"short", "short", SCALAR_I16},
-    {"unsigned short", "ushort", SCALAR_U16},
-    {"int", "int", SCALAR_I32},
-    {"unsigned int", "uint", SCALAR_U32},
-    {"long", "long", SCALAR_I64},
-    {"unsigned long", "ulong", SCALAR_U64},
-    {"long long", "longlong", SCALAR_I64},
-    {"unsigned long long", "ulonglong", SCALAR_U64},
-};
 
 // What follows `prefix` in `text`, or NULL.
 static const char *after(const char *text, const char *prefix) {
@@ -43,15 +19,17 @@ static uint32_t lanes_before(const char *text, const char *ending) {
 }
 
 static ScalarType parse_type(const char *type, uint32_t *lanes) {
-  for (size_t i = 0; i < COUNT_OF(types); i++) {
-    *lanes = strcmp(type, types[i].name) == 0;
-    if (!*lanes)
-      *lanes = lanes_before(after(type, types[i].stem), "");
-    if (!*lanes)
-      *lanes = lanes_before(after(after(after(type, HIP_VECTOR), types[i].name), ", "), "u>");
-    if (*lanes)
-      return types[i].scalar;
-  }
+  for (ScalarType scalar = SCALAR_FIRST; scalar < SCALAR_COUNT; scalar++)
+    for (size_t i = 0; i < SCALAR_SPELLINGS; i++) {
+      const char *name = scalar_rows[scalar].cpp[i];
+      *lanes = name && strcmp(type, name) == 0;
+      if (!*lanes)
+        *lanes = lanes_before(after(type, scalar_rows[scalar].cpp_vectors[i]), "");
+      if (!*lanes)
+        *lanes = lanes_before(after(after(after(type, HIP_VECTOR), name), ", "), "u>");
+      if (*lanes)
+        return scalar;
+    }
   return SCALAR_NONE;
 }
 

@@ -106,28 +106,24 @@ bool stream_copy(DeviceQueue *handle, DeviceMemory *to, size_t to_offset, Device
   return timer_end(queue, timer, status, "copy a buffer", error);
 }
 
-// No driver fills with more than four bytes. This writes one element, then doubles what is there.
-static int fill_pairs(const Queue *queue, char *start, size_t size, const uint32_t words[2]) {
-  const StreamApi *api = queue->api;
-  int status = api->fill32(start, words[0], 1, queue->stream);
-  if (status == STREAM_OK)
-    status = api->fill32(start + sizeof words[0], words[1], 1, queue->stream);
-  for (size_t done = 2 * sizeof words[0]; done < size && status == STREAM_OK; done *= 2)
-    status = api->copy(start + done, start, done < size - done ? done : size - done, queue->stream);
-  return status;
-}
-
 static int fill(const Queue *queue, char *start, size_t size, const void *pattern,
                 size_t pattern_size) {
-  uint32_t words[2] = {0};
+  const StreamApi *api = queue->api;
+  uint32_t words[4] = {0};
   memcpy(words, pattern, pattern_size);
   if (pattern_size == 1)
-    return queue->api->fill8(start, (unsigned char)words[0], size, queue->stream);
+    return api->fill8(start, (unsigned char)words[0], size, queue->stream);
   if (pattern_size == 2)
-    return queue->api->fill16(start, (unsigned short)words[0], size / 2, queue->stream);
-  if (pattern_size == 4 || words[0] == words[1])
-    return queue->api->fill32(start, words[0], size / 4, queue->stream);
-  return fill_pairs(queue, start, size, words);
+    return api->fill16(start, (unsigned short)words[0], size / 2, queue->stream);
+  if (memcmp(words, words + 1, pattern_size - 4) == 0)
+    return api->fill32(start, words[0], size / 4, queue->stream);
+  // No driver fills with more than four bytes. This writes one element, then doubles what is there.
+  int status = STREAM_OK;
+  for (size_t i = 0; i < pattern_size / 4 && status == STREAM_OK; i++)
+    status = api->fill32(start + 4 * i, words[i], 1, queue->stream);
+  for (size_t done = pattern_size; done < size && status == STREAM_OK; done *= 2)
+    status = api->copy(start + done, start, done < size - done ? done : size - done, queue->stream);
+  return status;
 }
 
 bool stream_fill(DeviceQueue *handle, DeviceMemory *to, size_t offset, size_t size,

@@ -7,7 +7,7 @@
 #include <string.h>
 
 static void write_define_value(lua_State *L, const char *name, Text *out) {
-  uint64_t bits = 0;
+  Element bits = 0;
   ScalarType type = bind_test_scalar(L, -1, &bits);
   if (type != SCALAR_NONE) {
     literal_write(out, type, &bits);

@@ -165,6 +165,7 @@ static size_t check_position(lua_State *L, const Array *array) {
 
 static int method_bits(lua_State *L) {
   const Array *array = self(L);
+  bind_check_bits_type(L, array->layout.type);
   lua_pushinteger(L, (lua_Integer)array_bits(array, check_position(L, array)));
   return 1;
 }
@@ -176,14 +177,15 @@ static int method_bytes(lua_State *L) {
 }
 
 static int method_totable(lua_State *L) {
-  size_t count = self(L)->layout.count;
+  Array **held = bind_array_scope(L, 1);
+  const Array *array = *held = array_retain(self(L));
+  size_t count = array->layout.count;
   Error error = {0};
   if (count > INT_MAX)
     bind_fail(L, ERROR_LIMIT, "%zu elements are too many for a Lua table", count);
   if (!host_memory_holds(count, TABLE_SLOT_BYTES, &error))
     bind_raise(L, &error);
   lua_createtable(L, (int)count, 0);
-  const Array *array = self(L);
   for (size_t i = 0; i < count; i++) {
     bind_push_element(L, array->layout.type, array_bits(array, i));
     lua_rawseti(L, -2, (lua_Integer)i + 1);
@@ -221,8 +223,9 @@ static int method_random(lua_State *L) {
   Array *array = self(L);
   uint64_t seed = check_seed(L);
   bool has_low = !lua_isnoneornil(L, 3), has_high = !lua_isnoneornil(L, 4);
-  uint64_t low = has_low ? bind_check_element(L, 3, array->layout.type, "low") : 0;
-  uint64_t high = has_high ? bind_check_element(L, 4, array->layout.type, "high") : 0;
+  ScalarType part = scalar_part(array->layout.type);
+  Element low = has_low ? bind_check_element(L, 3, part, "low") : 0;
+  Element high = has_high ? bind_check_element(L, 4, part, "high") : 0;
   Error error = {0};
   bool ok = generate_uniform(array, seed, has_low ? &low : NULL, has_high ? &high : NULL, &error);
   return bind_self_or_raise(L, ok, &error);

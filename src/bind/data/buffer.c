@@ -56,7 +56,7 @@ static int method_write(lua_State *L) {
 
 static int method_fill(lua_State *L) {
   Buffer *buffer = self(L);
-  uint64_t bits = bind_check_element(L, 2, buffer->layout.type, "the value");
+  Element bits = bind_check_element(L, 2, buffer->layout.type, "the value");
   Error error = {0};
   return bind_self_or_raise(L, buffer_fill(buffer, bits, NULL, &error), &error);
 }

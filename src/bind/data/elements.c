@@ -5,9 +5,40 @@
 
 ScalarType bind_check_scalar_type(lua_State *L, int index, const char *what) {
   const char *names[SCALAR_COUNT] = {0};
-  for (ScalarType type = SCALAR_F16; type < SCALAR_COUNT; type++)
-    names[type - SCALAR_F16] = scalar_name(type);
-  return (ScalarType)(SCALAR_F16 + bind_check_choice(L, index, what, names));
+  for (ScalarType type = SCALAR_FIRST; type < SCALAR_COUNT; type++)
+    names[type - SCALAR_FIRST] = scalar_name(type);
+  return (ScalarType)(SCALAR_FIRST + bind_check_choice(L, index, what, names));
+}
+
+// SCALAR_NONE if no integer is that wide.
+static ScalarType bits_type(ScalarType type) {
+  for (ScalarType bits = SCALAR_FIRST; bits < SCALAR_COUNT; bits++)
+    if (scalar_rows[bits].kind == KIND_UNSIGNED && scalar_size(bits) == scalar_size(type))
+      return bits;
+  return SCALAR_NONE;
+}
+
+ScalarType bind_check_bits_type(lua_State *L, ScalarType type) {
+  if (!bits_type(type))
+    bind_usage(L, "the bits of %s do not fit an integer; view the array as u64", scalar_name(type));
+  return bits_type(type);
+}
+
+// Sets `element_types` in "gpulua.core".
+void bind_open_elements(lua_State *L) {
+  static const char *const kinds[] = {"unsigned", "signed", "float"};
+  bind_push_core(L);
+  luaL_getsubtable(L, -1, "element_types");
+  for (ScalarType type = SCALAR_FIRST; type < SCALAR_COUNT; type++) {
+    lua_pushstring(L, scalar_name(type));
+    lua_rawseti(L, -2, type);
+    luaL_getsubtable(L, -1, scalar_name(type));
+    bind_set_integer(L, "size", (lua_Integer)scalar_size(type));
+    bind_set_string(L, "kind", scalar_parts(type) > 1 ? "complex" : kinds[scalar_rows[type].kind]);
+    bind_set_string(L, "bits", bits_type(type) ? scalar_name(bits_type(type)) : NULL);
+    lua_pop(L, 1);
+  }
+  lua_pop(L, 2);
 }
 
 Number bind_to_number(lua_State *L, int index) {
@@ -17,7 +48,7 @@ Number bind_to_number(lua_State *L, int index) {
 }
 
 // Lua has no unsigned integers, so a u64 takes the bits of a signed one.
-static bool test_element(lua_State *L, int index, ScalarType type, uint64_t *bits) {
+static bool test_element(lua_State *L, int index, ScalarType type, Element *bits) {
   if (lua_type(L, index) != LUA_TNUMBER)
     return bind_test_scalar(L, index, bits) == type;
   Number number = bind_to_number(L, index);
@@ -26,8 +57,8 @@ static bool test_element(lua_State *L, int index, ScalarType type, uint64_t *bit
   return element_encode(type, number, bits);
 }
 
-uint64_t bind_check_element(lua_State *L, int index, ScalarType type, const char *what) {
-  uint64_t bits = 0;
+Element bind_check_element(lua_State *L, int index, ScalarType type, const char *what) {
+  Element bits = 0;
   if (test_element(L, index, type, &bits))
     return bits;
   if (lua_type(L, index) == LUA_TNUMBER) {
@@ -60,7 +91,7 @@ typedef struct {
 } ListReader;
 
 static void read_element(lua_State *L, const ListReader *reader, size_t position) {
-  uint64_t bits = 0;
+  Element bits = 0;
   if (!test_element(L, -1, reader->written_as, &bits)) {
     char what[32];
     snprintf(what, sizeof what, "element %zu", position + 1);
@@ -90,10 +121,8 @@ static void read_list(lua_State *L, const ListReader *reader, size_t depth, size
 }
 
 void bind_read_lists(lua_State *L, int index, Array *array, bool as_bits) {
-  static const ScalarType patterns[] = {
-      [1] = SCALAR_U8, [2] = SCALAR_U16, [4] = SCALAR_U32, [8] = SCALAR_U64};
-  size_t size = scalar_size(array->layout.type);
-  ListReader reader = {array, as_bits ? patterns[size] : array->layout.type, size};
+  ScalarType type = array->layout.type;
+  ListReader reader = {array, as_bits ? bind_check_bits_type(L, type) : type, scalar_size(type)};
   luaL_checkstack(L, 2 * LAYOUT_MAX_RANK + LUA_MINSTACK, NULL);
   lua_pushvalue(L, index);
   read_list(L, &reader, 0, 0);

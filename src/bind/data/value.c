@@ -10,7 +10,7 @@ Value *bind_test_value(lua_State *L, int index) {
   return value || bind_type_name(L, index) != null_type.name ? value : &null_value;
 }
 
-ScalarType bind_test_scalar(lua_State *L, int index, uint64_t *bits) {
+ScalarType bind_test_scalar(lua_State *L, int index, Element *bits) {
   const Value *value = bind_test(L, index, &value_type);
   if (!value || value->kind != VALUE_SCALAR)
     return SCALAR_NONE;
@@ -18,7 +18,12 @@ ScalarType bind_test_scalar(lua_State *L, int index, uint64_t *bits) {
   return value->type;
 }
 
-void bind_push_element(lua_State *L, ScalarType type, uint64_t bits) {
+void bind_push_element(lua_State *L, ScalarType type, Element bits) {
+  if (scalar_parts(type) > 1) {
+    void **slot = bind_new(L, &value_type);
+    *slot = value_of_elements(type, &bits, 1);
+    return;
+  }
   Number number = element_decode(type, bits);
   if (number.kind == NUMBER_REAL)
     lua_pushnumber(L, number.real);
@@ -43,20 +48,18 @@ static int field_type(lua_State *L) {
   return 1;
 }
 
-static uint64_t lane_bits(const Value *value, size_t lane) {
-  return element_load(value->bytes, scalar_size(value->type), lane);
-}
-
 static int field_value(lua_State *L) {
-  if (self(L)->kind == VALUE_VEC)
-    lua_createtable(L, (int)self(L)->lanes, 0);
+  size_t count = self(L)->lanes * scalar_parts(self(L)->type);
+  if (count > 1)
+    lua_createtable(L, (int)count, 0);
   const Value *value = self(L);
-  for (size_t i = 0; i < value->lanes; i++) {
-    bind_push_element(L, value->type, lane_bits(value, i));
-    if (value->kind == VALUE_VEC)
+  ScalarType part = scalar_part(value->type);
+  for (size_t i = 0; i < count; i++) {
+    bind_push_element(L, part, element_load(value->bytes, scalar_size(part), i));
+    if (count > 1)
       lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
-  return value->lanes > 0;
+  return count > 0;
 }
 
 static int field_size(lua_State *L) {
@@ -73,7 +76,7 @@ static void describe(const void *object, Text *out) {
   value_describe_type(value, out);
   for (size_t i = 0; i < value->lanes; i++) {
     text_add(out, i ? ", " : "(");
-    element_describe(value->type, lane_bits(value, i), out);
+    element_describe(value->type, element_load(value->bytes, scalar_size(value->type), i), out);
   }
   text_add(out, value->lanes ? ")" : "");
 }

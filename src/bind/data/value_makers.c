@@ -5,8 +5,12 @@
 
 static int gpu_scalar(lua_State *L) {
   ScalarType type = (ScalarType)lua_tointeger(L, lua_upvalueindex(1));
-  void **slot = bind_result(L, 1, &value_type);
-  uint64_t bits = bind_check_element(L, 1, type, "the value");
+  void **slot = bind_result(L, 2, &value_type);
+  ScalarType part = scalar_part(type);
+  bool is_pair = part != type && !lua_isnil(L, 2);
+  Element bits = bind_check_element(L, 1, is_pair ? part : type, "the value");
+  if (is_pair)
+    bits |= bind_check_element(L, 2, part, "the imaginary part") << 8 * scalar_size(part);
   *slot = value_of_elements(type, &bits, 1);
   return 1;
 }
@@ -28,7 +32,7 @@ static int gpu_vec(lua_State *L) {
   size_t lanes = gather(L, 2, "the elements");
   if (lanes < 2 || (lanes > 4 && lanes != 8 && lanes != MOST_LANES))
     bind_usage(L, "a vec has 2, 3, 4, 8 or 16 elements, not %zu", lanes);
-  uint64_t elements[MOST_LANES];
+  Element elements[MOST_LANES];
   for (size_t i = 0; i < lanes; i++) {
     lua_rawgeti(L, 2, (lua_Integer)i + 1);
     elements[i] = bind_check_element(L, 3, type, "each element");
@@ -85,7 +89,7 @@ void bind_open_value_makers(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"vec", gpu_vec}, {"struct", gpu_struct}, {"shared", gpu_shared}, {0}};
   luaL_setfuncs(L, functions, 0);
-  for (ScalarType type = SCALAR_F16; type < SCALAR_COUNT; type++) {
+  for (ScalarType type = SCALAR_FIRST; type < SCALAR_COUNT; type++) {
     lua_pushinteger(L, type);
     lua_pushcclosure(L, gpu_scalar, 1);
     lua_setfield(L, -2, scalar_name(type));

@@ -1,6 +1,7 @@
 #include "bind/launch/launch.h"
 
 void bind_open_launch(lua_State *L) {
+  bind_open_elements(L);
   bind_open_value(L);
   bind_open_value_makers(L);
   bind_open_array(L);

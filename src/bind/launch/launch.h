@@ -11,6 +11,7 @@
 extern const BindType array_type, buffer_type, image_type, sampler_type, value_type, kernel_type;
 
 // Like those of bind/types.h.
+void bind_open_elements(lua_State *L);
 void bind_open_array(lua_State *L);
 void bind_open_compare(lua_State *L);
 void bind_open_buffer(lua_State *L);
@@ -38,10 +39,12 @@ static inline int bind_self_or_raise(lua_State *L, bool ok, Error *error) {
 // --- bind/data/elements.c
 
 ScalarType bind_check_scalar_type(lua_State *L, int index, const char *what);
+// The unsigned type that holds the bit patterns of `type`.
+ScalarType bind_check_bits_type(lua_State *L, ScalarType type);
 // The value at `index` is a number.
 Number bind_to_number(lua_State *L, int index);
 // The bits of a number or typed scalar, as an element of that type.
-uint64_t bind_check_element(lua_State *L, int index, ScalarType type, const char *what);
+Element bind_check_element(lua_State *L, int index, ScalarType type, const char *what);
 
 // Adds the lengths of the nested lists at `index` to an empty layout.
 void bind_measure_lists(lua_State *L, int index, Layout *layout);
@@ -74,7 +77,8 @@ int bind_read_method(lua_State *L, const Layout *(*layout_of_self)(lua_State *L)
 
 // The typed value or gpu.null at `index`, or NULL.
 Value *bind_test_value(lua_State *L, int index);
-void bind_push_element(lua_State *L, ScalarType type, uint64_t bits);
+// Pushes a number; or, for a complex type, a typed scalar, which can run a finalizer.
+void bind_push_element(lua_State *L, ScalarType type, Element bits);
 
 // --- bind/launch/call.c
 

@@ -44,7 +44,7 @@ static int method_copy(lua_State *L) {
 static int method_fill(lua_State *L) {
   Sequence *sequence = self(L);
   Buffer *to = bind_check(L, 2, &buffer_type, "the destination");
-  uint64_t bits = bind_check_element(L, 3, to->layout.type, "the value");
+  Element bits = bind_check_element(L, 3, to->layout.type, "the value");
   Error error = {0};
   return give_step(L, sequence_add_fill(sequence, to, bits, &error), &error);
 }

@@ -1,7 +1,8 @@
 #include "compile/source/literal.h"
 
+#include "data/element.h"
+
 #include <inttypes.h>
-#include <string.h>
 
 // printf's %a would write the locale's decimal point.
 static void write_float(Text *out, uint64_t bits, int exponent_bits, int fraction_bits,
@@ -39,20 +40,22 @@ void literal_write_integer(Text *out, int64_t value) {
 }
 
 void literal_write(Text *out, ScalarType type, const void *bits) {
-  size_t size = scalar_size(type);
-  uint64_t value = 0;
-  memcpy(&value, bits, size);
-  if (type == SCALAR_F16) {
-    float widened = (float)half_to_double((uint16_t)value);
-    literal_write(out, SCALAR_F32, &widened);
-  } else if (type == SCALAR_F32) {
+  ScalarType part = scalar_part(type);
+  size_t size = scalar_size(part);
+  uint64_t value = (uint64_t)element_load(bits, size, 0);
+  Number number = element_decode(part, value);
+  if (part == SCALAR_F32)
     write_float(out, value, 8, 23, "f");
-  } else if (type == SCALAR_F64) {
+  else if (part == SCALAR_F64)
     write_float(out, value, 11, 52, "");
-  } else if (scalar_is_signed(type)) {
-    uint64_t sign = UINT64_C(1) << (size * 8 - 1);
-    write_signed(out, (int64_t)((value ^ sign) - sign), size == 8 ? "L" : "");
-  } else {
+  else if (number.kind == NUMBER_REAL)
+    literal_write(out, SCALAR_F32, &(float){(float)number.real});
+  else if (number.kind == NUMBER_SIGNED)
+    write_signed(out, number.integer, size == 8 ? "L" : "");
+  else
     text_format(out, "%" PRIu64 "%s", value, size == 8 ? "UL" : size == 4 ? "U" : "");
+  if (part != type) {
+    text_add(out, ", ");
+    literal_write(out, part, (const char *)bits + size);
   }
 }

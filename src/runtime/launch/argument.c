@@ -121,7 +121,7 @@ static bool mismatch(const Destination *to, const Argument *argument, Error *err
   return name_parameter(to, error);
 }
 
-static bool bind_number(const Destination *to, const Argument *argument, Arg *arg, uint64_t *bits,
+static bool bind_number(const Destination *to, const Argument *argument, Arg *arg, Element *bits,
                         Error *error) {
   const Param *param = param_of(to);
   if (param->kind != PARAM_VALUE || param->scalar == SCALAR_NONE || param->lanes > 1)
@@ -141,11 +141,16 @@ static bool takes_pointer(const Param *param) {
          (param->kind == PARAM_UNKNOWN && (param->size == 0 || param->size == sizeof(void *)));
 }
 
+// A vector of two parts, such as double2, is how many kernels spell a complex number.
+static bool is_complex_of(const Param *param, ScalarType type) {
+  return param->lanes == 2 && param->scalar == scalar_rows[type].part;
+}
+
 // The size in which a scalar, vector or struct is passed to the parameter; 0 if it does not fit.
 static size_t size_by_value(const Param *param, const Value *value) {
   if (param->kind != PARAM_VALUE && param->kind != PARAM_UNKNOWN)
     return 0;
-  if (param->scalar != SCALAR_NONE &&
+  if (param->scalar != SCALAR_NONE && !(value->lanes == 1 && is_complex_of(param, value->type)) &&
       (param->scalar != value->type || value->lanes != (param->lanes ? param->lanes : 1)))
     return 0;
   // HIP and CUDA do not pad a vector of three.
@@ -194,7 +199,8 @@ static bool bind_buffer(const Destination *to, const Argument *argument, Arg *ar
   const Param *param = param_of(to);
   const Buffer *buffer = argument->buffer;
   if (!takes_pointer(param) ||
-      (param->scalar != SCALAR_NONE && param->scalar != buffer->layout.type))
+      (param->scalar != SCALAR_NONE && param->scalar != buffer->layout.type &&
+       !is_complex_of(param, buffer->layout.type)))
     return mismatch(to, argument, error);
   *arg = (Arg){.kind = ARG_MEMORY};
   return check_context(to, buffer->context, error) &&
@@ -215,7 +221,7 @@ static bool bind_object(const Destination *to, const Argument *argument, Arg *ar
                        error);
 }
 
-bool argument_bind(const Destination *to, const Argument *argument, Arg *arg, uint64_t *bits,
+bool argument_bind(const Destination *to, const Argument *argument, Arg *arg, Element *bits,
                    Error *error) {
   switch (argument->kind) {
   case ARGUMENT_NUMBER:

@@ -43,7 +43,7 @@ typedef struct {
 
 // Checks the argument and fills `arg`, all but the handle of a buffer, image or sampler. A number
 // is converted into `bits`, to which `arg` then points.
-bool argument_bind(const Destination *to, const Argument *argument, Arg *arg, uint64_t *bits,
+bool argument_bind(const Destination *to, const Argument *argument, Arg *arg, Element *bits,
                    Error *error);
 // Appends such as "argument 2 (float* x) of kernel saxpy".
 void destination_describe(const Destination *to, Text *out);

@@ -17,7 +17,7 @@ typedef struct {
   Range range;
   bool is_empty; // It has no work-items.
   Arg *args;
-  uint64_t *bits;
+  Element *bits;
 } Call;
 
 struct Kernel {

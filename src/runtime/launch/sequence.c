@@ -69,7 +69,7 @@ bool sequence_add_copy(Sequence *sequence, Buffer *to, Buffer *from, Error *erro
                   &(Step){.kind = STEP_COPY, .to = buffer_retain(to), .from = buffer_retain(from)});
 }
 
-bool sequence_add_fill(Sequence *sequence, Buffer *to, uint64_t bits, Error *error) {
+bool sequence_add_fill(Sequence *sequence, Buffer *to, Element bits, Error *error) {
   return check_owner(sequence, to->context, "buffer", error) &&
          add_step(sequence, &(Step){.kind = STEP_FILL, .to = buffer_retain(to), .bits = bits});
 }
@@ -92,7 +92,7 @@ bool sequence_set_argument(Sequence *sequence, Step *step, size_t position,
   return true;
 }
 
-void sequence_set_fill(Sequence *sequence, Step *step, uint64_t bits) {
+void sequence_set_fill(Sequence *sequence, Step *step, Element bits) {
   if (step->bits != bits)
     mark_changed(sequence);
   step->bits = bits;

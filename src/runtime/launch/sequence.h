@@ -15,7 +15,7 @@ typedef struct {
   StepKind kind;
   Call call;
   Buffer *to, *from;
-  uint64_t bits;
+  Element bits;
   double start, seconds; // Of the latest timed run.
 } Step;
 
@@ -32,12 +32,12 @@ void sequence_free(Sequence *sequence);
 // Copies the range and arguments of `call`.
 bool sequence_add_launch(Sequence *sequence, const Call *call, Error *error);
 bool sequence_add_copy(Sequence *sequence, Buffer *to, Buffer *from, Error *error);
-bool sequence_add_fill(Sequence *sequence, Buffer *to, uint64_t bits, Error *error);
+bool sequence_add_fill(Sequence *sequence, Buffer *to, Element bits, Error *error);
 
 // `step` is a launch that has an argument at `position`. A failure changes nothing.
 bool sequence_set_argument(Sequence *sequence, Step *step, size_t position,
                            const Argument *argument, Error *error);
-void sequence_set_fill(Sequence *sequence, Step *step, uint64_t bits);
+void sequence_set_fill(Sequence *sequence, Step *step, Element bits);
 
 // Queues the steps. They were replayed if `graph` is set afterwards.
 bool sequence_run(Sequence *sequence, Error *error);

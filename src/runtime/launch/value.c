@@ -16,7 +16,7 @@ Value *value_of_size(ValueKind kind, size_t size) {
   return value;
 }
 
-Value *value_of_elements(ScalarType type, const uint64_t *elements, size_t lanes) {
+Value *value_of_elements(ScalarType type, const Element *elements, size_t lanes) {
   size_t size = scalar_size(type);
   Value *value =
       value_of_size(lanes == 1 ? VALUE_SCALAR : VALUE_VEC, size * (lanes + (lanes == 3)));

@@ -25,7 +25,7 @@ typedef struct {
 } Value;
 
 // A scalar if `lanes` is 1. Three lanes take the room of four, as in OpenCL.
-Value *value_of_elements(ScalarType type, const uint64_t *elements, size_t lanes);
+Value *value_of_elements(ScalarType type, const Element *elements, size_t lanes);
 Value *value_of_size(ValueKind kind, size_t size);
 Value *value_retain(Value *value);
 void value_release(Value *value);

@@ -11,7 +11,6 @@ local arguments = {}
 
 -- A chunk is large, so that launches are few, and a power of two, so that groups divide it.
 local LEAST_CHUNK, MOST_CHUNK = 1 << 12, 1 << 26
-local largest_finite = { f16 = 65504.0, f32 = 0x1.fffffep127 }
 
 local Output = { __name = "gpu.out" }
 local Domain = { __name = "gpu.every" }
@@ -64,14 +63,16 @@ end
 ---@return gpulua.Domain
 function arguments.every(type, range)
   if not ordinal.widths[type] then
-    errors.usage('gpu.every takes the type "f16" or "f32", not %s', tostring(type))
+    local types = table.concat(codec.sorted_keys(ordinal.widths), '" or "')
+    errors.usage('gpu.every takes the type "%s", not %s', types, tostring(type))
   end
   range = range or {}
   errors.check_keys(range, "the range of gpu.every", { "from", "to", "finite", "step" })
   errors.check_type(range.finite, "finite", "boolean", "nil")
   local first, last = 0, (1 << ordinal.widths[type]) - 1
   if range.finite or range.from ~= nil or range.to ~= nil then
-    local edge = range.finite and largest_finite[type] or math.huge
+    local infinity = gpu.array(type, { math.huge }):bits(1)
+    local edge = gpu.from_bits(type, { range.finite and infinity - 1 or infinity })[1]
     first = ordinal.of(type, math.max(check_bound(range.from or -edge, "from"), -edge))
     last = ordinal.of(type, math.min(check_bound(range.to or edge, "to"), edge))
   end

@@ -116,7 +116,8 @@ function accuracy.reference_arrays(value, types)
   local arrays = {}
   for index, item in ipairs(is_one and { value } or value) do
     errors.check_type(item, "an item of the reference", "array", "buffer", "table")
-    local wanted = (types[index] or "f64"):gsub("^f.*", "f64")
+    local type = types[index] or "f64"
+    local wanted = core.element_types[type].kind == "float" and "f64" or type
     arrays[index] = core.type(item) == "table" and gpu.array(wanted, item)
       or core.type(item) == "buffer" and item:read()
       or item

@@ -2,12 +2,18 @@
 -- infinity through both zeros to infinity, then positive NaNs. Any range of values is then a range
 -- of these ordinals.
 
+local core = require "gpulua.core"
 local gpu = require "gpulua"
 
 local ordinal = {}
 
----The types that are small enough to sweep, and their widths.
-ordinal.widths = { f16 = 16, f32 = 32 }
+---The types that are small enough to sweep, and their widths in bits.
+---@type table<string, integer>
+ordinal.widths = {}
+for _, type in ipairs(core.element_types) do
+  local element = core.element_types[type]
+  ordinal.widths[type] = element.kind == "float" and element.size <= 4 and 8 * element.size or nil
+end
 
 ---@param type gpulua.ScalarType
 ---@param value number rounded to the type

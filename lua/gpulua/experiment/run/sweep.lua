@@ -1,6 +1,7 @@
 -- The host's side of sweep.h: its program for each pair of types, and the meaning of a tally.
 
 local core = require "gpulua.core"
+local errors = require "gpulua.errors"
 local gpu = require "gpulua"
 local ordinal = require "gpulua.experiment.run.ordinal"
 
@@ -29,22 +30,32 @@ sweep.fields = {
 ---@field build? string the reference's, exported
 ---@field nan? string
 
-local infinities = { f16 = "0x7C00u", f32 = "0x7F800000u", f64 = "((WIDE)0x7FF << 52)" }
+---The text is part of cache keys.
+---@param type gpulua.ScalarType of a float
+---@return string
+local function infinity_bits(type)
+  local bits = gpu.array(type, { math.huge }):bits(1)
+  return bits >> 32 == 0 and ("0x%Xu"):format(bits) or ("((WIDE)0x%X << 52)"):format(bits >> 52)
+end
 
 ---@param context gpulua.Context
 ---@param input gpulua.ScalarType
 ---@param output gpulua.ScalarType
 ---@return gpulua.Build
 function sweep.build_tools(context, input, output)
+  local element = core.element_types[output]
+  if element.kind == "complex" then
+    errors.usage("gpu.every cannot compare outputs of %s; view them as their parts", output)
+  end
   local program <close> = context:program {
     name = "gpulua sweep",
     source = core.embedded("gpulua/experiment/sweep.h"),
     defines = {
-      INPUT = "gpu_u" .. input:sub(2),
-      OUTPUT = "gpu_u" .. output:sub(2),
-      WIDE = output:sub(2) == "64" and "gpu_u64" or "gpu_u32",
-      INFINITE = infinities[output],
-      IS_SIGNED = output:sub(1, 1) == "i" and 1 or 0,
+      INPUT = "gpu_" .. core.element_types[input].bits,
+      OUTPUT = "gpu_" .. element.bits,
+      WIDE = element.size == 8 and "gpu_u64" or "gpu_u32",
+      INFINITE = element.kind == "float" and infinity_bits(output) or nil,
+      IS_SIGNED = element.kind == "signed" and 1 or 0,
     },
   }
   return program:build()

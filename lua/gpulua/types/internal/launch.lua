@@ -3,7 +3,14 @@
 -- `core.type` calls the types of this part "array", "buffer", "image", "sampler", "value",
 -- "null", "kernel", "event" and "sequence".
 
+---A row of the table in src/data/scalar.h.
+---@class gpulua.ElementType
+---@field size integer in bytes
+---@field kind "unsigned"|"signed"|"float"|"complex"
+---@field bits? gpulua.ScalarType the unsigned type of the same size
+
 ---@class gpulua.core
+---@field element_types { [integer]: string, [string]: gpulua.ElementType } names, and rows by name
 local core = {}
 
 ---The BLAKE2b-256 of a string, or of an array's bytes, in hex.

@@ -37,7 +37,7 @@ local u32 = core.public.u32
 ---@param buffer gpulua.Buffer|gpulua.Image
 ---@return gpulua.Buffer
 local function as_bits(buffer)
-  return buffer:view("u" .. buffer.type:sub(2))
+  return buffer:view(core.element_types[buffer.type].bits)
 end
 
 ---@param build gpulua.Build

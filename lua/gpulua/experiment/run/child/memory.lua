@@ -1,6 +1,7 @@
 -- A kernel's arguments on the device. Each buffer lies between two guard zones, which absorb and
 -- reveal the usual slip of a tuning parameter: a write just past an edge.
 
+local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 
 ---@class gpulua.lab.Memory
@@ -20,7 +21,7 @@ local GUARD_BYTE = 0xA5
 ---@param position integer
 ---@return gpulua.Buffer
 function Memory:guarded_buffer(argument, position)
-  local bytes = (argument.count + (argument.padding or 0)) * tonumber(argument.type:sub(2)) // 8
+  local bytes = (argument.count + (argument.padding or 0)) * core.element_types[argument.type].size
   local whole = self.context:buffer("u8", bytes + 2 * GUARD_BYTES)
   local before, after = whole:slice(1, GUARD_BYTES), whole:slice(GUARD_BYTES + bytes + 1)
   for side, zone in pairs { ["before the start"] = before, ["past the end"] = after } do
