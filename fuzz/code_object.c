@@ -44,7 +44,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   read_symbols(cubin_read_symbols, &input);
   read_symbols(code_object_read_symbols, &input);
   audit_all(input.data);
-  ptx_forbid_contraction(&input);
+  Caveats caveats = {0};
+  ptx_repair(&(Policy){0}, &input, &caveats);
+  FUZZ_REQUIRE(!caveats.unverified == !caveats.warnings.count);
+  strings_free(&caveats.warnings);
   text_free(&input);
   return 0;
 }

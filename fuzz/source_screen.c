@@ -18,10 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const Policy policy = {.waived = choices & 3,
                          .override = (choices & 4) != 0,
                          .refuse_intrinsics = (choices & 8) != 0};
-  SourceScreen screen = {.policy = &policy,
-                         .table = choices & 16 ? &hip_option_table : &opencl_option_table,
-                         .is_cpp = (choices & 16) != 0,
-                         .is_clang = (choices & 32) != 0};
+  const FrontEnd front_end = {.language = choices & 16 ? LANGUAGE_HIP : LANGUAGE_OPENCL,
+                              .is_clang = (choices & 32) != 0};
+  SourceScreen screen = {.policy = &policy, .front_end = &front_end, .is_cpp = (choices & 16) != 0};
   Text out = {0};
   Strings warnings = {0};
   Error error = {0};
@@ -29,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
   uint32_t lines = count_lines(text, size);
   FUZZ_REQUIRE(count_lines(out.data, out.size) == lines);
-  if (screen.pragmas.count == 0 && !screen.is_clang && !policy.refuse_intrinsics)
+  if (screen.pragmas.count == 0 && !front_end.is_clang && !policy.refuse_intrinsics)
     FUZZ_REQUIRE(out.size == size && memcmp(out.data, text, size) == 0);
   for (size_t i = 0; i < screen.pragmas.count; i++) {
     RelaxingPragma *pragma = &screen.pragmas.items[i];

@@ -19,7 +19,8 @@ static bool recode_request(Reader in, Text *out) {
                            .fp = {.compiler = request.compiler,
                                   .version = request.version,
                                   .arch = request.arch,
-                                  .unsupported = request.unsupported}};
+                                  .unsupported = request.unsupported,
+                                  .kind = request.toolchain}};
     request_encode(out, &(Job){.kind = request.kind,
                                .target = &target,
                                .policy = &request.policy,

@@ -1,11 +1,22 @@
 -- What the command line and the REPL know of the back ends.
 
+local core = require "gpulua.core"
 local gpu = require "gpulua"
 
-local backends = { names = { "opencl", "hip", "cuda" } }
+local backends = {
+  names = {}, ---@type string[]
+  ---What a compiler builds for when it has no GPU, such as "hip:gfx90a".
+  sample_targets = {}, ---@type table<string, string>
+}
 
-local by_extension = { cl = "opencl", hip = "hip", cu = "cuda" }
-local sample_targets = { hip = "hip:gfx90a", cuda = "cuda:sm_90" }
+local by_extension, by_arch_prefix = {}, {}
+for index, backend in ipairs(core.backends()) do
+  backends.names[index], by_extension[backend.extension] = backend.name, backend.name
+  if backend.sample_arch then
+    backends.sample_targets[backend.name] = backend.name .. ":" .. backend.sample_arch
+    by_arch_prefix[backend.sample_arch:match("^%D+")] = backend.name
+  end
+end
 
 ---The back end that a kernel file's extension implies.
 ---@param file string
@@ -32,14 +43,11 @@ function backends.context(id, policy)
     return result
   end
   local failure = result --[[@as gpulua.Error]]
-  if id and sample_targets[id] and failure.kind == "unavailable" and gpu.available(id) then
-    failure.message = ("%s. To build with no GPU, name a target such as %s"):format(
-      failure.message,
-      sample_targets[id]
-    )
-  elseif id and (id:find("^sm_%d") or id:find("^gfx%d")) then
-    local backend = id:find("^gfx") and "hip" or "cuda"
-    failure.message = ("%s. Did you mean %s:%s?"):format(failure.message, backend, id)
+  local sample, meant = backends.sample_targets[id], id and by_arch_prefix[id:match("^(%D+)%d")]
+  if id and sample and failure.kind == "unavailable" and gpu.available(id) then
+    failure.message = failure.message .. ". To build with no GPU, name a target such as " .. sample
+  elseif meant then
+    failure.message = ("%s. Did you mean %s:%s?"):format(failure.message, meant, id)
   end
   error(failure)
 end

@@ -6,9 +6,11 @@
 #include "compile/artifact/artifact.h"
 #include "compile/source/hashes.h"
 #include "fpguard/options/options.h"
+#include "fpguard/screen/source_screen.h"
 
 typedef struct Backend Backend;
 typedef struct Runtime Runtime;
+typedef struct Toolchain Toolchain;
 
 // What a worker needs to find the same compiler and device as its parent. Strings are borrowed.
 typedef struct {
@@ -19,8 +21,8 @@ typedef struct {
   RuleSet fixed_at_start;
 } Target;
 
-// A real device, or an architecture to compile for. Each is made once and lives as long as the
-// process, so pointers to it need no counting and can be compared.
+// A real device, or an architecture to compile for. It owns its strings, those of `target` too.
+// An inventory makes each once, so pointers to it need no counting and can be compared.
 typedef struct {
   Target target;
   char *id; // "opencl:0", "cuda:0", or "hip:gfx90a"
@@ -47,9 +49,12 @@ typedef struct {
 
 typedef LIST(const Device *) Devices;
 
-// The toolchains and devices that one session has found. Set `hashes` and zero the rest.
+// The toolchains and devices that one session has found, which it owns. Set `hashes` and zero the
+// rest. Calls on one inventory must not overlap, but calls on two may.
 typedef struct {
   Hashes *hashes; // Borrowed, for the libraries that have no build ID.
+  Devices opencl;
+  LIST(Toolchain *) toolchains; // hiprtc and NVRTC, each with its devices.
 } Inventory;
 
 void inventory_free(Inventory *inventory);
@@ -65,8 +70,6 @@ typedef struct {
 
 // These run only in workers, since compilers crash, exit and clash with each other.
 typedef struct {
-  // Whether the front end is Clang, which honours floating-point pragmas and `#pragma GCC poison`.
-  bool is_clang;
   // Whether it takes C++ name expressions.
   bool instantiates;
   // Sets the variables that keep the compiler's own files in `scratch`, an absolute path, and its
@@ -86,7 +89,13 @@ typedef struct {
 
 struct Backend {
   const char *name;
+  const char *extension;   // Of its kernel files, without the dot.
+  const char *sample_arch; // One that every version of its compiler has; NULL without `for_arch`.
   const OptionTable *option_table;
+  FrontEnd front_end;
+  // Whether the runtime can compile source itself, for a driver that gives or takes no binary.
+  bool loads_source;
+
   // Whether it can compile here. If not, an `unavailable` error says why and what to install.
   bool (*available)(Inventory *inventory, Error *error);
   // Appends the real devices. When there are none, it fills an `unavailable` error.
@@ -97,11 +106,10 @@ struct Backend {
                             Error *error);
   const Compiler *compiler;
   const Runtime *runtime;
-  // Whether the runtime can compile source itself, for a driver that gives or takes no binary.
-  bool loads_source;
 };
 
-// The registry. The list ends with NULL.
+extern const Backend opencl_backend, hip_backend, cuda_backend;
+// All of them, and then NULL.
 extern const Backend *const backends[];
 // Fails with a `usage` error that lists the names.
 const Backend *backend_named(const char *name, Error *error);

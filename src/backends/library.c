@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -114,6 +115,25 @@ char *library_directory(const char *path) {
   if (slash)
     *slash = '\0';
   return real;
+}
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+// A fork cannot wait for the lock, since drivers fork while it is held.
+static void reset_lock(void) {
+  lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+}
+
+__attribute__((constructor)) static void reset_lock_after_forks(void) {
+  pthread_atfork(NULL, NULL, reset_lock);
+}
+
+void library_lock(void) {
+  pthread_mutex_lock(&lock);
+}
+
+void library_unlock(void) {
+  pthread_mutex_unlock(&lock);
 }
 
 bool library_load(const char *path, const LibrarySymbol *symbols, size_t count, void *table,

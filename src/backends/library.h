@@ -15,6 +15,10 @@ char *library_on_system(const char *name);
 // The directory of the file that `path` leads to. The caller frees it.
 char *library_directory(const char *path);
 
+// Held while a driver is started, which sessions must not do at once. A thread may take it twice.
+void library_lock(void);
+void library_unlock(void);
+
 // Where in a table of function pointers one symbol goes.
 typedef struct {
   const char *name;

@@ -1,13 +1,38 @@
-// The list of back ends.
-#include "backends/cuda/cuda.h"
-#include "backends/hip/hip.h"
-#include "backends/opencl/opencl.h"
+// The list of back ends, and the end of what a session found through them.
+#include "backends/rtc/toolchain.h"
 
 #include <string.h>
 
 const Backend *const backends[] = {&opencl_backend, &hip_backend, &cuda_backend, NULL};
 
+static void free_devices(Devices *devices) {
+  for (size_t i = 0; i < devices->count; i++) {
+    Device *device = (Device *)devices->items[i];
+    const char *strings[] = {device->id,
+                             device->name,
+                             device->vendor,
+                             device->driver,
+                             device->toolchain,
+                             device->target.locator,
+                             device->target.fp.compiler,
+                             device->target.fp.arch};
+    for (size_t s = 0; s < COUNT_OF(strings); s++)
+      free((char *)strings[s]);
+    pairs_free(&device->identity);
+    strings_free(&device->system_dirs);
+    pairs_free(&device->system_headers);
+    free(device);
+  }
+  free((void *)devices->items);
+}
+
 void inventory_free(Inventory *inventory) {
+  free_devices(&inventory->opencl);
+  for (size_t i = 0; i < inventory->toolchains.count; i++) {
+    free_devices(&inventory->toolchains.items[i]->devices);
+    toolchain_free(inventory->toolchains.items[i]);
+  }
+  free((void *)inventory->toolchains.items);
   *inventory = (Inventory){0};
 }
 

@@ -93,8 +93,9 @@ void compilation_settle(Compilation *compilation, Artifact *artifact, Manifest *
                          : cache_entry_key(&compilation->request, &compilation->manifest);
   compilation->log = unit_translate(unit, text_string(&artifact->log));
   strings_add_all(&compilation->warnings, &compilation->inputs->screening.warnings);
-  for (size_t i = 0; i < artifact->warnings.count; i++)
-    strings_adopt(&compilation->warnings, unit_translate(unit, artifact->warnings.items[i]));
+  for (size_t i = 0; i < artifact->caveats.warnings.count; i++)
+    strings_adopt(&compilation->warnings,
+                  unit_translate(unit, artifact->caveats.warnings.items[i]));
 }
 
 void compilation_free(Compilation *compilation) {
@@ -135,13 +136,9 @@ Job compilation_job(const Compilation *compilation) {
 }
 
 RuleState compilation_rule_state(const Compilation *compilation, Rule rule) {
-  if (compilation->inputs->is_foreign)
-    return RULE_UNVERIFIED;
-  if (compilation->inputs->policy.waived & RULE_BIT(rule))
-    return RULE_WAIVED;
-  if (compilation->device->target.fp.unsupported & RULE_BIT(rule))
-    return RULE_UNSUPPORTED;
-  return compilation->artifact->unverified & RULE_BIT(rule) ? RULE_UNVERIFIED : RULE_ENFORCED;
+  const CompileInputs *inputs = compilation->inputs;
+  return verdict_on_rule(&inputs->policy, &compilation->device->target.fp,
+                         inputs->is_foreign ? NULL : &compilation->artifact->caveats, rule);
 }
 
 bool compilation_is_conformant(const Compilation *compilation) {

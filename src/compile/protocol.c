@@ -21,6 +21,7 @@ void request_encode(Text *out, const Job *job) {
   wire_put_optional(out, target->fp.arch);
   wire_put_u32(out, (uint32_t)target->fp.version);
   wire_put_u32(out, target->fp.unsupported);
+  wire_put_u32(out, target->fp.kind);
   if (job->kind == JOB_COMPILE) {
     const Strings none = {0};
     policy_encode(out, job->policy);
@@ -42,6 +43,7 @@ bool request_decode(Reader *in, Request *request) {
   request->arch = wire_get_optional(in);
   request->version = (int)wire_get_u32(in);
   request->unsupported = wire_get_u32(in);
+  request->toolchain = (ToolchainKind)wire_get_u32(in);
   if (request->kind == JOB_COMPILE) {
     policy_decode(in, &request->policy);
     unit_decode(in, &request->unit);

@@ -8,7 +8,7 @@
 // The worker's end of the socket.
 #define PROTOCOL_DESCRIPTOR 3
 // The whole of a receipt. Its form never changes, so any two versions can tell that they differ.
-#define PROTOCOL_VERSION "gpulua " GPULUA_VERSION ", protocol 2"
+#define PROTOCOL_VERSION "gpulua " GPULUA_VERSION ", protocol 3"
 
 // A job as the worker holds it. All zeroes is empty, and everything is owned.
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
   char *backend, *locator, *compiler, *arch;
   int version;
   RuleSet unsupported;
+  ToolchainKind toolchain;
   Policy policy;
   Unit unit;
   Strings options, kernels;

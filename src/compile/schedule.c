@@ -55,7 +55,7 @@ static void accept_job(Task *task) {
   bool wanted_cache = compilation->cached;
   compilation->cached &= !job->uncacheable;
   compilation_settle(compilation, artifact_retain(job->artifact), &job->manifest, FOUND_NOWHERE);
-  if (job->uncacheable && (wanted_cache || job->artifact->unverified)) {
+  if (job->uncacheable && (wanted_cache || job->artifact->caveats.unverified)) {
     translate(compilation, &job->uncacheable);
     strings_free(&compilation->miss_reasons);
     strings_add(&compilation->miss_reasons, job->uncacheable);
@@ -230,10 +230,8 @@ static void refuse_to_compile(const Compilation *compilation, Error *error) {
 static void conclude(const Compilation *compilation, Error *error) {
   const Artifact *artifact = compilation->artifact;
   const Strings *warnings = &compilation->warnings;
-  if (artifact && compilation->inputs->policy.warnings_are_errors &&
-      !compilation->inputs->is_foreign && (artifact->warnings.count > 0 || artifact->unverified))
-    error_format(error, ERROR_FP_POLICY, "%s (the policy has warnings = \"error\")",
-                 warnings->items[warnings->count - 1]);
+  if (artifact && !compilation->inputs->is_foreign)
+    verdict_on_caveats(&compilation->inputs->policy, &artifact->caveats, warnings, error);
   for (size_t i = 0; error->kind == ERROR_NONE && i < warnings->count; i++)
     warn_once(&compilation->session->warnings, "%s", warnings->items[i]);
 }

@@ -9,6 +9,18 @@ bool policy_check_reason(const Policy *policy, Error *error) {
               "a waiver needs a reason, as in reason = \"the result is only displayed\"");
 }
 
+bool policy_warn(const Policy *policy, RuleSet rules, char *message, Strings *warnings,
+                 Error *error) {
+  if (policy->warnings_are_errors) {
+    error_format(error, ERROR_FP_POLICY, "%s, and the policy says warnings = \"error\"", message);
+    error->rule = mem_string(rule_name(rules_foremost(rules)));
+  } else {
+    strings_add(warnings, message);
+  }
+  free(message);
+  return !policy->warnings_are_errors;
+}
+
 // The reason changes no code, and a trusted option is among the options if it is used.
 void policy_describe(const Policy *policy, Pairs *facts) {
   Text waived = {0};

@@ -18,6 +18,10 @@ typedef struct {
 
 // Fails with a `usage` error if it waives a rule and gives no reason.
 bool policy_check_reason(const Policy *policy, Error *error);
+// Appends a warning about `rules`, or fails with it if the policy says warnings = "error". Takes
+// over `message`.
+bool policy_warn(const Policy *policy, RuleSet rules, char *message, Strings *warnings,
+                 Error *error);
 // Appends, as labelled facts, the parts of a policy that can change what a compile gives.
 void policy_describe(const Policy *policy, Pairs *facts);
 void policy_copy(Policy *to, const Policy *from);

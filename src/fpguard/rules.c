@@ -103,7 +103,7 @@ char *rules_phrase(RuleSet rules) {
   return text_take(&phrase);
 }
 
-void rules_refuse(RuleSet broken, const char *subject, Error *error) {
+void rules_refuse(RuleSet broken, const char *subject, const char *advice, Error *error) {
   Text consequences = {0};
   Text quoted = {0};
   Text bare = {0};
@@ -123,8 +123,9 @@ void rules_refuse(RuleSet broken, const char *subject, Error *error) {
                "%s breaks %s\n"
                "To allow it, use one of:\n"
                "  gpu.policy{ waive = { %s }, reason = \"...\" }\n"
-               "  gpulua build --waive %s --reason \"...\"",
-               subject, text_string(&consequences), text_string(&quoted), text_string(&bare));
+               "  gpulua build --waive %s --reason \"...\"%s",
+               subject, text_string(&consequences), text_string(&quoted), text_string(&bare),
+               advice);
   error->rule = mem_string(rule_name(rules_foremost(broken)));
   text_free(&consequences);
   text_free(&quoted);

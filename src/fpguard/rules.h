@@ -4,7 +4,8 @@
 
 #include "base/error.h"
 
-// Cache entries store these numbers, so new rules go last.
+// Cache entries store these numbers, so new rules go last. A rule is unverified until it has a row
+// in evidence.c.
 typedef enum {
   RULE_CONTRACTION,
   RULE_REASSOCIATION,
@@ -45,14 +46,13 @@ Rule rules_foremost(RuleSet rules);
 // Such as "the rules contraction and denormals". The caller frees it.
 char *rules_phrase(RuleSet rules);
 
-// The last line of a refusal that an override would avoid.
-#define RULES_OVERRIDE_ADVICE                                                                      \
-  "\nTo build strictly without it, use on_conflict = \"override\" or --override."
-
 // Fills the `fp_policy` error for something that would relax `broken`, which is not empty. The
 // message starts with `subject`, such as "option -Ofast" or "a.h:3: #pragma STDC FP_CONTRACT ON",
-// and gives the rules, their consequence and how to waive them. The caller adds `option`, or `file`
-// and `line`.
-void rules_refuse(RuleSet broken, const char *subject, Error *error);
+// and gives the rules, their consequence and how to waive them. `advice` ends it. The caller adds
+// `option`, or `file` and `line`.
+void rules_refuse(RuleSet broken, const char *subject, const char *advice, Error *error);
+// The advice for a refusal that an override would avoid.
+#define RULES_OVERRIDE_ADVICE                                                                      \
+  "\nTo build strictly without it, use on_conflict = \"override\" or --override."
 
 #endif

@@ -8,9 +8,6 @@ local terminal = require "gpulua.terminal"
 
 local doctor = {}
 
----What a compiler builds for when it has no GPU. Every version that gpulua supports has these.
-local TARGETS = { hip = "hip:gfx90a", cuda = "cuda:sm_90" }
-
 local STYLES = { holds = "green", broken = "red", unsupported = "yellow", unchecked = "yellow" }
 
 ---@param action function
@@ -37,7 +34,7 @@ local function survey(name, ids)
     ids[#ids + 1] = device.backend == name and device.id or nil
   end
   if available and #ids == before then
-    ids[#ids + 1] = TARGETS[name]
+    ids[#ids + 1] = backends.sample_targets[name]
     reason = select(2, attempt(gpu.context, name))
   end
   return { name = name, available = available, reason = reason }

@@ -1,7 +1,4 @@
 #include "backends/cuda/cuda.h"
-
-#include "backends/cuda/driver.h"
-#include "backends/cuda/nvrtc.h"
 #include "backends/rtc/toolchain.h"
 
 #include <unistd.h>
@@ -34,8 +31,9 @@ static void add_headers(const Toolchain *toolchain, Device *device) {
   free(directory);
 }
 
-static Toolchain nvrtc = {
+static const ToolchainSearch nvrtc = {
     .backend = &cuda_backend,
+    .kind = TOOLCHAIN_NVRTC,
     .compiler = "NVRTC",
     .vendor = "NVIDIA",
     .variable = "GPULUA_NVRTC",
@@ -49,26 +47,30 @@ static Toolchain nvrtc = {
 };
 
 static bool available(Inventory *inventory, Error *error) {
-  nvrtc.hashes = inventory->hashes;
-  return toolchain_find(&nvrtc, error);
+  return toolchain_find(inventory, &nvrtc, error) != NULL;
 }
 
 static bool list_devices(Inventory *inventory, Devices *out, Error *error) {
-  if (!available(inventory, error) || !cuda_start(error))
-    return false;
-  toolchain_list(&nvrtc, &cuda_driver, out);
-  return true;
+  Toolchain *toolchain = toolchain_find(inventory, &nvrtc, error);
+  library_lock();
+  bool started = toolchain && cuda_start(error);
+  library_unlock();
+  if (started)
+    toolchain_list(toolchain, &cuda_driver, out);
+  return started;
 }
 
 static const Device *for_arch(Inventory *inventory, const char *arch, const Device *real,
                               Error *error) {
-  nvrtc.hashes = inventory->hashes;
-  return toolchain_for_arch(&nvrtc, arch, real, error);
+  return toolchain_for_arch(toolchain_find(inventory, &nvrtc, error), arch, real);
 }
 
 const Backend cuda_backend = {
     .name = "cuda",
+    .extension = "cu",
+    .sample_arch = "sm_90",
     .option_table = &cuda_option_table,
+    .front_end = {.language = LANGUAGE_CUDA},
     .available = available,
     .list_devices = list_devices,
     .for_arch = for_arch,

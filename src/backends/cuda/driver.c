@@ -1,6 +1,6 @@
-#include "backends/cuda/driver.h"
-
+// CUDA's driver, for the stream runtime.
 #include "backends/cuda/cubin.h"
+#include "backends/cuda/cuda.h"
 
 #include <string.h>
 

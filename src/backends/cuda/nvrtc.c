@@ -1,7 +1,6 @@
-#include "backends/cuda/nvrtc.h"
-
+// NVRTC, as a worker runs it.
 #include "backends/cuda/cubin.h"
-#include "backends/cuda/driver.h"
+#include "backends/cuda/cuda.h"
 #include "backends/elf.h"
 #include "backends/rtc/compile.h"
 #include "backends/rtc/signature.h"

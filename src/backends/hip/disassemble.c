@@ -1,6 +1,6 @@
-#include "backends/hip/disassemble.h"
-
+// The listing of an AMD code object, in a worker.
 #include "backends/hip/code_object.h"
+#include "backends/hip/hip.h"
 
 #include <string.h>
 

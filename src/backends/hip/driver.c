@@ -1,6 +1,6 @@
-#include "backends/hip/driver.h"
-
+// The HIP runtime, for the stream runtime.
 #include "backends/hip/code_object.h"
+#include "backends/hip/hip.h"
 
 #include <errno.h>
 #include <string.h>

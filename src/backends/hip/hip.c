@@ -1,8 +1,5 @@
 #include "backends/hip/hip.h"
-
 #include "backends/elf.h"
-#include "backends/hip/driver.h"
-#include "backends/hip/hiprtc.h"
 #include "backends/rtc/toolchain.h"
 
 #include <dlfcn.h>
@@ -33,8 +30,9 @@ static void add_headers(const Toolchain *toolchain, Device *device) {
   pairs_add(&device->system_headers, "hip/hip_runtime.h", "");
 }
 
-static Toolchain hiprtc = {
+static const ToolchainSearch hiprtc = {
     .backend = &hip_backend,
+    .kind = TOOLCHAIN_HIPRTC,
     .compiler = "hiprtc",
     .vendor = "AMD",
     .variable = "GPULUA_HIPRTC",
@@ -49,20 +47,17 @@ static Toolchain hiprtc = {
 };
 
 static bool available(Inventory *inventory, Error *error) {
-  hiprtc.hashes = inventory->hashes;
-  return toolchain_find(&hiprtc, error);
+  return toolchain_find(inventory, &hiprtc, error) != NULL;
 }
 
 // The runtime loads comgr. Where that shares its LLVM with an OpenCL driver, both register the same
 // options in it, and whichever comes second aborts the process. So OpenCL is loaded first, now,
 // while HIP can still be refused.
-static bool check_llvm_is_free(Inventory *inventory, Error *error) {
-  char *llvm = elf_needed(hiprtc.companion, "libLLVM");
+static bool check_llvm_is_free(Inventory *inventory, const Toolchain *toolchain, Error *error) {
+  char *llvm = elf_needed(toolchain->companion, "libLLVM");
   void *loaded = NULL;
   if (llvm) {
-    Devices unwanted = {0};
-    backend_named("opencl", error)->list_devices(inventory, &unwanted, error);
-    free((void *)unwanted.items);
+    opencl_backend.available(inventory, error);
     error_free(error);
     loaded = dlopen(llvm, RTLD_LAZY | RTLD_NOLOAD);
   }
@@ -79,23 +74,28 @@ static bool check_llvm_is_free(Inventory *inventory, Error *error) {
 }
 
 static bool list_devices(Inventory *inventory, Devices *out, Error *error) {
-  if (!hip_driver.gpus.count &&
-      !(hip_has_gpu(error) && available(inventory, error) && check_llvm_is_free(inventory, error) &&
-        hip_start(hiprtc.library, hiprtc.major, error)))
-    return false;
-  toolchain_list(&hiprtc, &hip_driver, out);
-  return true;
+  Toolchain *toolchain = hip_has_gpu(error) ? toolchain_find(inventory, &hiprtc, error) : NULL;
+  library_lock();
+  bool started = toolchain && (hip_driver.gpus.count ||
+                               (check_llvm_is_free(inventory, toolchain, error) &&
+                                hip_start(toolchain->library, toolchain->major, error)));
+  library_unlock();
+  if (started)
+    toolchain_list(toolchain, &hip_driver, out);
+  return started;
 }
 
 static const Device *for_arch(Inventory *inventory, const char *arch, const Device *real,
                               Error *error) {
-  hiprtc.hashes = inventory->hashes;
-  return toolchain_for_arch(&hiprtc, arch, real, error);
+  return toolchain_for_arch(toolchain_find(inventory, &hiprtc, error), arch, real);
 }
 
 const Backend hip_backend = {
     .name = "hip",
+    .extension = "hip",
+    .sample_arch = "gfx90a",
     .option_table = &hip_option_table,
+    .front_end = {LANGUAGE_HIP, .is_clang = true},
     .available = available,
     .list_devices = list_devices,
     .for_arch = for_arch,

@@ -1,10 +1,6 @@
-#include "backends/hip/hiprtc.h"
-
+// hiprtc and comgr, as a worker runs them.
 #include "backends/hip/code_object.h"
-#include "backends/hip/disassemble.h"
-#include "backends/hip/driver.h"
-#include "backends/hip/narrowing.h"
-#include "backends/rtc/compile.h"
+#include "backends/hip/hip.h"
 #include "backends/rtc/signature.h"
 #include "backends/rtc/toolchain.h"
 
@@ -86,7 +82,7 @@ static void name_main_file(Text *log) {
     if (start == found)
       text_add_bytes(&tidy, found, (size_t)(end - found));
     else if (starts_with(name, "/CompileSource"))
-      text_add(&tidy, RTC_MAIN_FILE);
+      text_add(&tidy, LOG_MAIN_FILE);
     else
       text_add_bytes(&tidy, name + 1, (size_t)(end - name - 1));
     rest = end;
@@ -99,8 +95,8 @@ static void name_main_file(Text *log) {
 static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   const Rtc *rtc = load_hiprtc(input->target, error);
   bool ok = rtc && rtc_compile(rtc, input, out, error);
-  if (ok && !(input->policy->waived & RULE_BIT(RULE_CONTRACTION)))
-    narrowing_unfuse(rtc, load_comgr(input->target, error), input, out);
+  if (ok)
+    hip_repair(rtc, load_comgr(input->target, error), input, out);
   name_main_file(&out->log);
   return ok;
 }
@@ -169,7 +165,6 @@ static bool disassemble(const Target *target, const Text *binary, Text *listing,
 }
 
 const Compiler hiprtc_compiler = {
-    .is_clang = true,
     .instantiates = true,
     .prepare = prepare,
     .compile = compile,

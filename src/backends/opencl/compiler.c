@@ -1,9 +1,10 @@
 // What a worker does for OpenCL.
-#include "backends/opencl/intel.h"
+#include "backends/elf.h"
 #include "backends/opencl/opencl.h"
 #include "backends/opencl/pocl.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "fpguard/repairs/intel.h"
 #include "fpguard/repairs/ptx.h"
 
 #include <errno.h>
@@ -23,6 +24,20 @@ static void prepare(const char *scratch) {
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
 }
 
+// The device that a parent's target means. The parent's driver is the one in the cache key.
+static const Device *find_target(const Target *target, Error *error) {
+  static Hashes hashes;
+  static Inventory inventory = {.hashes = &hashes};
+  const Devices *devices = opencl_devices(&inventory, target->backend);
+  for (size_t i = 0; i < devices->count; i++)
+    if (strcmp(devices->items[i]->target.locator, target->locator) == 0)
+      return devices->items[i];
+  error_format(error, ERROR_DRIVER,
+               "the compiler's process finds another OpenCL driver than this one did; start again "
+               "if the driver was updated, and use absolute paths in OCL_ICD_VENDORS");
+  return NULL;
+}
+
 // The context lasts as long as the worker: PoCL keeps its parsed built-in library there, and
 // NVIDIA's takes a large part of a second to make.
 static cl_context context_for(const Device *device, const Policy *policy, Error *error) {
@@ -32,8 +47,12 @@ static cl_context context_for(const Device *device, const Policy *policy, Error 
     return context;
   if (owner)
     clReleaseContext(context);
-  intel_prepare(device, policy);
   cl_device_id id = opencl_device_id(device);
+  static bool opened;
+  if (!opened && intel_rules(policy, &device->target.fp))
+    intel_repair(opencl_driver_library(id) &&
+                 elf_has_string(opencl_driver_library(id), INTEL_LOOP_OPTION));
+  opened = true;
   cl_int status = CL_SUCCESS;
   context = clCreateContext(NULL, 1, &id, NULL, NULL, &status);
   owner = opencl_check(status, "open the device", error) ? device : NULL;
@@ -62,25 +81,14 @@ static void keep_listing(Artifact *artifact) {
     text_add(&artifact->listing, artifact->binary.data);
 }
 
-// A source can switch doubles off again, after the prelude.
-static void note_demoted_literals(const CompileInput *input, Artifact *out) {
-  RuleSet excused = input->policy->waived | input->target->fp.unsupported;
-  if ((excused & RULE_BIT(RULE_PRECISION)) ||
-      !strstr(text_string(&out->log), "casting to single precision"))
-    return;
-  out->unverified |= RULE_BIT(RULE_PRECISION);
-  strings_add(&out->warnings, "a double literal became a float, because cl_khr_fp64 is disabled");
-}
-
 static bool compile(const CompileInput *input, Artifact *out, Error *error) {
-  const Device *device = opencl_find_target(input->target, error);
+  const Device *device = find_target(input->target, error);
   cl_context context =
       device && empty_pocl_cache(error) ? context_for(device, input->policy, error) : NULL;
   cl_program program =
       context ? opencl_compile_program(context, device, input, &out->log, error) : NULL;
   if (!program)
     return false;
-  note_demoted_literals(input, out);
   bool ok = opencl_read_symbols(program, out, error);
   if (ok && out->symbols.count > 0 && pocl_has_program(pocl_cache)) {
     cl_program second = pocl_load_empty_libraries(program, out, pocl_cache, error)
@@ -94,8 +102,9 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   } else if (ok) {
     read_binary(program, &out->binary);
   }
-  if (ptx_is_text(&out->binary) && !(input->policy->waived & RULE_BIT(RULE_CONTRACTION)))
-    ptx_forbid_contraction(&out->binary);
+  intel_check(input->policy, &device->target.fp, &out->caveats);
+  if (ptx_is_text(&out->binary))
+    ptx_repair(input->policy, &out->binary, &out->caveats);
   keep_listing(out);
   clReleaseProgram(program);
   return ok;
@@ -103,7 +112,7 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
 
 static bool trial_load(const Target *target, Artifact *foreign, Error *error) {
   const Policy strict = {0};
-  const Device *device = opencl_find_target(target, error);
+  const Device *device = find_target(target, error);
   cl_context context =
       device && empty_pocl_cache(error) ? context_for(device, &strict, error) : NULL;
   if (!context)
@@ -122,7 +131,6 @@ static bool trial_load(const Target *target, Artifact *foreign, Error *error) {
 }
 
 const Compiler opencl_compiler = {
-    .is_clang = true,
     .prepare = prepare,
     .is_worn = pocl_is_worn,
     .compile = compile,

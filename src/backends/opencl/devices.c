@@ -1,8 +1,9 @@
 // Finds the OpenCL devices, and what tells each one's compiler from every other.
 #include "backends/elf.h"
-#include "backends/opencl/intel.h"
+#include "backends/library.h"
 #include "backends/opencl/opencl.h"
 #include "base/digest.h"
+#include "fpguard/repairs/intel.h"
 
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
@@ -27,14 +28,14 @@ static char *platform_string(cl_platform_id platform, cl_platform_info what) {
   return string;
 }
 
-// Without doubles, a compiler makes a float of a literal such as 0.1.
 static RuleSet unsupported_rules(cl_device_id id, bool has_f64) {
   cl_device_fp_config config = 0;
   DEVICE_VALUE(id, CL_DEVICE_SINGLE_FP_CONFIG, config);
-  return (config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? 0 : RULE_BIT(RULE_DIV_SQRT)) |
-         (config & CL_FP_DENORM ? 0 : RULE_BIT(RULE_DENORMALS)) |
-         (config & CL_FP_INF_NAN ? 0 : RULE_BIT(RULE_FINITE_MATH)) |
-         (has_f64 ? 0 : RULE_BIT(RULE_PRECISION));
+  return verdict_unsupported(
+      (FpAbilities){.rounds_div_sqrt = config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+                    .has_subnormals = config & CL_FP_DENORM,
+                    .has_inf_nan = config & CL_FP_INF_NAN,
+                    .has_f64 = has_f64});
 }
 
 static void read_limits(cl_device_id id, Device *device) {
@@ -91,17 +92,24 @@ static char *make_locator(const Device *device) {
   return mem_format("%s %s", device->id, digest_hex(&digest).string);
 }
 
-static char *toolchain_name(const char *platform, const char *driver) {
-  if (starts_with(driver, platform))
-    return mem_string(driver);
-  const char *name = strcmp(platform, "Portable Computing Language") == 0 ? "PoCL"
-                     : strcmp(platform, "NVIDIA CUDA") == 0               ? "NVIDIA OpenCL"
-                                                                          : platform;
-  return mem_format("%s %s", name, driver);
+static ToolchainKind kind_of(const char *platform, const Device *device) {
+  if (starts_with(platform, "Intel") && strcmp(device->type, "cpu") == 0)
+    return TOOLCHAIN_INTEL_CPU;
+  return strcmp(platform, "Portable Computing Language") == 0 ? TOOLCHAIN_POCL
+         : strcmp(platform, "NVIDIA CUDA") == 0               ? TOOLCHAIN_NVIDIA_OPENCL
+                                                              : TOOLCHAIN_OTHER_OPENCL;
 }
 
-static const Device *describe(Inventory *inventory, cl_platform_id platform, cl_device_id id,
-                              size_t number) {
+static char *toolchain_name(const FpTarget *target, const char *driver) {
+  const char *name = target->kind == TOOLCHAIN_POCL            ? "PoCL"
+                     : target->kind == TOOLCHAIN_NVIDIA_OPENCL ? "NVIDIA OpenCL"
+                                                               : target->compiler;
+  return starts_with(driver, target->compiler) ? mem_string(driver)
+                                               : mem_format("%s %s", name, driver);
+}
+
+static const Device *describe(Inventory *inventory, const Backend *backend, cl_platform_id platform,
+                              cl_device_id id, size_t number) {
   Device *device = mem_zeroed(sizeof *device);
   char *platform_name = platform_string(platform, CL_PLATFORM_NAME);
   device->native = id;
@@ -109,7 +117,6 @@ static const Device *describe(Inventory *inventory, cl_platform_id platform, cl_
   device->name = device_string(id, CL_DEVICE_NAME);
   device->vendor = device_string(id, CL_DEVICE_VENDOR);
   device->driver = device_string(id, CL_DRIVER_VERSION);
-  device->toolchain = toolchain_name(platform_name, device->driver);
   read_limits(id, device);
 
   char *extensions = device_string(id, CL_DEVICE_EXTENSIONS);
@@ -124,78 +131,42 @@ static const Device *describe(Inventory *inventory, cl_platform_id platform, cl_
   add_fact(device, "driver build", driver_fingerprint(inventory, id));
   free(extensions);
 
-  device->target = (Target){.backend = &opencl_backend,
+  device->target = (Target){.backend = backend,
                             .locator = make_locator(device),
-                            .fp = {.table = &opencl_option_table,
+                            .fp = {.table = backend->option_table,
+                                   .kind = kind_of(platform_name, device),
                                    .compiler = platform_name,
                                    .unsupported = unsupported_rules(id, device->has_f64)}};
-  if (intel_is_cpu_runtime(device))
-    device->target.fixed_at_start = RULE_BIT(RULE_REASSOCIATION);
+  device->target.fixed_at_start = intel_rules(&(Policy){0}, &device->target.fp);
+  device->toolchain = toolchain_name(&device->target.fp, device->driver);
   return device;
 }
 
-static void add_platform(Inventory *inventory, cl_platform_id platform, Devices *devices) {
+static void add_platform(Inventory *inventory, const Backend *backend, cl_platform_id platform) {
   cl_uint count = 0;
   if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count) != CL_SUCCESS || count == 0)
     return;
   cl_device_id *ids = mem_zeroed(count * sizeof(cl_device_id));
   if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids, NULL) == CL_SUCCESS)
     for (cl_uint i = 0; i < count; i++) {
-      const Device *device = describe(inventory, platform, ids[i], devices->count);
-      *LIST_ADD(devices) = device;
+      const Device *device =
+          describe(inventory, backend, platform, ids[i], inventory->opencl.count);
+      *LIST_ADD(&inventory->opencl) = device;
     }
   free(ids);
 }
 
-static const Devices *all_devices(Inventory *inventory) {
-  static Devices devices;
-  static bool searched;
-  if (searched)
-    return &devices;
-  searched = true;
+const Devices *opencl_devices(Inventory *inventory, const Backend *backend) {
+  // PoCL shows no devices to a thread that asks while another is starting it.
+  library_lock();
   cl_uint count = 0;
-  if (clGetPlatformIDs(0, NULL, &count) != CL_SUCCESS || count == 0)
-    return &devices;
-  cl_platform_id *platforms = mem_zeroed(count * sizeof(cl_platform_id));
-  if (clGetPlatformIDs(count, platforms, NULL) == CL_SUCCESS)
-    for (cl_uint i = 0; i < count; i++)
-      add_platform(inventory, platforms[i], &devices);
-  free(platforms);
-  return &devices;
+  if (!inventory->opencl.count && clGetPlatformIDs(0, NULL, &count) == CL_SUCCESS && count > 0) {
+    cl_platform_id *platforms = mem_zeroed(count * sizeof(cl_platform_id));
+    if (clGetPlatformIDs(count, platforms, NULL) == CL_SUCCESS)
+      for (cl_uint i = 0; i < count; i++)
+        add_platform(inventory, backend, platforms[i]);
+    free(platforms);
+  }
+  library_unlock();
+  return &inventory->opencl;
 }
-
-static bool available(Inventory *inventory, Error *error) {
-  return all_devices(inventory)->count > 0 ||
-         FAIL(error, ERROR_UNAVAILABLE,
-              "no OpenCL device was found; install your GPU's OpenCL driver, or pocl-opencl-icd "
-              "to run on the CPU");
-}
-
-static bool list_devices(Inventory *inventory, Devices *out, Error *error) {
-  const Devices *devices = all_devices(inventory);
-  for (size_t i = 0; i < devices->count; i++)
-    *LIST_ADD(out) = devices->items[i];
-  return available(inventory, error);
-}
-
-const Device *opencl_find_target(const Target *target, Error *error) {
-  static Hashes hashes;
-  const Devices *devices = all_devices(&(Inventory){.hashes = &hashes});
-  for (size_t i = 0; i < devices->count; i++)
-    if (strcmp(devices->items[i]->target.locator, target->locator) == 0)
-      return devices->items[i];
-  error_format(error, ERROR_DRIVER,
-               "the compiler's process finds another OpenCL driver than this one did; start again "
-               "if the driver was updated, and use absolute paths in OCL_ICD_VENDORS");
-  return NULL;
-}
-
-const Backend opencl_backend = {
-    .name = "opencl",
-    .option_table = &opencl_option_table,
-    .available = available,
-    .list_devices = list_devices,
-    .compiler = &opencl_compiler,
-    .runtime = &opencl_runtime,
-    .loads_source = true,
-};

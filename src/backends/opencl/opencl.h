@@ -6,7 +6,6 @@
 
 #include <CL/cl.h>
 
-extern const Backend opencl_backend;
 extern const Compiler opencl_compiler;
 extern const Runtime opencl_runtime;
 
@@ -14,12 +13,10 @@ static inline cl_device_id opencl_device_id(const Device *device) {
   return device->native;
 }
 
+// Those of the inventory, which the first call finds.
+const Devices *opencl_devices(Inventory *inventory, const Backend *backend);
 // The path of the device's driver, or NULL.
 const char *opencl_driver_library(cl_device_id id);
-
-// The device that a parent's target means, in a worker. Fails if the driver is no longer the one
-// that the parent saw, whose identity is in the cache key.
-const Device *opencl_find_target(const Target *target, Error *error);
 
 // True for CL_SUCCESS. Otherwise fills a `driver` error, "cannot ACTION: CL_...", with its `code`.
 bool opencl_check(cl_int status, const char *action, Error *error);

@@ -1,6 +1,6 @@
 // Makes OpenCL programs, from source in a worker and from binaries in the script's process.
-#include "backends/opencl/intel.h"
 #include "backends/opencl/opencl.h"
+#include "fpguard/repairs/intel.h"
 
 #include <string.h>
 
@@ -69,8 +69,7 @@ cl_program opencl_compile_program(cl_context context, const Device *device,
 
 cl_program opencl_load_program(cl_context context, const Device *device, const LoadInput *input,
                                Error *error) {
-  if (input->source && intel_is_cpu_runtime(device) &&
-      !(input->policy->waived & RULE_BIT(RULE_REASSOCIATION))) {
+  if (input->source && intel_rules(input->policy, &device->target.fp)) {
     error_format(error, ERROR_DRIVER,
                  "%s takes no binary, and keeps sums in order only when a worker compiles",
                  device->toolchain);

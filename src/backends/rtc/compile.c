@@ -74,7 +74,7 @@ bool rtc_compile(const Rtc *rtc, const CompileInput *input, Artifact *out, Error
   const RtcApi *api = &rtc->api;
   const Strings *kernels = input->kernels;
   RtcProgram program = NULL;
-  if (!check(api, api->create(&program, input->source, RTC_MAIN_FILE, 0, NULL, NULL), input->target,
+  if (!check(api, api->create(&program, input->source, LOG_MAIN_FILE, 0, NULL, NULL), input->target,
              error))
     return false;
   bool ok = true;

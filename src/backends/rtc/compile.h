@@ -4,6 +4,7 @@
 
 #include "backends/backend.h"
 #include "backends/rtc/api.h"
+#include "fpguard/screen/log.h"
 
 typedef struct {
   RtcApi api;
@@ -13,9 +14,6 @@ typedef struct {
   // from the binary, and may be NULL, as may this function.
   const char *(*find_lowered)(const Text *binary, size_t index);
 } Rtc;
-
-// The name of the text that includes the program's parts, as logs have it.
-#define RTC_MAIN_FILE "gpulua-main"
 
 bool rtc_compile(const Rtc *rtc, const CompileInput *input, Artifact *out, Error *error);
 

@@ -1,15 +1,14 @@
-// NVRTC or hiprtc as the script's process knows it, which never loads either: where it is, what
+// NVRTC or hiprtc as a session knows it, which never loads either: where it is, what
 // identifies it, and the devices that compile with it.
 #ifndef GPULUA_BACKENDS_RTC_TOOLCHAIN_H
 #define GPULUA_BACKENDS_RTC_TOOLCHAIN_H
 
 #include "backends/stream/driver.h"
 
-typedef struct Toolchain Toolchain;
-
-// Lists end with NULL.
-struct Toolchain {
+// How to find one. Lists end with NULL.
+typedef struct {
   const Backend *backend;
+  ToolchainKind kind;
   const char *compiler; // "NVRTC"
   const char *vendor;
   const char *variable;         // Names the library, or its directory.
@@ -23,23 +22,26 @@ struct Toolchain {
   bool (*has_arch)(const Toolchain *toolchain, const char *arch);
   // Adds the system directories and headers.
   void (*add_headers)(const Toolchain *toolchain, Device *device);
+} ToolchainSearch;
 
-  // Set by toolchain_find, and kept for the life of the process.
+struct Toolchain {
+  const ToolchainSearch *search;
+  Hashes *hashes; // The inventory's. The rest is owned.
   char *library, *companion;
   int major, minor;
-  // Made when first needed.
-  Hashes *hashes;
-  Pairs identity;
+  Pairs identity; // Made with the first device.
   Devices devices;
 };
 
-// Fails with an `unavailable` error that says what to install.
-bool toolchain_find(Toolchain *toolchain, Error *error);
-// Appends a device for each GPU of a started driver. The toolchain has been found.
+// The inventory's toolchain. Until it has one, each call reads the environment and searches. Fails
+// with an `unavailable` error that says what to install.
+Toolchain *toolchain_find(Inventory *inventory, const ToolchainSearch *search, Error *error);
+// Frees all but its devices.
+void toolchain_free(Toolchain *toolchain);
+// Appends a device for each GPU of a started driver.
 void toolchain_list(Toolchain *toolchain, Driver *driver, Devices *out);
-// As Backend.for_arch.
-const Device *toolchain_for_arch(Toolchain *toolchain, const char *arch, const Device *real,
-                                 Error *error);
+// As Backend.for_arch. If `toolchain` is NULL, so is the result.
+const Device *toolchain_for_arch(Toolchain *toolchain, const char *arch, const Device *real);
 
 // The error for an architecture that a compiler lacks. It takes over `known`.
 bool toolchain_refuse_arch(const Target *target, Strings *known, Error *error);

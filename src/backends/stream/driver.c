@@ -81,10 +81,13 @@ bool driver_check_code(const DriverKind *kind, const Text *binary, const char *a
 
 bool gpu_enter(Gpu *gpu, Error *error) {
   const Driver *driver = gpu->driver;
-  if (!gpu->context && !driver_check(driver, driver->api.context_retain(&gpu->context, gpu->handle),
-                                     "open the GPU", error)) {
-    gpu->context = NULL;
-    return false;
+  if (!gpu->context) {
+    // Two threads that both get here are given the same context.
+    Handle primary = NULL;
+    if (!driver_check(driver, driver->api.context_retain(&primary, gpu->handle), "open the GPU",
+                      error))
+      return false;
+    gpu->context = primary;
   }
   // Asking costs one read of thread-local storage, and other libraries may have changed it.
   Handle current = NULL;
@@ -125,9 +128,6 @@ bool driver_trial_load(Driver *driver, const Text *binary, Error *error) {
 }
 
 void gpu_describe(Gpu *gpu, Device *device) {
-  device->name = gpu->name;
-  device->driver = gpu->driver->version;
-  device->type = "gpu";
   device->memory_bytes = device->max_buffer_bytes = gpu->memory_bytes;
   device->shared_bytes = gpu->attributes[ATTRIBUTE_SHARED_ON_REQUEST];
   device->max_group = gpu->attributes[ATTRIBUTE_GROUP];

@@ -16,7 +16,7 @@ typedef struct {
   char *arch; // Its own, with any features: "sm_90", "gfx90a:sramecc+:xnack-".
   size_t memory_bytes;
   size_t attributes[ATTRIBUTE_COUNT];
-  Handle context; // The primary context. It takes long to make, so once made it stays.
+  _Atomic Handle context; // The primary one. It takes long to make, so once made it stays.
 } Gpu;
 
 // What tells one vendor's driver from the other's. Callers free the strings that they get.
@@ -35,6 +35,7 @@ typedef struct {
   bool (*runs_on)(const char *code_arch, const char *gpu_arch);
 } DriverKind;
 
+// One for the process, shared by every session.
 struct Driver {
   const DriverKind *kind;
   StreamApi api;
@@ -42,7 +43,8 @@ struct Driver {
   LIST(Gpu) gpus; // Never changes once it has any.
 };
 
-// Loads the library and finds the GPUs, unless that is done. Fails with `unavailable`.
+// Loads the library and finds the GPUs, unless that is done. Fails with `unavailable`. Outside a
+// worker, hold library_lock.
 bool driver_start(Driver *driver, const char *library, Error *error);
 // Fills the `driver` error for a status, with its name as the code. `action` follows "could not".
 bool driver_fail(const Driver *driver, int status, const char *action, Error *error);
@@ -59,7 +61,7 @@ bool driver_trial_load(Driver *driver, const Text *binary, Error *error);
 bool gpu_enter(Gpu *gpu, Error *error);
 // NULL on failure.
 Handle gpu_load(Gpu *gpu, const Text *binary, Error *error);
-// Fills the fields of a real device that do not depend on the compiler.
+// Fills the limits of a real device.
 void gpu_describe(Gpu *gpu, Device *device);
 
 extern const Runtime stream_runtime;

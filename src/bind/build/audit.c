@@ -90,10 +90,10 @@ static void set_relaxations(lua_State *L, const Compilation *build, const char *
   }
 }
 
-// OpenCL's built-ins, such as dot and mix, may fuse; and a binary's source is not known.
+// A binary's source is not known.
 static AuditSource describe_source(const Compilation *build) {
   bool unknown = build->inputs->is_foreign;
-  AuditSource source = {.fuses = unknown || build->device->target.fp.table == &opencl_option_table,
+  AuditSource source = {.fuses = unknown || build->device->target.backend->front_end.library_fuses,
                         .approximates = unknown};
   for (size_t i = 0; i < build->artifact->intrinsics.count; i++)
     *(build->artifact->intrinsics.items[i].approximate ? &source.approximates : &source.fuses) =

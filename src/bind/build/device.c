@@ -95,6 +95,18 @@ static int gpu_available(lua_State *L) {
   return 2;
 }
 
+static int core_backends(lua_State *L) {
+  lua_newtable(L);
+  for (int i = 0; backends[i]; i++) {
+    lua_newtable(L);
+    bind_set_string(L, "name", backends[i]->name);
+    bind_set_string(L, "extension", backends[i]->extension);
+    bind_set_string(L, "sample_arch", backends[i]->sample_arch);
+    lua_rawseti(L, -2, i + 1);
+  }
+  return 1;
+}
+
 static int device_tostring(lua_State *L) {
   const char *id = bind_check_device_id(L, 1);
   bool named = lua_istable(L, 1) && bind_field(L, 1, "name");
@@ -108,5 +120,8 @@ void bind_open_device(lua_State *L) {
   luaL_newmetatable(L, "gpulua.device");
   lua_pushcfunction(L, device_tostring);
   lua_setfield(L, -2, "__tostring");
-  lua_pop(L, 1);
+  bind_push_core(L);
+  lua_pushcfunction(L, core_backends);
+  lua_setfield(L, -2, "backends");
+  lua_pop(L, 2);
 }

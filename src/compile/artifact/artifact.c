@@ -35,7 +35,7 @@ void artifact_release(Artifact *artifact) {
   }
   free(artifact->symbols.items);
   free(artifact->intrinsics.items);
-  strings_free(&artifact->warnings);
+  strings_free(&artifact->caveats.warnings);
   text_free(&artifact->binary);
   text_free(&artifact->listing);
   text_free(&artifact->log);

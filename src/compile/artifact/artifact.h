@@ -3,7 +3,7 @@
 #define GPULUA_COMPILE_ARTIFACT_ARTIFACT_H
 
 #include "data/scalar.h"
-#include "fpguard/rules.h"
+#include "fpguard/verdict.h"
 
 // Cache entries store these numbers, so new kinds go last.
 typedef enum {
@@ -58,10 +58,9 @@ typedef struct {
   Text binary;  // Empty if the driver gives none.
   Text listing; // PTX, where the compiler gives it beside the binary.
   Text log;
-  Strings warnings; // From the screen of the source.
   LIST(Symbol) symbols;
   LIST(Intrinsic) intrinsics;
-  RuleSet unverified; // Rules that this compile could not vouch for.
+  Caveats caveats;
   double compile_seconds;
 } Artifact;
 

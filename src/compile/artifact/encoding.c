@@ -68,14 +68,14 @@ void artifact_encode(Text *out, const Artifact *artifact) {
   wire_put_bytes(out, artifact->binary.data, artifact->binary.size);
   wire_put_bytes(out, artifact->listing.data, artifact->listing.size);
   wire_put_bytes(out, artifact->log.data, artifact->log.size);
-  wire_put_strings(out, &artifact->warnings);
+  wire_put_strings(out, &artifact->caveats.warnings);
   wire_put_u32(out, (uint32_t)artifact->symbols.count);
   for (size_t i = 0; i < artifact->symbols.count; i++)
     encode_symbol(out, &artifact->symbols.items[i]);
   wire_put_u32(out, (uint32_t)artifact->intrinsics.count);
   for (size_t i = 0; i < artifact->intrinsics.count; i++)
     encode_intrinsic(out, &artifact->intrinsics.items[i]);
-  wire_put_u32(out, artifact->unverified);
+  wire_put_u32(out, artifact->caveats.unverified);
   wire_put_f64(out, artifact->compile_seconds);
 }
 
@@ -84,12 +84,12 @@ Artifact *artifact_decode(Reader *in) {
   wire_get_bytes(in, &artifact->binary);
   wire_get_bytes(in, &artifact->listing);
   wire_get_bytes(in, &artifact->log);
-  wire_get_strings(in, &artifact->warnings);
+  wire_get_strings(in, &artifact->caveats.warnings);
   for (size_t left = wire_get_count(in); left > 0 && !in->failed; left--)
     decode_symbol(in, LIST_ADD(&artifact->symbols));
   for (size_t left = wire_get_count(in); left > 0 && !in->failed; left--)
     decode_intrinsic(in, LIST_ADD(&artifact->intrinsics));
-  artifact->unverified = wire_get_u32(in);
+  artifact->caveats.unverified = wire_get_u32(in);
   artifact->compile_seconds = wire_get_f64(in);
   return artifact;
 }

@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "compile/worker/scratch.h"
 #include "compile/worker/watch.h"
-#include "fpguard/screen/intrinsics.h"
+#include "fpguard/screen/lexer.h"
 #include "fpguard/screen/log.h"
-#include "fpguard/screen/pragmas.h"
-#include "fpguard/screen/verdict.h"
+#include "fpguard/screen/outcome.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -19,9 +19,6 @@ typedef struct {
   Copies copies;
   Watch watch;
   LIST(const Copy *) parts;
-  RuleSet poisoned; // The words of the pragmas that relax these are poisoned.
-  bool unwatched;   // The compiler reads files in a way that the watch does not see.
-  bool pragmas_unknown;
   Served last_run; // Without its files.
 } Compile;
 
@@ -68,12 +65,8 @@ static void inline_parts(const Compile *compile, Text *top) {
 static char *top_source(const Compile *compile) {
   Text top = {0};
   text_format(&top, "%s\n", compile->request->prelude);
-  if (compile->poisoned)
-    pragma_poison(compile->poisoned, &top);
-  // These catch a name that ## makes. The other languages' headers call such functions themselves.
-  if (compile->request->policy.refuse_intrinsics && compile->screen.table == &opencl_option_table)
-    intrinsics_rename_opencl(SCREEN_RENAMED, &top);
-  if (compile->unwatched)
+  source_screen_prelude(&compile->screen, &top);
+  if (compile->screen.unwatched)
     inline_parts(compile, &top);
   else
     include_parts(compile, &top);
@@ -88,7 +81,7 @@ static Strings include_options(const Compile *compile) {
   Strings options = {0};
   strings_add(&options, "-I.");
   for (size_t i = 0; i < unit->roots.count; i++)
-    if (unit->roots.items[i].searched || compile->unwatched)
+    if (unit->roots.items[i].searched || compile->screen.unwatched)
       strings_adopt(&options, mem_format("-I" UNIT_DIRECTORY "/%zu", i));
   return options;
 }
@@ -108,14 +101,16 @@ static bool run_compiler(Compile *compile) {
                         .source = source,
                         .options = &options,
                         .kernels = &compile->request->kernels};
-  watch_activate(compile->unwatched ? NULL : &compile->watch);
+  watch_activate(compile->screen.unwatched ? NULL : &compile->watch);
   bool ok = result->target->backend->compiler->compile(&input, result->artifact, &result->error);
   watch_activate(NULL);
   log_tidy(&result->artifact->log, &(Wrapping){.located = compile->copies.located,
                                                .options = own_options,
                                                .last_file = last_part(compile)->name,
-                                               .last_line = last_line(compile)});
-  verdict_on_messages(&result->artifact->log, &compile->screen);
+                                               .last_line = last_line(compile),
+                                               .work_directory = scratch.work,
+                                               .compiler_directory = scratch.compiler});
+  outcome_take_markers(&compile->screen, &result->artifact->log);
   free(own_options);
   served_free(&compile->last_run);
   compile->last_run = (Served){.top = source, .options = options};
@@ -129,11 +124,10 @@ static bool write_new(char *path, const char *text) {
   return ok;
 }
 
-// Puts on disk what the watch would have served. Nothing tells which pragmas are live, so all
-// count.
+// Puts on disk what the watch would have served.
 static bool give_up_watching(Compile *compile) {
   const Unit *unit = &compile->request->unit;
-  compile->unwatched = compile->pragmas_unknown = true;
+  source_screen_note_unwatched(&compile->screen);
   bool ok = file_make_directories(UNIT_DIRECTORY);
   for (size_t i = 0; ok && i < unit->roots.count; i++) {
     char *link = mem_format(UNIT_DIRECTORY "/%zu", i);
@@ -147,39 +141,14 @@ static bool give_up_watching(Compile *compile) {
          write_new(mem_format(UNIT_DIRECTORY "/%d/%s", UNIT_PRIVATE_ROOT, header->name),
                    header->value);
   }
-  for (size_t i = 0; ok && i < compile->screen.pragmas.count; i++) {
-    compile->screen.pragmas.items[i].live = true;
+  for (size_t i = 0; ok && i < compile->screen.pragmas.count; i++)
     ok = write_new(mem_format("./" SCREEN_MARKER "%zu", i), "\n");
-  }
   return ok || copies_cannot_write(&compile->result->error);
 }
 
-static Poisoning read_poisoning(Compile *compile, Error *refusal) {
-  return verdict_on_poison(text_string(&compile->result->artifact->log), compile->poisoned,
-                           refusal);
-}
-
-// A log need not say which word was poisoned, so each rule's words are tried alone.
-static void refuse_assembled_pragma(Compile *compile, Error *refusal) {
-  RuleSet suspects = compile->poisoned;
-  for (Rule rule = 0; rule < RULE_COUNT; rule++) {
-    compile->poisoned = suspects & RULE_BIT(rule);
-    if (compile->poisoned && !run_compiler(compile) &&
-        read_poisoning(compile, refusal) == POISON_PRAGMA)
-      break;
-  }
-  error_move(&compile->result->error, refusal);
-}
-
-// Reads the log of a failed compile, and says whether to compile again without poison.
-static bool lift_poison(Compile *compile) {
-  Error refusal = {0};
-  Poisoning found = compile->poisoned ? read_poisoning(compile, &refusal) : POISON_UNTOUCHED;
-  if (found == POISON_PRAGMA)
-    refuse_assembled_pragma(compile, &refusal);
-  compile->pragmas_unknown |= found == POISON_CUT_SHORT && compile->screen.uses_pragma_operator;
-  compile->poisoned = 0;
-  return found == POISON_ORDINARY || found == POISON_CUT_SHORT;
+static const char *log_of_retry(void *context) {
+  Compile *compile = context;
+  return run_compiler(compile) ? NULL : text_string(&compile->result->artifact->log);
 }
 
 static bool needs_locating(const Compile *compile) {
@@ -198,13 +167,15 @@ static bool attempt(Compile *compile) {
   }
   if (!ok && error->kind != ERROR_COMPILE)
     return false;
-  if (!compile->watch.began && !compile->unwatched)
+  if (!compile->watch.began && !compile->screen.unwatched)
     return give_up_watching(compile);
   // A compiler that fails before it reads anything has been given up on too. Its own error stands.
-  if ((ok || !compile->unwatched) &&
-      !source_screen_judge(&compile->screen, &compile->result->artifact->warnings, error))
+  if ((ok || !compile->screen.unwatched) &&
+      !source_screen_judge(&compile->screen, &compile->result->artifact->caveats.warnings, error))
     return false;
-  return needs_locating(compile) || (!ok && lift_poison(compile));
+  return needs_locating(compile) ||
+         (!ok && outcome_lift_poison(&compile->screen, text_string(&compile->result->artifact->log),
+                                     log_of_retry, compile, error));
 }
 
 static void restore_names(Artifact *artifact) {
@@ -234,22 +205,8 @@ static void describe_success(Compile *compile) {
   }
   if (screen->policy->refuse_intrinsics)
     restore_names(artifact);
-  if (compile->pragmas_unknown) {
-    artifact->unverified |= pragma_rules() & ~screen->policy->waived;
-    strings_add(&artifact->warnings,
-                compile->unwatched
-                    ? "this compiler's headers could not be screened for pragmas"
-                    : "pragmas made by macros could not be screened, because the source often uses "
-                      "one of their words, such as `contract` or `reciprocal`, as a name");
-  }
-  RuleSet reordering = RULE_BIT(RULE_REASSOCIATION) & ~screen->policy->waived;
-  if (screen->has_loose_loop_option && screen->is_clang && reordering) {
-    artifact->unverified |= reordering;
-    strings_add(&artifact->warnings,
-                "a macro may put an option such as vectorize(enable) into a `clang loop` pragma, "
-                "which lets sums be reordered; write the whole pragma in one place");
-  }
-  if (compile->unwatched)
+  outcome_of_success(screen, &result->target->fp, text_string(&artifact->log), &artifact->caveats);
+  if (compile->screen.unwatched)
     result->uncacheable = mem_string("gpulua cannot see which files this compiler reads");
   else if (screen->clock_macro)
     result->uncacheable = mem_format("the source uses %s", screen->clock_macro);
@@ -265,10 +222,10 @@ static bool is_self_contained(const Compile *compile) {
   for (size_t i = 0; i < result->manifest.paths.count; i++) {
     const SeenPath *seen = &result->manifest.paths.items[i];
     if (seen->root == MANIFEST_ABSOLUTE && seen->kind == SEEN_FILE &&
-        result->artifact->warnings.count > 0)
+        result->artifact->caveats.warnings.count > 0)
       return false;
   }
-  return !compile->unwatched;
+  return !compile->screen.unwatched;
 }
 
 static void hand_over_served(Compile *compile) {
@@ -278,32 +235,19 @@ static void hand_over_served(Compile *compile) {
   watch_list_files(&compile->watch, &served->files);
 }
 
-static bool is_cpp(const Request *request, const Target *target) {
-  for (size_t i = 0; i < request->options.count; i++)
-    if (strcasestr(request->options.items[i], "-cl-std=CLC++"))
-      return true;
-  return target->fp.table != &opencl_option_table;
-}
-
 void compile_job(const Request *request, Job *result) {
   double started = clock_seconds();
-  const Target *target = result->target;
-  bool is_clang = target->backend->compiler->is_clang;
   Compile compile = {
       .request = request,
       .result = result,
-      .screen = {.policy = &request->policy,
-                 .table = target->fp.table,
-                 .is_clang = is_clang,
-                 .is_cpp = is_cpp(request, target)},
+      .screen = {.policy = &request->policy, .front_end = &result->target->backend->front_end},
       .copies = {.unit = &request->unit, .screen = &compile.screen},
-      .watch = {.unit = &request->unit, .copies = &compile.copies, .manifest = &result->manifest},
-      .poisoned = is_clang ? pragma_rules() & ~request->policy.waived : 0};
-  source_screen_options(&compile.screen, &request->options);
+      .watch = {.unit = &request->unit, .copies = &compile.copies, .manifest = &result->manifest}};
+  source_screen_begin(&compile.screen, &request->options);
   for (bool again = copy_parts(&compile); again;)
     again = attempt(&compile);
   if (result->error.kind == ERROR_COMPILE && result->artifact) {
-    verdict_on_failure(text_string(&result->artifact->log), &result->error);
+    outcome_of_failure(text_string(&result->artifact->log), &result->error);
   } else if (result->error.kind == ERROR_NONE) {
     describe_success(&compile);
     if (request->wants_served && is_self_contained(&compile))

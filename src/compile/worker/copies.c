@@ -38,7 +38,7 @@ static bool write_copy(const Copies *copies, const Copy *copy, Error *error) {
   // To NVRTC a lone CR ends no line, so a comment would hide the rest of the file.
   for (char *cr = whole.data; (cr = strchr(cr, '\r')); cr++)
     *cr = cr[1] == '\n' ? '\r' : '\n';
-  if (copies->screen->table == &opencl_option_table && !strstr(copy->name, UNIT_PART_PREFIX) &&
+  if (copies->screen->front_end->loops_on_cycles && !strstr(copy->name, UNIT_PART_PREFIX) &&
       strstr(text_string(&copy->text), "include"))
     text_add(&whole, cycle_breaker);
   bool ok = file_write(copy->path, whole.data, whole.size) || copies_cannot_write(error);

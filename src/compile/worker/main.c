@@ -137,7 +137,8 @@ static void serve(const Request *request) {
                    .fp = {.compiler = request->compiler,
                           .version = request->version,
                           .arch = request->arch,
-                          .unsupported = request->unsupported}};
+                          .unsupported = request->unsupported,
+                          .kind = request->toolchain}};
   if (target.backend) {
     target.fp.table = target.backend->option_table;
     result.target = &target;

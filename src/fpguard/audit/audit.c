@@ -121,20 +121,22 @@ static void judge_contraction(Audit *audit) {
            "has no rounding mode, so the assembler may fuse it with a sum");
 }
 
+bool audit_narrows_fma(const Pair *statement) {
+  return starts_with(statement->name, "v_fma_mixlo") || starts_with(statement->name, "v_fma_mixhi");
+}
+
 // A product is a multiply-add whose fourth operand is zero.
-Narrowing audit_narrowing(const Pair *statement) {
-  if (!starts_with(statement->name, "v_fma_mixlo") && !starts_with(statement->name, "v_fma_mixhi"))
-    return NARROWING_SEPARATE;
+bool audit_narrows_product(const Pair *statement) {
   const char *addend = statement->value;
   for (int skipped = 0; skipped < 3 && *addend; skipped++)
     addend = strchr(addend, ' ') + 1;
-  return starts_with(addend, "0 ") || starts_with(addend, "neg 0 ") ? NARROWING_WITH_PRODUCT
-                                                                    : NARROWING_WITH_FMA;
+  return audit_narrows_fma(statement) &&
+         (starts_with(addend, "0 ") || starts_with(addend, "neg 0 "));
 }
 
 static const char *narrowed_product(const Instructions *code) {
   for (size_t i = 0; i < code->count; i++)
-    if (audit_narrowing(code->items[i]) == NARROWING_WITH_PRODUCT)
+    if (audit_narrows_product(code->items[i]))
       return code->items[i]->name;
   return NULL;
 }

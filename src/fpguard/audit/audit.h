@@ -42,14 +42,9 @@ typedef struct {
   bool flushes_f32; // The kernel's ordinary f32 arithmetic flushes subnormals.
 } Audit;
 
-typedef enum {
-  NARROWING_SEPARATE,
-  NARROWING_WITH_FMA,
-  NARROWING_WITH_PRODUCT,
-} Narrowing;
-
-// What an AMD instruction computes and narrows to f16 with a single rounding.
-Narrowing audit_narrowing(const Pair *statement);
+// Whether an AMD instruction narrows a multiply-add, or a mere product, to f16 with one rounding.
+bool audit_narrows_fma(const Pair *statement);
+bool audit_narrows_product(const Pair *statement);
 
 // Covers the kernel, which is one of the listing's functions, and all that it calls.
 void audit_kernel(const Listing *listing, const ListedFunction *kernel, AuditSource source,

@@ -1,4 +1,4 @@
-// What each instruction of the two formats is. Private to the audit.
+// What each instruction of the two formats is. Private to fpguard.
 #ifndef GPULUA_FPGUARD_AUDIT_FACTS_H
 #define GPULUA_FPGUARD_AUDIT_FACTS_H
 

@@ -179,3 +179,14 @@ void listing_free(Listing *listing) {
   free(listing->arch);
   *listing = (Listing){0};
 }
+
+bool listing_lacks(const char *text, bool (*unwanted)(const Pair *statement)) {
+  Listing listing = {0};
+  listing_parse(text, &listing);
+  bool lacks = listing.format != LISTING_UNKNOWN;
+  for (size_t f = 0; f < listing.functions.count; f++)
+    for (size_t i = 0; i < listing.functions.items[f].statements.count; i++)
+      lacks = lacks && !unwanted(&listing.functions.items[f].statements.items[i]);
+  listing_free(&listing);
+  return lacks;
+}

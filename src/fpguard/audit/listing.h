@@ -29,5 +29,7 @@ typedef struct {
 // Takes what it can understand, and never fails.
 void listing_parse(const char *text, Listing *out);
 void listing_free(Listing *listing);
+// Whether the text is a listing, and none of its statements is `unwanted`.
+bool listing_lacks(const char *text, bool (*unwanted)(const Pair *statement));
 
 #endif

@@ -25,7 +25,7 @@ bool fpguard_consumes_variable(const FpTarget *target, const char *name) {
 // Never overridden, since the driver also reads the variable in the script's own process.
 static void refuse(RuleSet broken, const char *name, const char *option, Screening *out) {
   char *subject = mem_format("%s in the environment variable %s", option, name);
-  screening_refuse(out, broken, subject, option);
+  screening_refuse(out, broken, subject, option, false);
   free(subject);
 }
 
@@ -41,8 +41,7 @@ static void screen_listed_options(const Policy *policy, const OptionTable *table
     Option *option = &options.items[i];
     option->relaxes |= each_relaxes;
     // A header that is forced from here is read before the watch begins, and so is not screened.
-    if (option->row &&
-        (option->row->kind == OPTION_ARCH || option->row->kind == OPTION_FORCED_INCLUDE))
+    if (option_kind(option) == OPTION_ARCH || option_kind(option) == OPTION_FORCED_INCLUDE)
       option->relaxes |= RELAXES(KNOWN_OPTIONS);
     // Here a define or a path does reach the driver, which may find an option inside it.
     if (option->value)
@@ -57,7 +56,7 @@ static void screen_listed_options(const Policy *policy, const OptionTable *table
   }
   if (error.kind) {
     error_prefix(&error, "in the environment variable %s, ", variable->name);
-    screening_reject(out, &error);
+    screening_add(out, 0, NULL, &error);
   }
   options_free(&options);
 }

@@ -1,60 +1,19 @@
 #include "base/limits.h"
 #include "fpguard/options/table.h"
+#include "fpguard/verdict.h"
 
 #include <string.h>
-
-RuleSet option_breaks(const Option *option, const Policy *policy) {
-  bool trusted = true;
-  for (size_t i = 0; i < option->words.count; i++)
-    trusted = trusted && strings_contain(&policy->trusted, option->words.items[i]);
-  return option->relaxes & ~policy->waived & ~(trusted ? RELAXES(KNOWN_OPTIONS) : 0);
-}
-
-static Error *add_violation(Screening *out, RuleSet broken) {
-  *LIST_ADD(&out->broken) = broken;
-  return LIST_ADD(&out->violations);
-}
-
-// Takes over `advice`, and puts it at the end of the message.
-static void advise(Error *error, char *advice) {
-  char *message = mem_format("%s%s", error->message, advice);
-  free(error->message);
-  free(advice);
-  error->message = message;
-}
-
-Error *screening_refuse(Screening *out, RuleSet broken, const char *subject, const char *option) {
-  Error *error = add_violation(out, broken);
-  rules_refuse(broken, subject, error);
-  error->option = mem_string(option);
-  if (broken == RELAXES(KNOWN_OPTIONS))
-    advise(error,
-           mem_format("\n  gpu.policy{ trust = { \"%s\" } }, which vouches for just this option",
-                      option));
-  return error;
-}
-
-void screening_reject(Screening *out, Error *error) {
-  error_move(add_violation(out, 0), error);
-}
 
 // Takes over `message`.
 static void warn(const Policy *policy, RuleSet rules, const char *option, char *message,
                  Screening *out) {
-  if (!policy->warnings_are_errors) {
-    strings_adopt(&out->warnings, message);
-    return;
-  }
-  Error *error = add_violation(out, rules);
-  error_format(error, ERROR_FP_POLICY, "%s, and the policy says warnings = \"error\"", message);
-  error->rule = mem_string(rule_name(rules_foremost(rules)));
-  error->option = mem_string(option);
-  free(message);
+  Error error = {0};
+  if (!policy_warn(policy, rules, message, &out->warnings, &error))
+    screening_add(out, rules, option, &error);
 }
 
 static bool is_cancelled(const Option *option, const FpTarget *target) {
-  return option->row && option->row->kind == OPTION_CANCELLED &&
-         !(option->relaxes & target->unsupported);
+  return option_kind(option) == OPTION_CANCELLED && !(option->relaxes & target->unsupported);
 }
 
 // Reports whatever the policy has against an option, and says whether the option stays.
@@ -73,9 +32,7 @@ static bool judge(const Policy *policy, const FpTarget *target, const Option *op
          out);
     free(rules);
   } else {
-    Error *error = screening_refuse(out, broken, subject, shown);
-    if (!policy->warnings_are_errors)
-      advise(error, mem_string(RULES_OVERRIDE_ADVICE));
+    screening_refuse(out, broken, subject, shown, !policy->warnings_are_errors);
   }
   free(subject);
   free(shown);
@@ -92,23 +49,9 @@ static void add_macro_line(const Option *option, Text *macros) {
                 value[name_size] ? value + name_size + 1 : "1");
 }
 
-static OptionKind kind_of(const Option *option) {
-  return option->row ? option->row->kind : OPTION_FLAG;
-}
-
-// A worker's directory is empty, so a name without a slash leads at most along the include path.
-void screening_note_file(Screening *out, const Option *option) {
-  bool names_file = strchr(option->attached, '/') || kind_of(option) == OPTION_FORCED_INCLUDE;
-  if (out->uncacheable || !(option->relaxes & RELAXES(KNOWN_OPTIONS)) || !names_file)
-    return;
-  char *shown = strings_join(&option->words, " ");
-  out->uncacheable = mem_format("gpulua cannot see what the compiler reads for option %s", shown);
-  free(shown);
-}
-
 static void keep(const OptionTable *table, const Option *option, Strings *system_dirs,
                  Screening *out) {
-  OptionKind kind = kind_of(option);
+  OptionKind kind = option_kind(option);
   if (kind == OPTION_IGNORED)
     return;
   strings_add_all(&out->effective, &option->words);
@@ -129,14 +72,15 @@ static void keep(const OptionTable *table, const Option *option, Strings *system
 }
 
 static void reject_architecture(const Option *option, Screening *out) {
-  Error *error = add_violation(out, 0);
+  Error error = {0};
   char *shown = strings_join(&option->words, " ");
   error_format(
-      error, ERROR_USAGE,
+      &error, ERROR_USAGE,
       "option %s chooses an architecture; give that to gpu.context instead, as in "
       "gpu.context(\"hip:gfx90a\") or gpu.context{ device = \"cuda:0\", arch = \"sm_90\" }",
       shown);
-  error->option = shown;
+  screening_add(out, 0, shown, &error);
+  free(shown);
 }
 
 static void screen_options(const Policy *policy, const FpTarget *target, const Strings *items,
@@ -150,13 +94,13 @@ static void screen_options(const Policy *policy, const FpTarget *target, const S
     options_free(&options);
   }
   for (size_t i = 0; i < options.count; i++) {
-    if (kind_of(&options.items[i]) == OPTION_ARCH)
+    if (option_kind(&options.items[i]) == OPTION_ARCH)
       reject_architecture(&options.items[i], out);
     else if (judge(policy, target, &options.items[i], out))
       keep(target->table, &options.items[i], &system_dirs, out);
   }
   if (error.kind)
-    screening_reject(out, &error);
+    screening_add(out, 0, NULL, &error);
   strings_add_all(&out->include_dirs, &system_dirs);
   strings_free(&system_dirs);
   options_free(&options);
@@ -170,7 +114,7 @@ static void screen_defines(const Policy *policy, const OptionTable *table, const
     RuleSet broken = macro_relaxes(table, name) & ~policy->waived;
     if (broken) {
       char *subject = mem_format("the define %s", name);
-      screening_refuse(out, broken, subject, name);
+      screening_refuse(out, broken, subject, name, false);
       free(subject);
     }
   }
@@ -200,14 +144,14 @@ static void add_required(const Policy *policy, const FpTarget *target, Strings *
   }
 }
 
-static void warn_of_unsupported(const Policy *policy, const FpTarget *target, Screening *out) {
-  for (Rule rule = 0; rule < RULE_COUNT; rule++) {
-    if (target->unsupported & ~policy->waived & RULE_BIT(rule)) {
-      char *message =
-          mem_format("the rule %s is unsupported on this device of %s: %s", rule_name(rule),
-                     target->compiler ? target->compiler : "the back end", rule_consequence(rule));
-      warn(policy, RULE_BIT(rule), NULL, message, out);
-    }
+static void warn_of_unkept(const Policy *policy, const FpTarget *target, Screening *out) {
+  for (Rule rule = 0; target->compiler && rule < RULE_COUNT; rule++) {
+    RuleState state = verdict_on_rule(policy, target, &(Caveats){0}, rule);
+    if (state == RULE_UNSUPPORTED || state == RULE_UNVERIFIED)
+      warn(policy, RULE_BIT(rule), NULL,
+           mem_format("the rule %s is %s on this device of %s: %s", rule_name(rule),
+                      rule_state_name(state), target->compiler, rule_consequence(rule)),
+           out);
   }
 }
 
@@ -217,30 +161,13 @@ void fpguard_screen(const Policy *policy, const FpTarget *target, const Strings 
   if (defines)
     screen_defines(policy, target->table, defines, out);
   screen_environment(policy, target, out);
-  warn_of_unsupported(policy, target, out);
+  warn_of_unkept(policy, target, out);
 
   Strings required = {0};
   add_required(policy, target, &required, &out->prelude);
   strings_add_all(&out->effective, &required);
   strings_add_all(&out->passed, &required);
   strings_free(&required);
-}
-
-void screening_free(Screening *screening) {
-  strings_free(&screening->effective);
-  strings_free(&screening->passed);
-  strings_free(&screening->include_dirs);
-  strings_free(&screening->forced_includes);
-  text_free(&screening->macros);
-  text_free(&screening->prelude);
-  pairs_free(&screening->environment);
-  free(screening->uncacheable);
-  strings_free(&screening->warnings);
-  for (size_t i = 0; i < screening->violations.count; i++)
-    error_free(&screening->violations.items[i]);
-  free(screening->violations.items);
-  free(screening->broken.items);
-  *screening = (Screening){0};
 }
 
 // Finds the last place where `list` holds all of `run`, in order and together.
@@ -270,7 +197,7 @@ static bool verify_part(const Policy *policy, const FpTarget *target, const Stri
     ok = !broken || (before_required && is_cancelled(option, target));
     if (!ok) {
       char *subject = mem_format("option %s, added after the screen,", option->attached);
-      rules_refuse(broken, subject, error);
+      rules_refuse(broken, subject, "", error);
       error->option = strings_join(&option->words, " ");
       free(subject);
     }

@@ -2,21 +2,9 @@
 #ifndef GPULUA_FPGUARD_OPTIONS_OPTIONS_H
 #define GPULUA_FPGUARD_OPTIONS_OPTIONS_H
 
-#include "fpguard/policy.h"
+#include "fpguard/evidence.h"
 
-// What gpulua knows of one compiler's options.
-typedef struct OptionTable OptionTable;
 extern const OptionTable opencl_option_table, hip_option_table, cuda_option_table;
-
-// The compiler that options are meant for. Strings are borrowed.
-typedef struct {
-  const OptionTable *table;
-  // OpenCL's platform name, "hiprtc" or "NVRTC"; NULL when no compiler in particular is meant.
-  const char *compiler;
-  int version;         // The major version of hiprtc or NVRTC, else 0.
-  const char *arch;    // Such as "gfx90a" or "sm_90"; NULL for OpenCL, or for none in particular.
-  RuleSet unsupported; // Rules that it cannot keep. Their required options are left out.
-} FpTarget;
 
 // The screen's verdict. All zeroes is empty, and everything is owned.
 typedef struct {

@@ -110,6 +110,10 @@ typedef struct {
 
 typedef LIST(Option) Options;
 
+static inline OptionKind option_kind(const Option *option) {
+  return option->row ? option->row->kind : OPTION_FLAG;
+}
+
 // Appends the options in `items`. With `as_driver`, white space separates words even inside a
 // define or a path. After a `usage` or `limit` error, `out` holds the options before the fault.
 bool options_parse(const OptionTable *table, const Strings *items, bool as_driver, Options *out,
@@ -124,12 +128,13 @@ RuleSet macro_relaxes(const OptionTable *table, const char *definition);
 // The rules that `option` relaxes although the policy enforces them.
 RuleSet option_breaks(const Option *option, const Policy *policy);
 
-// Records a violation by `subject`, such as "option -Ofast", and gives its error.
-Error *screening_refuse(Screening *out, RuleSet broken, const char *subject, const char *option);
+// Records a violation and leaves `error` empty. `option` may be NULL.
+void screening_add(Screening *out, RuleSet broken, const char *option, Error *error);
+// Records a violation by `subject`, such as "option -Ofast".
+void screening_refuse(Screening *out, RuleSet broken, const char *subject, const char *option,
+                      bool overridable);
 // Notes an option that the compiler will get, if it may name a file that the watch would not see.
 void screening_note_file(Screening *out, const Option *option);
-// Records a `usage` or `limit` error, and leaves `error` empty.
-void screening_reject(Screening *out, Error *error);
 // Adds the environment's violations, include directories and part of the key.
 void screen_environment(const Policy *policy, const FpTarget *target, Screening *out);
 

@@ -1,7 +1,11 @@
 #include "fpguard/repairs/ptx.h"
 
+#include "fpguard/audit/facts.h"
+
 #include <stdio.h>
 #include <string.h>
+
+#define BETWEEN_WORDS " \t\n{};"
 
 bool ptx_is_text(const Text *binary) {
   const char *text = text_string(binary);
@@ -32,7 +36,7 @@ static bool split_fma(const char *line, Text *out) {
   int end = 0;
   if (sscanf(line, " fma.rn%15s %63[^,], %63[^,], %63[^,], %63[^;];%n", kind, result, a, b, c,
              &end) != 5 ||
-      end == 0 || !(is_power_of_two(a) || is_power_of_two(b)))
+      end == 0 || kind[0] != '.' || !(is_power_of_two(a) || is_power_of_two(b)))
     return false;
   text_format(out, "\t{\n\t.reg %s %%unfused;\n", strrchr(kind, '.'));
   text_format(out, "\tmul.rn%s \t%%unfused, %s, %s;\n", kind, a, b);
@@ -40,27 +44,38 @@ static bool split_fma(const char *line, Text *out) {
   return true;
 }
 
-static void rewrite_line(const char *line, Text *out) {
-  size_t indent = strspn(line, " \t{");
-  char *opcode = mem_substring(line + indent, strcspn(line + indent, " \t"));
-  if (lacks_rounding(opcode)) {
-    size_t name_end = indent + strlen("mul");
-    text_add_bytes(out, line, name_end);
-    text_format(out, ".rn%s", line + name_end);
-  } else if (!starts_with(opcode, "fma.rn.") || !split_fma(line, out)) {
-    text_add(out, line);
+// Inline assembly may put a predicate or another instruction first, so every word is looked at.
+static void forbid_contraction(const char *line, Text *out) {
+  if (split_fma(line, out))
+    return;
+  for (size_t size; *line; line += size) {
+    size = strcspn(line, BETWEEN_WORDS);
+    char *word = mem_substring(line, size);
+    size += strspn(line + size, BETWEEN_WORDS);
+    size_t name_size = lacks_rounding(word) ? strlen("mul") : 0;
+    text_add_bytes(out, line, name_size);
+    text_add(out, name_size ? ".rn" : "");
+    text_add_bytes(out, line + name_size, size - name_size);
+    free(word);
   }
-  free(opcode);
 }
 
-void ptx_forbid_contraction(Text *ptx) {
+static bool can_contract(const Pair *statement) {
+  char a[64], b[64];
+  if (starts_with(statement->name, "fma.rn.") &&
+      sscanf(statement->value, "%*s %63s %63s", a, b) == 2)
+    return is_power_of_two(a) || is_power_of_two(b);
+  return audit_classify(LISTING_PTX, statement->name) & FACT(FUSABLE);
+}
+
+static void rewrite_lines(Text *ptx, void (*rewrite)(const char *line, Text *out)) {
   Text out = {0};
   const char *at = text_string(ptx);
   while (*at) {
     size_t size = strcspn(at, "\n");
     size += at[size] == '\n';
     char *line = mem_substring(at, size);
-    rewrite_line(line, &out);
+    rewrite(line, &out);
     free(line);
     at += size;
   }
@@ -68,4 +83,14 @@ void ptx_forbid_contraction(Text *ptx) {
   text_add_bytes(&out, at, ptx->size - (size_t)(at - text_string(ptx)));
   text_free(ptx);
   *ptx = out;
+}
+
+void ptx_repair(const Policy *policy, Text *ptx, Caveats *caveats) {
+  if (policy->waived & RULE_BIT(RULE_CONTRACTION))
+    return;
+  rewrite_lines(ptx, forbid_contraction);
+  if (!listing_lacks(text_string(ptx), can_contract))
+    caveats_add(caveats, RULE_BIT(RULE_CONTRACTION),
+                "the driver's PTX may still fuse a product into a sum, since gpulua could not "
+                "repair all of it");
 }

@@ -10,9 +10,11 @@
 #ifndef GPULUA_FPGUARD_REPAIRS_PTX_H
 #define GPULUA_FPGUARD_REPAIRS_PTX_H
 
-#include "base/text.h"
+#include "fpguard/verdict.h"
 
 bool ptx_is_text(const Text *binary);
-void ptx_forbid_contraction(Text *ptx);
+// Makes the repairs that the policy calls for. Then it reads the result with the audit's parser,
+// and adds a caveat for each rule that the code can still break.
+void ptx_repair(const Policy *policy, Text *ptx, Caveats *caveats);
 
 #endif

@@ -2,12 +2,6 @@
 
 #include <string.h>
 
-enum {
-  OPENCL = 1,
-  HIP = 2,
-  CUDA = 4
-};
-
 #define OPENCL_FUNCTIONS "cos divide exp exp2 exp10 log log2 log10 powr recip rsqrt sin sqrt tan"
 
 // Each name is the prefix and one of the endings, which spaces separate.
@@ -16,23 +10,23 @@ static const struct {
   IntrinsicKind kind;
   const char *prefix, *endings;
 } families[] = {
-    {OPENCL, INTRINSIC_APPROXIMATE, "native_", OPENCL_FUNCTIONS},
-    {OPENCL, INTRINSIC_APPROXIMATE, "half_", OPENCL_FUNCTIONS},
-    {OPENCL, INTRINSIC_APPROXIMATE, "fast_", "distance length normalize"},
-    {OPENCL, INTRINSIC_APPROXIMATE, "ma", "d"},
-    {OPENCL | HIP | CUDA, INTRINSIC_FUSED, "fm", "a"},
-    {OPENCL | HIP | CUDA, INTRINSIC_FUSED, "__builtin_fm", "a af af16"},
-    {HIP | CUDA, INTRINSIC_FUSED, "fm", "af"},
-    {HIP | CUDA, INTRINSIC_FUSED, "__fma",
+    {LANGUAGE_OPENCL, INTRINSIC_APPROXIMATE, "native_", OPENCL_FUNCTIONS},
+    {LANGUAGE_OPENCL, INTRINSIC_APPROXIMATE, "half_", OPENCL_FUNCTIONS},
+    {LANGUAGE_OPENCL, INTRINSIC_APPROXIMATE, "fast_", "distance length normalize"},
+    {LANGUAGE_OPENCL, INTRINSIC_APPROXIMATE, "ma", "d"},
+    {LANGUAGE_OPENCL | LANGUAGE_HIP | LANGUAGE_CUDA, INTRINSIC_FUSED, "fm", "a"},
+    {LANGUAGE_OPENCL | LANGUAGE_HIP | LANGUAGE_CUDA, INTRINSIC_FUSED, "__builtin_fm", "a af af16"},
+    {LANGUAGE_HIP | LANGUAGE_CUDA, INTRINSIC_FUSED, "fm", "af"},
+    {LANGUAGE_HIP | LANGUAGE_CUDA, INTRINSIC_FUSED, "__fma",
      "_rn _rz _ru _rd f_rn f_rz f_ru f_rd f_ieee_rn f_ieee_rz f_ieee_ru f_ieee_rd"},
-    {HIP | CUDA, INTRINSIC_FUSED, "__hfm", "a a2 a_sat a2_sat a_relu a2_relu"},
-    {HIP | CUDA, INTRINSIC_APPROXIMATE, "__",
+    {LANGUAGE_HIP | LANGUAGE_CUDA, INTRINSIC_FUSED, "__hfm", "a a2 a_sat a2_sat a_relu a2_relu"},
+    {LANGUAGE_HIP | LANGUAGE_CUDA, INTRINSIC_APPROXIMATE, "__",
      "fdividef expf exp10f logf log2f log10f powf sinf cosf sincosf tanf tanhf"},
-    {HIP, INTRINSIC_APPROXIMATE, "__", "fsqrt_rn frsqrt_rn"},
-    {HIP, INTRINSIC_APPROXIMATE, "__ocml_native_",
+    {LANGUAGE_HIP, INTRINSIC_APPROXIMATE, "__", "fsqrt_rn frsqrt_rn"},
+    {LANGUAGE_HIP, INTRINSIC_APPROXIMATE, "__ocml_native_",
      "sqrt_f32 rsqrt_f32 recip_f32 sin_f32 cos_f32 exp_f32 exp2_f32 exp10_f32 log_f32 log2_f32 "
      "log10_f32"},
-    {OPENCL | HIP, INTRINSIC_APPROXIMATE, "__builtin_amdgcn_",
+    {LANGUAGE_OPENCL | LANGUAGE_HIP, INTRINSIC_APPROXIMATE, "__builtin_amdgcn_",
      "rcp rcpf rcph rsq rsqf rsqh sqrt sqrtf sqrth sinf sinh cosf cosh logf exp2f"},
 };
 
@@ -44,10 +38,7 @@ static bool lists(const char *endings, const char *ending) {
   return false;
 }
 
-IntrinsicKind intrinsic_kind(const OptionTable *table, const char *name) {
-  unsigned language = table == &opencl_option_table ? OPENCL : CUDA;
-  if (table == &hip_option_table)
-    language = HIP;
+IntrinsicKind intrinsic_kind(Language language, const char *name) {
   for (size_t i = 0; i < COUNT_OF(families); i++) {
     const char *prefix = families[i].prefix;
     if (name[0] == prefix[0] && (families[i].languages & language) && starts_with(name, prefix) &&
@@ -57,9 +48,9 @@ IntrinsicKind intrinsic_kind(const OptionTable *table, const char *name) {
   return INTRINSIC_NONE;
 }
 
-void intrinsics_rename_opencl(const char *prefix, Text *out) {
+void intrinsics_rename(Language language, const char *prefix, Text *out) {
   for (size_t i = 0; i < COUNT_OF(families); i++) {
-    if (families[i].languages != OPENCL || families[i].kind != INTRINSIC_APPROXIMATE)
+    if (families[i].languages != language || families[i].kind != INTRINSIC_APPROXIMATE)
       continue;
     for (const char *ending = families[i].endings; *ending; ending += strspn(ending, " ")) {
       int size = (int)strcspn(ending, " ");

@@ -2,7 +2,14 @@
 #ifndef GPULUA_FPGUARD_SCREEN_INTRINSICS_H
 #define GPULUA_FPGUARD_SCREEN_INTRINSICS_H
 
-#include "fpguard/options/options.h"
+#include "base/text.h"
+
+// Bits, so that a name can belong to several.
+typedef enum {
+  LANGUAGE_OPENCL = 1,
+  LANGUAGE_HIP = 2,
+  LANGUAGE_CUDA = 4,
+} Language;
 
 typedef enum {
   INTRINSIC_NONE,
@@ -10,9 +17,8 @@ typedef enum {
   INTRINSIC_APPROXIMATE,
 } IntrinsicKind;
 
-// What this name is in the language of the table's compiler.
-IntrinsicKind intrinsic_kind(const OptionTable *table, const char *name);
-// Appends macros that put `prefix` before the name of each approximate function of OpenCL.
-void intrinsics_rename_opencl(const char *prefix, Text *out);
+IntrinsicKind intrinsic_kind(Language language, const char *name);
+// Appends macros that put `prefix` before each approximate function that only this language has.
+void intrinsics_rename(Language language, const char *prefix, Text *out);
 
 #endif

@@ -1,8 +1,6 @@
 #include "fpguard/screen/log.h"
 
-#include "backends/rtc/compile.h"
 #include "compile/source/unit.h"
-#include "compile/worker/scratch.h"
 
 #include <string.h>
 
@@ -133,9 +131,10 @@ static const char *after_end_of_source(const char *line, const Wrapping *wrappin
 }
 
 static void erase_noise(char *log, const Wrapping *wrapping) {
-  char *noise[] = {mem_format("%s/", scratch.work), mem_format("%s/", scratch.compiler),
+  char *noise[] = {mem_format("%s/", wrapping->work_directory),
+                   mem_format("%s/", wrapping->compiler_directory),
                    mem_format(" %s", wrapping->options),
-                   mem_string(" in the compilation of \"" RTC_MAIN_FILE "\"")};
+                   mem_string(" in the compilation of \"" LOG_MAIN_FILE "\"")};
   for (size_t i = 0; i < COUNT_OF(noise); i++) {
     erase_all(log, noise[i]);
     free(noise[i]);

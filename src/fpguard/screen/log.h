@@ -19,12 +19,16 @@ bool log_next(const char **log, Diagnostic *diagnostic);
 bool log_find_error(const char *log, const char *text, Diagnostic *diagnostic);
 bool diagnostic_mentions(const Diagnostic *diagnostic, const char *text);
 
+// The name of the worker's own text, which includes the program's parts, as logs have it.
+#define LOG_MAIN_FILE "gpulua-main"
+
 // What the worker put around the source.
 typedef struct {
   bool located;          // Each file began with a #line, which some compilers count as a line.
   const char *options;   // The worker's own, as one string.
   const char *last_file; // Where the source ends.
   uint32_t last_line;
+  const char *work_directory, *compiler_directory;
 } Wrapping;
 
 // Names every file plainly, and removes what tells of the worker and not of the source.

@@ -1,6 +1,5 @@
 #include "fpguard/screen/source_screen.h"
 
-#include "fpguard/screen/intrinsics.h"
 #include "fpguard/screen/pragmas.h"
 
 #include <string.h>
@@ -57,7 +56,7 @@ static char *marker_request(const SourceScreen *screen, PragmaForm form) {
   size_t index = screen->pragmas.count;
   if (form == IN_DIRECTIVE)
     return mem_format("#include \"" SCREEN_MARKER "%zu\"", index);
-  if (screen->is_clang)
+  if (screen->front_end->is_clang)
     return mem_format("GCC dependency <" SCREEN_MARKER "%zu>", index);
   const char *quote = form == IN_STRING ? "\\\"" : "\"";
   return mem_format("message(%s" SCREEN_MARKER "%zu%s)", quote, index, quote);
@@ -76,7 +75,7 @@ static void rewrite_pragma(Pass *pass, PragmaForm form, const Token *start, cons
                                                    .text = quote_pragma(words, end),
                                                    .line = start->line,
                                                    .broken = effect.relaxes & ~waived};
-  } else if (screen->is_clang && !effect.relaxes && effect.restates &&
+  } else if (screen->front_end->is_clang && !effect.relaxes && effect.restates &&
              !(effect.restates & waived)) {
     // It changes nothing, and its words are poisoned. With no words, this pragma does nothing too.
     replace(pass, start->start, end, form == IN_DIRECTIVE ? "" : "GCC poison");
@@ -122,7 +121,7 @@ static bool is_used_here(const Pass *pass) {
 static void screen_intrinsic(Pass *pass, const Token *word, bool may_be_use) {
   SourceScreen *screen = pass->screen;
   IntrinsicKind kind =
-      pass->system ? INTRINSIC_NONE : intrinsic_kind(screen->table, word->spelling);
+      pass->system ? INTRINSIC_NONE : intrinsic_kind(screen->front_end->language, word->spelling);
   if (kind == INTRINSIC_NONE)
     return;
   bool approximate = kind == INTRINSIC_APPROXIMATE;
@@ -211,8 +210,12 @@ bool source_screen(SourceScreen *screen, const char *file, bool system, const ch
               MOST_FINDINGS);
 }
 
-void source_screen_options(SourceScreen *screen, const Strings *options) {
+void source_screen_begin(SourceScreen *screen, const Strings *options) {
+  const char *cpp_option = screen->front_end->cpp_option;
+  screen->is_cpp = !cpp_option;
+  screen->poisoned = screen->front_end->is_clang ? pragma_rules() & ~screen->policy->waived : 0;
   for (size_t i = 0; i < options->count; i++) {
+    screen->is_cpp |= cpp_option && strcasestr(options->items[i], cpp_option);
     Lexer lexer = lexer_over(options->items[i], strlen(options->items[i]), false);
     for (Token token = lexer_next(&lexer); token.kind != TOKEN_END; token = lexer_next(&lexer)) {
       note_macro(screen, &token);
@@ -222,6 +225,19 @@ void source_screen_options(SourceScreen *screen, const Strings *options) {
         note_string(screen, &token);
     }
   }
+}
+
+void source_screen_prelude(const SourceScreen *screen, Text *out) {
+  if (screen->poisoned)
+    pragma_poison(screen->poisoned, out);
+  if (screen->policy->refuse_intrinsics && screen->front_end->renames_by_macro)
+    intrinsics_rename(screen->front_end->language, SCREEN_RENAMED, out);
+}
+
+void source_screen_note_unwatched(SourceScreen *screen) {
+  screen->unwatched = true;
+  for (size_t i = 0; i < screen->pragmas.count; i++)
+    screen->pragmas.items[i].live = true;
 }
 
 bool source_screen_note_live(SourceScreen *screen, const char *marker) {
@@ -240,23 +256,17 @@ static bool judge(const Policy *policy, const RelaxingPragma *pragma, Strings *w
                   Error *error) {
   char *subject = mem_format("%s:%u: %s", pragma->file, pragma->line, pragma->text);
   char *rules = rules_phrase(pragma->broken);
-  char *warning = mem_format("%s is overridden, to keep %s", subject, rules);
-  bool ok = policy->override && !policy->warnings_are_errors;
-  if (ok) {
-    strings_add(warnings, warning);
-  } else if (policy->override) {
-    error_format(error, ERROR_FP_POLICY, "%s, and the policy says warnings = \"error\"", warning);
-  } else {
-    rules_refuse(pragma->broken, subject, error);
-    if (!policy->warnings_are_errors)
-      error_format(error, ERROR_FP_POLICY, "%s" RULES_OVERRIDE_ADVICE, error->message);
-  }
+  bool ok =
+      policy->override &&
+      policy_warn(policy, pragma->broken,
+                  mem_format("%s is overridden, to keep %s", subject, rules), warnings, error);
+  if (!policy->override)
+    rules_refuse(pragma->broken, subject, policy->warnings_are_errors ? "" : RULES_OVERRIDE_ADVICE,
+                 error);
   if (!ok) {
-    error->rule = mem_string(rule_name(rules_foremost(pragma->broken)));
     error->file = mem_string(pragma->file);
     error->line = (int)pragma->line;
   }
-  free(warning);
   free(rules);
   free(subject);
   return ok;

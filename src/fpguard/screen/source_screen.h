@@ -8,10 +8,23 @@
 #ifndef GPULUA_FPGUARD_SCREEN_SOURCE_SCREEN_H
 #define GPULUA_FPGUARD_SCREEN_SOURCE_SCREEN_H
 
-#include "fpguard/options/options.h"
+#include "fpguard/policy.h"
+#include "fpguard/screen/intrinsics.h"
 
 #define SCREEN_MARKER "gpulua_marker_"
 #define SCREEN_RENAMED "gpulua_refused_"
+
+// How a back end's compilers read source.
+typedef struct {
+  Language language;
+  bool is_clang;          // It honours floating-point pragmas and `#pragma GCC poison`.
+  const char *cpp_option; // What makes the source C++, or NULL if it always is.
+  // Its own headers call no approximate function, so macros can rename those. That catches a name
+  // that ## makes.
+  bool renames_by_macro;
+  bool library_fuses;   // Built-in functions such as dot and mix may fuse.
+  bool loops_on_cycles; // It may never finish if includes form a cycle.
+} FrontEnd;
 
 typedef struct {
   char *file, *text;
@@ -29,9 +42,12 @@ typedef struct {
 // What the files of one compile hold. Set the first group and zero the rest.
 typedef struct {
   const Policy *policy;
-  const OptionTable *table;
-  bool is_clang, is_cpp;
+  const FrontEnd *front_end;
 
+  bool is_cpp;
+  RuleSet poisoned;      // The words of the pragmas that relax these are poisoned.
+  bool unwatched;        // The compiler reads its headers unscreened.
+  bool poison_cut_short; // It gave up under poison, before it had seen every pragma.
   LIST(RelaxingPragma) pragmas;
   LIST(IntrinsicUse) intrinsics;
   bool uses_pragma_operator;
@@ -41,15 +57,19 @@ typedef struct {
   const char *clock_macro; // Such as "__TIME__", or NULL.
 } SourceScreen;
 
+// Comes first. It notes what the compiler's options bring: C++, and macros that matter.
+void source_screen_begin(SourceScreen *screen, const Strings *options);
+// Appends the lines that must come before the screened files.
+void source_screen_prelude(const SourceScreen *screen, Text *out);
 // Appends the text that the compiler should get. Of a `system` file, only the pragmas count.
 // Fails with `limit` if there are more relaxing pragmas than any real source has.
 bool source_screen(SourceScreen *screen, const char *file, bool system, const char *text,
                    size_t size, Text *out, Error *error);
-// Notes the macros in options that make a result depend on time or place, or may make a pragma.
-void source_screen_options(SourceScreen *screen, const Strings *options);
 // The compiler has reached whatever `marker` starts with. Returns whether that is a pragma's
 // marker.
 bool source_screen_note_live(SourceScreen *screen, const char *marker);
+// The compiler's reads cannot be seen. Nothing tells which pragmas are live, so all count.
+void source_screen_note_unwatched(SourceScreen *screen);
 // Refuses the first live pragma or, if the policy overrides, appends a warning for each.
 bool source_screen_judge(const SourceScreen *screen, Strings *warnings, Error *error);
 void source_screen_free(SourceScreen *screen);

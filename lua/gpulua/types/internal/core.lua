@@ -13,6 +13,9 @@ function core.embedded(path) end
 ---@return string[]
 function core.embedded_paths() end
 
+---@return { name: string, extension: string, sample_arch: string? }[]
+function core.backends() end
+
 ---@param value any
 ---@return string name one of gpulua's types, or else Lua's
 function core.type(value) end

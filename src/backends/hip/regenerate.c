@@ -1,12 +1,15 @@
-#include "backends/hip/narrowing.h"
-
+// Generates AMD code again from edited LLVM IR, for the repairs.
 #include "backends/hip/code_object.h"
-#include "backends/hip/disassemble.h"
-#include "fpguard/audit/audit.h"
+#include "backends/hip/hip.h"
+#include "fpguard/repairs/narrowing.h"
 
-#include <string.h>
-
-#define NARROWING " = fptrunc "
+// What the operations of an AmdCompile work on.
+typedef struct {
+  const Rtc *rtc;
+  const Comgr *comgr;
+  const CompileInput *input;
+  Artifact *artifact;
+} Compiled;
 
 // One step of comgr's, from one file to another.
 typedef struct {
@@ -26,26 +29,6 @@ static const Step generate = {COMGR_GENERATE,
                               "program.ll",
                               {"-Xclang", "-disable-llvm-passes"}};
 static const Step link_code = {COMGR_LINK, COMGR_RELOCATABLE, COMGR_EXECUTABLE, "program.o", {0}};
-
-// hiprtc 5 embeds code that lacks the device libraries, so it cannot be generated again. But 5.2
-// fuses only an fma into the narrowing, which the rule allows.
-static bool is_fused(const Comgr *comgr, const CompileInput *input, const Text *binary) {
-  Narrowing least = input->target->fp.version < 6 ? NARROWING_WITH_PRODUCT : NARROWING_WITH_FMA;
-  Text text = {0};
-  Listing listing = {0};
-  Error ignored = {0};
-  bool fused = !hip_disassemble(comgr, binary, &text, &ignored);
-  listing_parse(text_string(&text), &listing);
-  for (size_t f = 0; f < listing.functions.count; f++) {
-    const Pairs *statements = &listing.functions.items[f].statements;
-    for (size_t i = 0; i < statements->count; i++)
-      fused |= audit_narrowing(&statements->items[i]) >= least;
-  }
-  error_free(&ignored);
-  listing_free(&listing);
-  text_free(&text);
-  return fused;
-}
 
 static bool set_action(const Comgr *comgr, ComgrHandle action, const Step *step,
                        const CompileInput *input) {
@@ -124,71 +107,48 @@ static bool get_bitcode(const Rtc *rtc, const CompileInput *input, Text *bitcode
   return ok;
 }
 
-// Rewrites "%r = fptrunc [FLAGS] TYPE VALUE to HALVES", where TYPE is float or a vector of them.
-// The fence is empty assembly, since the back end crashes on llvm.arithmetic.fence.
-static void add_fenced(Text *out, const char *line) {
-  const char *start = starts_with(line, "  %") ? strstr(line, NARROWING) : NULL;
-  const char *element = start ? strstr(start, "float") : NULL;
-  const char *to = element ? strstr(element, " to ") : NULL;
-  if (!to || !strstr(to, "half")) {
-    text_format(out, "%s\n", line);
-    return;
-  }
-  const char *vector = memchr(start, '<', (size_t)(element - start));
-  const char *type = vector ? vector : element;
-  const char *value = element + strlen("float") + (vector != NULL);
-  int type_size = (int)(value - type);
-  size_t number = out->size;
-  text_format(out, "  %%gpulua.%zu = call %.*s asm \"\", \"=v,0\"(%.*s) nounwind readnone\n",
-              number, type_size, type, (int)(to - type), type);
-  text_format(out, "%.*s %%gpulua.%zu%s\n", (int)(value - line), line, number, to);
-}
-
-static void add_fences(Text *code) {
-  char *lines = text_take(code);
-  for (char *rest = lines; rest;)
-    add_fenced(code, strsep(&rest, "\n"));
-  free(lines);
-}
-
-static bool regenerate(const Rtc *rtc, const Comgr *comgr, const CompileInput *input, Text *code) {
-  if (!get_bitcode(rtc, input, code) || !run(comgr, &optimize, input, code))
+static bool regenerate(void *context, void (*edit)(Text *ir), Text *code) {
+  const Compiled *compiled = context;
+  const Comgr *comgr = compiled->comgr;
+  const CompileInput *input = compiled->input;
+  if (!get_bitcode(compiled->rtc, input, code) || !run(comgr, &optimize, input, code))
     return false;
-  add_fences(code);
-  return run(comgr, &generate, input, code) && run(comgr, &link_code, input, code) &&
-         !is_fused(comgr, input, code);
+  edit(code);
+  return run(comgr, &generate, input, code) && run(comgr, &link_code, input, code);
 }
 
 // Takes the binary and its kernels' resources, provided that it has the same kernels.
-static bool adopt(Artifact *artifact, Artifact *fenced) {
+static bool adopt(void *context, const Text *binary) {
+  const Compiled *compiled = context;
+  Artifact *artifact = compiled->artifact, *repaired = artifact_new();
+  text_add_bytes(&repaired->binary, binary->data, binary->size);
   Error ignored = {0};
-  bool same = code_object_read_symbols(fenced, &ignored) &&
-              fenced->symbols.count == artifact->symbols.count;
+  bool same = code_object_read_symbols(repaired, &ignored) &&
+              repaired->symbols.count == artifact->symbols.count;
   error_free(&ignored);
   for (size_t i = 0; same && i < artifact->symbols.count; i++)
-    same = artifact_find_symbol(fenced, artifact->symbols.items[i].lowered) != NULL;
-  if (!same)
-    return false;
-  for (size_t i = 0; i < artifact->symbols.count; i++) {
+    same = artifact_find_symbol(repaired, artifact->symbols.items[i].lowered) != NULL;
+  for (size_t i = 0; same && i < artifact->symbols.count; i++) {
     Symbol *symbol = &artifact->symbols.items[i];
-    symbol->resources = artifact_find_symbol(fenced, symbol->lowered)->resources;
+    symbol->resources = artifact_find_symbol(repaired, symbol->lowered)->resources;
   }
-  Text fused = artifact->binary;
-  artifact->binary = fenced->binary;
-  fenced->binary = fused;
-  return true;
+  if (same) {
+    text_truncate(&artifact->binary, 0);
+    text_add_bytes(&artifact->binary, binary->data, binary->size);
+  }
+  artifact_release(repaired);
+  return same;
 }
 
-void narrowing_unfuse(const Rtc *rtc, const Comgr *comgr, const CompileInput *input,
-                      Artifact *artifact) {
-  if (!is_fused(comgr, input, &artifact->binary))
-    return;
-  Artifact *fenced = artifact_new();
-  if (!regenerate(rtc, comgr, input, &fenced->binary) || !adopt(artifact, fenced)) {
-    artifact->unverified |= RULE_BIT(RULE_CONTRACTION);
-    strings_add(&artifact->warnings,
-                "the code narrows to f16 with v_fma_mixlo_f16 or v_fma_mixhi_f16, which skip the "
-                "rounding to f32, and gpulua could not remove them");
-  }
-  artifact_release(fenced);
+static bool disassemble(void *context, const Text *binary, Text *listing) {
+  Error ignored = {0};
+  bool ok = hip_disassemble(((const Compiled *)context)->comgr, binary, listing, &ignored);
+  error_free(&ignored);
+  return ok;
+}
+
+void hip_repair(const Rtc *rtc, const Comgr *comgr, const CompileInput *input, Artifact *artifact) {
+  AmdCompile compile = {&(Compiled){rtc, comgr, input, artifact}, disassemble, regenerate, adopt};
+  narrowing_repair(input->policy, &input->target->fp, &compile, &artifact->binary,
+                   &artifact->caveats);
 }

@@ -1,11 +1,14 @@
-#include "fpguard/screen/verdict.h"
+#include "fpguard/screen/outcome.h"
 
 #include "base/limits.h"
 #include "fpguard/screen/log.h"
+#include "fpguard/screen/pragmas.h"
 
 #include <string.h>
 
-void verdict_on_messages(Text *log, SourceScreen *screen) {
+#define POISON_MESSAGE "attempt to use a poisoned identifier"
+
+void outcome_take_markers(SourceScreen *screen, Text *log) {
   static const char lead[] = "#pragma message: \"";
   char *whole = text_take(log);
   const char *copied = whole;
@@ -29,23 +32,43 @@ static void set_place(Error *error, const Diagnostic *diagnostic) {
   error_prefix(error, "%s:%d: ", error->file, error->line);
 }
 
-Poisoning verdict_on_poison(const char *log, RuleSet poisoned, Error *error) {
-  Poisoning found = POISON_UNTOUCHED;
+// Fills `error` if a macro made a pragma of a poisoned word.
+static bool refuse_assembled_pragma(const char *log, RuleSet poisoned, Error *error) {
   Diagnostic diagnostic;
-  for (const char *rest = log; log_next(&rest, &diagnostic);) {
-    if (!diagnostic_mentions(&diagnostic, "attempt to use a poisoned identifier"))
-      continue;
-    found = POISON_ORDINARY;
-    if (diagnostic_mentions(&diagnostic, "<scratch space>")) {
+  while (log && log_next(&log, &diagnostic)) {
+    if (diagnostic_mentions(&diagnostic, POISON_MESSAGE) &&
+        diagnostic_mentions(&diagnostic, "<scratch space>")) {
       rules_refuse(poisoned,
                    "a floating-point pragma that a macro assembles from pieces, which gpulua can "
                    "neither read nor override,",
-                   error);
+                   "", error);
       set_place(error, &diagnostic);
-      return POISON_PRAGMA;
+      return true;
     }
   }
-  return found && strstr(log, "fatal error: ") ? POISON_CUT_SHORT : found;
+  return false;
+}
+
+bool outcome_lift_poison(SourceScreen *screen, const char *log, const char *(*retry)(void *context),
+                         void *context, Error *error) {
+  RuleSet suspects = screen->poisoned;
+  if (!suspects || !log_find_error(log, POISON_MESSAGE, &(Diagnostic){0}))
+    return false;
+  Error refusal = {0};
+  if (!refuse_assembled_pragma(log, suspects, &refusal)) {
+    // The words are used only as identifiers or in harmless #pragma lines.
+    screen->poison_cut_short = screen->uses_pragma_operator && strstr(log, "fatal error: ");
+    screen->poisoned = 0;
+    return true;
+  }
+  // A log need not say which word was poisoned, so each rule's words are tried alone.
+  for (Rule rule = 0; rule < RULE_COUNT; rule++) {
+    screen->poisoned = suspects & RULE_BIT(rule);
+    if (screen->poisoned && refuse_assembled_pragma(retry(context), screen->poisoned, &refusal))
+      break;
+  }
+  error_move(error, &refusal);
+  return false;
 }
 
 // An old Clang only warns of the call, and fails when it links.
@@ -87,7 +110,7 @@ static bool refuse_nesting(const char *log, Error *error) {
   return true;
 }
 
-void verdict_on_failure(const char *log, Error *error) {
+void outcome_of_failure(const char *log, Error *error) {
   if (refuse_nesting(log, error) || refuse_intrinsic(log, error))
     return;
   Diagnostic diagnostic;
@@ -102,4 +125,25 @@ void verdict_on_failure(const char *log, Error *error) {
     error->log = mem_string(log);
   }
   erase_all(error->log, SCREEN_RENAMED);
+}
+
+void outcome_of_success(const SourceScreen *screen, const FpTarget *target, const char *log,
+                        Caveats *caveats) {
+  RuleSet wanted = ~screen->policy->waived;
+  // An OpenCL source can switch doubles off again, after the prelude.
+  if (strstr(log, "casting to single precision"))
+    caveats_add(caveats, RULE_BIT(RULE_PRECISION) & wanted & ~target->unsupported,
+                "a double literal became a float, because cl_khr_fp64 is disabled");
+  if (screen->unwatched || screen->poison_cut_short) {
+    caveats->unverified |= pragma_rules() & wanted;
+    strings_add(&caveats->warnings,
+                screen->unwatched
+                    ? "this compiler's headers could not be screened for pragmas"
+                    : "pragmas made by macros could not be screened, because the source often uses "
+                      "one of their words, such as `contract` or `reciprocal`, as a name");
+  }
+  if (screen->has_loose_loop_option && screen->front_end->is_clang)
+    caveats_add(caveats, RULE_BIT(RULE_REASSOCIATION) & wanted,
+                "a macro may put an option such as vectorize(enable) into a `clang loop` pragma, "
+                "which lets sums be reordered; write the whole pragma in one place");
 }

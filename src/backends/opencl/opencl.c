@@ -1,0 +1,28 @@
+#include "backends/opencl/opencl.h"
+
+static bool available(Inventory *inventory, Error *error) {
+  return opencl_devices(inventory, &opencl_backend)->count > 0 ||
+         FAIL(error, ERROR_UNAVAILABLE,
+              "no OpenCL device was found; install your GPU's OpenCL driver, or pocl-opencl-icd "
+              "to run on the CPU");
+}
+
+static bool list_devices(Inventory *inventory, Devices *out, Error *error) {
+  bool found = available(inventory, error);
+  for (size_t i = 0; i < inventory->opencl.count; i++)
+    *LIST_ADD(out) = inventory->opencl.items[i];
+  return found;
+}
+
+const Backend opencl_backend = {
+    .name = "opencl",
+    .extension = "cl",
+    .option_table = &opencl_option_table,
+    .front_end = {LANGUAGE_OPENCL, .is_clang = true, .cpp_option = "-cl-std=CLC++",
+                  .renames_by_macro = true, .library_fuses = true, .loops_on_cycles = true},
+    .loads_source = true,
+    .available = available,
+    .list_devices = list_devices,
+    .compiler = &opencl_compiler,
+    .runtime = &opencl_runtime,
+};
