@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(gpulua VERSION 0.1.0 LANGUAGES C
+project(gpulua VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "GPU kernels from Lua under an IEEE floating-point policy")
 
 option(GPULUA_WERROR "Treat compiler warnings as errors" OFF)
@@ -11,6 +11,8 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
@@ -19,8 +21,9 @@ include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 
 # Host arithmetic is the reference that kernels are compared with, so it must not contract either.
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-                    -Wformat=2 -Wno-format-nonliteral -ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral -ffp-contract=off
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+                    "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")
 add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=120
                         GPULUA_VERSION="${PROJECT_VERSION}")
 include_directories(src)
@@ -45,7 +48,7 @@ endfunction()
 gpulua_sources(core_sources base data fpguard fpguard/* backends backends/* cache cache/*
                compile compile/source compile/artifact runtime runtime/*)
 gpulua_embed(embedded_kernels kernels)
-add_library(gpulua_core STATIC ${core_sources} ${embedded_kernels})
+add_library(gpulua_core STATIC ${core_sources} src/cache/local/store.cc ${embedded_kernels})
 target_link_libraries(gpulua_core PUBLIC gpulua::dependencies)
 
 gpulua_sources(bind_sources bind bind/*)

@@ -9,7 +9,9 @@ find_program(LUA_EXECUTABLE lua5.4 REQUIRED)
 # the system's libstdc++ could not load a driver that brings a newer one, as Intel's does.
 find_library(LEVELDB_ARCHIVE libleveldb.a REQUIRED)
 find_library(SNAPPY_ARCHIVE libsnappy.a REQUIRED)
-include(${CMAKE_CURRENT_LIST_DIR}/LevelDB.cmake)
+# So the C compiler does every link, although one file is C++.
+set(CMAKE_CXX_LINKER_PREFERENCE_PROPAGATES OFF)
+set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 
 add_library(gpulua::dependencies INTERFACE IMPORTED)
 target_link_libraries(gpulua::dependencies INTERFACE

@@ -13,7 +13,9 @@ endif()
 if(NOT CMAKE_C_COMPILER_ID MATCHES Clang)
   message(FATAL_ERROR "GPULUA_FUZZ needs Clang: add -DCMAKE_C_COMPILER=clang")
 endif()
-target_compile_options(gpulua_core PUBLIC -fsanitize=fuzzer-no-link,address,undefined
+# No target reaches the one C++ file, whose compiler need not be Clang.
+target_compile_options(gpulua_core PUBLIC
+                       "$<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link,address,undefined>"
                        -fno-sanitize-recover=all -fno-omit-frame-pointer)
 target_link_options(gpulua_core PUBLIC -fsanitize=address,undefined)
 # Clang's sanitizers come in an archive, and the C library must see their malloc.

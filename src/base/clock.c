@@ -5,10 +5,18 @@
 
 static atomic_bool interrupt_pending;
 
-double clock_seconds(void) {
+static double read_clock(clockid_t clock) {
   struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  clock_gettime(clock, &now);
   return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double clock_seconds(void) {
+  return read_clock(CLOCK_MONOTONIC);
+}
+
+double clock_wall_seconds(void) {
+  return read_clock(CLOCK_REALTIME);
 }
 
 void clock_sleep(double seconds) {
@@ -24,4 +32,8 @@ void interrupt_request(void) {
 bool interrupt_check(Error *error) {
   return !atomic_exchange(&interrupt_pending, false) ||
          FAIL(error, ERROR_INTERRUPTED, "interrupted");
+}
+
+bool interrupt_is_pending(void) {
+  return atomic_load(&interrupt_pending);
 }

@@ -6,6 +6,8 @@
 
 // Seconds on the monotonic clock.
 double clock_seconds(void);
+// Seconds since 1970, for times that processes and machines compare.
+double clock_wall_seconds(void);
 // Returns early when a signal arrives.
 void clock_sleep(double seconds);
 
@@ -14,5 +16,7 @@ void clock_sleep(double seconds);
 // `interrupted` error and returns false.
 void interrupt_request(void);
 bool interrupt_check(Error *error);
+// For a wait that cannot report it. The request stays pending.
+bool interrupt_is_pending(void);
 
 #endif

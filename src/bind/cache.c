@@ -1,8 +1,18 @@
 // gpu.cache: looking into the local cache, and looking after it.
 #include "bind/types.h"
 #include "cache/local/upkeep.h"
-#include "cache/redis/remote.h"
-#include "cache/settings.h"
+
+// Nothing between these two may raise an error.
+static Cache *lock_cache(void) {
+  session_lock(bind_session());
+  return session_cache(bind_session());
+}
+
+static void unlock_and_check(lua_State *L, bool ok, Error *error) {
+  session_unlock(bind_session());
+  if (!ok)
+    bind_raise(L, error);
+}
 
 static void set_count(lua_State *L, const char *key, uint64_t count) {
   bind_set_integer(L, key, (lua_Integer)count);
@@ -30,18 +40,18 @@ static int push_amount(lua_State *L, const Amount *amount) {
 static int stats(lua_State *L) {
   Statistics statistics;
   Error error = {0};
-  if (!upkeep_statistics(&statistics, &error))
-    bind_raise(L, &error);
-  const Settings *settings = cache_settings();
-  push_counts(L, &statistics.counts);
+  Cache *cache = lock_cache();
+  unlock_and_check(L, upkeep_statistics(cache, &statistics, &error), &error);
+  const Settings *settings = cache_settings(cache);
+  push_counts(L, &statistics.all);
   bind_set_string(L, "directory", settings->directory);
   bind_set_string(L, "mode", cache_mode_names[settings->mode]);
-  bind_set_string(L, "remote", remote_address());
+  bind_set_string(L, "remote", settings->server.address);
   set_count(L, "entries", statistics.totals.entries);
   set_count(L, "bytes", statistics.totals.bytes);
   set_count(L, "disk_bytes", statistics.disk_bytes);
   set_count(L, "limit_bytes", settings->size_limit);
-  push_counts(L, usage_of_process());
+  push_counts(L, &statistics.own);
   lua_setfield(L, -2, "process");
   return 1;
 }
@@ -53,8 +63,7 @@ static void release_summaries(void *summaries) {
 static int list(lua_State *L) {
   Summaries *summaries = bind_scope(L, sizeof *summaries, release_summaries);
   Error error = {0};
-  if (!upkeep_list(summaries, &error))
-    bind_raise(L, &error);
+  unlock_and_check(L, upkeep_list(lock_cache(), summaries, &error), &error);
   lua_newtable(L);
   for (size_t i = 0; i < summaries->count; i++) {
     const Summary *summary = &summaries->items[i];
@@ -74,8 +83,7 @@ static int list(lua_State *L) {
 static int verify(lua_State *L) {
   Verdict verdict = {0};
   Error error = {0};
-  if (!upkeep_verify(&verdict, &error))
-    bind_raise(L, &error);
+  unlock_and_check(L, upkeep_verify(lock_cache(), &verdict, &error), &error);
   lua_newtable(L);
   set_count(L, "entries", verdict.entries);
   bind_set_boolean(L, "damaged", verdict.damaged);
@@ -93,16 +101,14 @@ static int prune(lua_State *L) {
     bytes = (uint64_t)bind_check_integer(L, 1, "the size", 0, LUA_MAXINTEGER);
   }
   Amount removed = {0};
-  if (!upkeep_prune(bytes, &removed, &error))
-    bind_raise(L, &error);
+  unlock_and_check(L, upkeep_prune(lock_cache(), bytes, &removed, &error), &error);
   return push_amount(L, &removed);
 }
 
 static int clear(lua_State *L) {
   Amount removed = {0};
   Error error = {0};
-  if (!upkeep_clear(&removed, &error))
-    bind_raise(L, &error);
+  unlock_and_check(L, upkeep_clear(lock_cache(), &removed, &error), &error);
   return push_amount(L, &removed);
 }
 
@@ -130,16 +136,15 @@ static int export_bundle(lua_State *L) {
   const Strings *selection = lua_isnoneornil(L, 2) ? NULL : check_selection(L, 2);
   Amount written = {0};
   Error error = {0};
-  if (!upkeep_export(path, selection, &written, &error))
-    bind_raise(L, &error);
+  unlock_and_check(L, upkeep_export(lock_cache(), path, selection, &written, &error), &error);
   return push_amount(L, &written);
 }
 
 static int import_bundle(lua_State *L) {
+  const char *path = bind_check_string(L, 1, "the file");
   Amount added = {0};
   Error error = {0};
-  if (!upkeep_import(bind_check_string(L, 1, "the file"), &added, &error))
-    bind_raise(L, &error);
+  unlock_and_check(L, upkeep_import(lock_cache(), path, &added, &error), &error);
   return push_amount(L, &added);
 }
 

@@ -66,7 +66,9 @@ static int included_files(lua_State *L) {
 }
 
 static int writable_cache_directory(lua_State *L) {
-  const Settings *settings = cache_settings();
+  session_lock(bind_session());
+  const Settings *settings = cache_settings(session_cache(bind_session()));
+  session_unlock(bind_session());
   lua_pushstring(L, settings->mode == CACHE_ON ? settings->directory : NULL);
   return 1;
 }

@@ -1,11 +1,9 @@
 #include "cache/bundle.h"
 
-#include "base/file.h"
-#include "cache/settings.h"
+#include "cache/level.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -110,28 +108,25 @@ static size_t first_item_of(const Bundle *bundle, const Digest *request) {
   return low;
 }
 
-static bool find_in(const Bundle *bundle, const CacheRequest *request, Entry *entry) {
+static void find_in(Cache *cache, const Bundle *bundle, Lookup *lookup) {
+  const Digest *request = &lookup->request->digest;
   Text bytes = {0};
   Error error = {0};
-  bool found = false;
-  for (size_t i = first_item_of(bundle, &request->digest);
-       !found && i < bundle->items.count &&
-       digest_equal(&bundle->items.items[i].request, &request->digest);
+  for (size_t i = first_item_of(bundle, request);
+       !lookup->entry.artifact && i < bundle->items.count &&
+       digest_equal(&bundle->items.items[i].request, request);
        i++) {
-    if (bundle_read(bundle, &bundle->items.items[i], &bytes, entry, &error))
-      found = entry_matches_disk(entry, request->unit);
-    else
-      warn_once(cache_of_process()->warnings, "%s", error.message);
-    if (!found)
-      entry_free(entry);
+    if (!bundle_read(bundle, &bundle->items.items[i], &bytes, &lookup->entry, &error))
+      warn_once(cache->warnings, "%s", error.message);
+    else if (!entry_matches_disk(cache, &lookup->entry, lookup->request->unit))
+      entry_free(&lookup->entry);
   }
   error_free(&error);
   text_free(&bytes);
-  return found;
 }
 
 // One that cannot be used is left empty.
-static void open_in_place(Bundle *bundle, const char *path) {
+static void open_in_place(Cache *cache, Bundle *bundle, const char *path) {
   Error error = {0};
   struct stat status;
   if (bundle_open(bundle, path, &error) && fstat(bundle->descriptor, &status) == 0 &&
@@ -140,91 +135,84 @@ static void open_in_place(Bundle *bundle, const char *path) {
     bundle_close(bundle);
   }
   if (error.kind != ERROR_NONE)
-    warn_once(cache_of_process()->warnings, "%s", error.message);
+    warn_once(cache->warnings, "%s", error.message);
   error_free(&error);
 }
 
-bool bundles_find(const CacheRequest *request, Entry *entry) {
-  static LIST(Bundle) opened;
-  const Strings *paths = &cache_settings()->bundles;
-  for (size_t i = 0; i < paths->count; i++) {
-    if (i == opened.count)
-      open_in_place(LIST_ADD(&opened), paths->items[i]);
-    if (find_in(&opened.items[i], request, entry))
-      return true;
-  }
-  return false;
+// Each of GPULUA_BUNDLES is opened when a lookup first gets to it.
+struct Bundles {
+  size_t opened;
+  Bundle items[];
+};
+
+static void find(Cache *cache, Lookup *lookups, size_t count) {
+  const Strings *paths = &cache->settings.bundles;
+  struct Bundles *bundles = cache->bundles;
+  for (Lookup *lookup = lookups; lookup < lookups + count; lookup++)
+    for (size_t i = 0; i < paths->count && !lookup->entry.artifact; i++) {
+      if (i == bundles->opened)
+        open_in_place(cache, &bundles->items[bundles->opened++], paths->items[i]);
+      find_in(cache, &bundles->items[i], lookup);
+    }
 }
 
-static void check(BundleWriter *writer, bool succeeded) {
-  if (!succeeded && !writer->failure)
-    writer->failure = errno;
+static void open_bundles(Cache *cache) {
+  size_t count = cache->settings.bundles.count;
+  cache->bundles = mem_zeroed(sizeof(struct Bundles) + count * sizeof(Bundle));
 }
 
-static void write_at(BundleWriter *writer, uint64_t offset, const Text *bytes) {
-  int descriptor = writer->bundle.descriptor;
-  check(writer, lseek(descriptor, (off_t)offset, SEEK_SET) >= 0 &&
-                    file_write_all(descriptor, bytes->data, bytes->size));
+static void close_bundles(Cache *cache) {
+  for (size_t i = 0; i < cache->bundles->opened; i++)
+    bundle_close(&cache->bundles->items[i]);
+  free(cache->bundles);
 }
 
+const Level bundle_level = {
+    .found = FOUND_ON_DISK, .open = open_bundles, .close = close_bundles, .find = find};
+
+// The header is filled in at the end, which a pipe or a device does not allow.
 void bundle_begin(BundleWriter *writer, const char *path) {
-  *writer = (BundleWriter){.bundle = {.path = mem_string(path), .descriptor = -1},
-                           .temporary = mem_format("%s.%d.part", path, (int)getpid()),
-                           .size = BUNDLE_HEADER_BYTES};
-  // Renaming would replace a device or a pipe.
+  *writer = (BundleWriter){.path = path, .size = BUNDLE_HEADER_BYTES};
   struct stat status;
-  if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-    writer->failure = S_ISDIR(status.st_mode) ? EISDIR : ESPIPE;
-    return;
-  }
-  writer->bundle.descriptor =
-      open(writer->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-  check(writer, writer->bundle.descriptor >= 0);
+  if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+    writer->save.failure = ESPIPE;
+  else
+    save_begin(&writer->save, path);
+  save_write(&writer->save, (char[BUNDLE_HEADER_BYTES]){0}, BUNDLE_HEADER_BYTES);
 }
 
 void bundle_add(BundleWriter *writer, const Digest *request, const Text *entry) {
-  *LIST_ADD(&writer->bundle.items) = (BundleItem){*request, writer->size, entry->size};
-  write_at(writer, writer->size, entry);
+  put_digest(&writer->items, request);
+  wire_put_u32(&writer->items, (uint32_t)entry->size);
+  writer->count++;
+  save_write(&writer->save, entry->data, entry->size);
   writer->size += entry->size;
 }
 
-static void write_frame(BundleWriter *writer) {
+bool bundle_finish(BundleWriter *writer, Error *error) {
   Text index = {0}, header = {0};
   record_begin(&index, BUNDLE_INDEX_MAGIC);
-  wire_put_u32(&index, (uint32_t)writer->bundle.items.count);
-  for (size_t i = 0; i < writer->bundle.items.count; i++) {
-    put_digest(&index, &writer->bundle.items.items[i].request);
-    wire_put_u32(&index, (uint32_t)writer->bundle.items.items[i].size);
-  }
+  wire_put_u32(&index, writer->count);
+  text_add_bytes(&index, writer->items.data, writer->items.size);
   record_end(&index, 0);
-  write_at(writer, writer->size, &index);
+  save_write(&writer->save, index.data, index.size);
   record_begin(&header, BUNDLE_HEADER_MAGIC);
   wire_put_u64(&header, writer->size);
   record_end(&header, 0);
-  write_at(writer, 0, &header);
+  if (!writer->save.failure)
+    save_overwrite(&writer->save, 0, header.data, header.size);
   writer->size += index.size;
   text_free(&index);
   text_free(&header);
+  if (save_finish(&writer->save))
+    return true;
+  error_format(error, ERROR_USAGE, "cannot write %s: %s", writer->path,
+               errno == ESPIPE ? "not a regular file" : strerror(errno));
+  error->file = mem_string(writer->path);
+  return false;
 }
 
-bool bundle_finish(BundleWriter *writer, Error *error) {
-  write_frame(writer);
-  check(writer, fsync(writer->bundle.descriptor) == 0);
-  if (!writer->failure)
-    check(writer, rename(writer->temporary, writer->bundle.path) == 0);
-  if (writer->failure) {
-    error_format(error, ERROR_USAGE, "cannot write %s: %s", writer->bundle.path,
-                 writer->failure == ESPIPE ? "not a regular file" : strerror(writer->failure));
-    error->file = mem_string(writer->bundle.path);
-  }
-  bundle_abandon(writer);
-  return !writer->failure;
-}
-
-void bundle_abandon(BundleWriter *writer) {
-  if (writer->bundle.descriptor >= 0)
-    unlink(writer->temporary);
-  free(writer->temporary);
-  writer->temporary = NULL;
-  bundle_close(&writer->bundle);
+void bundle_writer_free(BundleWriter *writer) {
+  save_abandon(&writer->save);
+  text_free(&writer->items);
 }

@@ -2,6 +2,7 @@
 #ifndef GPULUA_CACHE_BUNDLE_H
 #define GPULUA_CACHE_BUNDLE_H
 
+#include "base/save.h"
 #include "cache/entry.h"
 
 // The header is a record that holds the offset of the index, which is a record too.
@@ -27,21 +28,19 @@ bool bundle_read(const Bundle *bundle, const BundleItem *item, Text *bytes, Entr
                  Error *error);
 void bundle_close(Bundle *bundle);
 
-// Looks in the bundles that GPULUA_BUNDLES names, and warns of any that cannot be used.
-bool bundles_find(const CacheRequest *request, Entry *entry);
-
 // A bundle on its way to `path`, which gets all of it or stays as it was.
 typedef struct {
-  Bundle bundle;
-  char *temporary;
+  const char *path; // Borrowed.
+  Save save;
+  Text items; // Those of the index.
+  uint32_t count;
   uint64_t size;
-  int failure; // The first errno.
 } BundleWriter;
 
 void bundle_begin(BundleWriter *writer, const char *path);
 void bundle_add(BundleWriter *writer, const Digest *request, const Text *entry);
-// One of these releases the writer.
 bool bundle_finish(BundleWriter *writer, Error *error);
-void bundle_abandon(BundleWriter *writer);
+// Abandons a bundle that was not finished.
+void bundle_writer_free(BundleWriter *writer);
 
 #endif

@@ -1,214 +1,165 @@
 #include "cache/cache.h"
 
 #include "base/clock.h"
-#include "cache/bundle.h"
-#include "cache/local/catalog.h"
-#include "cache/local/claims.h"
-#include "cache/local/database.h"
 #include "cache/local/saved_hashes.h"
 #include "cache/local/usage.h"
-#include "cache/memory.h"
-#include "cache/redis/remote.h"
-#include "cache/settings.h"
 
-#include <sys/queue.h>
+#include <unistd.h>
 
 #define RENEWAL_SECONDS 0.5
 
+// The nearest comes first. What one finds is copied to the levels before it that are quicker.
+static const Level *const levels[] = {&memory_level, &local_level, &bundle_level, &remote_level};
+#define LEVEL_COUNT COUNT_OF(levels)
+
 struct CacheClaim {
   Digest request;
-  bool locked, leased;
-  LIST_ENTRY(CacheClaim) link;
+  bool held[LEVEL_COUNT];
 };
 
-static LIST_HEAD(, CacheClaim) held;
-
 Cache *cache_open(Hashes *hashes, Warnings *warnings) {
-  Cache *cache = cache_of_process();
-  *cache = (Cache){hashes, warnings};
+  Cache *cache = mem_zeroed(sizeof *cache);
+  cache->hashes = hashes;
+  cache->warnings = warnings;
+  cache->write_lock = cache->claims_lock = cache->usage_lock = -1;
+  settings_read(&cache->settings);
+  cache->usage = usage_new();
+  for (size_t i = 0; i < LEVEL_COUNT; i++)
+    levels[i]->open(cache);
   return cache;
 }
 
 void cache_flush(Cache *cache) {
-  (void)cache;
+  usage_save(cache);
 }
 
 void cache_close(Cache *cache) {
-  (void)cache;
+  while (cache->claims.count > 0)
+    cache_release(cache, cache->claims.items[0]);
+  cache_flush(cache);
+  for (size_t i = 0; i < LEVEL_COUNT; i++)
+    levels[i]->close(cache);
+  free(cache->claims.items);
+  free(cache->usage);
+  settings_free(&cache->settings);
+  free(cache);
+}
+
+// Unlocking would take the locks from the parent too.
+void cache_disown_locks(Cache *cache) {
+  close(cache->write_lock);
+  close(cache->claims_lock);
+  close(cache->usage_lock);
+  cache->write_lock = cache->claims_lock = cache->usage_lock = -1;
+  cache->local_claims = 0;
 }
 
 void cache_after_fork(Cache *cache) {
-  (void)cache;
+  cache_disown_locks(cache);
+  usage_forget_pending(cache);
+  for (size_t i = 0; i < cache->claims.count; i++)
+    *cache->claims.items[i] = (CacheClaim){0};
+  for (size_t i = 0; i < LEVEL_COUNT; i++)
+    if (levels[i]->after_fork)
+      levels[i]->after_fork(cache);
+}
+
+const Settings *cache_settings(const Cache *cache) {
+  return &cache->settings;
 }
 
 bool cache_mode(Cache *cache, CacheMode *mode, Error *error) {
-  (void)cache;
-  const Settings *settings = cache_settings();
+  const Settings *settings = &cache->settings;
   *mode = settings->mode;
-  if (settings->malformed.kind == ERROR_NONE)
-    return remote_configure(error);
-  error_copy(error, &settings->malformed);
-  return false;
-}
-
-static bool may_write(void) {
-  return cache_settings()->mode == CACHE_ON;
-}
-
-static void warn_of_fault(void) {
-  Error fault = {0};
-  if (database_take_fault(&fault))
-    warn_once(cache_of_process()->warnings, "%s", fault.message);
-  error_free(&fault);
-}
-
-static void fill_hit(CacheHit *hit, CacheLevel level, const Entry *entry) {
-  hit->level = level;
-  hit->artifact = artifact_retain(entry->artifact);
-  manifest_copy(&hit->manifest, &entry->manifest);
-  usage_count(level, entry);
-}
-
-static bool find_in_memory(const CacheRequest *request, CacheHit *hit) {
-  const Entry *entry = recent_find(request);
-  if (entry)
-    fill_hit(hit, FOUND_IN_MEMORY, entry);
-  return entry != NULL;
-}
-
-static bool find_on_disk(const CacheRequest *request, CacheHit *hit) {
-  Entry entry = {0};
-  bool found = catalog_find(request, &entry);
-  warn_of_fault();
-  if (!found && !bundles_find(request, &entry))
-    return false;
-  fill_hit(hit, FOUND_ON_DISK, &entry);
-  recent_add(&entry);
-  return true;
-}
-
-// Some may be empty.
-typedef struct {
-  Entry *items;
-  size_t count;
-} Entries;
-
-static void add_entries(void *context) {
-  const Entries *entries = context;
-  for (size_t i = 0; i < entries->count; i++) {
-    if (!entries->items[i].artifact)
-      continue;
-    Text bytes = {0};
-    entry_encode(&bytes, &entries->items[i]);
-    catalog_add(&entries->items[i], text_reader(&bytes));
-    text_free(&bytes);
-  }
-}
-
-// Moves entries to the memory level, after storing them in one turn.
-static void keep(Entry *entries, size_t count) {
-  if (may_write()) {
-    catalog_write(add_entries, &(Entries){entries, count});
-    warn_of_fault();
-  }
-  for (size_t i = 0; i < count; i++)
-    if (entries[i].artifact)
-      recent_add(&entries[i]);
-}
-
-static void find_remotely(const CacheRequest *const *requests, CacheHit *hits, size_t count) {
-  LIST(const CacheRequest *) missing = {0};
-  for (size_t i = 0; i < count; i++)
-    if (hits[i].level == FOUND_NOWHERE)
-      *LIST_ADD(&missing) = requests[i];
-  Entry *entries = mem_zeroed(missing.count * sizeof(Entry));
-  remote_find(missing.items, entries, missing.count);
-  bool any = false;
-  for (size_t i = 0, asked = 0; i < count; i++) {
-    const Entry *entry = hits[i].level == FOUND_NOWHERE ? &entries[asked++] : NULL;
-    if (entry && entry->artifact) {
-      fill_hit(&hits[i], FOUND_REMOTELY, entry);
-      any = true;
-    }
-  }
-  if (any)
-    keep(entries, missing.count);
-  free(entries);
-  free(missing.items);
+  if (settings->malformed.kind != ERROR_NONE)
+    error_copy(error, &settings->malformed);
+  else if (settings->server.address && !settings->remote_secret)
+    warn_once(cache->warnings, "the remote cache is not used, since GPULUA_REMOTE_KEY is not set");
+  return settings->malformed.kind == ERROR_NONE;
 }
 
 void cache_recall_hashes(Cache *cache) {
-  (void)cache;
-  if (cache_settings()->mode != CACHE_OFF)
-    saved_hashes_load();
+  if (cache->settings.mode != CACHE_OFF)
+    saved_hashes_load(cache);
+}
+
+// Stores entries in every level that is quicker than where they came from; FOUND_NOWHERE is a
+// compiler. Memory comes last, to get the numbers that LevelDB gives them.
+static void store_nearer(Cache *cache, CacheLevel origin, Entry *entries, size_t count) {
+  for (size_t i = LEVEL_COUNT; count > 0 && i-- > 0;)
+    if (levels[i]->store && (origin == FOUND_NOWHERE || levels[i]->found < origin))
+      levels[i]->store(cache, entries, count);
+}
+
+// Counts a hit, and hands over the entry's parts.
+static void fill_hit(Cache *cache, CacheHit *hit, CacheLevel level, Entry *entry) {
+  usage_count(cache, level, entry);
+  *hit = (CacheHit){level, entry->artifact, entry->manifest};
+  entry->artifact = NULL;
+  entry->manifest = (Manifest){0};
+  entry_free(entry);
+}
+
+// Asks one level for the requests that have no hit yet, and returns how many it lacks.
+static size_t find_in(Cache *cache, const Level *level, const CacheRequest *const *requests,
+                      CacheHit *hits, size_t count) {
+  Lookup *lookups = mem_zeroed(count * sizeof(Lookup));
+  Entry *entries = mem_zeroed(count * sizeof(Entry));
+  size_t asked = 0, found = 0;
+  for (size_t i = 0; i < count; i++)
+    if (hits[i].level == FOUND_NOWHERE)
+      lookups[asked++].request = requests[i];
+  level->find(cache, lookups, asked);
+  for (size_t i = 0; i < asked; i++)
+    if (lookups[i].entry.artifact)
+      entries[found++] = lookups[i].entry;
+  store_nearer(cache, level->found, entries, found);
+  for (size_t i = 0, next = 0, taken = 0; i < count; i++)
+    if (hits[i].level == FOUND_NOWHERE && lookups[next++].entry.artifact)
+      fill_hit(cache, &hits[i], level->found, &entries[taken++]);
+  free(entries);
+  free(lookups);
+  return asked - found;
 }
 
 void cache_find(Cache *cache, const CacheRequest *const *requests, CacheHit *hits, size_t count) {
-  (void)cache;
-  bool refreshed = false, any_missing = false;
-  for (size_t i = 0; i < count; i++) {
-    if (find_in_memory(requests[i], &hits[i]))
-      continue;
-    if (!refreshed)
-      database_refresh();
-    refreshed = true;
-    any_missing |= !find_on_disk(requests[i], &hits[i]);
-  }
-  if (any_missing && remote_is_active())
-    find_remotely(requests, hits, count);
-  if (may_write())
-    saved_hashes_update();
+  for (size_t i = 0, missing = count; i < LEVEL_COUNT && missing > 0; i++)
+    missing = find_in(cache, levels[i], requests, hits, count);
+  if (cache->settings.mode == CACHE_ON)
+    saved_hashes_update(cache);
 }
 
 bool cache_has(Cache *cache, const CacheRequest *request) {
-  (void)cache;
-  Entry entry = {0};
-  database_refresh();
-  bool found =
-      recent_find(request) || catalog_find(request, &entry) || bundles_find(request, &entry);
-  warn_of_fault();
-  if (!found)
-    remote_find(&request, &entry, 1);
-  found |= entry.artifact != NULL;
-  entry_free(&entry);
+  Lookup lookup = {.request = request};
+  for (size_t i = 0; i < LEVEL_COUNT && !lookup.entry.artifact; i++)
+    levels[i]->find(cache, &lookup, 1);
+  bool found = lookup.entry.artifact != NULL;
+  entry_free(&lookup.entry);
   return found;
-}
-
-static bool is_held_here(const Digest *request) {
-  for (const CacheClaim *claim = LIST_FIRST(&held); claim; claim = LIST_NEXT(claim, link))
-    if (digest_equal(&claim->request, request))
-      return true;
-  return false;
-}
-
-// A holder stores before it releases, so the lock comes first and the second look after it.
-static ClaimResult contend(const CacheRequest *request, double waited, CacheClaim *claim,
-                           CacheHit *hit) {
-  claim->locked = may_write() && claims_take(&request->digest, waited);
-  database_refresh();
-  if (find_in_memory(request, hit) || find_on_disk(request, hit))
-    return CLAIM_FOUND;
-  if (may_write() && !claim->locked)
-    return CLAIM_BUSY;
-  Entry entry = {0};
-  ClaimResult result = remote_claim(request, waited, &claim->leased, &entry);
-  if (result == CLAIM_FOUND) {
-    fill_hit(hit, FOUND_REMOTELY, &entry);
-    keep(&entry, 1);
-  }
-  return result;
 }
 
 ClaimResult cache_claim(Cache *cache, const CacheRequest *request, double waited,
                         CacheClaim **claim, CacheHit *hit) {
-  (void)cache;
   *claim = NULL;
-  if (is_held_here(&request->digest))
-    return CLAIM_BUSY;
+  for (size_t i = 0; i < cache->claims.count; i++)
+    if (digest_equal(&cache->claims.items[i]->request, &request->digest))
+      return CLAIM_BUSY;
   CacheClaim *attempt = mem_zeroed(sizeof *attempt);
   attempt->request = request->digest;
-  LIST_INSERT_HEAD(&held, attempt, link);
-  ClaimResult result = contend(request, waited, attempt, hit);
+  *LIST_ADD(&cache->claims) = attempt;
+  Lookup lookup = {.request = request};
+  ClaimResult result = CLAIM_COMPILE;
+  for (size_t i = 0; i < LEVEL_COUNT && result == CLAIM_COMPILE; i++) {
+    if (levels[i]->claim)
+      result = levels[i]->claim(cache, &lookup, waited, &attempt->held[i]);
+    else
+      levels[i]->find(cache, &lookup, 1);
+    if (lookup.entry.artifact) {
+      store_nearer(cache, levels[i]->found, &lookup.entry, 1);
+      fill_hit(cache, hit, levels[i]->found, &lookup.entry);
+      result = CLAIM_FOUND;
+    }
+  }
   if (result == CLAIM_COMPILE)
     *claim = attempt;
   else
@@ -217,47 +168,38 @@ ClaimResult cache_claim(Cache *cache, const CacheRequest *request, double waited
 }
 
 void cache_renew_claims(Cache *cache) {
-  (void)cache;
-  static double renewed_at;
-  if (LIST_EMPTY(&held) || clock_seconds() - renewed_at < RENEWAL_SECONDS)
+  if (cache->claims.count == 0 || clock_seconds() - cache->renewed_at < RENEWAL_SECONDS)
     return;
-  renewed_at = clock_seconds();
-  LIST(Digest) leases = {0};
-  for (const CacheClaim *claim = LIST_FIRST(&held); claim; claim = LIST_NEXT(claim, link)) {
-    if (claim->locked)
-      claims_beat(&claim->request);
-    if (claim->leased)
-      *LIST_ADD(&leases) = claim->request;
+  cache->renewed_at = clock_seconds();
+  for (size_t level = 0; level < LEVEL_COUNT; level++) {
+    LIST(Digest) held = {0};
+    for (size_t i = 0; i < cache->claims.count; i++)
+      if (cache->claims.items[i]->held[level])
+        *LIST_ADD(&held) = cache->claims.items[i]->request;
+    if (held.count > 0)
+      levels[level]->renew(cache, held.items, held.count);
+    free(held.items);
   }
-  remote_renew(leases.items, leases.count);
-  free(leases.items);
 }
 
 void cache_release(Cache *cache, CacheClaim *claim) {
-  (void)cache;
-  if (!claim)
-    return;
-  if (claim->leased)
-    remote_release(&claim->request);
-  if (claim->locked)
-    claims_drop(&claim->request);
-  LIST_REMOVE(claim, link);
+  for (size_t i = LEVEL_COUNT; claim && i-- > 0;)
+    if (claim->held[i])
+      levels[i]->release(cache, &claim->request);
+  for (size_t i = 0; i < cache->claims.count; i++)
+    if (cache->claims.items[i] == claim)
+      cache->claims.items[i] = cache->claims.items[--cache->claims.count];
   free(claim);
 }
 
 void cache_store(Cache *cache, const CacheResult *results, size_t count) {
-  (void)cache;
   Entry *entries = mem_zeroed(count * sizeof(Entry));
   for (size_t i = 0; i < count; i++) {
     entry_make(&entries[i], results[i].request, results[i].manifest, results[i].artifact);
-    usage_count(FOUND_NOWHERE, &entries[i]);
-    if (remote_is_active()) {
-      Text bytes = {0};
-      entry_encode(&bytes, &entries[i]);
-      remote_store(&entries[i].request, &bytes);
-      text_free(&bytes);
-    }
+    usage_count(cache, FOUND_NOWHERE, &entries[i]);
   }
-  keep(entries, count);
+  store_nearer(cache, FOUND_NOWHERE, entries, count);
+  for (size_t i = 0; i < count; i++)
+    entry_free(&entries[i]);
   free(entries);
 }

@@ -17,6 +17,9 @@ void cache_flush(Cache *cache);
 void cache_close(Cache *cache);
 // For the child of a fork: lets go of the parent's claims, connection and statistics.
 void cache_after_fork(Cache *cache);
+// The same for a cache that was in use during the fork, and so must never be used again. It only
+// closes the child's copies of the locks, which would otherwise outlive the parent.
+void cache_disown_locks(Cache *cache);
 
 typedef enum {
   CACHE_ON,
@@ -47,6 +50,7 @@ void cache_seal(CacheRequest *request);
 // The name of the entry that this request and manifest lead to.
 Digest cache_entry_key(const CacheRequest *request, const Manifest *manifest);
 
+// The quicker comes first.
 typedef enum {
   FOUND_NOWHERE,
   FOUND_IN_MEMORY,

@@ -1,5 +1,4 @@
 #include "cache/entry.h"
-#include "cache/settings.h"
 
 #include "cache/local/saved_hashes.h"
 
@@ -79,19 +78,10 @@ bool entry_decode(Reader bytes, Entry *entry) {
   return wire_finished(&in);
 }
 
-bool entry_matches_disk(const Entry *entry, const Unit *unit) {
+bool entry_matches_disk(Cache *cache, const Entry *entry, const Unit *unit) {
   if (entry->manifest.paths.count >= SAVED_HASHES_WORTHWHILE)
-    saved_hashes_load();
-  return manifest_matches(&entry->manifest, unit, cache_of_process()->hashes, NULL);
-}
-
-EntryVerdict entry_try(Reader bytes, const CacheRequest *request, Entry *entry) {
-  EntryVerdict verdict = ENTRY_DAMAGED;
-  if (entry_decode(bytes, entry) && digest_equal(&entry->request, &request->digest))
-    verdict = entry_matches_disk(entry, request->unit) ? ENTRY_FITS : ENTRY_STALE;
-  if (verdict != ENTRY_FITS)
-    entry_free(entry);
-  return verdict;
+    saved_hashes_load(cache);
+  return manifest_matches(&entry->manifest, unit, cache->hashes, NULL);
 }
 
 void entry_free(Entry *entry) {

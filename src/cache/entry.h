@@ -30,16 +30,7 @@ void entry_make(Entry *entry, const CacheRequest *request, const Manifest *manif
 bool entry_decode(Reader bytes, Entry *entry);
 
 // Checks its manifest, with the help of the digests that earlier processes have saved.
-bool entry_matches_disk(const Entry *entry, const Unit *unit);
-
-typedef enum {
-  ENTRY_FITS,
-  ENTRY_STALE,   // Its manifest no longer matches the disk.
-  ENTRY_DAMAGED, // Or it belongs to another request.
-} EntryVerdict;
-
-// Decodes the bytes, and fills the entry only if it answers the request.
-EntryVerdict entry_try(Reader bytes, const CacheRequest *request, Entry *entry);
+bool entry_matches_disk(Cache *cache, const Entry *entry, const Unit *unit);
 
 // `out` starts empty.
 void entry_encode(Text *out, const Entry *entry);

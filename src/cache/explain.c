@@ -1,7 +1,4 @@
 #include "cache/local/catalog.h"
-#include "cache/local/database.h"
-#include "cache/memory.h"
-#include "cache/settings.h"
 
 #include <string.h>
 
@@ -72,7 +69,8 @@ static bool has_same_roots(const Pairs *before, const Pairs *after) {
   return old_roots && new_roots ? strcmp(old_roots, new_roots) == 0 : old_roots == new_roots;
 }
 
-static void compare(const Entry *last, const CacheRequest *request, Strings *reasons) {
+static void compare(Cache *cache, const Entry *last, const CacheRequest *request,
+                    Strings *reasons) {
   Pairs before = {0}, after = {0};
   Reader in = text_reader(&last->facts);
   wire_get_pairs(&in, &before);
@@ -80,7 +78,7 @@ static void compare(const Entry *last, const CacheRequest *request, Strings *rea
   Strings all = {0};
   compare_facts(&before, &after, &all);
   if (has_same_roots(&before, &after))
-    manifest_matches(&last->manifest, request->unit, cache_of_process()->hashes, &all);
+    manifest_matches(&last->manifest, request->unit, cache->hashes, &all);
   if (all.count == 0)
     strings_add(&all, digest_equal(&last->request, &request->digest)
                           ? "nothing changed, but the stored result could not be used"
@@ -95,16 +93,15 @@ static void compare(const Entry *last, const CacheRequest *request, Strings *rea
 }
 
 void cache_explain(Cache *cache, const CacheRequest *request, Strings *reasons) {
-  (void)cache;
   Entry stored = {0};
   Error fault = {0};
-  database_refresh();
-  const Entry *last = catalog_find_last(request->name, request->device, &stored)
+  database_refresh(cache);
+  const Entry *last = catalog_find_last(cache, request->name, request->device, &stored)
                           ? &stored
-                          : recent_find_last(request->name);
-  bool has_fault = database_take_fault(&fault);
+                          : memory_find_last(cache, request->name);
+  bool has_fault = database_take_fault(cache, &fault);
   if (last)
-    compare(last, request, reasons);
+    compare(cache, last, request, reasons);
   else if (has_fault)
     strings_add(reasons, fault.message);
   else

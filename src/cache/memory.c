@@ -1,4 +1,5 @@
-#include "cache/memory.h"
+// The memory level: the entries that were used last, up to a fixed size.
+#include "cache/level.h"
 
 #include <string.h>
 #include <sys/queue.h>
@@ -18,12 +19,14 @@ typedef struct Item {
 } Item;
 
 // The most recently used comes first in each.
-static LIST_HEAD(Bucket, Item) buckets[BUCKETS];
-static TAILQ_HEAD(Items, Item) items = TAILQ_HEAD_INITIALIZER(items);
-static size_t total_bytes;
+typedef struct Memory {
+  LIST_HEAD(Bucket, Item) buckets[BUCKETS];
+  TAILQ_HEAD(Items, Item) items;
+  size_t total_bytes;
+} Memory;
 
-static struct Bucket *bucket_of(const Digest *request) {
-  return &buckets[digest_bits(request) % BUCKETS];
+static struct Bucket *bucket_of(Memory *memory, const Digest *request) {
+  return &memory->buckets[digest_bits(request) % BUCKETS];
 }
 
 static size_t estimate_bytes(const Entry *entry) {
@@ -38,70 +41,105 @@ static size_t estimate_bytes(const Entry *entry) {
   return bytes;
 }
 
-static void link_first(Item *item) {
-  LIST_INSERT_HEAD(bucket_of(&item->entry.request), item, in_bucket);
-  TAILQ_INSERT_HEAD(&items, item, by_use);
-  total_bytes += item->bytes;
+static void link_first(Memory *memory, Item *item) {
+  LIST_INSERT_HEAD(bucket_of(memory, &item->entry.request), item, in_bucket);
+  TAILQ_INSERT_HEAD(&memory->items, item, by_use);
+  memory->total_bytes += item->bytes;
 }
 
-static void unlink_item(Item *item) {
+static void unlink_item(Memory *memory, Item *item) {
   LIST_REMOVE(item, in_bucket);
-  TAILQ_REMOVE(&items, item, by_use);
-  total_bytes -= item->bytes;
+  TAILQ_REMOVE(&memory->items, item, by_use);
+  memory->total_bytes -= item->bytes;
 }
 
-static void drop(Item *item) {
-  unlink_item(item);
+static void drop(Memory *memory, Item *item) {
+  unlink_item(memory, item);
   entry_free(&item->entry);
   free(item);
 }
 
-static void shrink_to(size_t bytes) {
-  for (Item *item = TAILQ_LAST(&items, Items), *newer; item && total_bytes > bytes; item = newer) {
+static void shrink_to(Memory *memory, size_t bytes) {
+  for (Item *item = TAILQ_LAST(&memory->items, Items), *newer; item && memory->total_bytes > bytes;
+       item = newer) {
     newer = TAILQ_PREV(item, Items, by_use);
-    drop(item);
+    drop(memory, item);
   }
 }
 
-const Entry *recent_find(const CacheRequest *request) {
-  for (Item *item = LIST_FIRST(bucket_of(&request->digest)); item;
-       item = LIST_NEXT(item, in_bucket))
-    if (digest_equal(&item->entry.request, &request->digest) &&
-        entry_matches_disk(&item->entry, request->unit)) {
-      unlink_item(item);
-      link_first(item);
-      return &item->entry;
-    }
-  return NULL;
+static void copy_result(Entry *to, const Entry *from) {
+  to->artifact = artifact_retain(from->artifact);
+  to->number = from->number;
+  manifest_copy(&to->manifest, &from->manifest);
 }
 
-const Entry *recent_find_last(const char *name) {
-  for (const Item *item = TAILQ_FIRST(&items); item; item = TAILQ_NEXT(item, by_use))
+// It fills only what a hit needs, since no level is nearer.
+static void find(Cache *cache, Lookup *lookups, size_t count) {
+  Memory *memory = cache->memory;
+  for (size_t i = 0; i < count; i++) {
+    const CacheRequest *request = lookups[i].request;
+    Item *item = LIST_FIRST(bucket_of(memory, &request->digest));
+    while (item && !(digest_equal(&item->entry.request, &request->digest) &&
+                     entry_matches_disk(cache, &item->entry, request->unit)))
+      item = LIST_NEXT(item, in_bucket);
+    if (!item)
+      continue;
+    unlink_item(memory, item);
+    link_first(memory, item);
+    copy_result(&lookups[i].entry, &item->entry);
+  }
+}
+
+const Entry *memory_find_last(Cache *cache, const char *name) {
+  for (const Item *item = TAILQ_FIRST(&cache->memory->items); item; item = TAILQ_NEXT(item, by_use))
     if (strcmp(item->entry.name, name) == 0)
       return &item->entry;
   return NULL;
 }
 
-void recent_add(Entry *entry) {
+// The copy takes the place of any entry with its key.
+static void add(Memory *memory, const Entry *entry) {
   size_t variants = 0;
-  for (Item *item = LIST_FIRST(bucket_of(&entry->request)), *next; item; item = next) {
+  for (Item *item = LIST_FIRST(bucket_of(memory, &entry->request)), *next; item; item = next) {
     next = LIST_NEXT(item, in_bucket);
     if (digest_equal(&item->entry.request, &entry->request) &&
         (digest_equal(&item->entry.key, &entry->key) || ++variants >= MAX_VARIANTS))
-      drop(item);
+      drop(memory, item);
   }
   size_t bytes = estimate_bytes(entry);
-  if (bytes > BUDGET_BYTES) {
-    entry_free(entry);
+  if (bytes > BUDGET_BYTES)
     return;
-  }
-  shrink_to(BUDGET_BYTES - bytes);
+  shrink_to(memory, BUDGET_BYTES - bytes);
   Item *item = mem_zeroed(sizeof *item);
-  *item = (Item){.entry = *entry, .bytes = bytes};
-  *entry = (Entry){0};
-  link_first(item);
+  item->bytes = bytes;
+  item->entry =
+      (Entry){.request = entry->request, .key = entry->key, .name = mem_string(entry->name)};
+  text_add_bytes(&item->entry.facts, entry->facts.data, entry->facts.size);
+  copy_result(&item->entry, entry);
+  link_first(memory, item);
 }
 
-void recent_clear(void) {
-  shrink_to(0);
+static void store(Cache *cache, Entry *entries, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    add(cache->memory, &entries[i]);
 }
+
+void memory_clear(Cache *cache) {
+  shrink_to(cache->memory, 0);
+}
+
+static void open_memory(Cache *cache) {
+  cache->memory = mem_zeroed(sizeof(Memory));
+  TAILQ_INIT(&cache->memory->items);
+}
+
+static void close_memory(Cache *cache) {
+  memory_clear(cache);
+  free(cache->memory);
+}
+
+const Level memory_level = {.found = FOUND_IN_MEMORY,
+                            .open = open_memory,
+                            .close = close_memory,
+                            .find = find,
+                            .store = store};

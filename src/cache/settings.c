@@ -3,13 +3,11 @@
 #include "base/file.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #define DEFAULT_SIZE_LIMIT ((uint64_t)2 << 30)
+#define DEFAULT_PORT 6379
 
 const char *const cache_mode_names[] = {"on", "off", "readonly", "require", NULL};
 
@@ -81,93 +79,90 @@ static void read_bundles(Strings *bundles) {
   free(list);
 }
 
-static void read_settings(Settings *settings) {
+static char *percent_decode(const char *start, const char *end) {
+  Text decoded = {0};
+  for (; start < end; start++) {
+    char byte = *start;
+    if (byte == '%' && end - start > 2 && isxdigit((unsigned char)start[1]) &&
+        isxdigit((unsigned char)start[2])) {
+      byte = (char)strtol((char[]){start[1], start[2], '\0'}, NULL, 16);
+      start += 2;
+    }
+    text_add_bytes(&decoded, &byte, 1);
+  }
+  return text_take(&decoded);
+}
+
+// As for redis-cli, a single word is a password. Gives what follows the credentials.
+static const char *read_credentials(Server *server, const char *text) {
+  const char *at = strrchr(text, '@');
+  if (!at)
+    return text;
+  const char *colon = memchr(text, ':', (size_t)(at - text));
+  if (colon && colon > text)
+    server->user = percent_decode(text, colon);
+  server->password = percent_decode(colon ? colon + 1 : text, at);
+  return at + 1;
+}
+
+// The digits after `mark`, if the text starts with it; otherwise NULL.
+static char *read_number(const char **text, char mark) {
+  if (**text != mark)
+    return NULL;
+  size_t size = strspn(++*text, "0123456789");
+  *text += size;
+  return size ? mem_substring(*text - size, size) : NULL;
+}
+
+static bool read_location(Server *server, const char *text) {
+  bool bracketed = *text == '[';
+  text += bracketed;
+  size_t size = strcspn(text, bracketed ? "]" : ":/?# ");
+  server->host = mem_substring(text, size);
+  text += size;
+  if (size == 0 || (bracketed && *text++ != ']'))
+    return false;
+  char *port = read_number(&text, ':');
+  unsigned long number = port ? strtoul(port, NULL, 10) : DEFAULT_PORT;
+  free(port);
+  server->database = read_number(&text, '/');
+  if (*text || number > UINT16_MAX)
+    return false;
+  server->port = (int)number;
+  server->address = mem_format(bracketed ? "[%s]:%d" : "%s:%d", server->host, server->port);
+  return true;
+}
+
+static bool read_server(Server *server, const char *url, Error *error) {
+  if (starts_with(url, "rediss://") || starts_with(url, "valkeys://"))
+    return FAIL(
+        error, ERROR_USAGE,
+        "GPULUA_REMOTE asks for TLS, which gpulua does not speak; use redis:// to a tunnel");
+  return ((starts_with(url, "redis://") || starts_with(url, "valkey://")) &&
+          read_location(server, read_credentials(server, strchr(url, '/') + 2))) ||
+         FAIL(error, ERROR_USAGE,
+              "GPULUA_REMOTE must have the form redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]");
+}
+
+void settings_read(Settings *settings) {
   read_mode(settings);
   settings->size_limit = DEFAULT_SIZE_LIMIT;
-  const char *size = variable("GPULUA_CACHE_SIZE");
+  const char *size = variable("GPULUA_CACHE_SIZE"), *url = variable("GPULUA_REMOTE");
   if (size)
     parse_size(size, "GPULUA_CACHE_SIZE", &settings->size_limit, &settings->malformed);
   settings->directory = find_directory();
-  if (settings->directory)
-    settings->home = mem_format("%s/v1", settings->directory);
   read_bundles(&settings->bundles);
-  settings->remote = mem_string(variable("GPULUA_REMOTE"));
+  if (url && settings->mode != CACHE_OFF && settings->malformed.kind == ERROR_NONE)
+    read_server(&settings->server, url, &settings->malformed);
   settings->remote_secret = mem_string(variable("GPULUA_REMOTE_KEY"));
 }
 
-Cache *cache_of_process(void) {
-  static Cache cache;
-  return &cache;
-}
-
-const Settings *cache_settings(void) {
-  static Settings settings;
-  static bool is_read;
-  if (!is_read)
-    read_settings(&settings);
-  is_read = true;
-  return &settings;
-}
-
-bool home_fail(const char *cause, Error *error) {
-  return FAIL(error, ERROR_UNAVAILABLE, "cannot use the cache in %s: %s",
-              cache_settings()->directory, cause);
-}
-
-static HomeState check_directory(const char *path, Error *error) {
-  struct stat status;
-  const char *objection = NULL;
-  if (stat(path, &status) != 0) {
-    if (errno == ENOENT)
-      return HOME_ABSENT;
-    objection = strerror(errno);
-  } else if (!S_ISDIR(status.st_mode)) {
-    objection = strerror(ENOTDIR);
-  } else if (status.st_uid != geteuid() && status.st_uid != 0) {
-    objection = "it belongs to another user, and its entries are code";
-  } else if (status.st_mode & (S_IWGRP | S_IWOTH)) {
-    objection = "others can write to it, and its entries are code (chmod -R go-w mends that)";
-  }
-  if (!objection)
-    return HOME_TRUSTED;
-  home_fail(objection, error);
-  return HOME_REFUSED;
-}
-
-HomeState home_check(Error *error) {
-  const Settings *settings = cache_settings();
-  if (!settings->directory) {
-    error_format(error, ERROR_UNAVAILABLE,
-                 "the cache has no directory: set GPULUA_CACHE_DIR, XDG_CACHE_HOME or HOME");
-    return HOME_REFUSED;
-  }
-  HomeState outer = check_directory(settings->directory, error);
-  return outer == HOME_TRUSTED ? check_directory(settings->home, error) : outer;
-}
-
-bool home_make(Error *error) {
-  HomeState state = home_check(error);
-  if (state != HOME_ABSENT)
-    return state == HOME_TRUSTED;
-  if (!file_make_directories(cache_settings()->home))
-    return home_fail(strerror(errno), error);
-  // Somebody else may have made it first.
-  state = home_check(error);
-  return state == HOME_ABSENT ? home_fail(strerror(ENOENT), error) : state == HOME_TRUSTED;
-}
-
-char *home_path(const char *name) {
-  const char *home = cache_settings()->home;
-  return home ? mem_format("%s/%s", home, name) : mem_string("");
-}
-
-int home_open(const char *name, Error *error) {
-  if (!home_make(error))
-    return -1;
-  char *path = home_path(name);
-  int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-  if (descriptor < 0)
-    home_fail(strerror(errno), error);
-  free(path);
-  return descriptor;
+void settings_free(Settings *settings) {
+  const Server *server = &settings->server;
+  char *owned[] = {settings->directory, settings->remote_secret, server->address, server->host,
+                   server->user,        server->password,        server->database};
+  for (size_t i = 0; i < COUNT_OF(owned); i++)
+    free(owned[i]);
+  strings_free(&settings->bundles);
+  error_free(&settings->malformed);
 }

@@ -25,6 +25,8 @@ static void start_empty(Session *session) {
 static void recover_from_fork(void) {
   for (Session *session = sessions; session; session = session->next) {
     if (pthread_mutex_trylock(&session->lock) != 0) {
+      if (session->cache)
+        cache_disown_locks(session->cache);
       start_empty(session);
       continue;
     }

@@ -46,25 +46,18 @@ static Reader open_value(const Key *key, Reader value) {
   return record_open(value, INDEX_MAGIC, binding(key));
 }
 
-static bool is_sound(bool sound) {
-  if (!sound)
-    database_report_damage();
-  return sound;
-}
-
-// `in` borrows from `value`, which the caller frees if this returns true.
-static bool get_record(const Key *key, Text *value, Reader *in) {
-  bool found = database_get(key, value);
-  if (found)
-    *in = open_value(key, text_reader(value));
-  else
+// `in` borrows from `value`, which the caller passes to finish_record if this returns true.
+static bool get_record(Cache *cache, const Key *key, Text *value, Reader *in) {
+  bool found = database_get(cache, key, false, value);
+  *in = open_value(key, text_reader(value));
+  if (!found)
     text_free(value);
   return found;
 }
 
-static bool finish_record(Text *value, const Reader *in) {
+static bool finish_record(Cache *cache, Text *value, const Reader *in) {
   text_free(value);
-  return is_sound(wire_finished(in));
+  return database_expect(cache, wire_finished(in));
 }
 
 static Text begin_record(void) {
@@ -73,50 +66,51 @@ static Text begin_record(void) {
   return value;
 }
 
-static void put_record(const Key *key, Text *value) {
+static void put_record(Cache *cache, const Key *key, Text *value) {
   record_end(value, binding(key));
-  database_put(key, text_reader(value));
+  database_put(cache, key, text_reader(value));
   text_free(value);
 }
 
-bool index_check(const Key *key, Reader value) {
-  return is_sound(!open_value(key, value).failed);
+bool index_check(Cache *cache, const Key *key, Reader value, void *unused) {
+  (void)unused;
+  return database_expect(cache, !open_value(key, value).failed);
 }
 
-uint64_t index_get_name(const Key *key) {
+uint64_t index_get_name(Cache *cache, const Key *key) {
   Text value = {0};
   Reader in;
-  if (!get_record(key, &value, &in))
+  if (!get_record(cache, key, &value, &in))
     return 0;
   uint64_t number = wire_get_u64(&in);
-  return finish_record(&value, &in) ? number : 0;
+  return finish_record(cache, &value, &in) ? number : 0;
 }
 
-void index_put_name(const Key *key, uint64_t number) {
+void index_put_name(Cache *cache, const Key *key, uint64_t number) {
   Text value = begin_record();
   wire_put_u64(&value, number);
-  put_record(key, &value);
+  put_record(cache, key, &value);
 }
 
-void index_get_variants(const Digest *request, Variants *variants) {
+void index_get_variants(Cache *cache, const Digest *request, Variants *variants) {
   Key key = key_of_digest(KIND_VARIANTS, request);
   Text value = {0};
   Reader in;
   variants->count = 0;
-  if (!get_record(&key, &value, &in))
+  if (!get_record(cache, &key, &value, &in))
     return;
   size_t count = wire_get_below(&in, MAX_VARIANTS + 1);
   for (size_t i = 0; i < count; i++) {
     variants->items[i].key = get_digest(&in);
     variants->items[i].number = wire_get_u64(&in);
   }
-  variants->count = finish_record(&value, &in) ? count : 0;
+  variants->count = finish_record(cache, &value, &in) ? count : 0;
 }
 
-void index_put_variants(const Digest *request, const Variants *variants) {
+void index_put_variants(Cache *cache, const Digest *request, const Variants *variants) {
   Key key = key_of_digest(KIND_VARIANTS, request);
   if (variants->count == 0) {
-    database_delete(&key);
+    database_delete(cache, &key);
     return;
   }
   Text value = begin_record();
@@ -125,10 +119,10 @@ void index_put_variants(const Digest *request, const Variants *variants) {
     put_digest(&value, &variants->items[i].key);
     wire_put_u64(&value, variants->items[i].number);
   }
-  put_record(&key, &value);
+  put_record(cache, &key, &value);
 }
 
-bool index_decode_summary(const Key *key, Reader value, Summary *summary) {
+bool index_decode_summary(Cache *cache, const Key *key, Reader value, Summary *summary) {
   Reader in = open_value(key, value);
   memcpy(summary->key.bytes, key->bytes + 1, DIGEST_SIZE);
   summary->request = get_digest(&in);
@@ -140,18 +134,19 @@ bool index_decode_summary(const Key *key, Reader value, Summary *summary) {
   summary->device = wire_get_string(&in);
   if (!wire_finished(&in))
     summary_free(summary);
-  return is_sound(wire_finished(&in));
+  return database_expect(cache, wire_finished(&in));
 }
 
-bool index_get_summary(const Digest *key, Summary *summary) {
+bool index_get_summary(Cache *cache, const Digest *key, Summary *summary) {
   Key at = key_of_digest(KIND_SUMMARY, key);
   Text value = {0};
-  bool found = database_get(&at, &value) && index_decode_summary(&at, text_reader(&value), summary);
+  bool found = database_get(cache, &at, false, &value) &&
+               index_decode_summary(cache, &at, text_reader(&value), summary);
   text_free(&value);
   return found;
 }
 
-void index_put_summary(const Summary *summary) {
+void index_put_summary(Cache *cache, const Summary *summary) {
   Key key = key_of_digest(KIND_SUMMARY, &summary->key);
   Text value = begin_record();
   put_digest(&value, &summary->request);
@@ -161,7 +156,7 @@ void index_put_summary(const Summary *summary) {
   wire_put_f64(&value, summary->compile_seconds);
   wire_put_string(&value, summary->name);
   wire_put_string(&value, summary->device);
-  put_record(&key, &value);
+  put_record(cache, &key, &value);
 }
 
 void summary_free(Summary *summary) {
@@ -170,22 +165,22 @@ void summary_free(Summary *summary) {
   *summary = (Summary){0};
 }
 
-bool index_get_totals(Totals *totals) {
+bool index_get_totals(Cache *cache, Totals *totals) {
   Text value = {0};
   Reader in;
   *totals = (Totals){0};
-  if (!get_record(&totals_key, &value, &in))
+  if (!get_record(cache, &totals_key, &value, &in))
     return false;
   totals->last_number = wire_get_u64(&in);
   totals->entries = wire_get_u64(&in);
   totals->bytes = wire_get_u64(&in);
-  return finish_record(&value, &in);
+  return finish_record(cache, &value, &in);
 }
 
-void index_put_totals(const Totals *totals) {
+void index_put_totals(Cache *cache, const Totals *totals) {
   Text value = begin_record();
   wire_put_u64(&value, totals->last_number);
   wire_put_u64(&value, totals->entries);
   wire_put_u64(&value, totals->bytes);
-  put_record(&totals_key, &value);
+  put_record(cache, &totals_key, &value);
 }

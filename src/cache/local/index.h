@@ -5,7 +5,6 @@
 #ifndef GPULUA_CACHE_LOCAL_INDEX_H
 #define GPULUA_CACHE_LOCAL_INDEX_H
 
-#include "cache/local/catalog.h"
 #include "cache/local/database.h"
 
 enum {
@@ -29,6 +28,20 @@ typedef struct {
   size_t count;
 } Variants;
 
+// What is known of an entry without reading it. The strings are owned.
+typedef struct {
+  Digest request, key;
+  uint64_t number;
+  uint64_t bytes; // With its share of the indexes.
+  double stored_at, compile_seconds;
+  double used_at; // Only catalog_each sets it.
+  char *name, *device;
+} Summary;
+
+typedef struct {
+  uint64_t last_number, entries, bytes;
+} Totals;
+
 Key key_of_entry(uint64_t number);
 uint64_t number_in_key(const Key *key);
 Key key_of_digest(char kind, const Digest *digest);
@@ -37,19 +50,19 @@ Key key_of_name(const char *name, const char *device);
 
 // A record that is absent reads as false, 0 or empty. So does one that is damaged, and it is
 // reported to the database.
-uint64_t index_get_name(const Key *key);
-void index_get_variants(const Digest *request, Variants *variants);
-bool index_get_summary(const Digest *key, Summary *summary);
-bool index_decode_summary(const Key *key, Reader value, Summary *summary);
-bool index_get_totals(Totals *totals);
-// Reports a record of any kind but an entry if its checksum is wrong.
-bool index_check(const Key *key, Reader value);
+uint64_t index_get_name(Cache *cache, const Key *key);
+void index_get_variants(Cache *cache, const Digest *request, Variants *variants);
+bool index_get_summary(Cache *cache, const Digest *key, Summary *summary);
+bool index_decode_summary(Cache *cache, const Key *key, Reader value, Summary *summary);
+bool index_get_totals(Cache *cache, Totals *totals);
+// A Visitor, which reports a record of any kind but an entry if its checksum is wrong.
+bool index_check(Cache *cache, const Key *key, Reader value, void *unused);
 
-void index_put_name(const Key *key, uint64_t number);
+void index_put_name(Cache *cache, const Key *key, uint64_t number);
 // Deletes the record if there are none.
-void index_put_variants(const Digest *request, const Variants *variants);
-void index_put_summary(const Summary *summary);
-void index_put_totals(const Totals *totals);
+void index_put_variants(Cache *cache, const Digest *request, const Variants *variants);
+void index_put_summary(Cache *cache, const Summary *summary);
+void index_put_totals(Cache *cache, const Totals *totals);
 
 void summary_free(Summary *summary);
 

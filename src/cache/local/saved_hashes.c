@@ -1,11 +1,8 @@
 #include "cache/local/saved_hashes.h"
 
 #include "base/file.h"
-#include "cache/record.h"
-#include "cache/settings.h"
-#include "compile/source/hashes.h"
+#include "cache/local/directory.h"
 
-#include <unistd.h>
 #include <xxhash.h>
 
 #define HASHES_NAME "hashes"
@@ -24,17 +21,17 @@ static uint64_t this_boot(void) {
   return boot;
 }
 
-void saved_hashes_load(void) {
-  static bool loaded;
-  if (loaded)
+void saved_hashes_load(Cache *cache) {
+  if (cache->has_loaded_hashes)
     return;
-  loaded = true;
-  char *path = home_path(HASHES_NAME);
+  cache->has_loaded_hashes = true;
+  char *path = directory_path(cache, HASHES_NAME);
   Text bytes = {0};
   Error error = {0};
-  if (home_check(&error) == HOME_TRUSTED && file_read(path, MAX_FILE_BYTES, &bytes, NULL, &error)) {
+  if (directory_check(cache, NULL) == DIRECTORY_TRUSTED &&
+      file_read(path, MAX_FILE_BYTES, &bytes, NULL, &error)) {
     Reader in = record_open(text_reader(&bytes), HASHES_MAGIC, this_boot());
-    hashes_decode(cache_of_process()->hashes, &in);
+    hashes_decode(cache->hashes, &in);
   }
   error_free(&error);
   text_free(&bytes);
@@ -43,22 +40,19 @@ void saved_hashes_load(void) {
 
 // It needs no lock: what two writers mix up, or a reader sees half of, fails its checksum. A file
 // that has grown too large starts again.
-void saved_hashes_update(void) {
-  static size_t saved;
-  if (cache_of_process()->hashes->learned < saved + MIN_LEARNED)
+void saved_hashes_update(Cache *cache) {
+  if (cache->hashes->learned < cache->hashes_saved + MIN_LEARNED)
     return;
-  saved = cache_of_process()->hashes->learned;
-  saved_hashes_load();
+  cache->hashes_saved = cache->hashes->learned;
+  saved_hashes_load(cache);
   uint64_t boot = this_boot();
   Text out = {0};
   record_begin(&out, HASHES_MAGIC);
-  hashes_encode(cache_of_process()->hashes, &out);
+  hashes_encode(cache->hashes, &out);
   record_end(&out, boot);
-  char *path = home_path(HASHES_NAME);
-  Error error = {0};
-  if (boot && home_check(&error) == HOME_TRUSTED)
+  char *path = directory_path(cache, HASHES_NAME);
+  if (boot && directory_check(cache, NULL) == DIRECTORY_TRUSTED)
     file_write(path, out.data, out.size <= MAX_FILE_BYTES ? out.size : 0);
-  error_free(&error);
   free(path);
   text_free(&out);
 }

@@ -2,43 +2,44 @@
 
 #include "base/clock.h"
 #include "cache/bundle.h"
-#include "cache/local/index.h"
-#include "cache/memory.h"
-#include "cache/settings.h"
+#include "cache/local/directory.h"
 
 #include <string.h>
 
 #define MIN_KEY_DIGITS 8
 
-static bool begin_reading(Error *error) {
+static bool begin_reading(Cache *cache, Error *error) {
   CacheMode mode;
-  if (!cache_mode(cache_of_process(), &mode, error) || home_check(error) == HOME_REFUSED)
+  if (!cache_mode(cache, &mode, error) || directory_check(cache, error) == DIRECTORY_REFUSED)
     return false;
-  database_refresh();
+  database_refresh(cache);
   return true;
 }
 
 // `require` forbids compiling, not changing: a deployment may import its bundle under it.
-static bool may_change(void) {
-  CacheMode mode = cache_settings()->mode;
+static bool may_change(Cache *cache) {
+  CacheMode mode = cache->settings.mode;
   return mode == CACHE_ON || mode == CACHE_REQUIRE;
 }
 
-static bool begin_changing(Error *error) {
-  return begin_reading(error) && (may_change() || FAIL(error, ERROR_UNAVAILABLE,
-                                                       "GPULUA_CACHE=%s forbids changing the cache",
-                                                       cache_mode_names[cache_settings()->mode]));
+static bool begin_changing(Cache *cache, Error *error) {
+  return begin_reading(cache, error) &&
+         (may_change(cache) ||
+          FAIL(error, ERROR_UNAVAILABLE, "GPULUA_CACHE=%s forbids changing the cache",
+               cache_mode_names[cache->settings.mode]));
 }
 
-static bool finish(Error *error) {
-  return !database_take_fault(error);
+static bool finish(Cache *cache, Error *error) {
+  return !database_take_fault(cache, error);
 }
 
-bool upkeep_statistics(Statistics *statistics, Error *error) {
-  if (!begin_reading(error))
+bool upkeep_statistics(Cache *cache, Statistics *statistics, Error *error) {
+  if (!begin_reading(cache, error))
     return false;
-  *statistics = (Statistics){catalog_totals(), database_disk_bytes(), usage_of_cache()};
-  return finish(error);
+  index_get_totals(cache, &statistics->totals);
+  statistics->disk_bytes = database_disk_bytes(cache);
+  usage_counts(cache, &statistics->own, &statistics->all);
+  return finish(cache, error);
 }
 
 static void copy_summary(const Summary *summary, void *context) {
@@ -54,13 +55,13 @@ static int compare_latest_use(const void *a, const void *b) {
   return (first < second) - (first > second);
 }
 
-bool upkeep_list(Summaries *summaries, Error *error) {
-  if (!begin_reading(error))
+bool upkeep_list(Cache *cache, Summaries *summaries, Error *error) {
+  if (!begin_reading(cache, error))
     return false;
-  catalog_each(copy_summary, summaries);
+  catalog_each(cache, copy_summary, summaries);
   if (summaries->count > 1)
     qsort(summaries->items, summaries->count, sizeof(Summary), compare_latest_use);
-  return finish(error);
+  return finish(cache, error);
 }
 
 void summaries_free(Summaries *summaries) {
@@ -75,57 +76,62 @@ typedef struct {
   Amount *removed;
 } Prune;
 
-static void prune(void *context) {
+static void prune(Writer *writer, void *context) {
   const Prune *wanted = context;
-  Totals before = catalog_totals();
-  catalog_shrink(wanted->bytes);
-  Totals after = catalog_totals();
-  *wanted->removed = (Amount){before.entries - after.entries, before.bytes - after.bytes};
+  *wanted->removed = catalog_shrink(writer, wanted->bytes);
 }
 
-bool upkeep_prune(uint64_t bytes, Amount *removed, Error *error) {
-  if (!begin_changing(error))
+bool upkeep_prune(Cache *cache, uint64_t bytes, Amount *removed, Error *error) {
+  if (!begin_changing(cache, error))
     return false;
-  uint64_t limit = cache_settings()->size_limit;
-  catalog_write(prune, &(Prune){bytes < limit ? bytes : limit, removed});
-  return finish(error);
+  uint64_t limit = cache->settings.size_limit;
+  catalog_write(cache, prune, &(Prune){bytes < limit ? bytes : limit, removed});
+  return finish(cache, error);
 }
 
-bool upkeep_clear(Amount *removed, Error *error) {
-  if (!begin_changing(error))
+bool upkeep_clear(Cache *cache, Amount *removed, Error *error) {
+  if (!begin_changing(cache, error))
     return false;
-  Totals totals = catalog_totals();
+  Totals totals;
+  index_get_totals(cache, &totals);
   *removed = (Amount){totals.entries, totals.bytes};
   // Damage is no obstacle to this.
-  database_take_fault(error);
+  database_take_fault(cache, error);
   error_free(error);
-  database_erase();
-  if (!finish(error))
+  database_erase(cache);
+  if (!finish(cache, error))
     return false;
-  usage_erase();
-  recent_clear();
+  usage_erase(cache);
+  memory_clear(cache);
   return true;
 }
 
-static void check_again(void *context) {
-  Verdict *verdict = context;
-  verdict->entries = catalog_check();
+typedef struct {
+  Cache *cache;
+  Verdict *verdict;
+} Check;
+
+static void check_again(Writer *writer, void *context) {
+  const Check *check = context;
+  (void)writer;
+  check->verdict->entries = catalog_check(check->cache);
 }
 
-// A long read needs no turn. But what looks like damage may be a writer's work, so it is checked
-// again within one.
-bool upkeep_verify(Verdict *verdict, Error *error) {
-  if (!begin_reading(error))
+// A long read needs no lock. But what looks like damage may be a writer's work, so it is checked
+// again under the write lock.
+bool upkeep_verify(Cache *cache, Verdict *verdict, Error *error) {
+  if (!begin_reading(cache, error))
     return false;
-  verdict->entries = catalog_check();
-  bool suspect = database_take_damage();
-  if (!finish(error))
+  verdict->entries = catalog_check(cache);
+  bool suspect = database_take_damage(cache);
+  if (!finish(cache, error))
     return false;
-  if (suspect && may_change())
-    verdict->damaged = verdict->mended = catalog_write(check_again, verdict);
+  if (suspect && may_change(cache))
+    verdict->damaged = verdict->mended =
+        catalog_write(cache, check_again, &(Check){cache, verdict});
   else
     verdict->damaged = suspect;
-  return finish(error);
+  return finish(cache, error);
 }
 
 static bool names_entry(const char *item, const Summary *summary) {
@@ -148,42 +154,41 @@ static bool choose(const Summaries *all, const Strings *selection, bool *chosen,
   return true;
 }
 
-static bool export_entry(BundleWriter *writer, const Summary *summary, Error *error) {
+static bool export_entry(Cache *cache, BundleWriter *writer, const Summary *summary, Error *error) {
   Text bytes = {0};
   Entry entry = {0};
-  bool found =
-      catalog_read(summary->number, &bytes, &entry) && digest_equal(&entry.key, &summary->key);
+  bool found = catalog_read(cache, summary->number, &bytes, &entry) &&
+               digest_equal(&entry.key, &summary->key);
   if (found)
     bundle_add(writer, &entry.request, &bytes);
   text_free(&bytes);
   entry_free(&entry);
-  return finish(error) && interrupt_check(error) &&
+  return finish(cache, error) && interrupt_check(error) &&
          (found ||
           FAIL(error, ERROR_UNAVAILABLE, "%s left the cache during the export", summary->name));
 }
 
 // The least recently used goes first, so that an import keeps the order.
-static bool write_bundle(const char *path, const Summaries *all, const bool *chosen,
+static bool write_bundle(Cache *cache, const char *path, const Summaries *all, const bool *chosen,
                          Amount *written, Error *error) {
   BundleWriter writer;
   bundle_begin(&writer, path);
-  for (size_t i = all->count; i-- > 0 && !writer.failure;)
-    if (chosen[i] && !export_entry(&writer, &all->items[i], error)) {
-      bundle_abandon(&writer);
-      return false;
-    }
-  written->entries = writer.bundle.items.count;
-  bool ok = bundle_finish(&writer, error);
-  written->bytes = writer.size;
+  bool ok = true;
+  for (size_t i = all->count; ok && i-- > 0 && !writer.save.failure;)
+    ok = !chosen[i] || export_entry(cache, &writer, &all->items[i], error);
+  ok = ok && bundle_finish(&writer, error);
+  *written = (Amount){writer.count, writer.size};
+  bundle_writer_free(&writer);
   return ok;
 }
 
-bool upkeep_export(const char *path, const Strings *selection, Amount *written, Error *error) {
+bool upkeep_export(Cache *cache, const char *path, const Strings *selection, Amount *written,
+                   Error *error) {
   Summaries all = {0};
-  bool ok = upkeep_list(&all, error);
+  bool ok = upkeep_list(cache, &all, error);
   bool *chosen = mem_zeroed(all.count * sizeof(bool));
   ok = ok && choose(&all, selection, chosen, error) &&
-       write_bundle(path, &all, chosen, written, error);
+       write_bundle(cache, path, &all, chosen, written, error);
   free(chosen);
   summaries_free(&all);
   return ok;
@@ -191,12 +196,12 @@ bool upkeep_export(const char *path, const Strings *selection, Amount *written, 
 
 typedef struct {
   Bundle bundle;
-  bool adding; // False for the pass that only checks.
   Amount amount;
   Error *error;
 } Import;
 
-static void read_entries(void *context) {
+// Without a writer, it only checks them.
+static void read_entries(Writer *writer, void *context) {
   Import *import = context;
   import->amount = (Amount){0};
   Text bytes = {0};
@@ -204,8 +209,8 @@ static void read_entries(void *context) {
     Entry entry = {0};
     if (bundle_read(&import->bundle, &import->bundle.items.items[i], &bytes, &entry,
                     import->error) &&
-        import->adding)
-      catalog_add(&entry, text_reader(&bytes));
+        writer)
+      catalog_add(writer, &entry, text_reader(&bytes));
     import->amount.entries++;
     import->amount.bytes += bytes.size + CATALOG_INDEX_BYTES;
     entry_free(&entry);
@@ -218,20 +223,19 @@ static int compare_offsets(const void *a, const void *b) {
   return (first > second) - (first < second);
 }
 
-bool upkeep_import(const char *path, Amount *added, Error *error) {
+bool upkeep_import(Cache *cache, const char *path, Amount *added, Error *error) {
   Import import = {.error = error};
-  if (!begin_changing(error) || !bundle_open(&import.bundle, path, error))
+  if (!begin_changing(cache, error) || !bundle_open(&import.bundle, path, error))
     return false;
   if (import.bundle.items.count > 1)
     qsort(import.bundle.items.items, import.bundle.items.count, sizeof(BundleItem),
           compare_offsets);
-  read_entries(&import);
-  if (error->kind == ERROR_NONE && import.amount.bytes > cache_settings()->size_limit)
+  read_entries(NULL, &import);
+  if (error->kind == ERROR_NONE && import.amount.bytes > cache->settings.size_limit)
     error_format(error, ERROR_LIMIT, "the bundle %s is larger than GPULUA_CACHE_SIZE", path);
-  import.adding = error->kind == ERROR_NONE;
-  if (import.adding)
-    catalog_write(read_entries, &import);
+  if (error->kind == ERROR_NONE)
+    catalog_write(cache, read_entries, &import);
   *added = import.amount;
   bundle_close(&import.bundle);
-  return finish(error) && error->kind == ERROR_NONE;
+  return finish(cache, error) && error->kind == ERROR_NONE;
 }

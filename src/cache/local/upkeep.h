@@ -8,25 +8,21 @@
 typedef struct {
   Totals totals;
   uint64_t disk_bytes;
-  Counts counts;
+  Counts own, all; // See usage_counts.
 } Statistics;
 
-bool upkeep_statistics(Statistics *statistics, Error *error);
+bool upkeep_statistics(Cache *cache, Statistics *statistics, Error *error);
 
 typedef LIST(Summary) Summaries;
 
 // Appends every entry, with the most recently used first.
-bool upkeep_list(Summaries *summaries, Error *error);
+bool upkeep_list(Cache *cache, Summaries *summaries, Error *error);
 void summaries_free(Summaries *summaries);
 
-typedef struct {
-  uint64_t entries, bytes;
-} Amount;
-
 // Removes the least recently used entries until at most `bytes` are left.
-bool upkeep_prune(uint64_t bytes, Amount *removed, Error *error);
-// Removes all entries, from this process's memory too, and resets the statistics.
-bool upkeep_clear(Amount *removed, Error *error);
+bool upkeep_prune(Cache *cache, uint64_t bytes, Amount *removed, Error *error);
+// Removes all entries, from memory too, and resets the statistics.
+bool upkeep_clear(Cache *cache, Amount *removed, Error *error);
 
 typedef struct {
   uint64_t entries; // The sound ones. Where damage is not mended, those before it.
@@ -34,12 +30,13 @@ typedef struct {
 } Verdict;
 
 // Reads every record, and mends any damage unless the mode forbids writing.
-bool upkeep_verify(Verdict *verdict, Error *error);
+bool upkeep_verify(Cache *cache, Verdict *verdict, Error *error);
 
 // Writes the entries that any item of `selection` names: by program, by device, or by key or eight
 // or more of its first digits. An item that names none is an error. NULL selects all.
-bool upkeep_export(const char *path, const Strings *selection, Amount *written, Error *error);
+bool upkeep_export(Cache *cache, const char *path, const Strings *selection, Amount *written,
+                   Error *error);
 // Checks the whole bundle before it changes anything.
-bool upkeep_import(const char *path, Amount *added, Error *error);
+bool upkeep_import(Cache *cache, const char *path, Amount *added, Error *error);
 
 #endif

@@ -1,12 +1,10 @@
 #include "cache/local/usage.h"
 
 #include "base/clock.h"
-#include "cache/local/lock.h"
-#include "cache/settings.h"
+#include "cache/local/directory.h"
 
 #include <endian.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #define USAGE_NAME "usage"
@@ -25,15 +23,19 @@ typedef struct {
   double at;
 } Use;
 
-static Counts process;
-
-// What the file has not been told yet.
-static struct {
-  Counts counts;
-  bool any;
+typedef struct Usage {
+  Counts own;
+  double flushed_at;
+  // What the file has not been told yet.
+  bool has_pending;
+  Counts pending;
   Use uses[BATCH_USES];
   size_t use_count;
-} pending;
+} Usage;
+
+Usage *usage_new(void) {
+  return mem_zeroed(sizeof(Usage));
+}
 
 static off_t time_offset(uint64_t number) {
   return (off_t)(TIMES_OFFSET + number % TIME_SLOTS * sizeof(uint64_t));
@@ -66,12 +68,12 @@ static bool write_counts(int descriptor, Counts counts) {
 }
 
 // Programs are mostly hit in the order that they were stored, so neighbours share one write.
-static void write_uses(int descriptor) {
+static void write_uses(int descriptor, const Usage *usage) {
   uint64_t micros[BATCH_USES];
-  for (size_t first = 0, count; first < pending.use_count; first += count) {
-    const Use *uses = &pending.uses[first];
+  for (size_t first = 0, count; first < usage->use_count; first += count) {
+    const Use *uses = &usage->uses[first];
     off_t offset = time_offset(uses[0].number);
-    for (count = 0; first + count < pending.use_count &&
+    for (count = 0; first + count < usage->use_count &&
                     time_offset(uses[count].number) == offset + (off_t)(count * sizeof *micros);
          count++)
       micros[count] = htole64((uint64_t)(uses[count].at * 1e6));
@@ -80,34 +82,26 @@ static void write_uses(int descriptor) {
   }
 }
 
-static void forget_pending(void) {
-  pending.counts = (Counts){0};
-  pending.any = false;
-  pending.use_count = 0;
+void usage_forget_pending(Cache *cache) {
+  *cache->usage = (Usage){.own = cache->usage->own, .flushed_at = cache->usage->flushed_at};
 }
 
-static void flush(double patience) {
-  if (!pending.any)
-    return;
-  Error error = {0};
-  int descriptor = home_open(USAGE_NAME, &error);
-  error_free(&error);
-  if (descriptor >= 0) {
-    write_uses(descriptor);
-    if (lock_byte(descriptor, 0, patience) == LOCK_TAKEN &&
-        write_counts(descriptor, pending.counts))
-      forget_pending();
-    close(descriptor);
+static void flush(Cache *cache, double patience) {
+  Usage *usage = cache->usage;
+  if (usage->has_pending && (cache->usage_lock = lock_file_open(cache, USAGE_NAME, NULL)) >= 0) {
+    write_uses(cache->usage_lock, usage);
+    if (lock_byte(cache->usage_lock, 0, patience) == LOCK_TAKEN &&
+        write_counts(cache->usage_lock, usage->pending))
+      usage_forget_pending(cache);
+    lock_file_close(&cache->usage_lock);
   }
-  pending.use_count = 0;
+  usage->use_count = 0;
 }
 
 // A process that has removed the directory on its way out does not want it back.
-static void flush_at_exit(void) {
-  Error error = {0};
-  if (pending.any && home_check(&error) == HOME_TRUSTED)
-    flush(LOCK_SECONDS);
-  error_free(&error);
+void usage_save(Cache *cache) {
+  if (cache->usage->has_pending && directory_check(cache, NULL) == DIRECTORY_TRUSTED)
+    flush(cache, LOCK_SECONDS);
 }
 
 static void add_build(Counts *counts, CacheLevel level, double seconds) {
@@ -115,73 +109,57 @@ static void add_build(Counts *counts, CacheLevel level, double seconds) {
   *(level == FOUND_NOWHERE ? &counts->compile_seconds : &counts->saved_seconds) += seconds;
 }
 
-static void add_use(uint64_t number) {
-  if (pending.use_count > 0 && pending.uses[pending.use_count - 1].number == number)
-    pending.use_count--;
-  pending.uses[pending.use_count++] = (Use){number, wall_seconds()};
+static void add_use(Usage *usage, uint64_t number) {
+  if (usage->use_count > 0 && usage->uses[usage->use_count - 1].number == number)
+    usage->use_count--;
+  usage->uses[usage->use_count++] = (Use){number, clock_wall_seconds()};
 }
 
-void usage_count(CacheLevel level, const Entry *entry) {
-  static double flushed_at;
-  add_build(&process, level, entry->artifact->compile_seconds);
-  if (cache_settings()->mode != CACHE_ON)
+void usage_count(Cache *cache, CacheLevel level, const Entry *entry) {
+  Usage *usage = cache->usage;
+  add_build(&usage->own, level, entry->artifact->compile_seconds);
+  if (cache->settings.mode != CACHE_ON)
     return;
-  add_build(&pending.counts, level, entry->artifact->compile_seconds);
-  pending.any = true;
+  add_build(&usage->pending, level, entry->artifact->compile_seconds);
+  usage->has_pending = true;
   if (level != FOUND_NOWHERE && entry->number)
-    add_use(entry->number);
-
-  bool is_first = flushed_at == 0;
-  if (is_first) {
-    atexit(flush_at_exit);
-    pthread_atfork(NULL, NULL, forget_pending);
-  }
+    add_use(usage, entry->number);
   double now = clock_seconds();
-  if (is_first || level == FOUND_NOWHERE || pending.use_count == BATCH_USES ||
-      now - flushed_at >= BATCH_SECONDS) {
-    flush(0);
-    flushed_at = now;
+  if (level == FOUND_NOWHERE || usage->use_count == BATCH_USES ||
+      now - usage->flushed_at >= BATCH_SECONDS) {
+    flush(cache, 0);
+    usage->flushed_at = now;
   }
 }
 
-const Counts *usage_of_process(void) {
-  return &process;
+void usage_counts(Cache *cache, Counts *own, Counts *all) {
+  int descriptor = usage_open(cache);
+  *own = cache->usage->own;
+  *all = cache->usage->pending;
+  add_stored_counts(descriptor, all);
+  close(descriptor);
 }
 
-Counts usage_of_cache(void) {
-  UseTimes file = use_times_open();
-  Counts counts = pending.counts;
-  add_stored_counts(file.descriptor, &counts);
-  use_times_close(&file);
-  return counts;
-}
-
-void usage_erase(void) {
-  forget_pending();
-  char *path = home_path(USAGE_NAME);
+void usage_erase(Cache *cache) {
+  usage_forget_pending(cache);
+  char *path = directory_path(cache, USAGE_NAME);
   unlink(path);
   free(path);
 }
 
-UseTimes use_times_open(void) {
-  flush(0);
-  char *path = home_path(USAGE_NAME);
-  UseTimes times = {open(path, O_RDONLY | O_CLOEXEC)};
+int usage_open(Cache *cache) {
+  flush(cache, 0);
+  char *path = directory_path(cache, USAGE_NAME);
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
   free(path);
-  return times;
+  return descriptor;
 }
 
-double use_times_get(const UseTimes *times, uint64_t number) {
+double usage_last_hit(int descriptor, uint64_t number) {
   uint64_t micros;
-  if (pread(times->descriptor, &micros, sizeof micros, time_offset(number)) != sizeof micros)
+  if (pread(descriptor, &micros, sizeof micros, time_offset(number)) != sizeof micros)
     return 0;
   // A damaged time must not keep an entry for ever.
   double at = (double)le64toh(micros) * 1e-6;
-  return at <= wall_seconds() + 3600 ? at : 0;
-}
-
-void use_times_close(UseTimes *times) {
-  if (times->descriptor >= 0)
-    close(times->descriptor);
-  times->descriptor = -1;
+  return at <= clock_wall_seconds() + 3600 ? at : 0;
 }

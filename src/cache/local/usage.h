@@ -3,27 +3,26 @@
 #ifndef GPULUA_CACHE_LOCAL_USAGE_H
 #define GPULUA_CACHE_LOCAL_USAGE_H
 
-#include "cache/entry.h"
+#include "cache/level.h"
 
 typedef struct {
   uint64_t builds[FOUND_REMOTELY + 1]; // By CacheLevel; those found nowhere are the misses.
   double saved_seconds, compile_seconds;
 } Counts;
 
-// Counts a build. In the mode `on` the file gets it within a second's batch, or at exit.
-void usage_count(CacheLevel level, const Entry *entry);
-const Counts *usage_of_process(void);
-// The counts of all processes, since the cache was last cleared.
-Counts usage_of_cache(void);
-void usage_erase(void);
+// Release it with free.
+struct Usage *usage_new(void);
+// Counts a build. In the mode `on` the file gets it within a second's batch, or at usage_save.
+void usage_count(Cache *cache, CacheLevel level, const Entry *entry);
+void usage_save(Cache *cache);
+void usage_forget_pending(Cache *cache);
+// The counts of this cache, and of all that have used the directory since it was last cleared.
+void usage_counts(Cache *cache, Counts *own, Counts *all);
+void usage_erase(Cache *cache);
 
-typedef struct {
-  int descriptor;
-} UseTimes;
-
-UseTimes use_times_open(void);
+// A descriptor for usage_last_hit, which the caller closes. It may be -1.
+int usage_open(Cache *cache);
 // In seconds since 1970; 0 if the entry with this number has had no hit.
-double use_times_get(const UseTimes *times, uint64_t number);
-void use_times_close(UseTimes *times);
+double usage_last_hit(int descriptor, uint64_t number);
 
 #endif

@@ -1,8 +1,8 @@
-#include "cache/redis/remote.h"
-
+// The level that machines share: signed entries on a Redis server, and leases on the requests that
+// are being compiled. Without a server and a secret, or after a fault, it finds and does nothing.
 #include "base/clock.h"
+#include "cache/level.h"
 #include "cache/redis/connection.h"
-#include "cache/settings.h"
 
 #include <math.h>
 #include <sodium.h>
@@ -21,100 +21,90 @@
 #define LONGEST_PAUSE 0.5
 #define SIGNATURE_BYTES crypto_generichash_BYTES
 
-static struct {
-  bool configured, readable, writable;
+typedef struct Remote {
+  redisContext *connection; // NULL until it is needed.
+  bool readable, writable;
   Digest signing_key;
-  Error malformed;
-} remote;
+  double not_before[1024]; // When to ask again for a lease, by some bits of its request.
+} Remote;
 
-static void configure(void) {
-  const Settings *settings = cache_settings();
-  remote.configured = true;
-  if (!settings->remote || settings->mode == CACHE_OFF ||
-      !redis_configure(settings->remote, &remote.malformed))
+static void open_remote(Cache *cache) {
+  const Settings *settings = &cache->settings;
+  Remote *remote = cache->remote = mem_zeroed(sizeof *remote);
+  if (!settings->server.address || !settings->remote_secret)
     return;
-  if (!settings->remote_secret) {
-    warn_once(cache_of_process()->warnings,
-              "the remote cache is not used, since GPULUA_REMOTE_KEY is not set");
-    return;
-  }
-  remote.signing_key = digest_of(settings->remote_secret, strlen(settings->remote_secret));
-  remote.readable = true;
-  remote.writable = settings->mode == CACHE_ON;
+  remote->signing_key = digest_of(settings->remote_secret, strlen(settings->remote_secret));
+  remote->readable = true;
+  remote->writable = settings->mode == CACHE_ON;
 }
 
-bool remote_configure(Error *error) {
-  if (!remote.configured)
-    configure();
-  if (remote.malformed.kind != ERROR_NONE)
-    error_copy(error, &remote.malformed);
-  return remote.malformed.kind == ERROR_NONE;
+static void disconnect(Cache *cache) {
+  redisFree(cache->remote->connection);
+  cache->remote->connection = NULL;
 }
 
-const char *remote_address(void) {
-  return redis_address();
-}
-
-bool remote_is_active(void) {
-  return remote.readable;
+static void close_remote(Cache *cache) {
+  disconnect(cache);
+  free(cache->remote);
 }
 
 // The first fault ends the use of the server, except that one which only refuses writes, as a full
 // one does, is still read.
-static bool run(Exchange *exchange, bool writes) {
+static bool run(Cache *cache, Exchange *exchange, bool writes) {
   Error error = {0};
-  bool answered = exchange_run(exchange, &error);
+  bool answered =
+      exchange_run(exchange, &cache->settings.server, &cache->remote->connection, &error);
   if (answered && exchange_check(exchange, &error))
     return true;
   if (error.kind != ERROR_INTERRUPTED) {
-    remote.readable = answered && writes;
-    remote.writable = false;
-    warn_once(cache_of_process()->warnings, "cannot %s the remote cache at %s: %s",
-              remote.readable ? "write to" : "use", redis_address(), error.message);
+    cache->remote->readable = answered && writes;
+    cache->remote->writable = false;
+    warn_once(cache->warnings, "cannot %s the remote cache at %s: %s",
+              cache->remote->readable ? "write to" : "use", cache->settings.server.address,
+              error.message);
   }
   error_free(&error);
   return false;
 }
 
-static void write_and_free(Exchange *exchange) {
-  if (remote.writable && exchange->count > 0)
-    run(exchange, true);
+static void write_and_free(Cache *cache, Exchange *exchange) {
+  if (cache->remote->writable)
+    run(cache, exchange, true);
   exchange_free(exchange);
 }
 
 // Keyed BLAKE2b, which binds the entry to the request that it is filed under.
-static void sign(const Digest *request, Reader entry, unsigned char *signature) {
+static void sign(Cache *cache, const Digest *request, Reader entry, unsigned char *signature) {
   crypto_generichash_state state;
-  crypto_generichash_init(&state, remote.signing_key.bytes, DIGEST_SIZE, SIGNATURE_BYTES);
+  crypto_generichash_init(&state, cache->remote->signing_key.bytes, DIGEST_SIZE, SIGNATURE_BYTES);
   crypto_generichash_update(&state, request->bytes, DIGEST_SIZE);
   crypto_generichash_update(&state, (const unsigned char *)entry.next, entry.left);
   crypto_generichash_final(&state, signature, SIGNATURE_BYTES);
 }
 
 // Nothing is decoded before its signature is checked.
-static EntryVerdict try_signed(const redisReply *value, const CacheRequest *request, Entry *entry) {
+static bool decode_signed(Cache *cache, const redisReply *value, const Digest *request,
+                          Entry *entry) {
   if (value->type != REDIS_REPLY_STRING || value->len < SIGNATURE_BYTES)
-    return ENTRY_DAMAGED;
+    return false;
   Reader bytes = wire_reader(value->str + SIGNATURE_BYTES, value->len - SIGNATURE_BYTES);
   unsigned char expected[SIGNATURE_BYTES];
-  sign(&request->digest, bytes, expected);
-  if (sodium_memcmp(expected, value->str, SIGNATURE_BYTES) != 0)
-    return ENTRY_DAMAGED;
-  return entry_try(bytes, request, entry);
+  sign(cache, request, bytes, expected);
+  return sodium_memcmp(expected, value->str, SIGNATURE_BYTES) == 0 && entry_decode(bytes, entry) &&
+         digest_equal(&entry->request, request);
 }
 
-static bool choose(const redisReply *list, const CacheRequest *request, Entry *entry) {
+static void choose(Cache *cache, const redisReply *list, Lookup *lookup) {
   for (size_t i = 0; list->type == REDIS_REPLY_ARRAY && i < list->elements; i++) {
-    EntryVerdict verdict = try_signed(list->element[i], request, entry);
-    if (verdict == ENTRY_FITS)
-      return true;
-    if (verdict == ENTRY_DAMAGED)
-      warn_once(cache_of_process()->warnings,
+    if (!decode_signed(cache, list->element[i], &lookup->request->digest, &lookup->entry))
+      warn_once(cache->warnings,
                 "ignored an entry in the remote cache at %s: it was altered, or signed with "
                 "another GPULUA_REMOTE_KEY",
-                redis_address());
+                cache->settings.server.address);
+    else if (entry_matches_disk(cache, &lookup->entry, lookup->request->unit))
+      return;
+    entry_free(&lookup->entry);
   }
-  return false;
 }
 
 static void ask_for(Exchange *exchange, const CacheRequest *request) {
@@ -122,36 +112,44 @@ static void ask_for(Exchange *exchange, const CacheRequest *request) {
                MAX_VARIANTS - 1);
 }
 
-void remote_find(const CacheRequest *const *requests, Entry *entries, size_t count) {
-  if (!remote.readable || count == 0)
+// All go in one round trip.
+static void find(Cache *cache, Lookup *lookups, size_t count) {
+  if (!cache->remote->readable)
     return;
   Exchange exchange = {0};
   for (size_t i = 0; i < count; i++)
-    ask_for(&exchange, requests[i]);
-  if (run(&exchange, false))
+    ask_for(&exchange, lookups[i].request);
+  if (run(cache, &exchange, false))
     for (size_t i = 0; i < count; i++)
-      choose(exchange.replies.items[i], requests[i], &entries[i]);
+      choose(cache, exchange.replies.items[i], &lookups[i]);
   exchange_free(&exchange);
 }
 
-void remote_store(const Digest *request, const Text *entry) {
-  if (!remote.writable || entry->size > ENTRY_MAX_BYTES)
-    return;
+static void push(Cache *cache, const Digest *request, const Text *entry) {
   unsigned char signature[SIGNATURE_BYTES];
-  sign(request, text_reader(entry), signature);
+  sign(cache, request, text_reader(entry), signature);
   DigestHex name = digest_hex(request);
   Exchange exchange = {0};
   exchange_add(&exchange, "LPUSH " ENTRIES_KEY " %b%b", name.string, signature, sizeof signature,
                entry->data, entry->size);
   exchange_add(&exchange, "LTRIM " ENTRIES_KEY " 0 %d", name.string, MAX_VARIANTS - 1);
   exchange_add(&exchange, "EXPIRE " ENTRIES_KEY " %d", name.string, KEEP_SECONDS);
-  write_and_free(&exchange);
+  write_and_free(cache, &exchange);
+}
+
+static void store(Cache *cache, Entry *entries, size_t count) {
+  for (size_t i = 0; i < count && cache->remote->writable; i++) {
+    Text bytes = {0};
+    entry_encode(&bytes, &entries[i]);
+    if (bytes.size <= ENTRY_MAX_BYTES)
+      push(cache, &entries[i].request, &bytes);
+    text_free(&bytes);
+  }
 }
 
 // Spaces out the questions about one request, so that a thousand waiters do not swamp the server.
-static bool is_time_to_ask(const Digest *request, double waited) {
-  static double not_before[1024];
-  double *slot = &not_before[digest_bits(request) % COUNT_OF(not_before)];
+static bool is_time_to_ask(Remote *remote, const Digest *request, double waited) {
+  double *slot = &remote->not_before[digest_bits(request) % COUNT_OF(remote->not_before)];
   double now = clock_seconds();
   if (waited > 0 && now < *slot)
     return false;
@@ -159,39 +157,46 @@ static bool is_time_to_ask(const Digest *request, double waited) {
   return true;
 }
 
-ClaimResult remote_claim(const CacheRequest *request, double waited, bool *leased, Entry *entry) {
-  if (!remote.writable || waited > MAX_WAIT_SECONDS)
+static ClaimResult claim(Cache *cache, Lookup *lookup, double waited, bool *held) {
+  const Digest *request = &lookup->request->digest;
+  if (!cache->remote->writable || waited > MAX_WAIT_SECONDS)
     return CLAIM_COMPILE;
-  if (!is_time_to_ask(&request->digest, waited))
+  if (!is_time_to_ask(cache->remote, request, waited))
     return CLAIM_BUSY;
-  // A holder stores before it releases, so whoever gets the lease after it also sees its entry.
   Exchange exchange = {0};
-  exchange_add(&exchange, "SET " LEASE_KEY " 1 NX PX %d", digest_hex(&request->digest).string,
+  exchange_add(&exchange, "SET " LEASE_KEY " 1 NX PX %d", digest_hex(request).string,
                LEASE_MILLISECONDS);
-  ask_for(&exchange, request);
-  ClaimResult result = CLAIM_COMPILE;
-  if (run(&exchange, true)) {
-    *leased = exchange.replies.items[0]->type != REDIS_REPLY_NIL;
-    if (choose(exchange.replies.items[1], request, entry))
-      result = CLAIM_FOUND;
-    else if (!*leased)
-      result = CLAIM_BUSY;
+  ask_for(&exchange, lookup->request);
+  bool answered = run(cache, &exchange, true);
+  if (answered) {
+    *held = exchange.replies.items[0]->type != REDIS_REPLY_NIL;
+    choose(cache, exchange.replies.items[1], lookup);
   }
   exchange_free(&exchange);
-  return result;
+  return answered && !*held ? CLAIM_BUSY : CLAIM_COMPILE;
 }
 
-void remote_renew(const Digest *requests, size_t count) {
+static void renew(Cache *cache, const Digest *requests, size_t count) {
   Exchange exchange = {0};
   for (size_t i = 0; i < count; i++)
     exchange_add(&exchange, "PEXPIRE " LEASE_KEY " %d", digest_hex(&requests[i]).string,
                  LEASE_MILLISECONDS);
-  write_and_free(&exchange);
+  write_and_free(cache, &exchange);
 }
 
 // If the lease has run out and passed to another, this costs at most one more compile.
-void remote_release(const Digest *request) {
+static void release(Cache *cache, const Digest *request) {
   Exchange exchange = {0};
   exchange_add(&exchange, "DEL " LEASE_KEY, digest_hex(request).string);
-  write_and_free(&exchange);
+  write_and_free(cache, &exchange);
 }
+
+const Level remote_level = {.found = FOUND_REMOTELY,
+                            .open = open_remote,
+                            .close = close_remote,
+                            .after_fork = disconnect,
+                            .find = find,
+                            .store = store,
+                            .claim = claim,
+                            .renew = renew,
+                            .release = release};

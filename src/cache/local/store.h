@@ -1,0 +1,53 @@
+// LevelDB, for C. It takes no lock: the caller keeps writers apart, and tells readers of changes.
+#ifndef GPULUA_CACHE_LOCAL_STORE_H
+#define GPULUA_CACHE_LOCAL_STORE_H
+
+#include "base/digest.h"
+#include "base/wire.h"
+
+// A letter for the kind of record, then a digest, a number or nothing. The spare byte has room for
+// the key that sorts next.
+typedef struct {
+  char bytes[1 + DIGEST_SIZE + 1];
+  size_t size;
+} Key;
+
+typedef enum {
+  STORE_OK,
+  STORE_ABSENT,  // There is no such key.
+  STORE_DAMAGED, // For a reader, a table that a writer has deleted looks the same.
+  STORE_FAILED,  // As on a full disk. store_cause says why.
+} StoreResult;
+
+typedef struct Store Store;
+
+// Touches no file.
+Store *store_new(const char *path);
+void store_free(Store *store);
+// For the child of a fork. Returns whether the parent had started the thread that writers need.
+bool store_after_fork(Store *store);
+const char *store_cause(const Store *store);
+uint64_t store_disk_bytes(Store *store);
+
+// A reader changes no file, starts no thread, and sees what has been flushed to tables.
+StoreResult store_open(Store *store, bool writable);
+bool store_is_open(const Store *store);
+void store_close(Store *store);
+// Salvages what it can of a closed database, and moves the rest to a directory `lost` within it.
+StoreResult store_repair(Store *store);
+
+// Appends to `value`. What is read `once` does not push other records out of memory.
+StoreResult store_get(Store *store, const Key *key, bool once, Text *value);
+// Visits the records of the kind of `from`, from there on, until `visit` returns false.
+StoreResult store_scan(Store *store, Key from,
+                       bool (*visit)(const Key *key, Reader value, void *context), void *context);
+
+// Puts and deletes wait for store_end_batch, which applies all of them or drops them.
+void store_put(Store *store, const Key *key, Reader value);
+void store_delete(Store *store, const Key *key);
+StoreResult store_end_batch(Store *store, bool apply);
+void store_compact(Store *store, const Key *first, const Key *last);
+// Flushes all that was written to tables, and waits until LevelDB wants no more compactions.
+StoreResult store_settle(Store *store);
+
+#endif
