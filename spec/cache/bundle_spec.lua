@@ -1,7 +1,7 @@
 local caches = require "spec.support.cache"
 local support = require "spec.support"
 
-describe("a bundle #cuda", function()
+describe("a bundle #rtc", function()
   local origin, bundle = caches.new(), support.directory() .. "/my bundlé"
 
   lazy_setup(function()
@@ -45,7 +45,7 @@ describe("a bundle #cuda", function()
 
   it("holds the entries that are chosen by name, key, device or build", function()
     local file, key = support.directory() .. "/b", origin:json("list")[1].key
-    for item, count in pairs { one = 1, [key:sub(1, 8)] = 1, ["cuda:sm_90"] = 2 } do
+    for item, count in pairs { one = 1, [key:sub(1, 8)] = 1, [caches.compiler.target] = 2 } do
       assert.are.equal(count, origin:json("export", file, item).entries)
     end
     origin:run(("gpu.cache.export(%q, { kernel(1002):build() })"):format(file))

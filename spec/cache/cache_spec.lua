@@ -17,7 +17,7 @@ local function edit_unseen(file, before)
   assert(lfs.touch(file, before.access, before.modification))
 end
 
-describe("the cache #cuda", function()
+describe("the cache #rtc", function()
   it("answers from memory, and in another process from disk", function()
     local cache = caches.new()
     assert.are.equal("miss 1001\nmemory 1001", cache:run("show(1001) show(1001)"))
@@ -140,7 +140,7 @@ describe("the cache #cuda", function()
   end)
 end)
 
-describe("the cache's modes #cuda", function()
+describe("the cache's modes #rtc", function()
   local warm = caches.new()
 
   lazy_setup(function()
@@ -221,7 +221,7 @@ describe("the cache's size", function()
     cache:fill("read", 29, 3, 500000)
   end)
 
-  it("does not let one entry over the limit push the others out #cuda", function()
+  it("does not let one entry over the limit push the others out #rtc", function()
     local cache = caches.new()
     cache:fill("write", 1, 1, 100)
     local output, warnings = cache:with({ GPULUA_CACHE_SIZE = "2K" }):try("show(1001)")

@@ -9,7 +9,7 @@ local function shell(...)
   assert(os.execute(support.quote { ... }))
 end
 
-describe("a faulty cache #cuda", function()
+describe("a faulty cache #rtc", function()
   local warm = caches.new()
 
   -- Each entry has a table of its own.

@@ -11,7 +11,7 @@ local build_all = [[
   end
 ]]
 
-describe("the remote cache #cuda #tools", function()
+describe("the remote cache #rtc #tools", function()
   it("serves a second machine, which keeps what it got", function()
     local server <close> = redis.start()
     assert.are.equal("miss 1001", server:machine():run("show(1001)"))

@@ -2,7 +2,7 @@ local caches = require "spec.support.cache"
 local lfs = require "lfs"
 local support = require "spec.support"
 
-describe("a cache that processes share #cuda", function()
+describe("a cache that processes share #rtc", function()
   it("serves a script while a session is open, and the session what the script built", function()
     local cache = caches.new()
     local session <close> = cache:session()
@@ -72,7 +72,7 @@ describe("a cache that processes share #cuda", function()
   end)
 
   it("survives a short run of the stress test #slow", function()
-    local words = { "bench/cache_stress.lua", "--device=cuda:sm_90", "--seed=7" }
+    local words = { "bench/cache_stress.lua", "--device=" .. caches.compiler.target, "--seed=7" }
     table.move({ "--processes=6", "--kills=25", "--damages=30" }, 1, 3, #words + 1, words)
     local env = { GPULUA_BUILD_DIR = support.build_dir }
     local result = support.gpulua(words, { cwd = support.root, env = env })

@@ -2,7 +2,9 @@ local caches = require "spec.support.cache"
 local gpu = require "gpulua"
 local support = require "spec.support"
 
-describe("looking into the cache #cuda", function()
+local compiler = caches.compiler
+
+describe("looking into the cache #rtc", function()
   local warm = caches.new()
 
   lazy_setup(function()
@@ -33,7 +35,7 @@ describe("looking into the cache #cuda", function()
   it("keeps the counts of a stock interpreter when it exits #slow", function()
     local cache = warm:copy { LUA_CPATH = support.build_dir .. "/?.so", LUA_CPATH_5_4 = false }
     local script = [[
-      local ctx = require("gpulua").context("cuda:sm_90")
+      local ctx = require("gpulua").context(os.getenv("GPULUA_DEVICE"))
       for _ = 1, 5 do ctx:program("__global__ void k() {}"):build() end
     ]]
     assert.are.equal("", support.execute({ "lua5.4", "-e", script }, cache).stderr)
@@ -45,11 +47,14 @@ describe("looking into the cache #cuda", function()
     local key = cache:run("print(kernel(1002, 'two'):build().key)")
     local list = cache:json("list")
     assert.are.same(
-      { key, "two", "cuda:sm_90", "one" },
+      { key, "two", compiler.target, "one" },
       { list[1].key, list[1].name, list[1].device, list[2].name }
     )
     assert.is_near(os.time(), list[1].used, 600)
-    assert.matches("\n" .. key:sub(1, 12) .. " +two +cuda:sm_90 ", cache:command("list").stdout)
+    assert.matches(
+      "\n" .. key:sub(1, 12) .. " +two +" .. compiler.target .. " ",
+      cache:command("list").stdout
+    )
   end)
 
   it("prunes the least recently used, and clears all, in memory too", function()
@@ -79,7 +84,7 @@ describe("looking into the cache #cuda", function()
   end)
 end)
 
-describe("gpulua cache explain #cuda", function()
+describe("gpulua cache explain #rtc", function()
   local source = '#include "a.h"\nextern "C" __global__ void k(int *out) { *out = V; }\n'
   local cache, directory
 
@@ -111,10 +116,19 @@ describe("gpulua cache explain #cuda", function()
 
   it("names the source, define, option or target that changed", function()
     assert.are.same({ "options -DN=1 → -DN=2" }, explain("-DN=2"))
-    assert.matches("^options %(none%) → %-lineinfo$", explain("-DN=1", "--option=-lineinfo")[1])
-    assert.matches("sm_90 → sm_80", explain("-DN=1", "--device=cuda:sm_80")[1])
+    assert.are.equal(
+      "options (none) → " .. compiler.option,
+      explain("-DN=1", "--option=" .. compiler.option)[1]
+    )
+    assert.matches(
+      compiler.target:match(":(.*)") .. " → " .. compiler.other_target:match(":(.*)"),
+      explain("-DN=1", "--device=" .. compiler.other_target)[1]
+    )
     support.write(directory .. "/k.cu", source .. "\n")
     local result = cache:command("explain", "k.cu", "-I", "first", "-I", "second", "-DN=1")
-    assert.are.equal("k.cu would miss on cuda:sm_90\n  source changed\n", result.stdout)
+    assert.are.equal(
+      ("k.cu would miss on %s\n  source changed\n"):format(compiler.target),
+      result.stdout
+    )
   end)
 end)

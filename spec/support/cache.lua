@@ -7,8 +7,13 @@ local tablex = require "pl.tablex"
 
 local caches = {}
 
+-- Two targets of the quickest compiler that is here, and an option that it takes.
+caches.compiler = require("gpulua").available("cuda")
+    and { target = "cuda:sm_90", other_target = "cuda:sm_80", option = "-lineinfo" }
+  or { target = "hip:gfx90a", other_target = "hip:gfx908", option = "-Wall" }
+
 -- What every script gets. `kernel` is a program that writes V, or a header's V, to a buffer.
--- `value` runs it, or for a compile-only target finds the number in its PTX and its binary.
+-- `value` runs it, or for a compile-only target finds the number in its listing and its binary.
 local prelude = [[
 local gpu = require "gpulua"
 local ctx = gpu.context(os.getenv("GPULUA_DEVICE"))
@@ -24,7 +29,9 @@ local function kernel(v, name, include_dir)
 end
 local function value(build)
   if build.device.type == "target" then
-    local number = math.tointeger(build:disassemble():match("mov%.[ub]32%s+%%r%d+, (%d+);"))
+    local move = build.device.backend == "cuda" and "mov%.[ub]32%s+%%r%d+, (%d+);"
+      or "v_mov_b32_e32 v%d+, (0x%x+)"
+    local number = math.tointeger(build:disassemble():match(move))
     return build:binary():find(string.pack("<I4", number), 1, true) and number
   end
   local out <close> = ctx:buffer("i32", 1)
@@ -116,10 +123,10 @@ Process.__close = Process.kill
 local Cache = {}
 Cache.__index = Cache
 
--- An empty cache. NVRTC is the quickest compiler, so that is the default.
+-- An empty cache.
 function caches.new(env)
   local directory = support.directory() .. "/my caché"
-  local defaults = { GPULUA_CACHE_DIR = directory, GPULUA_DEVICE = "cuda:sm_90" }
+  local defaults = { GPULUA_CACHE_DIR = directory, GPULUA_DEVICE = caches.compiler.target }
   for name in ("CACHE CACHE_SIZE BUNDLES REMOTE REMOTE_KEY"):gmatch("%S+") do
     defaults["GPULUA_" .. name] = false
   end
