@@ -1,8 +1,8 @@
 // The operations that run code on a device. They are called in the script's process, from one
-// thread, with arguments that core/ has checked. Work on one queue runs in order.
+// thread, with arguments that runtime/ has checked. Work on one queue runs in order.
 //
-// Handles are the back end's own. The caller releases each once, and before its queue. It may do so
-// while work that uses the handle is pending.
+// Handles are the back end's own. The caller releases each once, and before its queue. None of
+// these operations waits for a kernel: runtime/queue.h does that, for every back end.
 #ifndef GPULUA_BACKENDS_RUNTIME_H
 #define GPULUA_BACKENDS_RUNTIME_H
 
@@ -70,23 +70,40 @@ typedef struct {
   bool normalized, linear;
 } SamplerSettings;
 
+typedef enum {
+  WORK_DONE,
+  WORK_BUSY,
+  WORK_FAILED,
+} WorkState;
+
+// Called only while the queue is idle, right after `poll` or `is_idle` if the back end has that.
+typedef void Release(DeviceQueue *queue, void *handle);
+
 // A `timer` argument may be NULL. If it is not, it receives a handle that times the operation.
 struct Runtime {
   // Whether local memory is passed as ARG_LOCAL, as in OpenCL, and not in Range.shared_bytes.
   bool has_local_arguments;
+  // The host waits once this many commands are pending, or this much memory waits to be released.
+  size_t most_pending, most_retired_bytes;
+  // How long closing waits for work whose results nobody can read any more.
+  double close_seconds;
+  bool winds_down_at_exit; // Open queues get that wait when the process exits, too.
 
   DeviceQueue *(*open)(const Device *device, Error *error);
-  // Waits for all work. Long waits give way to interrupt_check.
-  bool (*finish)(DeviceQueue *queue, Error *error);
-  void (*close)(DeviceQueue *queue);
+  // Whether the timer's operation has ended, or all work if that is NULL. It takes a millisecond at
+  // most. `is_first` starts a wait, during which nothing else is called.
+  WorkState (*poll)(DeviceQueue *queue, DeviceTimer *timer, bool is_first, Error *error);
+  // NULL if the driver cannot tell without being given a command.
+  bool (*is_idle)(DeviceQueue *queue);
+  void (*close)(DeviceQueue *queue); // It is idle.
 
   DeviceModule *(*load)(DeviceQueue *queue, const LoadInput *input, Error *error);
-  void (*unload)(DeviceQueue *queue, DeviceModule *module);
+  Release *unload;
   // Sets `max_group` to the most work-items that a group of this function may have. `symbol`
   // outlives the function, which is released before its module.
   DeviceFunction *(*find_function)(DeviceQueue *queue, DeviceModule *module, const Symbol *symbol,
                                    size_t *max_group, Error *error);
-  void (*release_function)(DeviceQueue *queue, DeviceFunction *function);
+  Release *release_function;
   // Takes one Arg for each of the symbol's parameters. Without a timer it allocates nothing.
   bool (*launch)(DeviceQueue *queue, DeviceFunction *function, const Range *range, const Arg *args,
                  DeviceTimer **timer, Error *error);
@@ -100,8 +117,8 @@ struct Runtime {
   // Part of memory that came from `allocate`, to pass to a kernel. It is released first.
   DeviceMemory *(*slice)(DeviceQueue *queue, DeviceMemory *whole, size_t offset, size_t size,
                          Error *error);
-  void (*release_memory)(DeviceQueue *queue, DeviceMemory *memory);
-  // These two return once `host` is free for the caller to use.
+  Release *release_memory;
+  // These two start on an idle queue, and return once `host` is free for the caller to use.
   bool (*write)(DeviceQueue *queue, DeviceMemory *to, size_t offset, const void *host, size_t size,
                 Error *error);
   bool (*read)(DeviceQueue *queue, DeviceMemory *from, size_t offset, void *host, size_t size,
@@ -112,11 +129,12 @@ struct Runtime {
   // `pattern_size` is 1, 2, 4, 8 or 16, and divides `offset` and `size`.
   bool (*fill)(DeviceQueue *queue, DeviceMemory *to, size_t offset, size_t size,
                const void *pattern, size_t pattern_size, DeviceTimer **timer, Error *error);
-  // Page-locked host memory, which transfers at the full speed of the bus. Release the handle with
-  // release_memory.
+  // Page-locked host memory, which transfers at the full speed of the bus. The queue is idle.
+  // Release the handle with release_memory.
   DeviceMemory *(*allocate_pinned)(DeviceQueue *queue, size_t size, void **host, Error *error);
 
-  // Waits for the operation. `start` counts seconds from a moment that is fixed for the queue.
+  // Called once, after `poll` has seen the operation end. `start` counts seconds from a moment that
+  // is fixed for the queue.
   bool (*read_timer)(DeviceQueue *queue, DeviceTimer *timer, double *start, double *seconds,
                      Error *error);
   void (*release_timer)(DeviceQueue *queue, DeviceTimer *timer);
@@ -126,14 +144,15 @@ struct Runtime {
   bool (*begin_graph)(DeviceQueue *queue, Error *error);
   DeviceGraph *(*end_graph)(DeviceQueue *queue, Error *error);
   bool (*replay_graph)(DeviceQueue *queue, DeviceGraph *graph, Error *error);
-  void (*release_graph)(DeviceQueue *queue, DeviceGraph *graph);
+  Release *release_graph;
 
-  // NULL in a back end without images. Pixels are packed row after row.
+  // NULL in a back end without images. Pixels are packed row after row, and are
+  // transferred on an idle queue.
   DeviceObject *(*make_image)(DeviceQueue *queue, const ImageFormat *format, Error *error);
   bool (*write_image)(DeviceQueue *queue, DeviceObject *image, const void *host, Error *error);
   bool (*read_image)(DeviceQueue *queue, DeviceObject *image, void *host, Error *error);
   DeviceObject *(*make_sampler)(DeviceQueue *queue, const SamplerSettings *settings, Error *error);
-  void (*release_object)(DeviceQueue *queue, DeviceObject *object);
+  Release *release_object;
 };
 
 #endif

@@ -1,7 +1,5 @@
 #include "runtime/buffer.h"
 
-#include "runtime/lanes.h"
-
 #define MOVE_STEP ((size_t)16 << 20)
 
 static Buffer *make_empty(Context *context, const Layout *layout) {
@@ -14,19 +12,19 @@ static Buffer *make_empty(Context *context, const Layout *layout) {
 }
 
 static bool allocate_on(Buffer *whole, size_t index, Error *error) {
-  const Lane *lane = lanes_open(whole->context, index, error);
+  const Lane *lane = context_open_lane(whole->context, index, error);
   size_t bytes = layout_bytes(&whole->layout);
   if (!lane || !lane_can_allocate(lane, bytes, error))
     return false;
   if (bytes > 0 && !whole->memories[index])
-    whole->memories[index] = lane->runtime->allocate(lane->queue, bytes, error);
+    whole->memories[index] = queue_allocate(lane->queue, bytes, error);
   return bytes == 0 || whole->memories[index];
 }
 
 Buffer *buffer_new(Context *context, const Layout *layout, const void *contents, Error *error) {
   Buffer *buffer = make_empty(context, layout);
-  buffer->home = lanes_first_real(context);
-  if (allocate_on(buffer, buffer->home, error) &&
+  buffer->lane = context_first_real_lane(context);
+  if (allocate_on(buffer, buffer->lane, error) &&
       (contents ? buffer_write(buffer, contents, error) : buffer_fill(buffer, 0, NULL, error)))
     return buffer;
   buffer_release(buffer);
@@ -57,7 +55,8 @@ void buffer_release(Buffer *buffer) {
   for (size_t i = 0; i < buffer->context->lane_count; i++) {
     const Lane *lane = &buffer->context->lanes[i];
     if (buffer->memories[i])
-      lane->runtime->release_memory(lane->queue, buffer->memories[i]);
+      queue_retire(lane->queue, lane->runtime->release_memory, buffer->memories[i],
+                   buffer->whole == buffer ? layout_bytes(&buffer->layout) : 0);
   }
   if (buffer->whole != buffer)
     buffer_release(buffer->whole);
@@ -71,15 +70,15 @@ static void release_pinned(void *buffer) {
 
 // A buffer that no script sees owns the memory.
 Array *pinned_array_new(Context *context, const Layout *layout, Error *error) {
-  size_t index = lanes_first_real(context), bytes = layout_bytes(layout);
+  size_t index = context_first_real_lane(context), bytes = layout_bytes(layout);
   if (!host_memory_holds(layout->count, scalar_size(layout->type), error))
     return NULL;
-  const Lane *lane = lanes_open(context, index, error);
-  if (!lane || !lane_can_allocate(lane, bytes, error))
+  const Lane *lane = context_open_lane(context, index, error);
+  if (!lane || !lane_can_allocate(lane, bytes, error) || !queue_finish(lane->queue, error))
     return NULL;
   void *host = NULL;
   DeviceMemory *memory =
-      lane->runtime->allocate_pinned(lane->queue, bytes ? bytes : 1, &host, error);
+      lane->runtime->allocate_pinned(lane->queue->handle, bytes ? bytes : 1, &host, error);
   if (!memory)
     return NULL;
   Buffer *owner = make_empty(context, layout);
@@ -88,23 +87,23 @@ Array *pinned_array_new(Context *context, const Layout *layout, Error *error) {
 }
 
 static bool move_to(Buffer *whole, size_t index, Error *error) {
-  if (whole->home == index)
+  if (whole->lane == index)
     return true;
   if (!allocate_on(whole, index, error))
     return false;
-  const Lane *from = &whole->context->lanes[whole->home], *to = &whole->context->lanes[index];
+  const Lane *from = &whole->context->lanes[whole->lane], *to = &whole->context->lanes[index];
   size_t bytes = layout_bytes(&whole->layout), step = bytes < MOVE_STEP ? bytes : MOVE_STEP;
   void *host = mem_resize(NULL, step);
-  bool ok = true;
+  bool ok = queue_finish(from->queue, error) && queue_finish(to->queue, error);
   for (size_t offset = 0; ok && offset < bytes; offset += step) {
     size_t size = bytes - offset < step ? bytes - offset : step;
-    ok =
-        from->runtime->read(from->queue, whole->memories[whole->home], offset, host, size, error) &&
-        to->runtime->write(to->queue, whole->memories[index], offset, host, size, error);
+    ok = from->runtime->read(from->queue->handle, whole->memories[whole->lane], offset, host, size,
+                             error) &&
+         to->runtime->write(to->queue->handle, whole->memories[index], offset, host, size, error);
   }
   free(host);
   if (ok)
-    whole->home = index;
+    whole->lane = index;
   return ok;
 }
 
@@ -117,41 +116,45 @@ bool buffer_memory(Buffer *buffer, size_t lane, DeviceMemory **memory, Error *er
   *memory = buffer->whole->memories[lane];
   if (buffer->offset == 0)
     return true;
-  const Lane *home = &buffer->context->lanes[lane];
+  const Lane *on = &buffer->context->lanes[lane];
   if (!buffer->memories[lane])
-    buffer->memories[lane] = home->runtime->slice(home->queue, *memory, buffer->offset,
-                                                  layout_bytes(&buffer->layout), error);
+    buffer->memories[lane] = on->runtime->slice(on->queue->handle, *memory, buffer->offset,
+                                                layout_bytes(&buffer->layout), error);
   *memory = buffer->memories[lane];
   return *memory != NULL;
 }
 
-static const Lane *home_lane(const Buffer *buffer) {
+static const Lane *lane_of(const Buffer *buffer) {
   return &buffer->context->lanes[buffer_lane(buffer)];
 }
 
-static DeviceMemory *home_memory(const Buffer *buffer) {
+static DeviceMemory *memory_of(const Buffer *buffer) {
   return buffer->whole->memories[buffer_lane(buffer)];
 }
 
 bool buffer_read(const Buffer *buffer, void *host, Error *error) {
-  const Lane *lane = home_lane(buffer);
+  const Lane *lane = lane_of(buffer);
   size_t bytes = layout_bytes(&buffer->layout);
-  return bytes == 0 ||
-         lane->runtime->read(lane->queue, home_memory(buffer), buffer->offset, host, bytes, error);
+  return bytes == 0 || (queue_finish(lane->queue, error) &&
+                        lane->runtime->read(lane->queue->handle, memory_of(buffer), buffer->offset,
+                                            host, bytes, error));
 }
 
 bool buffer_write(Buffer *buffer, const void *host, Error *error) {
-  const Lane *lane = home_lane(buffer);
+  const Lane *lane = lane_of(buffer);
   size_t bytes = layout_bytes(&buffer->layout);
-  return bytes == 0 ||
-         lane->runtime->write(lane->queue, home_memory(buffer), buffer->offset, host, bytes, error);
+  return bytes == 0 || (queue_finish(lane->queue, error) &&
+                        lane->runtime->write(lane->queue->handle, memory_of(buffer), buffer->offset,
+                                             host, bytes, error));
 }
 
 bool buffer_fill(Buffer *buffer, Element bits, DeviceTimer **timer, Error *error) {
-  const Lane *lane = home_lane(buffer);
+  const Lane *lane = lane_of(buffer);
   size_t bytes = layout_bytes(&buffer->layout);
-  return bytes == 0 || lane->runtime->fill(lane->queue, home_memory(buffer), buffer->offset, bytes,
-                                           &bits, scalar_size(buffer->layout.type), timer, error);
+  return bytes == 0 ||
+         (queue_make_room(lane->queue, error) &&
+          lane->runtime->fill(lane->queue->handle, memory_of(buffer), buffer->offset, bytes, &bits,
+                              scalar_size(buffer->layout.type), timer, error));
 }
 
 bool buffer_check_copy(const Buffer *to, const Buffer *from, Error *error) {
@@ -166,11 +169,11 @@ bool buffer_check_copy(const Buffer *to, const Buffer *from, Error *error) {
 }
 
 bool buffer_copy(Buffer *to, Buffer *from, DeviceTimer **timer, Error *error) {
-  const Lane *lane = home_lane(to);
+  const Lane *lane = lane_of(to);
   size_t bytes = layout_bytes(&to->layout);
   if (bytes == 0 || (to->whole == from->whole && to->offset == from->offset))
     return true;
-  return move_to(from->whole, buffer_lane(to), error) &&
-         lane->runtime->copy(lane->queue, home_memory(to), to->offset, home_memory(from),
+  return move_to(from->whole, buffer_lane(to), error) && queue_make_room(lane->queue, error) &&
+         lane->runtime->copy(lane->queue->handle, memory_of(to), to->offset, memory_of(from),
                              from->offset, bytes, timer, error);
 }

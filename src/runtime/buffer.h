@@ -13,7 +13,7 @@ struct Buffer {
   Context *context;
   Buffer *whole; // The buffer that owns the memory: this one, unless it is a slice or view.
   size_t offset; // In bytes, within `whole`.
-  size_t home;   // The lane that has the contents. Only that of `whole` counts.
+  size_t lane;   // The lane that has the contents. Only that of `whole` counts.
   Layout layout;
   // For each lane, NULL until needed: the allocation of a whole, or the handle of a slice.
   DeviceMemory *memories[];
@@ -31,7 +31,7 @@ Array *pinned_array_new(Context *context, const Layout *layout, Error *error);
 
 // The lane on which its fills and copies into it run.
 static inline size_t buffer_lane(const Buffer *buffer) {
-  return buffer->whole->home;
+  return buffer->whole->lane;
 }
 
 // Brings the contents to the lane and gives what to pass to a kernel: NULL if it is empty.

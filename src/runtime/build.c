@@ -53,7 +53,7 @@ void build_release(Build *build) {
     return;
   const Lane *lane = &build->program->context->lanes[build->lane];
   for (size_t i = 0; i < build->loaded.count; i++) {
-    lane->runtime->unload(lane->queue, build->loaded.items[i].module);
+    queue_retire(lane->queue, lane->runtime->unload, build->loaded.items[i].module, 0);
     artifact_release(build->loaded.items[i].fresh);
   }
   free(build->loaded.items);
@@ -78,7 +78,8 @@ typedef struct {
 static bool load_input(Load *load, LoadInput input, Error *error) {
   input.policy = &load->loaded.of->inputs->policy;
   error_free(error);
-  load->loaded.module = load->lane->runtime->load(load->lane->queue, &input, error);
+  if (queue_reclaim(load->lane->queue, error))
+    load->loaded.module = load->lane->runtime->load(load->lane->queue->handle, &input, error);
   return load->loaded.module != NULL;
 }
 
@@ -126,6 +127,6 @@ static DeviceModule *module_of(Build *build, const Compilation *owner, Error *er
 bool build_kernel_code(Build *build, const char *name, KernelCode *code, Error *error) {
   Compilation *owner = build->compilation;
   code->symbol = compilation_find_symbol(&owner, name, error);
-  return code->symbol && context_queue(build->program->context, build->lane, error) &&
+  return code->symbol && context_open_lane(build->program->context, build->lane, error) &&
          (code->module = module_of(build, owner, error));
 }

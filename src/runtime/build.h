@@ -39,7 +39,7 @@ typedef struct {
   DeviceModule *module; // Loaded on the queue of the build's lane.
 } KernelCode;
 
-// Loads the binary at first use, and compiles again if the driver refuses it.
+// Opens the lane and loads the binary at first use, and compiles again if the driver refuses it.
 bool build_kernel_code(Build *build, const char *name, KernelCode *code, Error *error);
 
 #endif

@@ -1,5 +1,6 @@
 #include "runtime/context.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 Context *context_new(Session *session, const Devices *devices, const Policy *policy,
@@ -26,29 +27,40 @@ void context_release(Context *context) {
   if (!context || --context->references > 0)
     return;
   for (size_t i = 0; i < context->lane_count; i++)
-    if (context->lanes[i].queue)
-      context->lanes[i].runtime->close(context->lanes[i].queue);
+    queue_close(context->lanes[i].queue);
   policy_free(&context->policy);
   free(context);
 }
 
-DeviceQueue *context_queue(Context *context, size_t lane, Error *error) {
+const Lane *context_open_lane(Context *context, size_t lane, Error *error) {
   Lane *chosen = &context->lanes[lane];
-  if (chosen->queue)
-    return chosen->queue;
   if (strcmp(chosen->device->type, "target") == 0)
     error_format(error, ERROR_UNAVAILABLE,
                  "%s is a compile-only target: it builds programs, but nothing can run on it",
                  chosen->device->id);
-  else
-    chosen->queue = chosen->runtime->open(chosen->device, error);
-  return chosen->queue;
+  else if (!chosen->queue)
+    chosen->queue = queue_open(chosen->device, error);
+  return chosen->queue ? chosen : NULL;
+}
+
+size_t context_first_real_lane(const Context *context) {
+  for (size_t lane = 0; lane < context->lane_count; lane++)
+    if (strcmp(context->lanes[lane].device->type, "target") != 0)
+      return lane;
+  return 0;
+}
+
+bool lane_can_allocate(const Lane *lane, size_t bytes, Error *error) {
+  return bytes <= lane->device->max_buffer_bytes ||
+         FAIL(error, ERROR_LIMIT,
+              "%zu bytes are more than the %" PRIu64 " that %s allocates at once", bytes,
+              lane->device->max_buffer_bytes, lane->device->id);
 }
 
 bool context_finish(Context *context, Error *error) {
   for (size_t i = 0; i < context->lane_count; i++) {
     const Lane *lane = &context->lanes[i];
-    if (lane->queue && !lane->runtime->finish(lane->queue, error))
+    if (lane->queue && !queue_finish(lane->queue, error))
       return false;
   }
   return true;

@@ -6,14 +6,14 @@
 #ifndef GPULUA_RUNTIME_CONTEXT_H
 #define GPULUA_RUNTIME_CONTEXT_H
 
-#include "backends/runtime.h"
 #include "compile/session.h"
+#include "runtime/queue.h"
 
 // A device within a context.
 typedef struct {
   const Device *device;
   const Runtime *runtime;
-  DeviceQueue *queue; // NULL until context_queue has opened it.
+  Queue *queue; // NULL until context_open_lane has opened it.
 } Lane;
 
 typedef struct {
@@ -32,7 +32,11 @@ Context *context_retain(Context *context);
 void context_release(Context *context);
 
 // Opens the lane's queue at first use. A compile-only target gives an `unavailable` error.
-DeviceQueue *context_queue(Context *context, size_t lane, Error *error);
+const Lane *context_open_lane(Context *context, size_t lane, Error *error);
+// The first lane that is not a compile-only target, or else 0, which will refuse to open.
+size_t context_first_real_lane(const Context *context);
+// Fails with a `limit` error if one allocation on the device cannot be that large.
+bool lane_can_allocate(const Lane *lane, size_t bytes, Error *error);
 // Waits for all work on every lane.
 bool context_finish(Context *context, Error *error);
 

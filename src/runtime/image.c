@@ -1,7 +1,5 @@
 #include "runtime/image.h"
 
-#include "runtime/lanes.h"
-
 static size_t first_lane_with_images(const Context *context) {
   for (size_t lane = 0; lane < context->lane_count; lane++)
     if (context->lanes[lane].device->has_images)
@@ -12,7 +10,7 @@ static size_t first_lane_with_images(const Context *context) {
 static const Lane *open_for_images(Context *context, size_t index, Error *error) {
   const Lane *lane = &context->lanes[index];
   if (lane->device->has_images && lane->runtime->make_image)
-    return lanes_open(context, index, error);
+    return context_open_lane(context, index, error);
   error_format(error, ERROR_UNAVAILABLE, "%s has no images or samplers; OpenCL devices offer them",
                lane->device->id);
   return NULL;
@@ -25,13 +23,13 @@ static LaneObjects objects_new(Context *context) {
 }
 
 // True if that was the last reference.
-static bool objects_release(LaneObjects *on) {
+static bool objects_release(LaneObjects *on, size_t bytes) {
   if (--on->references > 0)
     return false;
   for (size_t i = 0; i < on->context->lane_count; i++) {
     const Lane *lane = &on->context->lanes[i];
     if (on->objects[i])
-      lane->runtime->release_object(lane->queue, on->objects[i]);
+      queue_retire(lane->queue, lane->runtime->release_object, on->objects[i], bytes);
   }
   free(on->objects);
   context_release(on->context);
@@ -55,23 +53,24 @@ bool image_layout(const ImageFormat *format, Layout *layout, Error *error) {
   return layout_measure(layout, error);
 }
 
-// Makes `index` the image's home, with these pixels, or else those of its present home, or zeros.
-static bool settle(Image *image, size_t index, const void *pixels, Error *error) {
+// Puts the image on lane `index`: with these pixels, or else with those that it has, or zeros.
+static bool move_to(Image *image, size_t index, const void *pixels, Error *error) {
   const Lane *lane = open_for_images(image->on.context, index, error);
   if (!lane || !lane_can_allocate(lane, layout_bytes(&image->layout), error))
     return false;
   DeviceObject **object = &image->on.objects[index];
-  if (!*object)
-    *object = lane->runtime->make_image(lane->queue, &image->format, error);
+  if (!*object && queue_reclaim(lane->queue, error))
+    *object = lane->runtime->make_image(lane->queue->handle, &image->format, error);
   if (!*object)
     return false;
   Array *staged = pixels ? NULL : array_new(&image->layout, error);
-  bool ok = pixels || (staged && (image->home == index || image_read(image, staged->data, error)));
-  ok =
-      ok && lane->runtime->write_image(lane->queue, *object, pixels ? pixels : staged->data, error);
+  bool ok = pixels || (staged && (image->lane == index || image_read(image, staged->data, error)));
+  ok = ok && queue_finish(lane->queue, error) &&
+       lane->runtime->write_image(lane->queue->handle, *object, pixels ? pixels : staged->data,
+                                  error);
   array_release(staged);
   if (ok)
-    image->home = index;
+    image->lane = index;
   return ok;
 }
 
@@ -79,29 +78,31 @@ Image *image_new(Context *context, const ImageFormat *format, const void *pixels
   Image *image = mem_zeroed(sizeof *image);
   image->on = objects_new(context);
   image->format = *format;
-  image->home = first_lane_with_images(context);
-  if (image_layout(format, &image->layout, error) && settle(image, image->home, pixels, error))
+  image->lane = first_lane_with_images(context);
+  if (image_layout(format, &image->layout, error) && move_to(image, image->lane, pixels, error))
     return image;
   image_release(image);
   return NULL;
 }
 
 void image_release(Image *image) {
-  if (image && objects_release(&image->on))
+  if (image && objects_release(&image->on, layout_bytes(&image->layout)))
     free(image);
 }
 
 bool image_read(const Image *image, void *pixels, Error *error) {
-  const Lane *lane = &image->on.context->lanes[image->home];
-  return lane->runtime->read_image(lane->queue, image->on.objects[image->home], pixels, error);
+  const Lane *lane = &image->on.context->lanes[image->lane];
+  return queue_finish(lane->queue, error) &&
+         lane->runtime->read_image(lane->queue->handle, image->on.objects[image->lane], pixels,
+                                   error);
 }
 
 bool image_write(Image *image, const void *pixels, Error *error) {
-  return settle(image, image->home, pixels, error);
+  return move_to(image, image->lane, pixels, error);
 }
 
 DeviceObject *image_object(Image *image, size_t lane, Error *error) {
-  return image->home == lane || settle(image, lane, NULL, error) ? image->on.objects[lane] : NULL;
+  return image->lane == lane || move_to(image, lane, NULL, error) ? image->on.objects[lane] : NULL;
 }
 
 Sampler *sampler_new(Context *context, const SamplerSettings *settings, Error *error) {
@@ -119,7 +120,7 @@ Sampler *sampler_new(Context *context, const SamplerSettings *settings, Error *e
 }
 
 void sampler_release(Sampler *sampler) {
-  if (sampler && objects_release(&sampler->on))
+  if (sampler && objects_release(&sampler->on, 0))
     free(sampler);
 }
 
@@ -127,6 +128,6 @@ DeviceObject *sampler_object(Sampler *sampler, size_t lane, Error *error) {
   DeviceObject **object = &sampler->on.objects[lane];
   const Lane *opened = *object ? NULL : open_for_images(sampler->on.context, lane, error);
   if (opened)
-    *object = opened->runtime->make_sampler(opened->queue, &sampler->settings, error);
+    *object = opened->runtime->make_sampler(opened->queue->handle, &sampler->settings, error);
   return *object;
 }

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
   LaneObjects on;
-  size_t home; // The lane that has the pixels.
+  size_t lane; // The lane that has the pixels.
   ImageFormat format;
   Layout layout;
 } Image;

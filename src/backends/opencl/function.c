@@ -47,8 +47,9 @@ DeviceFunction *opencl_find_function(DeviceQueue *queue, DeviceModule *module, c
   return function;
 }
 
-void opencl_release_function(DeviceQueue *queue, DeviceFunction *function) {
-  opencl_retire(queue, (Retired){.kernel = function->kernel});
+void opencl_release_function(DeviceQueue *queue, void *function) {
+  (void)queue;
+  clReleaseKernel(((DeviceFunction *)function)->kernel);
   free(function);
 }
 
@@ -169,7 +170,7 @@ bool opencl_check_launch(DeviceQueue *queue, DeviceFunction *function, const Ran
 bool opencl_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
                    const Arg *args, DeviceTimer **timer, Error *error) {
   size_t group[3];
-  if (!prepare(queue, function, range, args, group, error) || !opencl_make_room(queue, error))
+  if (!prepare(queue, function, range, args, group, error))
     return false;
   cl_int status = clEnqueueNDRangeKernel(queue->commands, function->kernel, range->dimensions, NULL,
                                          range->global, group[0] ? group : NULL, 0, NULL,

@@ -55,7 +55,7 @@ static DeviceObject *wrap(DeviceQueue *queue, DeviceObject made) {
 }
 
 DeviceObject *opencl_make_image(DeviceQueue *queue, const ImageFormat *format, Error *error) {
-  if (!check_format(queue, format, error) || !opencl_reclaim(queue, error))
+  if (!check_format(queue, format, error))
     return NULL;
   cl_image_format pixels = to_opencl(format);
   cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D,
@@ -69,15 +69,13 @@ DeviceObject *opencl_make_image(DeviceQueue *queue, const ImageFormat *format, E
 }
 
 bool opencl_write_image(DeviceQueue *queue, DeviceObject *image, const void *host, Error *error) {
-  return opencl_finish(queue, error) &&
-         opencl_check(clEnqueueWriteImage(queue->commands, image->image, CL_TRUE, origin,
+  return opencl_check(clEnqueueWriteImage(queue->commands, image->image, CL_TRUE, origin,
                                           image->region, 0, 0, host, 0, NULL, NULL),
                       "write the image", error);
 }
 
 bool opencl_read_image(DeviceQueue *queue, DeviceObject *image, void *host, Error *error) {
-  return opencl_finish(queue, error) &&
-         opencl_check(clEnqueueReadImage(queue->commands, image->image, CL_TRUE, origin,
+  return opencl_check(clEnqueueReadImage(queue->commands, image->image, CL_TRUE, origin,
                                          image->region, 0, 0, host, 0, NULL, NULL),
                       "read the image", error);
 }
@@ -100,9 +98,11 @@ DeviceObject *opencl_make_sampler(DeviceQueue *queue, const SamplerSettings *set
   return wrap(queue, (DeviceObject){.sampler = sampler});
 }
 
-void opencl_release_object(DeviceQueue *queue, DeviceObject *object) {
+void opencl_release_object(DeviceQueue *queue, void *handle) {
+  (void)queue;
+  DeviceObject *object = handle;
   if (object->image)
-    opencl_retire(queue, (Retired){.memory = object->image});
+    clReleaseMemObject(object->image);
   else
     clReleaseSampler(object->sampler);
   free(object);

@@ -4,21 +4,12 @@
 
 #include "backends/opencl/opencl.h"
 
-// One of these is set.
-typedef struct {
-  cl_mem memory;
-  cl_kernel kernel;
-  cl_program program;
-} Retired;
-
 struct DeviceQueue {
   const Device *device;
   cl_context context;
   cl_command_queue commands;
-  size_t pending;        // Commands queued since the last finish.
-  bool was_abandoned;    // The last wait was given up.
-  LIST(Retired) retired; // To release once nothing is pending.
-  size_t retired_bytes;
+  cl_event marker; // Of the wait for all work, while one is unfinished.
+  bool calls_back; // The driver will tell when the present wait can end.
   bool has_epoch;
   cl_ulong epoch;
   // Of the buffers, images and samplers. A driver reuses the address of a released object, so only
@@ -45,29 +36,14 @@ static inline cl_event *opencl_event_slot(DeviceTimer **timer) {
 }
 
 DeviceQueue *opencl_open(const Device *device, Error *error);
-bool opencl_finish(DeviceQueue *queue, Error *error);
+WorkState opencl_poll(DeviceQueue *queue, DeviceTimer *timer, bool is_first, Error *error);
 void opencl_close(DeviceQueue *queue);
-// Releases an object as soon as nothing is pending. Before that, NVIDIA's driver would
-// wait for the work that uses it, deaf to Ctrl-C.
-void opencl_retire(DeviceQueue *queue, Retired object);
-// Comes before making an object, and waits if much has been retired.
-bool opencl_reclaim(DeviceQueue *queue, Error *error);
 bool opencl_read_timer(DeviceQueue *queue, DeviceTimer *timer, double *start, double *seconds,
                        Error *error);
 
-// Comes before each command that does not block. A driver keeps every pending command in memory,
-// so a script that runs far ahead of its device is made to wait.
-static inline bool opencl_make_room(DeviceQueue *queue, Error *error) {
-  const size_t most_pending = 8192;
-  if (queue->pending >= most_pending && !opencl_finish(queue, error))
-    return false;
-  queue->pending++;
-  return true;
-}
-
 DeviceFunction *opencl_find_function(DeviceQueue *queue, DeviceModule *module, const Symbol *symbol,
                                      size_t *max_group, Error *error);
-void opencl_release_function(DeviceQueue *queue, DeviceFunction *function);
+Release opencl_release_function;
 bool opencl_check_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
                          const Arg *args, Error *error);
 bool opencl_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
@@ -78,6 +54,6 @@ bool opencl_write_image(DeviceQueue *queue, DeviceObject *image, const void *hos
 bool opencl_read_image(DeviceQueue *queue, DeviceObject *image, void *host, Error *error);
 DeviceObject *opencl_make_sampler(DeviceQueue *queue, const SamplerSettings *settings,
                                   Error *error);
-void opencl_release_object(DeviceQueue *queue, DeviceObject *object);
+Release opencl_release_object;
 
 #endif

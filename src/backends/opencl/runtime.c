@@ -2,13 +2,12 @@
 #include "backends/opencl/queue.h"
 
 static DeviceModule *load(DeviceQueue *queue, const LoadInput *input, Error *error) {
-  if (!opencl_reclaim(queue, error))
-    return NULL;
   return (DeviceModule *)opencl_load_program(queue->context, queue->device, input, error);
 }
 
-static void unload(DeviceQueue *queue, DeviceModule *module) {
-  opencl_retire(queue, (Retired){.program = (cl_program)module});
+static void unload(DeviceQueue *queue, void *module) {
+  (void)queue;
+  clReleaseProgram(module);
 }
 
 static DeviceMemory *wrap(DeviceQueue *queue, cl_mem buffer) {
@@ -18,8 +17,6 @@ static DeviceMemory *wrap(DeviceQueue *queue, cl_mem buffer) {
 }
 
 static DeviceMemory *create(DeviceQueue *queue, cl_mem_flags flags, size_t size, Error *error) {
-  if (!opencl_reclaim(queue, error))
-    return NULL;
   cl_int status = CL_SUCCESS;
   cl_mem buffer = clCreateBuffer(queue->context, CL_MEM_READ_WRITE | flags, size, NULL, &status);
   return opencl_check(status, "allocate a buffer", error) ? wrap(queue, buffer) : NULL;
@@ -37,20 +34,18 @@ static DeviceMemory *slice(DeviceQueue *queue, DeviceMemory *whole, size_t offse
   return opencl_check(status, "slice a buffer", error) ? wrap(queue, part) : NULL;
 }
 
-static void release_memory(DeviceQueue *queue, DeviceMemory *memory) {
+static void release_memory(DeviceQueue *queue, void *handle) {
+  DeviceMemory *memory = handle;
   if (memory->mapped) {
     clEnqueueUnmapMemObject(queue->commands, memory->buffer, memory->mapped, 0, NULL, NULL);
-    queue->pending++;
+    clFinish(queue->commands);
   }
-  opencl_retire(queue, (Retired){.memory = memory->buffer});
+  clReleaseMemObject(memory->buffer);
   free(memory);
 }
 
-// A blocking call cannot be interrupted, so each of these first waits for the work before it.
-
 static DeviceMemory *allocate_pinned(DeviceQueue *queue, size_t size, void **host, Error *error) {
-  DeviceMemory *memory =
-      opencl_finish(queue, error) ? create(queue, CL_MEM_ALLOC_HOST_PTR, size, error) : NULL;
+  DeviceMemory *memory = create(queue, CL_MEM_ALLOC_HOST_PTR, size, error);
   if (!memory)
     return NULL;
   cl_int status = CL_SUCCESS;
@@ -66,32 +61,28 @@ static DeviceMemory *allocate_pinned(DeviceQueue *queue, size_t size, void **hos
 
 static bool write_memory(DeviceQueue *queue, DeviceMemory *to, size_t offset, const void *host,
                          size_t size, Error *error) {
-  return opencl_finish(queue, error) &&
-         opencl_check(clEnqueueWriteBuffer(queue->commands, to->buffer, CL_TRUE, offset, size, host,
-                                           0, NULL, NULL),
-                      "write a buffer", error);
+  return opencl_check(
+      clEnqueueWriteBuffer(queue->commands, to->buffer, CL_TRUE, offset, size, host, 0, NULL, NULL),
+      "write a buffer", error);
 }
 
 static bool read_memory(DeviceQueue *queue, DeviceMemory *from, size_t offset, void *host,
                         size_t size, Error *error) {
-  return opencl_finish(queue, error) &&
-         opencl_check(clEnqueueReadBuffer(queue->commands, from->buffer, CL_TRUE, offset, size,
+  return opencl_check(clEnqueueReadBuffer(queue->commands, from->buffer, CL_TRUE, offset, size,
                                           host, 0, NULL, NULL),
                       "read a buffer", error);
 }
 
 static bool copy(DeviceQueue *queue, DeviceMemory *to, size_t to_offset, DeviceMemory *from,
                  size_t from_offset, size_t size, DeviceTimer **timer, Error *error) {
-  return opencl_make_room(queue, error) &&
-         opencl_check(clEnqueueCopyBuffer(queue->commands, from->buffer, to->buffer, from_offset,
+  return opencl_check(clEnqueueCopyBuffer(queue->commands, from->buffer, to->buffer, from_offset,
                                           to_offset, size, 0, NULL, opencl_event_slot(timer)),
                       "copy a buffer", error);
 }
 
 static bool fill(DeviceQueue *queue, DeviceMemory *to, size_t offset, size_t size,
                  const void *pattern, size_t pattern_size, DeviceTimer **timer, Error *error) {
-  return opencl_make_room(queue, error) &&
-         opencl_check(clEnqueueFillBuffer(queue->commands, to->buffer, pattern, pattern_size,
+  return opencl_check(clEnqueueFillBuffer(queue->commands, to->buffer, pattern, pattern_size,
                                           offset, size, 0, NULL, opencl_event_slot(timer)),
                       "fill a buffer", error);
 }
@@ -103,8 +94,14 @@ static void release_timer(DeviceQueue *queue, DeviceTimer *timer) {
 
 const Runtime opencl_runtime = {
     .has_local_arguments = true,
+    .most_pending = 8192, // A driver keeps every pending command in memory.
+    .most_retired_bytes = (size_t)64 << 20,
+    .close_seconds = 3,
+    // PoCL compiles on its own threads at a first launch, and crashes if the process exits under
+    // it. Intel's runtime waits for its kernels when it is unloaded, even for one that never ends.
+    .winds_down_at_exit = true,
     .open = opencl_open,
-    .finish = opencl_finish,
+    .poll = opencl_poll,
     .close = opencl_close,
     .load = load,
     .unload = unload,

@@ -19,16 +19,16 @@ typedef struct {
 } Function;
 
 DeviceModule *stream_load(DeviceQueue *queue, const LoadInput *input, Error *error) {
-  return gpu_load(((Queue *)queue)->gpu, &input->artifact->binary, error);
+  return gpu_load(((StreamQueue *)queue)->gpu, &input->artifact->binary, error);
 }
 
-void stream_unload(DeviceQueue *queue, DeviceModule *module) {
-  queue_retire(queue, ((Queue *)queue)->api->module_unload, module, 0);
+void stream_unload(DeviceQueue *queue, void *module) {
+  ((StreamQueue *)queue)->api->module_unload(module);
 }
 
 DeviceFunction *stream_find_function(DeviceQueue *handle, DeviceModule *module,
                                      const Symbol *symbol, size_t *max_group, Error *error) {
-  Queue *queue = queue_enter(handle, error);
+  StreamQueue *queue = stream_enter(handle, error);
   if (!queue)
     return NULL;
   Handle found = NULL;
@@ -38,7 +38,7 @@ DeviceFunction *stream_find_function(DeviceQueue *handle, DeviceModule *module,
     status = queue->api->function_attribute(&group, STREAM_FUNCTION_MAX_GROUP, found);
   if (status == STREAM_OK)
     status = queue->api->function_attribute(&shared, STREAM_FUNCTION_STATIC_SHARED, found);
-  if (!queue_check(queue, status, "find the kernel", error)) {
+  if (!stream_check(queue, status, "find the kernel", error)) {
     error_prefix(error, "%s: ", symbol->name);
     return NULL;
   }
@@ -53,7 +53,7 @@ DeviceFunction *stream_find_function(DeviceQueue *handle, DeviceModule *module,
   return (DeviceFunction *)function;
 }
 
-void stream_release_function(DeviceQueue *queue, DeviceFunction *function) {
+void stream_release_function(DeviceQueue *queue, void *function) {
   (void)queue;
   free(((Function *)function)->action);
   free(function);
@@ -117,7 +117,7 @@ static bool set_range(const Gpu *gpu, Function *function, const Range *range, Er
 }
 
 // It asks for all there is, since other kernel objects share the driver's function.
-static bool grant_shared(const Queue *queue, Function *function, size_t bytes, Error *error) {
+static bool grant_shared(const StreamQueue *queue, Function *function, size_t bytes, Error *error) {
   size_t total = queue->gpu->attributes[ATTRIBUTE_SHARED_ON_REQUEST];
   size_t most = total - smaller(total, function->static_shared);
   if (bytes > most)
@@ -128,7 +128,7 @@ static bool grant_shared(const Queue *queue, Function *function, size_t bytes, E
                                                   (int)most);
   if (status == STREAM_OK)
     function->shared_granted = most;
-  return queue_check(queue, status, "grant shared memory", error);
+  return stream_check(queue, status, "grant shared memory", error);
 }
 
 static bool set_values(Function *function, const Arg *args, Error *error) {
@@ -149,7 +149,7 @@ static bool set_values(Function *function, const Arg *args, Error *error) {
 bool stream_launch(DeviceQueue *handle, DeviceFunction *target, const Range *range, const Arg *args,
                    DeviceTimer **timer, Error *error) {
   Function *function = (Function *)target;
-  Queue *queue = queue_enter(handle, error);
+  StreamQueue *queue = stream_enter(handle, error);
   if (!queue || !set_values(function, args, error))
     return false;
   bool same_range = memcmp(function->global, range->global, sizeof range->global) == 0 &&

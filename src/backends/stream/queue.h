@@ -5,12 +5,6 @@
 
 #include "backends/stream/driver.h"
 
-// Something released that pending work may still use.
-typedef struct {
-  int (*destroy)(Handle);
-  Handle handle;
-} Retired;
-
 // A recorded event, and its place among those of its queue.
 typedef struct {
   Handle event;
@@ -22,48 +16,48 @@ typedef struct {
   Gpu *gpu;
   const StreamApi *api;
   Handle stream;
-  bool capturing;
-  bool interrupted; // The last wait was given up, so a kernel may be endless.
-  LIST(Retired) retired;
-  size_t retired_bytes;
   LIST(Handle) spare_events;
   uint64_t marks;
   Mark reference; // Where timers measure their start from.
   double reference_seconds;
-} Queue;
+} StreamQueue;
+
+typedef struct {
+  Mark begin, end;
+} Timer;
 
 typedef struct {
   Handle address;
-  size_t size;
   int (*destroy)(Handle); // NULL for a slice.
 } Memory;
 
-static inline bool queue_check(const Queue *queue, int status, const char *action, Error *error) {
+static inline bool stream_check(const StreamQueue *queue, int status, const char *action,
+                                Error *error) {
   return driver_check(queue->gpu->driver, status, action, error);
 }
 
 // The queue behind a handle, with its context current; or NULL.
-Queue *queue_enter(DeviceQueue *handle, Error *error);
-// Waits for the event, or for all work if that is NULL.
-bool queue_wait(Queue *queue, Handle event, Error *error);
-// Destroys `handle` once no work can be using it.
-void queue_retire(DeviceQueue *queue, int (*destroy)(Handle), Handle handle, size_t bytes);
+static inline StreamQueue *stream_enter(DeviceQueue *handle, Error *error) {
+  StreamQueue *queue = (StreamQueue *)handle;
+  return gpu_enter(queue->gpu, error) ? queue : NULL;
+}
 
-bool timers_open(Queue *queue, Error *error);
-void timers_close(Queue *queue);
+bool timers_open(StreamQueue *queue, Error *error);
+void timers_close(StreamQueue *queue);
 // These surround an operation that returned `status`. Each does nothing for a NULL `timer`, but for
 // checking that status; after a failure there is no timer.
-bool timer_begin(Queue *queue, DeviceTimer **timer, Error *error);
-bool timer_end(Queue *queue, DeviceTimer **timer, int status, const char *action, Error *error);
+bool timer_begin(StreamQueue *queue, DeviceTimer **timer, Error *error);
+bool timer_end(StreamQueue *queue, DeviceTimer **timer, int status, const char *action,
+               Error *error);
 bool stream_read_timer(DeviceQueue *queue, DeviceTimer *timer, double *start, double *seconds,
                        Error *error);
 void stream_release_timer(DeviceQueue *queue, DeviceTimer *timer);
 
 DeviceModule *stream_load(DeviceQueue *queue, const LoadInput *input, Error *error);
-void stream_unload(DeviceQueue *queue, DeviceModule *module);
+Release stream_unload;
 DeviceFunction *stream_find_function(DeviceQueue *queue, DeviceModule *module, const Symbol *symbol,
                                      size_t *max_group, Error *error);
-void stream_release_function(DeviceQueue *queue, DeviceFunction *function);
+Release stream_release_function;
 bool stream_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
                    const Arg *args, DeviceTimer **timer, Error *error);
 
@@ -71,7 +65,7 @@ DeviceMemory *stream_allocate(DeviceQueue *queue, size_t size, Error *error);
 DeviceMemory *stream_allocate_pinned(DeviceQueue *queue, size_t size, void **host, Error *error);
 DeviceMemory *stream_slice(DeviceQueue *queue, DeviceMemory *whole, size_t offset, size_t size,
                            Error *error);
-void stream_release_memory(DeviceQueue *queue, DeviceMemory *memory);
+Release stream_release_memory;
 bool stream_write(DeviceQueue *queue, DeviceMemory *to, size_t offset, const void *host,
                   size_t size, Error *error);
 bool stream_read(DeviceQueue *queue, DeviceMemory *from, size_t offset, void *host, size_t size,

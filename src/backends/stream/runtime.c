@@ -1,84 +1,92 @@
 // The Runtime of CUDA and HIP, with its queues and graphs.
 #include "backends/stream/queue.h"
 
-#include "base/clock.h"
+#include <math.h>
 
-static bool finish(DeviceQueue *handle, Error *error) {
-  Queue *queue = queue_enter(handle, error);
-  return queue && queue_wait(queue, NULL, error);
+static WorkState poll_work(DeviceQueue *handle, DeviceTimer *timer, bool is_first, Error *error) {
+  (void)is_first;
+  const StreamQueue *queue = stream_enter(handle, error);
+  if (!queue)
+    return WORK_FAILED;
+  const StreamApi *api = queue->api;
+  Handle event = timer ? ((Timer *)timer)->end.event : NULL;
+  int status = event ? api->event_query(event) : api->stream_query(queue->stream);
+  if (status == STREAM_NOT_READY)
+    return WORK_BUSY;
+  // This returns at once, but only a real wait flushes what kernels printed.
+  if (status == STREAM_OK)
+    status = event ? api->event_wait(event) : api->stream_wait(queue->stream);
+  return stream_check(queue, status, "finish its work", error) ? WORK_DONE : WORK_FAILED;
 }
 
-// What an endless kernel holds is left to the end of the process, since freeing it would hang.
-static void close_queue(DeviceQueue *handle) {
-  Queue *queue = (Queue *)handle;
+static bool is_idle(DeviceQueue *handle) {
   Error ignored = {0};
-  if (gpu_enter(queue->gpu, &ignored) && queue->stream) {
-    if (!queue->interrupted || queue->api->stream_query(queue->stream) != STREAM_NOT_READY)
-      queue_wait(queue, NULL, &ignored);
-    if (!queue->interrupted) {
-      timers_close(queue);
-      queue->api->stream_destroy(queue->stream);
-    }
-  }
-  // Ctrl-C is left for the script to see.
-  if (ignored.kind == ERROR_INTERRUPTED)
-    interrupt_request();
+  const StreamQueue *queue = stream_enter(handle, &ignored);
   error_free(&ignored);
-  free(queue->retired.items);
+  return queue && queue->api->stream_query(queue->stream) != STREAM_NOT_READY;
+}
+
+static void close_queue(DeviceQueue *handle) {
+  StreamQueue *queue = (StreamQueue *)handle;
+  if (queue->stream) {
+    timers_close(queue);
+    queue->api->stream_destroy(queue->stream);
+  }
   free((void *)queue->spare_events.items);
   free(queue);
 }
 
 static DeviceQueue *open_queue(const Device *device, Error *error) {
-  Queue *queue = mem_zeroed(sizeof *queue);
+  StreamQueue *queue = mem_zeroed(sizeof *queue);
   queue->gpu = device->native;
   queue->api = &queue->gpu->driver->api;
   if (gpu_enter(queue->gpu, error) &&
-      queue_check(queue, queue->api->stream_create(&queue->stream, STREAM_NON_BLOCKING),
-                  "make a stream", error) &&
+      stream_check(queue, queue->api->stream_create(&queue->stream, STREAM_NON_BLOCKING),
+                   "make a stream", error) &&
       timers_open(queue, error))
     return (DeviceQueue *)queue;
   close_queue((DeviceQueue *)queue);
   return NULL;
 }
 
-// The relaxed mode lets the collector free other queues' memory in the middle of a capture.
+// The relaxed mode lets other threads allocate and free memory in the middle of a capture.
 static bool begin_graph(DeviceQueue *handle, Error *error) {
-  Queue *queue = queue_enter(handle, error);
-  if (!queue)
-    return false;
-  int status = queue->api->capture_begin(queue->stream, STREAM_CAPTURE_RELAXED);
-  queue->capturing = status == STREAM_OK;
-  return queue_check(queue, status, "begin a graph", error);
+  StreamQueue *queue = stream_enter(handle, error);
+  return queue &&
+         stream_check(queue, queue->api->capture_begin(queue->stream, STREAM_CAPTURE_RELAXED),
+                      "begin a graph", error);
 }
 
 static DeviceGraph *end_graph(DeviceQueue *handle, Error *error) {
-  Queue *queue = queue_enter(handle, error);
+  StreamQueue *queue = stream_enter(handle, error);
   if (!queue)
     return NULL;
-  queue->capturing = false;
   Handle graph = NULL, replay = NULL;
   int status = queue->api->capture_end(queue->stream, &graph);
   if (status == STREAM_OK) {
     status = queue->api->replay_create(&replay, graph, 0);
     queue->api->graph_destroy(graph);
   }
-  return queue_check(queue, status, "make a graph", error) ? replay : NULL;
+  return stream_check(queue, status, "make a graph", error) ? replay : NULL;
 }
 
 static bool replay_graph(DeviceQueue *handle, DeviceGraph *graph, Error *error) {
-  Queue *queue = queue_enter(handle, error);
-  return queue && queue_check(queue, queue->api->replay_launch(graph, queue->stream),
-                              "replay a graph", error);
+  StreamQueue *queue = stream_enter(handle, error);
+  return queue && stream_check(queue, queue->api->replay_launch(graph, queue->stream),
+                               "replay a graph", error);
 }
 
-static void release_graph(DeviceQueue *handle, DeviceGraph *graph) {
-  queue_retire(handle, ((Queue *)handle)->api->replay_destroy, graph, 0);
+static void release_graph(DeviceQueue *handle, void *graph) {
+  ((StreamQueue *)handle)->api->replay_destroy(graph);
 }
 
 const Runtime stream_runtime = {
+    .most_pending = SIZE_MAX, // The driver has its own limit, and a wait would spoil a capture.
+    .most_retired_bytes = (size_t)256 << 20,
+    .close_seconds = INFINITY,
     .open = open_queue,
-    .finish = finish,
+    .poll = poll_work,
+    .is_idle = is_idle,
     .close = close_queue,
     .load = stream_load,
     .unload = stream_unload,

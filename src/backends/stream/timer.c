@@ -5,13 +5,7 @@
 // starts this long after the queue's reference becomes the next one.
 #define REFERENCE_SPAN_SECONDS 0.25
 
-// Reading it gives its events back, and keeps the figures.
-typedef struct {
-  Mark begin, end;
-  double start, seconds;
-} Timer;
-
-static int record(Queue *queue, Mark *mark) {
+static int record(StreamQueue *queue, Mark *mark) {
   int status = STREAM_OK;
   if (queue->spare_events.count)
     mark->event = queue->spare_events.items[--queue->spare_events.count];
@@ -22,7 +16,7 @@ static int record(Queue *queue, Mark *mark) {
 }
 
 // An event that is still pending may be recorded again, or destroyed.
-static void give_back(Queue *queue, Mark *mark) {
+static void give_back(StreamQueue *queue, Mark *mark) {
   if (mark->event && queue->spare_events.count < MOST_SPARE_EVENTS)
     *LIST_ADD(&queue->spare_events) = mark->event;
   else if (mark->event)
@@ -30,11 +24,11 @@ static void give_back(Queue *queue, Mark *mark) {
   mark->event = NULL;
 }
 
-bool timers_open(Queue *queue, Error *error) {
-  return queue_check(queue, record(queue, &queue->reference), "record an event", error);
+bool timers_open(StreamQueue *queue, Error *error) {
+  return stream_check(queue, record(queue, &queue->reference), "record an event", error);
 }
 
-void timers_close(Queue *queue) {
+void timers_close(StreamQueue *queue) {
   give_back(queue, &queue->reference);
   while (queue->spare_events.count)
     queue->api->event_destroy(queue->spare_events.items[--queue->spare_events.count]);
@@ -42,21 +36,21 @@ void timers_close(Queue *queue) {
 
 void stream_release_timer(DeviceQueue *queue, DeviceTimer *handle) {
   Timer *timer = (Timer *)handle;
-  give_back((Queue *)queue, &timer->begin);
-  give_back((Queue *)queue, &timer->end);
+  give_back((StreamQueue *)queue, &timer->begin);
+  give_back((StreamQueue *)queue, &timer->end);
   free(timer);
 }
 
-static bool keep_timer(Queue *queue, DeviceTimer **timer, int status, const char *action,
+static bool keep_timer(StreamQueue *queue, DeviceTimer **timer, int status, const char *action,
                        Error *error) {
   if (status != STREAM_OK && timer) {
     stream_release_timer((DeviceQueue *)queue, *timer);
     *timer = NULL;
   }
-  return queue_check(queue, status, action, error);
+  return stream_check(queue, status, action, error);
 }
 
-bool timer_begin(Queue *queue, DeviceTimer **timer, Error *error) {
+bool timer_begin(StreamQueue *queue, DeviceTimer **timer, Error *error) {
   if (!timer)
     return true;
   Timer *made = mem_zeroed(sizeof *made);
@@ -64,48 +58,38 @@ bool timer_begin(Queue *queue, DeviceTimer **timer, Error *error) {
   return keep_timer(queue, timer, record(queue, &made->begin), "record an event", error);
 }
 
-bool timer_end(Queue *queue, DeviceTimer **timer, int status, const char *action, Error *error) {
+bool timer_end(StreamQueue *queue, DeviceTimer **timer, int status, const char *action,
+               Error *error) {
   if (timer && status == STREAM_OK)
     status = record(queue, &((Timer *)*timer)->end);
   return keep_timer(queue, timer, status, action, error);
 }
 
 // Neither vendor documents the interval to an earlier event, so it is always measured forwards.
-static bool seconds_between(const Queue *queue, const Mark *from, const Mark *to, double *seconds,
-                            Error *error) {
+static bool seconds_between(const StreamQueue *queue, const Mark *from, const Mark *to,
+                            double *seconds, Error *error) {
   bool forwards = from->order < to->order;
   float milliseconds = 0;
   int status = queue->api->event_milliseconds(&milliseconds, (forwards ? from : to)->event,
                                               (forwards ? to : from)->event);
   *seconds = (forwards ? milliseconds : -milliseconds) * 1e-3;
-  return queue_check(queue, status, "read an event's time", error);
+  return stream_check(queue, status, "read an event's time", error);
 }
 
-static bool resolve(DeviceQueue *handle, Timer *timer, Error *error) {
-  Queue *queue = queue_enter(handle, error);
+bool stream_read_timer(DeviceQueue *handle, DeviceTimer *ended, double *start, double *seconds,
+                       Error *error) {
+  StreamQueue *queue = (StreamQueue *)handle;
+  Timer *timer = (Timer *)ended;
   double offset;
-  if (!queue || !queue_wait(queue, timer->end.event, error) ||
-      !seconds_between(queue, &timer->begin, &timer->end, &timer->seconds, error) ||
+  if (!seconds_between(queue, &timer->begin, &timer->end, seconds, error) ||
       !seconds_between(queue, &queue->reference, &timer->begin, &offset, error))
     return false;
-  timer->start = queue->reference_seconds + offset;
+  *start = queue->reference_seconds + offset;
   if (offset > REFERENCE_SPAN_SECONDS || offset < -REFERENCE_SPAN_SECONDS) {
     Mark old = queue->reference;
     queue->reference = timer->begin;
-    queue->reference_seconds = timer->start;
+    queue->reference_seconds = *start;
     timer->begin = old;
   }
-  give_back(queue, &timer->begin);
-  give_back(queue, &timer->end);
-  return true;
-}
-
-bool stream_read_timer(DeviceQueue *queue, DeviceTimer *handle, double *start, double *seconds,
-                       Error *error) {
-  Timer *timer = (Timer *)handle;
-  if (timer->end.event && !resolve(queue, timer, error))
-    return false;
-  *start = timer->start;
-  *seconds = timer->seconds;
   return true;
 }

@@ -114,9 +114,10 @@ bool call_bind(Call *call, Error *error) {
 
 bool call_bind_ahead(Call *call, Error *error) {
   const Lane *lane = call->kernel->lane;
-  return call_bind(call, error) && (!lane->runtime->check_launch ||
-                                    lane->runtime->check_launch(lane->queue, call->kernel->function,
-                                                                &call->range, call->args, error));
+  return call_bind(call, error) &&
+         (!lane->runtime->check_launch ||
+          lane->runtime->check_launch(lane->queue->handle, call->kernel->function, &call->range,
+                                      call->args, error));
 }
 
 static bool fetch_handle(const Argument *argument, size_t lane, Arg *arg, Error *error) {
@@ -136,6 +137,7 @@ bool call_run(Call *call, DeviceTimer **timer, Error *error) {
   for (size_t i = 0; i < kernel->symbol->params.count; i++)
     if (!fetch_handle(&call->arguments[i], kernel->build->lane, &call->args[i], error))
       return false;
-  return kernel->lane->runtime->launch(kernel->lane->queue, kernel->function, &call->range,
+  return queue_make_room(kernel->lane->queue, error) &&
+         kernel->lane->runtime->launch(kernel->lane->queue->handle, kernel->function, &call->range,
                                        call->args, timer, error);
 }

@@ -6,7 +6,7 @@ Event event_of(Context *context, size_t lane, DeviceTimer *timer) {
 
 static void drop_timer(Event *event) {
   const Lane *lane = &event->context->lanes[event->lane];
-  lane->runtime->release_timer(lane->queue, event->timer);
+  lane->runtime->release_timer(lane->queue->handle, event->timer);
   event->timer = NULL;
 }
 
@@ -14,7 +14,9 @@ bool event_wait(Event *event, Error *error) {
   if (!event->timer)
     return true;
   const Lane *lane = &event->context->lanes[event->lane];
-  if (!lane->runtime->read_timer(lane->queue, event->timer, &event->start, &event->seconds, error))
+  if (!queue_await(lane->queue, event->timer, error) ||
+      !lane->runtime->read_timer(lane->queue->handle, event->timer, &event->start, &event->seconds,
+                                 error))
     return false;
   drop_timer(event);
   return true;

@@ -1,17 +1,14 @@
 #include "runtime/launch/kernel.h"
 
-#include "runtime/lanes.h"
-
 Kernel *kernel_new(Build *build, const char *name, Error *error) {
   Context *context = build->program->context;
   KernelCode code;
   if (!build_kernel_code(build, name, &code, error))
     return NULL;
-  const Lane *lane = lanes_open(context, build->lane, error);
+  const Lane *lane = &context->lanes[build->lane];
   size_t max_group = 0;
-  DeviceFunction *function =
-      lane ? lane->runtime->find_function(lane->queue, code.module, code.symbol, &max_group, error)
-           : NULL;
+  DeviceFunction *function = lane->runtime->find_function(lane->queue->handle, code.module,
+                                                          code.symbol, &max_group, error);
   if (!function)
     return NULL;
 
@@ -37,7 +34,7 @@ void kernel_release(Kernel *kernel) {
   if (!kernel || --kernel->references > 0)
     return;
   call_free(&kernel->call);
-  kernel->lane->runtime->release_function(kernel->lane->queue, kernel->function);
+  queue_retire(kernel->lane->queue, kernel->lane->runtime->release_function, kernel->function, 0);
   kernel->build->program->live_kernels--;
   build_release(kernel->build);
   free(kernel);

@@ -9,7 +9,7 @@ Sequence *sequence_new(Context *context) {
 static void mark_changed(Sequence *sequence) {
   const Lane *lane = &sequence->context->lanes[0];
   if (sequence->graph)
-    lane->runtime->release_graph(lane->queue, sequence->graph);
+    queue_retire(lane->queue, lane->runtime->release_graph, sequence->graph, 0);
   sequence->graph = NULL;
   sequence->has_run = false;
 }
@@ -112,11 +112,11 @@ static bool run_steps(Sequence *sequence, Error *error) {
 }
 
 static bool record_graph(Sequence *sequence, const Lane *lane, Error *error) {
-  if (!lane->runtime->begin_graph(lane->queue, error))
+  if (!lane->runtime->begin_graph(lane->queue->handle, error))
     return false;
   bool recorded = run_steps(sequence, error);
   Error later = {0};
-  sequence->graph = lane->runtime->end_graph(lane->queue, recorded ? error : &later);
+  sequence->graph = lane->runtime->end_graph(lane->queue->handle, recorded ? error : &later);
   error_free(&later);
   if (!recorded)
     mark_changed(sequence);
@@ -130,7 +130,8 @@ bool sequence_run(Sequence *sequence, Error *error) {
   if (sequence->has_run && sequence->steps.count > 0 && sequence->context->lane_count == 1 &&
       lane->runtime->begin_graph)
     return (sequence->graph || record_graph(sequence, lane, error)) &&
-           lane->runtime->replay_graph(lane->queue, sequence->graph, error);
+           queue_make_room(lane->queue, error) &&
+           lane->runtime->replay_graph(lane->queue->handle, sequence->graph, error);
   sequence->has_run = run_steps(sequence, error);
   return sequence->has_run;
 }
