@@ -1,5 +1,6 @@
 -- The two ways to put probes to a toolchain: run them, or read their code.
 
+local core = require "gpulua.core"
 local gpu = require "gpulua"
 
 ---`check` gives, for each probe that fails, what was seen.
@@ -10,29 +11,7 @@ local gpu = require "gpulua"
 
 local LANES = 1024
 
-local PREAMBLE = [[
-#include <gpulua.h>
-#ifdef GPU_OPENCL
-#define SQRT sqrt
-#define SIN sin
-#else
-#define SQRT sqrtf
-#define SIN sinf
-#endif
-
-GPU_FUNCTION float narrow(float x) {
-#if defined(GPU_HIP)
-  return (float)(_Float16)x;
-#elif defined(GPU_CUDA)
-  asm("{ .reg .f16 h; cvt.rn.f16.f32 h, %0; cvt.f32.f16 %0, h; }" : "+f"(x));
-  return x;
-#else
-  ushort bits;
-  vstore_half(x, 0, (half *)&bits);
-  return vload_half(0, (const half *)&bits);
-#endif
-}
-]]
+local PREAMBLE = core.embedded("probes/preamble.h")
 
 local KERNEL = [[
 GPU_KERNEL void %s(GPU_GLOBAL const float *in, GPU_GLOBAL float *out) {

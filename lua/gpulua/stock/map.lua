@@ -4,24 +4,6 @@ local gpu = require "gpulua"
 local operator = require "gpulua.builder.operator"
 local work = require "gpulua.stock.work"
 
-local SOURCE = [[
-GPU_KERNEL void map_elements(GPU_GLOBAL gpulua_out *output, gpu_u64 count,
-                             GPU_GLOBAL const gpulua_a *a
-#ifdef gpulua_b
-                             , GPU_GLOBAL const gpulua_b *b
-#endif
-) {
-  const size_t i = gpu_global_id(0);
-  if (i < count) {
-#ifdef gpulua_b
-    output[i] = gpulua_map(a[i], b[i]);
-#else
-    output[i] = gpulua_map(a[i]);
-#endif
-  }
-}
-]]
-
 ---@class gpulua.StockMap: gpulua.StockKernel
 local map = { options = { "output" } }
 
@@ -39,7 +21,6 @@ function map.lay_out(queue, call)
   local op, inputs, output = call.operator, call.inputs, call.output
   local recipe = {
     name = "map",
-    source = SOURCE,
     operators = { map = op },
     types = { a = op.a, b = op.b, out = output.type },
   }

@@ -2,6 +2,7 @@
 -- once or adds them to a pipeline.
 
 local builder = require "gpulua.builder"
+local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local maps = require "gpulua.maps"
 local operator = require "gpulua.builder.operator"
@@ -18,8 +19,7 @@ local operator = require "gpulua.builder.operator"
 
 ---A stock source with its operators and types, which the source sees as `gpulua_NAME`.
 ---@class gpulua.Recipe
----@field name string
----@field source string
+---@field name string of its file in kernels/stock/
 ---@field operators table<string, gpulua.Operator>
 ---@field types table<string, string>
 
@@ -80,7 +80,8 @@ end
 ---@param recipe gpulua.Recipe
 ---@return gpulua.Builder
 function work.builder(context, recipe)
-  local made = builder.new(context):set_name("stock " .. recipe.name):set_source(recipe.source)
+  local source = assert(core.embedded("stock/" .. recipe.name .. ".h"))
+  local made = builder.new(context):set_name("stock " .. recipe.name):set_source(source)
   for name, type in pairs(recipe.types) do
     made:add_type("gpulua_" .. name, type)
   end

@@ -1,4 +1,5 @@
--- The host's side of sweep.h: its program for each pair of types, and the meaning of a tally.
+-- The host's side of kernels/stock/sweep.h: its program for each pair of types, and the meaning of
+-- a tally.
 
 local core = require "gpulua.core"
 local errors = require "gpulua.errors"
@@ -49,7 +50,7 @@ function sweep.build_tools(context, input, output)
   end
   local program <close> = context:program {
     name = "gpulua sweep",
-    source = core.embedded("gpulua/experiment/sweep.h"),
+    source = core.embedded("stock/sweep.h"),
     defines = {
       INPUT = "gpu_" .. core.element_types[input].bits,
       OUTPUT = "gpu_" .. element.bits,
