@@ -1,8 +1,8 @@
 -- gpu.experiment: takes each target through the variants, alone or with other ranks.
 
-local Station = require "gpulua.experiment.run.station"
+local Evaluator = require "gpulua.experiment.run.evaluator"
 local Store = require "gpulua.experiment.distribute.store"
-local Team = require "gpulua.experiment.distribute.ranks"
+local Ranks = require "gpulua.experiment.distribute.ranks"
 local bisect = require "gpulua.experiment.run.bisect"
 local codec = require "gpulua.experiment.codec"
 local core = require "gpulua.core"
@@ -91,15 +91,15 @@ local function kind_of(device, counts)
 end
 
 ---@param study gpulua.lab.Study
----@param station gpulua.lab.Station
+---@param evaluator gpulua.lab.Evaluator
 ---@param position integer
----@return gpulua.lab.Team?
-local function join_team(study, station, position)
+---@return gpulua.lab.Ranks?
+local function join_ranks(study, evaluator, position)
   local place, settings = study.place, study.settings
   if not place then
     return nil
   end
-  local device, policy = station.context.device, settings.policy or station.context.policy
+  local device, policy = evaluator.context.device, settings.policy or evaluator.context.policy
   local name = codec.digest {
     job = place.job and { place.job, distributed },
     -- Ranks may have unlike devices, but a compile-only target is the same for all.
@@ -108,28 +108,28 @@ local function join_team(study, station, position)
     position = position,
     policy = { policy.on_conflict, policy.trust, policy.intrinsics, policy.warnings },
     build = { study.subject.content, settings.options, settings.defines, settings.waive },
-    strict = { station:describe(settings.strict), settings.strict, station.strict.row.waived },
+    strict = { evaluator:describe(settings.strict), settings.strict, evaluator.strict.row.waived },
     method = { study.method, settings.tolerance, settings.timeout },
   }
-  return Team.new(study, station, name)
+  return Ranks.new(study, evaluator, name)
 end
 
 ---What one target gave.
 ---@class gpulua.lab.Outcome
 ---@field strict gpulua.lab.Entry[] one from each rank, the lowest first
 ---@field entries gpulua.lab.Entry[]
----@field station gpulua.lab.Station
+---@field evaluator gpulua.lab.Evaluator
 ---@field culprit? gpulua.Row
 
 ---@param study gpulua.lab.Study
----@param station gpulua.lab.Station
----@param team gpulua.lab.Team?
+---@param evaluator gpulua.lab.Evaluator
+---@param ranks gpulua.lab.Ranks?
 ---@param listed gpulua.lab.Variant[]? unless they depend on the results
 ---@return gpulua.lab.Outcome
-local function explore(study, station, team, listed)
-  local settings, outcome = study.settings, { entries = {}, station = station }
+local function explore(study, evaluator, ranks, listed)
+  local settings, outcome = study.settings, { entries = {}, evaluator = evaluator }
   local function evaluate(variants)
-    local entries = (team or station):evaluate(variants)
+    local entries = (ranks or evaluator):evaluate(variants)
     table.move(entries, 1, #entries, #outcome.entries + 1, outcome.entries)
     return entries
   end
@@ -138,7 +138,7 @@ local function explore(study, station, team, listed)
     evaluate(listed)
   elseif settings.bisect then
     outcome.culprit =
-      bisect(options.join(station.context.device.backend, settings.bisect), evaluate)
+      bisect(options.join(evaluator.context.device.backend, settings.bisect), evaluate)
   else
     -- Shards do not wait for each other, so they cannot follow the same leads.
     local is_local = settings.search ~= "random" and not (study.place and not study.place.job)
@@ -148,7 +148,7 @@ local function explore(study, station, team, listed)
       return is_alike and entry.row.within_tolerance and entry.row.seconds or nil
     end)
   end
-  outcome.strict = team and team:strict_entries() or { station.strict }
+  outcome.strict = ranks and ranks:strict_entries() or { evaluator.strict }
   return outcome
 end
 
@@ -199,8 +199,8 @@ function experiment.run(given)
   local outcomes, counts = {}, {}
   for position, context in ipairs(contexts) do
     on_row(nil)
-    local station = Station.open(study, context, kind_of(context.device, counts), on_row)
-    outcomes[position] = explore(study, station, join_team(study, station, position), listed)
+    local evaluator = Evaluator.open(study, context, kind_of(context.device, counts), on_row)
+    outcomes[position] = explore(study, evaluator, join_ranks(study, evaluator, position), listed)
   end
   return result.new(name, study, outcomes)
 end

@@ -11,8 +11,9 @@ local shuffle = require "gpulua.experiment.plan.shuffle"
 ---@field location string where headers were looked for
 ---@field basis string a digest of the keys of its rank's strict builds
 
----@class gpulua.lab.Team
----@field private station gpulua.lab.Station
+---All the ranks of a distributed sweep, as this one sees them.
+---@class gpulua.lab.Ranks
+---@field private evaluator gpulua.lab.Evaluator
 ---@field private store gpulua.lab.Store
 ---@field private place gpulua.lab.Rank
 ---@field private patience number
@@ -22,40 +23,40 @@ local shuffle = require "gpulua.experiment.plan.shuffle"
 ---@field private basis string
 ---@field private dealt integer how many variants have been split so far
 ---@field private is_helping? boolean set once a rank has been given up for dead
-local Team = {}
-Team.__index = Team
+local Ranks = {}
+Ranks.__index = Ranks
 
 -- Every rank reads every rank's file, so more of them must look less often.
 local POLL_SECONDS, FILES_PER_SECOND = 0.2, 2000
 
 ---@param study gpulua.lab.Study
----@param station gpulua.lab.Station
+---@param evaluator gpulua.lab.Evaluator
 ---@param name string
----@return gpulua.lab.Team
-function Team.new(study, station, name)
-  local self = { station = station, store = study.store, place = study.place, name = name }
+---@return gpulua.lab.Ranks
+function Ranks.new(study, evaluator, name)
+  local self = { evaluator = evaluator, store = study.store, place = study.place, name = name }
   self.patience, self.location = study.settings.patience, study.subject.location
   local keys = {}
-  for index, build in ipairs(station.strict.builds or {}) do
+  for index, build in ipairs(evaluator.strict.builds or {}) do
     keys[index] = build.key
   end
   self.basis, self.digests, self.dealt = codec.digest(keys), {}, 0
-  setmetatable(self, Team)
-  self:publish(self:key_of(station.strict.variant) .. " strict", station.strict)
+  setmetatable(self, Ranks)
+  self:publish(self:key_of(evaluator.strict.variant) .. " strict", evaluator.strict)
   return self
 end
 
 ---@param variant gpulua.lab.Variant
 ---@return string
-function Team:key_of(variant)
-  return codec.digest { self.name, variant, self.station:describe(variant) }
+function Ranks:key_of(variant)
+  return codec.digest { self.name, variant, self.evaluator:describe(variant) }
 end
 
 ---@param key string
 ---@param entry gpulua.lab.Entry
-function Team:publish(key, entry)
+function Ranks:publish(key, entry)
   local files = {}
-  for _, build in ipairs(entry.builds or self.station.strict.builds or {}) do
+  for _, build in ipairs(entry.builds or self.evaluator.strict.builds or {}) do
     for path, digest in pairs(core.included_files(build)) do
       files[path] = digest
     end
@@ -71,8 +72,8 @@ end
 ---environment too; on any, the headers must be the same ones, and unchanged.
 ---@param entry gpulua.lab.Published
 ---@return boolean
-function Team:is_current(entry)
-  if entry.device.key == self.station.device.key and entry.basis ~= self.basis then
+function Ranks:is_current(entry)
+  if entry.device.key == self.evaluator.device.key and entry.basis ~= self.basis then
     return false
   elseif next(entry.files) and entry.location ~= self.location then
     return false
@@ -91,7 +92,7 @@ end
 
 ---@param key string
 ---@return gpulua.lab.Entry[] newest first
-function Team:published(key)
+function Ranks:published(key)
   local entries = {}
   for _, entry in ipairs(self.store:find(key)) do
     entries[#entries + 1] = self:is_current(entry) and entry or nil
@@ -101,12 +102,12 @@ end
 
 ---The strict row of each rank that has one, lowest rank first, and last this one's in any case.
 ---@return gpulua.lab.Entry[]
-function Team:strict_entries()
-  local entries = self:published(self:key_of(self.station.strict.variant) .. " strict")
+function Ranks:strict_entries()
+  local entries = self:published(self:key_of(self.evaluator.strict.variant) .. " strict")
   table.sort(entries, function(a, b)
     return a.row.rank < b.row.rank
   end)
-  entries[#entries + 1] = self.station.strict
+  entries[#entries + 1] = self.evaluator.strict
   return entries
 end
 
@@ -114,12 +115,12 @@ end
 ---@alias gpulua.lab.Slot { variant: gpulua.lab.Variant, key: string, entry: gpulua.lab.Entry? }
 
 ---@param slots gpulua.lab.Slot[]
-function Team:measure(slots)
+function Ranks:measure(slots)
   local variants = {}
   for index, slot in ipairs(slots) do
     variants[index] = slot.variant
   end
-  self.station:evaluate(variants, function(index, entry)
+  self.evaluator:evaluate(variants, function(index, entry)
     slots[index].entry = entry
     self:publish(slots[index].key, entry)
   end)
@@ -127,12 +128,12 @@ end
 
 ---@param slots gpulua.lab.Slot[]
 ---@return gpulua.lab.Slot[] missing
-function Team:collect(slots)
+function Ranks:collect(slots)
   local missing = {}
   for _, slot in ipairs(slots) do
     if not slot.entry then
       slot.entry = self:published(slot.key)[1]
-      self.station.on_row(slot.entry and slot.entry.row)
+      self.evaluator.on_row(slot.entry and slot.entry.row)
     end
     missing[#missing + 1] = not slot.entry and slot or nil
   end
@@ -142,7 +143,7 @@ end
 ---Waits for the other ranks. If none makes progress for a while, the survivors take over what is
 ---left, each from a different place.
 ---@param slots gpulua.lab.Slot[]
-function Team:await(slots)
+function Ranks:await(slots)
   local last_news = core.clock()
   while true do
     last_news = self.store:refresh() and core.clock() or last_news
@@ -168,14 +169,14 @@ end
 ---earlier run's failure still holds.
 ---@param slot gpulua.lab.Slot
 ---@return boolean
-function Team:was_rejected(slot)
+function Ranks:was_rejected(slot)
   local entry = self:published(slot.key)[1]
   return entry ~= nil and (entry.row.status == "compile_error" or entry.row.status == "refused")
 end
 
 ---@param variants gpulua.lab.Variant[]
 ---@return gpulua.lab.Entry[]
-function Team:evaluate(variants)
+function Ranks:evaluate(variants)
   -- Each job deals in another order, so that a rerun spreads what one dead rank left.
   local seed = self.place.job and tonumber(core.digest(self.place.job):sub(1, 15), 16) or 0
   local draw = shuffle(#variants, seed)
@@ -197,9 +198,9 @@ function Team:evaluate(variants)
   end
   local entries = {}
   for index, slot in ipairs(slots) do
-    entries[index] = slot.entry or self.station:pending(slot.variant)
+    entries[index] = slot.entry or self.evaluator:pending(slot.variant)
   end
   return entries
 end
 
-return Team
+return Ranks

@@ -9,7 +9,7 @@ local NOISE_FLOOR = 0.02
 ---@class gpulua.lab.Group
 ---@field device gpulua.lab.DeviceKind
 ---@field entries gpulua.lab.Entry[] the strict one first
----@field station gpulua.lab.Station
+---@field evaluator gpulua.lab.Evaluator
 
 ---@param outcome gpulua.lab.Outcome
 ---@return gpulua.lab.Group[]
@@ -18,7 +18,7 @@ function ranking.groups(outcome)
   local function add(entry, is_strict)
     local group = by_key[entry.device.key]
     if not group then
-      group = { device = entry.device, entries = {}, station = outcome.station }
+      group = { device = entry.device, entries = {}, evaluator = outcome.evaluator }
       by_key[entry.device.key], in_order[#in_order + 1] = group, group
     end
     group.entries[#group.entries + 1] = not (is_strict and #group.entries > 0) and entry or nil

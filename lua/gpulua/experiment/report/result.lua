@@ -108,7 +108,7 @@ function result.new(name, study, outcomes)
 
   function report.diff(row)
     local group, entry = origins[row].group, origins[row].entry
-    return code.diff(group.station:builds_of(group.entries[1]), group.station:builds_of(entry))
+    return code.diff(group.evaluator:builds_of(group.entries[1]), group.evaluator:builds_of(entry))
   end
   return Result.new(report)
 end

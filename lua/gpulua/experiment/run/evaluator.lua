@@ -1,4 +1,4 @@
--- One target of an experiment: it takes variants and gives finished rows.
+-- Evaluates variants on one target of an experiment: it builds and measures them, and gives rows.
 
 local Bench = require "gpulua.experiment.run.bench"
 local building = require "gpulua.experiment.run.building"
@@ -16,7 +16,7 @@ local variant = require "gpulua.experiment.plan.variant"
 ---@field toolchain string
 ---@field driver string?
 
----@class gpulua.lab.Station
+---@class gpulua.lab.Evaluator
 ---@field strict gpulua.lab.Entry
 ---@field context gpulua.Context
 ---@field device gpulua.lab.DeviceKind
@@ -24,8 +24,8 @@ local variant = require "gpulua.experiment.plan.variant"
 ---@field private study gpulua.lab.Study
 ---@field private finished integer
 ---@field private bench? gpulua.lab.Bench nil on a compile-only target
-local Station = {}
-Station.__index = Station
+local Evaluator = {}
+Evaluator.__index = Evaluator
 
 -- Nothing is measured while compilers run, so a batch is several builds for each core.
 local BUILDS_PER_CORE = 4
@@ -35,7 +35,7 @@ local MOST_BUILDS_KEPT = 1000
 ---A variant's entry before anything is known of it.
 ---@param subject gpulua.lab.Variant
 ---@return gpulua.lab.Entry
-function Station:pending(subject)
+function Evaluator:pending(subject)
   local row = { name = subject.name, params = subject.params, status = "pending" }
   row.device, row.device_name = self.context.device.id, self.device.name
   return { row = row, variant = subject, device = self.device }
@@ -43,7 +43,7 @@ end
 
 ---@param variants gpulua.lab.Variant[]
 ---@return gpulua.lab.Entry[]
-function Station:build(variants)
+function Evaluator:build(variants)
   local entries = {}
   for index, subject in ipairs(variants) do
     entries[index] = self:pending(subject)
@@ -54,12 +54,12 @@ end
 
 ---@param subject gpulua.lab.Variant
 ---@return any data
-function Station:describe(subject)
+function Evaluator:describe(subject)
   return self.bench and Bench.describe(self.study, subject) or ""
 end
 
 ---@param entry gpulua.lab.Entry
-function Station:measure(entry)
+function Evaluator:measure(entry)
   if entry.builds and self.bench then
     self.bench:measure(entry)
   elseif entry.builds then
@@ -83,10 +83,10 @@ end
 ---@param context gpulua.Context
 ---@param device gpulua.lab.DeviceKind
 ---@param on_row fun(row: gpulua.Row?)
----@return gpulua.lab.Station
-function Station.open(study, context, device, on_row)
+---@return gpulua.lab.Evaluator
+function Evaluator.open(study, context, device, on_row)
   local self = { study = study, context = context, device = device, on_row = on_row, finished = 0 }
-  setmetatable(self, Station)
+  setmetatable(self, Evaluator)
   local settings = study.settings
   local variants = { settings.strict }
   if type(settings.reference) == "string" then
@@ -115,7 +115,7 @@ function Station.open(study, context, device, on_row)
 end
 
 ---@param entries gpulua.lab.Entry[]
-function Station:find_causes(entries)
+function Evaluator:find_causes(entries)
   local asked, controls = {}, {}
   for _, entry in ipairs(entries) do
     if cause.is_in_question(entry.row, self.strict.row) then
@@ -135,7 +135,7 @@ end
 ---@param variants gpulua.lab.Variant[]
 ---@param on_entry? fun(index: integer, entry: gpulua.lab.Entry) called as each is finished
 ---@return gpulua.lab.Entry[]
-function Station:evaluate(variants, on_entry)
+function Evaluator:evaluate(variants, on_entry)
   local entries, size = {}, BUILDS_PER_CORE * core.cores()
   for first = 1, #variants, size do
     local batch =
@@ -159,7 +159,7 @@ end
 ---The entry's builds. Those of another rank, or that were let go, are made again.
 ---@param entry gpulua.lab.Entry
 ---@return gpulua.Build[]
-function Station:builds_of(entry)
+function Evaluator:builds_of(entry)
   if entry.keys and not entry.builds then
     local again = entry.keys == self.strict.keys and self.strict or self:build({ entry.variant })[1]
     entry.builds = again.keys == entry.keys and again.builds or nil
@@ -170,4 +170,4 @@ function Station:builds_of(entry)
   return entry.builds
 end
 
-return Station
+return Evaluator
