@@ -71,7 +71,7 @@ function arguments.every(type, range)
   errors.check_type(range.finite, "finite", "boolean", "nil")
   local first, last = 0, (1 << ordinal.widths[type]) - 1
   if range.finite or range.from ~= nil or range.to ~= nil then
-    local infinity = gpu.array(type, { math.huge }):bits(1)
+    local infinity = gpu.array(type, 1):fill(math.huge):bits(1)
     local edge = gpu.from_bits(type, { range.finite and infinity - 1 or infinity })[1]
     first = ordinal.of(type, math.max(check_bound(range.from or -edge, "from"), -edge))
     last = ordinal.of(type, math.min(check_bound(range.to or edge, "to"), edge))

@@ -35,7 +35,7 @@ sweep.fields = {
 ---@param type gpulua.ScalarType of a float
 ---@return string
 local function infinity_bits(type)
-  local bits = gpu.array(type, { math.huge }):bits(1)
+  local bits = gpu.array(type, 1):fill(math.huge):bits(1)
   return bits >> 32 == 0 and ("0x%Xu"):format(bits) or ("((WIDE)0x%X << 52)"):format(bits >> 52)
 end
 
