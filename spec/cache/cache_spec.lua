@@ -89,6 +89,20 @@ describe("the cache #rtc", function()
     assert.are.same({ 2, 2 }, { cache:json("verify").entries, cache:json("stats").hits })
   end)
 
+  it("hits and stores in the child of a process that has only read it #slow", function()
+    local cache = caches.new { LUA_CPATH_5_4 = support.build_dir .. "/fixtures/?.so" }
+    cache:run("show(1001) show(1002)")
+    local output = cache:run([[
+      local process = require "fork"
+      show(1001)
+      local child = process.fork()
+      if child == 0 then show(1002) show(1003) os.exit(0) end
+      assert(process.wait(child) == 0)
+      show(1003)
+    ]])
+    assert.are.equal("disk 1001\ndisk 1002\nmiss 1003\ndisk 1003", output)
+  end)
+
   it("stores nothing for a build that fails", function()
     local cache = caches.new()
     assert.are.equal("compile", cache:run([[print(select(2, pcall(show, "1 +")).kind)]]))

@@ -80,3 +80,23 @@ describe("a cache that processes share #rtc", function()
     assert.matches("1 compile\n25 kills.*\n30 damaged caches", result.stdout)
   end)
 end)
+
+describe("caches within one program", function()
+  local function run(cache, action)
+    local result = support.execute({ support.build_dir .. "/fixture-shared-cache", action }, cache)
+    assert.are.equal(0, result.status, result.stderr)
+    return result.stdout
+  end
+
+  it("share a directory from their own threads, and compile each request once", function()
+    local cache = caches.new()
+    assert.are.equal("12 compiles, 0 wrong\n", run(cache, "threads"))
+    assert.are.same({ entries = 12, damaged = false, mended = false }, (cache:json("verify")))
+  end)
+
+  it("leave no claim of a dead parent with the child of a fork", function()
+    assert.matches("^warning: [^\n]*a fork[^\n]*\nfree\n$", run(caches.new(), "after-fork"))
+    assert.are.equal("free\n", run(caches.new(), "disown"))
+    assert.are.equal("held\n", run(caches.new(), "nothing"))
+  end)
+end)

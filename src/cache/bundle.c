@@ -42,8 +42,6 @@ static bool decode_index(Bundle *bundle, Reader bytes, uint64_t index_offset) {
     item->offset = offset;
     offset += item->size;
   }
-  if (bundle->items.count > 1)
-    qsort(bundle->items.items, bundle->items.count, sizeof(BundleItem), compare_items);
   return wire_finished(&in) && offset == index_offset;
 }
 
@@ -125,7 +123,7 @@ static void find_in(Cache *cache, const Bundle *bundle, Lookup *lookup) {
   text_free(&bytes);
 }
 
-// One that cannot be used is left empty.
+// Sorts its items by request. One that cannot be used is left empty.
 static void open_in_place(Cache *cache, Bundle *bundle, const char *path) {
   Error error = {0};
   struct stat status;
@@ -134,41 +132,30 @@ static void open_in_place(Cache *cache, Bundle *bundle, const char *path) {
     refuse(bundle, "anybody can write to it, and its entries are code", &error);
     bundle_close(bundle);
   }
+  if (bundle->items.count > 1)
+    qsort(bundle->items.items, bundle->items.count, sizeof(BundleItem), compare_items);
   if (error.kind != ERROR_NONE)
     warn_once(cache->warnings, "%s", error.message);
   error_free(&error);
 }
 
-// Each of GPULUA_BUNDLES is opened when a lookup first gets to it.
-struct Bundles {
-  size_t opened;
-  Bundle items[];
-};
-
 static void find(Cache *cache, Lookup *lookups, size_t count) {
   const Strings *paths = &cache->settings.bundles;
-  struct Bundles *bundles = cache->bundles;
   for (Lookup *lookup = lookups; lookup < lookups + count; lookup++)
     for (size_t i = 0; i < paths->count && !lookup->entry.artifact; i++) {
-      if (i == bundles->opened)
-        open_in_place(cache, &bundles->items[bundles->opened++], paths->items[i]);
-      find_in(cache, &bundles->items[i], lookup);
+      if (i == cache->bundles.count)
+        open_in_place(cache, LIST_ADD(&cache->bundles), paths->items[i]);
+      find_in(cache, &cache->bundles.items[i], lookup);
     }
 }
 
-static void open_bundles(Cache *cache) {
-  size_t count = cache->settings.bundles.count;
-  cache->bundles = mem_zeroed(sizeof(struct Bundles) + count * sizeof(Bundle));
-}
-
 static void close_bundles(Cache *cache) {
-  for (size_t i = 0; i < cache->bundles->opened; i++)
-    bundle_close(&cache->bundles->items[i]);
-  free(cache->bundles);
+  for (size_t i = 0; i < cache->bundles.count; i++)
+    bundle_close(&cache->bundles.items[i]);
+  free(cache->bundles.items);
 }
 
-const Level bundle_level = {
-    .found = FOUND_ON_DISK, .open = open_bundles, .close = close_bundles, .find = find};
+const Level bundle_level = {.found = FOUND_ON_DISK, .close = close_bundles, .find = find};
 
 // The header is filled in at the end, which a pipe or a device does not allow.
 void bundle_begin(BundleWriter *writer, const char *path) {
@@ -181,12 +168,12 @@ void bundle_begin(BundleWriter *writer, const char *path) {
   save_write(&writer->save, (char[BUNDLE_HEADER_BYTES]){0}, BUNDLE_HEADER_BYTES);
 }
 
-void bundle_add(BundleWriter *writer, const Digest *request, const Text *entry) {
+void bundle_add(BundleWriter *writer, const Digest *request, Reader entry) {
   put_digest(&writer->items, request);
-  wire_put_u32(&writer->items, (uint32_t)entry->size);
+  wire_put_u32(&writer->items, (uint32_t)entry.left);
   writer->count++;
-  save_write(&writer->save, entry->data, entry->size);
-  writer->size += entry->size;
+  save_write(&writer->save, entry.next, entry.left);
+  writer->size += entry.left;
 }
 
 bool bundle_finish(BundleWriter *writer, Error *error) {

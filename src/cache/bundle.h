@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
   char *path;
   int descriptor;
-  LIST(BundleItem) items; // Sorted by request, once read.
+  LIST(BundleItem) items; // In the order of the file.
 } Bundle;
 
 // Checks all but the entries themselves. After a failure there is nothing to close.
@@ -38,9 +38,9 @@ typedef struct {
 } BundleWriter;
 
 void bundle_begin(BundleWriter *writer, const char *path);
-void bundle_add(BundleWriter *writer, const Digest *request, const Text *entry);
+void bundle_add(BundleWriter *writer, const Digest *request, Reader entry);
 bool bundle_finish(BundleWriter *writer, Error *error);
-// Abandons a bundle that was not finished.
+// Abandons a bundle that was not finished. Accepts all zeroes.
 void bundle_writer_free(BundleWriter *writer);
 
 #endif

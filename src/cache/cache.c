@@ -1,8 +1,7 @@
 #include "cache/cache.h"
 
 #include "base/clock.h"
-#include "cache/local/saved_hashes.h"
-#include "cache/local/usage.h"
+#include "cache/level.h"
 
 #include <unistd.h>
 
@@ -23,14 +22,10 @@ Cache *cache_open(Hashes *hashes, Warnings *warnings) {
   cache->warnings = warnings;
   cache->write_lock = cache->claims_lock = cache->usage_lock = -1;
   settings_read(&cache->settings);
-  cache->usage = usage_new();
   for (size_t i = 0; i < LEVEL_COUNT; i++)
-    levels[i]->open(cache);
+    if (levels[i]->open)
+      levels[i]->open(cache);
   return cache;
-}
-
-void cache_flush(Cache *cache) {
-  usage_save(cache);
 }
 
 void cache_close(Cache *cache) {
@@ -40,7 +35,6 @@ void cache_close(Cache *cache) {
   for (size_t i = 0; i < LEVEL_COUNT; i++)
     levels[i]->close(cache);
   free(cache->claims.items);
-  free(cache->usage);
   settings_free(&cache->settings);
   free(cache);
 }
@@ -76,11 +70,6 @@ bool cache_mode(Cache *cache, CacheMode *mode, Error *error) {
   else if (settings->server.address && !settings->remote_secret)
     warn_once(cache->warnings, "the remote cache is not used, since GPULUA_REMOTE_KEY is not set");
   return settings->malformed.kind == ERROR_NONE;
-}
-
-void cache_recall_hashes(Cache *cache) {
-  if (cache->settings.mode != CACHE_OFF)
-    saved_hashes_load(cache);
 }
 
 // Stores entries in every level that is quicker than where they came from; FOUND_NOWHERE is a

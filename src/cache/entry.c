@@ -1,6 +1,6 @@
 #include "cache/entry.h"
 
-#include "cache/local/saved_hashes.h"
+#include "cache/level.h"
 
 #include <string.h>
 
@@ -80,7 +80,7 @@ bool entry_decode(Reader bytes, Entry *entry) {
 
 bool entry_matches_disk(Cache *cache, const Entry *entry, const Unit *unit) {
   if (entry->manifest.paths.count >= SAVED_HASHES_WORTHWHILE)
-    saved_hashes_load(cache);
+    cache_recall_hashes(cache);
   return manifest_matches(&entry->manifest, unit, cache->hashes, NULL);
 }
 

@@ -2,7 +2,8 @@
 #ifndef GPULUA_CACHE_LEVEL_H
 #define GPULUA_CACHE_LEVEL_H
 
-#include "cache/entry.h"
+#include "cache/bundle.h"
+#include "cache/local/usage.h"
 #include "cache/settings.h"
 
 struct Cache {
@@ -14,9 +15,10 @@ struct Cache {
 
   // Each belongs to the file of its name.
   struct Memory *memory;
+  struct Store *store;
   struct Database *database;
-  struct Usage *usage;
-  struct Bundles *bundles;
+  Usage usage;
+  LIST(Bundle) bundles; // Those of the settings that a lookup has got to.
   struct Remote *remote;
 
   // The directory's lock files, or -1. They are open only while in use, since it may be removed.
@@ -32,7 +34,7 @@ typedef struct {
   Entry entry;
 } Lookup;
 
-// No operation fails: a fault costs a warning. All but `open`, `close` and `find` may be NULL.
+// No operation fails: a fault costs a warning. All but `close` and `find` may be NULL.
 typedef struct {
   CacheLevel found; // What its hits count as.
   void (*open)(Cache *cache);
@@ -55,5 +57,10 @@ extern const Level memory_level, local_level, bundle_level, remote_level;
 // The entry of that name that was used last, or NULL. It is borrowed until the level next changes.
 const Entry *memory_find_last(Cache *cache, const char *name);
 void memory_clear(Cache *cache);
+
+// With fewer files than this, hashing them is as quick as cache_recall_hashes.
+#define SAVED_HASHES_WORTHWHILE 64
+// Saves digests for later processes, if enough have been learned since it last did.
+void saved_hashes_update(Cache *cache);
 
 #endif

@@ -1,7 +1,6 @@
 #include "cache/local/catalog.h"
 
 #include "base/clock.h"
-#include "cache/local/usage.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,86 +16,65 @@
 #define SINK_BYTES ((uint64_t)1 << 20)
 #define SINK_MAX_ENTRIES 50000
 
-struct Writer {
-  Cache *cache;
-  void (*change)(Writer *writer, void *context);
-  void *context;
-  Totals totals;
-  bool rebuilding; // The totals stay absent meanwhile, so that a killed rebuild starts again.
-  LIST(uint64_t) removed;
-};
+static const char index_kinds[] = {KIND_TOTALS, KIND_NAME, KIND_VARIANTS, KIND_SUMMARY};
 
-bool catalog_read(Cache *cache, uint64_t number, Text *bytes, Entry *entry) {
+bool catalog_read(Cache *cache, uint64_t number, Reader *bytes, Entry *entry) {
   Key key = key_of_entry(number);
-  if (!database_get(cache, &key, true, bytes) ||
-      !database_expect(cache, entry_decode(text_reader(bytes), entry)))
+  if (!database_read(cache, READ_ONCE, &key, bytes) ||
+      !database_expect(cache, entry_decode(*bytes, entry)))
     return false;
   entry->number = number;
   return true;
 }
 
 void catalog_find(Cache *cache, const CacheRequest *request, Entry *entry) {
-  Variants variants;
-  index_get_variants(cache, &request->digest, &variants);
-  Text bytes = {0};
+  Variants variants = index_get_variants(cache, &request->digest);
   for (size_t i = 0; i < variants.count && !entry->artifact; i++)
-    if (catalog_read(cache, variants.items[i].number, &bytes, entry) &&
+    if (catalog_read(cache, variants.items[i].number, &(Reader){0}, entry) &&
         !(database_expect(cache, digest_equal(&entry->request, &request->digest)) &&
           entry_matches_disk(cache, entry, request->unit)))
       entry_free(entry);
-  text_free(&bytes);
 }
 
 bool catalog_find_last(Cache *cache, const char *name, const char *device, Entry *entry) {
-  Key key = key_of_name(name, device);
-  uint64_t number = index_get_name(cache, &key);
+  uint64_t number = index_get_name(cache, key_of_name(name, device));
   if (!number)
-    return device && catalog_find_last(cache, name, NULL, entry);
-  Text bytes = {0};
-  bool found = catalog_read(cache, number, &bytes, entry);
-  text_free(&bytes);
-  return found;
+    number = index_get_name(cache, key_of_name(name, NULL));
+  return number && catalog_read(cache, number, &(Reader){0}, entry);
 }
 
-typedef struct {
-  void (*visit)(const Summary *summary, void *context);
-  void *context;
-  int usage;
-} Each;
+static int compare_use(const void *a, const void *b) {
+  double first = ((const LastUse *)a)->at, second = ((const LastUse *)b)->at;
+  return (first > second) - (first < second);
+}
 
-static bool visit_summary(Cache *cache, const Key *key, Reader value, void *context) {
-  const Each *each = context;
+LastUses catalog_by_use(Cache *cache) {
+  LastUses uses = {0};
+  int usage = usage_open(cache);
   Summary summary;
-  if (!index_decode_summary(cache, key, value, &summary))
-    return false;
-  summary.used_at = fmax(summary.stored_at, usage_last_hit(each->usage, summary.number));
-  each->visit(&summary, each->context);
-  summary_free(&summary);
-  return true;
-}
-
-void catalog_each(Cache *cache, void (*visit)(const Summary *summary, void *context),
-                  void *context) {
-  Each each = {visit, context, usage_open(cache)};
-  database_scan(cache, KIND_SUMMARY, visit_summary, &each);
-  close(each.usage);
+  for (Key key = {{KIND_SUMMARY}, 0}; index_read_summary(cache, READ_NEXT, &key, &summary);) {
+    *LIST_ADD(&uses) =
+        (LastUse){summary.key, fmax(summary.stored_at, usage_last_hit(usage, summary.number))};
+    summary_free(&summary);
+  }
+  close(usage);
+  if (uses.count > 1)
+    qsort(uses.items, uses.count, sizeof(LastUse), compare_use);
+  return uses;
 }
 
 static void apply(Writer *writer) {
-  if (!writer->rebuilding)
-    index_put_totals(writer->cache, &writer->totals);
+  index_put_totals(writer->cache, &writer->totals);
   database_apply(writer->cache);
 }
 
-static void forget_name(Cache *cache, const char *name, const char *device, uint64_t number) {
-  Key key = key_of_name(name, device);
-  if (index_get_name(cache, &key) == number)
-    database_delete(cache, &key);
+static void forget_name(Cache *cache, Key key, uint64_t number) {
+  if (index_get_name(cache, key) == number)
+    store_delete(cache->store, key);
 }
 
 static void delete_entry(Writer *writer, uint64_t number) {
-  Key key = key_of_entry(number);
-  database_delete(writer->cache, &key);
+  store_delete(writer->cache->store, key_of_entry(number));
   *LIST_ADD(&writer->removed) = number;
 }
 
@@ -112,11 +90,10 @@ static void unlist(Writer *writer, Digest key, Variants *variants) {
   Summary summary;
   if (!index_get_summary(writer->cache, &key, &summary))
     return;
-  Key summary_key = key_of_digest(KIND_SUMMARY, &key);
-  database_delete(writer->cache, &summary_key);
+  store_delete(writer->cache->store, key_of_digest(KIND_SUMMARY, &key));
   delete_entry(writer, summary.number);
-  forget_name(writer->cache, summary.name, summary.device, summary.number);
-  forget_name(writer->cache, summary.name, NULL, summary.number);
+  forget_name(writer->cache, key_of_name(summary.name, summary.device), summary.number);
+  forget_name(writer->cache, key_of_name(summary.name, NULL), summary.number);
   writer->totals.entries--;
   writer->totals.bytes -= summary.bytes;
   summary_free(&summary);
@@ -124,8 +101,7 @@ static void unlist(Writer *writer, Digest key, Variants *variants) {
 
 // Writes the index records of an entry, in place of one with its key or of the oldest variant.
 static void list(Writer *writer, const Entry *entry, size_t size) {
-  Variants variants;
-  index_get_variants(writer->cache, &entry->request, &variants);
+  Variants variants = index_get_variants(writer->cache, &entry->request);
   unlist(writer, entry->key, &variants);
   if (variants.count == MAX_VARIANTS)
     unlist(writer, variants.items[MAX_VARIANTS - 1].key, &variants);
@@ -141,9 +117,8 @@ static void list(Writer *writer, const Entry *entry, size_t size) {
                                               .compile_seconds = entry->artifact->compile_seconds,
                                               .name = entry->name,
                                               .device = entry->device});
-  const Key names[] = {key_of_name(entry->name, entry->device), key_of_name(entry->name, NULL)};
-  for (size_t i = 0; i < COUNT_OF(names); i++)
-    index_put_name(writer->cache, &names[i], entry->number);
+  index_put_name(writer->cache, key_of_name(entry->name, entry->device), entry->number);
+  index_put_name(writer->cache, key_of_name(entry->name, NULL), entry->number);
   writer->totals.last_number = entry->number;
   writer->totals.entries++;
   writer->totals.bytes += size + CATALOG_INDEX_BYTES;
@@ -157,35 +132,16 @@ void catalog_add(Writer *writer, Entry *entry, Reader bytes) {
     return;
   }
   entry->number = writer->totals.last_number + 1;
-  Key key = key_of_entry(entry->number);
-  database_put(writer->cache, &key, bytes);
+  store_put(writer->cache->store, key_of_entry(entry->number), bytes);
   list(writer, entry, bytes.left);
   apply(writer);
-}
-
-typedef struct {
-  Digest key;
-  double used_at;
-} Candidate;
-
-typedef LIST(Candidate) Candidates;
-
-static void add_candidate(const Summary *summary, void *context) {
-  Candidates *candidates = context;
-  *LIST_ADD(candidates) = (Candidate){summary->key, summary->used_at};
-}
-
-static int compare_use(const void *a, const void *b) {
-  double first = ((const Candidate *)a)->used_at, second = ((const Candidate *)b)->used_at;
-  return (first > second) - (first < second);
 }
 
 static void evict(Writer *writer, const Digest *key) {
   Summary summary;
   if (!index_get_summary(writer->cache, key, &summary))
     return;
-  Variants variants;
-  index_get_variants(writer->cache, &summary.request, &variants);
+  Variants variants = index_get_variants(writer->cache, &summary.request);
   unlist(writer, *key, &variants);
   index_put_variants(writer->cache, &summary.request, &variants);
   apply(writer);
@@ -193,17 +149,14 @@ static void evict(Writer *writer, const Digest *key) {
 }
 
 static void shrink(Writer *writer, uint64_t bytes, size_t spared) {
-  Candidates candidates = {0};
-  catalog_each(writer->cache, add_candidate, &candidates);
-  if (candidates.count > 1)
-    qsort(candidates.items, candidates.count, sizeof(Candidate), compare_use);
-  for (size_t i = 0; i + spared < candidates.count && writer->totals.bytes > bytes; i++)
-    evict(writer, &candidates.items[i].key);
-  free(candidates.items);
+  LastUses uses = catalog_by_use(writer->cache);
+  for (size_t i = 0; i + spared < uses.count && writer->totals.bytes > bytes; i++)
+    evict(writer, &uses.items[i].key);
+  free(uses.items);
 }
 
 static void compact_indexes(Cache *cache) {
-  database_reclaim(cache, &(Key){{KIND_NAME}, 1}, &(Key){{KIND_TOTALS}, 1});
+  database_reclaim(cache, (Key){{KIND_NAME}, 1}, (Key){{KIND_TOTALS}, 1});
 }
 
 Amount catalog_shrink(Writer *writer, uint64_t bytes) {
@@ -228,83 +181,70 @@ static void reclaim_removed(Writer *writer) {
   for (size_t start = 0, end = 1; end <= count; end++) {
     if (end < count && numbers[end] - numbers[end - 1] <= RECLAIM_GAP)
       continue;
-    Key first = key_of_entry(numbers[start]), last = key_of_entry(numbers[end - 1]);
-    database_reclaim(writer->cache, &first, &last);
+    database_reclaim(writer->cache, key_of_entry(numbers[start]), key_of_entry(numbers[end - 1]));
     start = end;
   }
   free(numbers);
   memset(&writer->removed, 0, sizeof writer->removed);
 }
 
-static bool delete_record(Cache *cache, const Key *key, Reader value, void *context) {
-  (void)value, (void)context;
-  database_delete(cache, key);
-  database_apply(cache);
-  return true;
-}
-
-static bool relist_entry(Cache *cache, const Key *key, Reader value, void *context) {
-  Writer *writer = context;
-  (void)cache;
-  Entry entry = {0};
-  if (entry_decode(value, &entry)) {
-    entry.number = number_in_key(key);
-    list(writer, &entry, value.left);
-  } else {
-    delete_entry(writer, number_in_key(key));
+// Entries hold all that the indexes do, so after damage the indexes are made again from them. The
+// totals stay absent meanwhile, so that a killed rebuild starts again.
+static void rebuild(Writer *writer) {
+  Cache *cache = writer->cache;
+  Reader value;
+  for (size_t i = 0; i < COUNT_OF(index_kinds); i++)
+    for (Key key = {{index_kinds[i]}, 0}; database_read(cache, READ_NEXT, &key, &value);) {
+      store_delete(cache->store, key);
+      database_apply(cache);
+    }
+  writer->totals = (Totals){0};
+  for (Key key = {{KIND_ENTRY}, 0}; database_read(cache, READ_NEXT, &key, &value);) {
+    Entry entry = {.number = number_in_key(&key)};
+    if (entry_decode(value, &entry))
+      list(writer, &entry, value.left);
+    else
+      delete_entry(writer, number_in_key(&key));
+    database_apply(cache);
+    entry_free(&entry);
   }
   apply(writer);
-  entry_free(&entry);
-  return true;
-}
-
-static const char index_kinds[] = {KIND_TOTALS, KIND_NAME, KIND_VARIANTS, KIND_SUMMARY};
-
-// Entries hold all that the indexes do, so after damage the indexes are made again from them.
-static void rebuild(Writer *writer) {
-  writer->totals = (Totals){0};
-  writer->rebuilding = true;
-  for (size_t i = 0; i < COUNT_OF(index_kinds); i++)
-    database_scan(writer->cache, index_kinds[i], delete_record, NULL);
-  database_scan(writer->cache, KIND_ENTRY, relist_entry, writer);
-  writer->rebuilding = false;
-  apply(writer);
-}
-
-static bool check_entry(Cache *cache, const Key *key, Reader value, void *context) {
-  Entry entry = {0};
-  Summary summary = {0};
-  bool sound = entry_decode(value, &entry) && index_get_summary(cache, &entry.key, &summary) &&
-               summary.number == number_in_key(key);
-  *(uint64_t *)context += sound;
-  summary_free(&summary);
-  entry_free(&entry);
-  return database_expect(cache, sound);
 }
 
 uint64_t catalog_check(Cache *cache) {
-  uint64_t sound = 0;
   for (size_t i = 0; i < COUNT_OF(index_kinds); i++)
-    database_scan(cache, index_kinds[i], index_check, NULL);
-  database_scan(cache, KIND_ENTRY, check_entry, &sound);
+    index_check(cache, index_kinds[i]);
+  uint64_t sound = 0;
+  Reader value;
+  for (Key key = {{KIND_ENTRY}, 0}; database_read(cache, READ_NEXT, &key, &value);) {
+    Entry entry = {0};
+    Summary summary = {0};
+    sound += database_expect(cache, entry_decode(value, &entry) &&
+                                        index_get_summary(cache, &entry.key, &summary) &&
+                                        summary.number == number_in_key(&key));
+    summary_free(&summary);
+    entry_free(&entry);
+  }
   return sound;
 }
 
-static void run_change(bool mended, void *context) {
-  Writer *writer = context;
-  if (mended || !index_get_totals(writer->cache, &writer->totals))
-    rebuild(writer);
-  uint64_t steps = writer->totals.bytes / SINK_BYTES;
-  writer->change(writer, writer->context);
-  if (writer->totals.bytes / SINK_BYTES > steps && writer->totals.entries <= SINK_MAX_ENTRIES)
+static void tidy(Writer *writer) {
+  uint64_t bytes = writer->totals.bytes, limit = writer->cache->settings.size_limit;
+  if (bytes / SINK_BYTES > writer->bytes_before / SINK_BYTES &&
+      writer->totals.entries <= SINK_MAX_ENTRIES)
     compact_indexes(writer->cache);
-  uint64_t limit = writer->cache->settings.size_limit;
-  if (writer->totals.bytes > limit)
+  if (bytes > limit)
     shrink(writer, (uint64_t)(EVICT_TO * (double)limit), 1);
   reclaim_removed(writer);
 }
 
-bool catalog_write(Cache *cache, void (*change)(Writer *writer, void *context), void *context) {
-  return database_write(cache, run_change,
-                        &(Writer){.cache = cache, .change = change, .context = context});
+bool catalog_attempt(Writer *writer) {
+  if (writer->attempt != ATTEMPT_NONE)
+    tidy(writer);
+  if (!database_attempt(writer->cache, &writer->attempt))
+    return false;
+  if (writer->attempt != ATTEMPT_FIRST || !index_get_totals(writer->cache, &writer->totals))
+    rebuild(writer);
+  writer->bytes_before = writer->totals.bytes;
+  return true;
 }

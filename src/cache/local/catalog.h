@@ -15,21 +15,33 @@ typedef struct {
 void catalog_find(Cache *cache, const CacheRequest *request, Entry *entry);
 // The entry that was last stored under this name: for this device if there is one, else for any.
 bool catalog_find_last(Cache *cache, const char *name, const char *device, Entry *entry);
-// The same by number. It also replaces `bytes` with the encoding.
-bool catalog_read(Cache *cache, uint64_t number, Text *bytes, Entry *entry);
+// The same by number. `bytes` is its encoding, borrowed until the next read.
+bool catalog_read(Cache *cache, uint64_t number, Reader *bytes, Entry *entry);
 
 // Reads every record, and returns how many entries are sound.
 uint64_t catalog_check(Cache *cache);
-// The summary is borrowed.
-void catalog_each(Cache *cache, void (*visit)(const Summary *summary, void *context),
-                  void *context);
 
-typedef struct Writer Writer;
+typedef struct {
+  Digest key;
+  double at; // When it was last stored or hit.
+} LastUse;
 
-// Runs `change` under the write lock, and then keeps the size limit. After damage, `change` runs
-// again, and this returns true.
-bool catalog_write(Cache *cache, void (*change)(Writer *writer, void *context), void *context);
+typedef LIST(LastUse) LastUses;
 
+// Every entry, with the least recently used first. The caller frees `items`.
+LastUses catalog_by_use(Cache *cache);
+
+// Set `cache` and zero the rest.
+typedef struct {
+  Cache *cache;
+  Attempt attempt;
+  Totals totals;
+  uint64_t bytes_before;
+  LIST(uint64_t) removed;
+} Writer;
+
+// As database_attempt, for the calls below. It keeps the size limit.
+bool catalog_attempt(Writer *writer);
 // Takes the entry with its encoding, and sets its number.
 void catalog_add(Writer *writer, Entry *entry, Reader bytes);
 // Removes the least recently used entries until at most `bytes` are left, and says what went.

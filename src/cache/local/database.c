@@ -18,10 +18,9 @@
 #define MAX_CURRENT_BYTES 4096
 
 typedef struct Database {
-  Store *store;
   char *path;
   uint64_t stamp; // As it was before a reader opened the store.
-  bool is_writer, is_scanning, is_forked;
+  bool is_writer, is_forked;
   bool has_stalled; // The last wait for the write lock ran out, at this stamp.
   uint64_t stalled_at;
 
@@ -34,11 +33,11 @@ typedef struct Database {
 void database_open(Cache *cache) {
   Database *db = cache->database = mem_zeroed(sizeof *db);
   db->path = directory_path(cache, "db");
-  db->store = store_new(db->path);
+  cache->store = store_new(db->path);
 }
 
 void database_close(Cache *cache) {
-  store_free(cache->database->store);
+  store_free(cache->store);
   error_free(&cache->database->fault);
   free(cache->database->path);
   free(cache->database);
@@ -46,7 +45,7 @@ void database_close(Cache *cache) {
 
 // The child of a process with threads may not safely start one, so it goes on as a reader.
 void database_after_fork(Cache *cache) {
-  cache->database->is_forked |= store_after_fork(cache->database->store);
+  cache->database->is_forked |= store_after_fork(cache->store);
 }
 
 // A number that changes whenever the set of tables does, or 0 if there is no database. Every change
@@ -86,6 +85,13 @@ bool database_take_fault(Cache *cache, Error *error) {
   return had;
 }
 
+void database_warn_of_fault(Cache *cache) {
+  Error fault = {0};
+  if (database_take_fault(cache, &fault))
+    warn_once(cache->warnings, "%s", fault.message);
+  error_free(&fault);
+}
+
 bool database_take_damage(Cache *cache) {
   Database *db = cache->database;
   bool was = db->fault_is_damage;
@@ -101,7 +107,7 @@ static bool succeeded(Cache *cache, StoreResult result) {
   Database *db = cache->database;
   db->damaged |= result == STORE_DAMAGED && db->is_writer;
   if (result == STORE_FAILED && !has_fault(db)) {
-    directory_fail(cache, store_cause(db->store), &db->fault);
+    directory_fail(cache, store_cause(cache->store), &db->fault);
   } else if (result == STORE_DAMAGED && !has_fault(db)) {
     db->fault_is_damage = true;
     error_format(&db->fault, ERROR_UNAVAILABLE,
@@ -118,94 +124,40 @@ bool database_expect(Cache *cache, bool is_sound) {
 
 void database_refresh(Cache *cache) {
   Database *db = cache->database;
-  if (store_is_open(db->store) && read_stamp(db) != db->stamp)
-    store_close(db->store);
+  if (store_is_open(cache->store) && read_stamp(db) != db->stamp)
+    store_close(cache->store);
 }
 
-static StoreResult open_for_reading(Cache *cache) {
-  Database *db = cache->database;
-  if (directory_check(cache, &db->fault) != DIRECTORY_TRUSTED || (db->stamp = read_stamp(db)) == 0)
-    return STORE_ABSENT;
-  return store_open(db->store, false);
-}
-
-// A read that fails is a fault only if the tables are still those that were opened. A read within
-// a scan cannot start again, since the scan needs its view.
-static bool read_steadily(Cache *cache, StoreResult (*read)(Database *db, void *context),
-                          void *context) {
+// A read that fails is a fault only if the tables are still those that were opened.
+bool database_read(Cache *cache, ReadMode mode, Key *key, Reader *value) {
   Database *db = cache->database;
   for (int reopens = 0; reopens < MAX_REOPENS && !has_fault(db); reopens++) {
-    StoreResult result = store_is_open(db->store) ? STORE_OK : open_for_reading(cache);
+    StoreResult result = STORE_OK;
+    if (!store_is_open(cache->store)) {
+      if (directory_check(cache, &db->fault) != DIRECTORY_TRUSTED || !(db->stamp = read_stamp(db)))
+        return false;
+      result = store_open(cache->store, false);
+    }
     if (result == STORE_OK)
-      result = read(db, context);
-    if (result == STORE_OK || result == STORE_ABSENT || db->is_writer || db->is_scanning ||
-        read_stamp(db) == db->stamp)
+      result = store_read(cache->store, mode, key, value);
+    if (result == STORE_OK || result == STORE_ABSENT || db->is_writer)
       return succeeded(cache, result);
-    store_close(db->store);
+    if (mode != READ_NEXT)
+      db->suspect = *key;
+    if (read_stamp(db) == db->stamp)
+      return succeeded(cache, result);
+    store_close(cache->store);
   }
   return false;
 }
 
-typedef struct {
-  const Key *key;
-  bool once;
-  Text *value;
-} Get;
-
-static StoreResult read_one(Database *db, void *context) {
-  const Get *get = context;
-  StoreResult result = store_get(db->store, get->key, get->once, get->value);
-  if (result != STORE_OK && result != STORE_ABSENT && !db->is_writer)
-    db->suspect = *get->key;
-  return result;
-}
-
-bool database_get(Cache *cache, const Key *key, bool once, Text *value) {
-  text_truncate(value, 0);
-  return read_steadily(cache, read_one, &(Get){key, once, value});
-}
-
-typedef struct {
-  Cache *cache;
-  Key next; // Where to go on if the database is opened again.
-  Visitor *visit;
-  void *context;
-} Scan;
-
-static bool scan_step(const Key *key, Reader value, void *context) {
-  Scan *scan = context;
-  scan->next = *key;
-  scan->next.bytes[scan->next.size++] = '\0';
-  return scan->visit(scan->cache, key, value, scan->context) && !has_fault(scan->cache->database);
-}
-
-static StoreResult read_many(Database *db, void *context) {
-  Scan *scan = context;
-  db->is_scanning = true;
-  StoreResult result = store_scan(db->store, scan->next, scan_step, scan);
-  db->is_scanning = false;
-  return result;
-}
-
-void database_scan(Cache *cache, char kind, Visitor *visit, void *context) {
-  read_steadily(cache, read_many, &(Scan){cache, {{kind}, 1}, visit, context});
-}
-
-void database_put(Cache *cache, const Key *key, Reader value) {
-  store_put(cache->database->store, key, value);
-}
-
-void database_delete(Cache *cache, const Key *key) {
-  store_delete(cache->database->store, key);
-}
-
 void database_apply(Cache *cache) {
-  succeeded(cache, store_end_batch(cache->database->store, !has_fault(cache->database)));
+  succeeded(cache, store_end_batch(cache->store, !has_fault(cache->database)));
 }
 
-void database_reclaim(Cache *cache, const Key *first, const Key *last) {
+void database_reclaim(Cache *cache, Key first, Key last) {
   if (!has_fault(cache->database))
-    store_compact(cache->database->store, first, last);
+    store_compact(cache->store, first, last);
 }
 
 // It vanishes at once for readers, even if this process is killed halfway.
@@ -218,32 +170,32 @@ static void remove_files(Cache *cache) {
 }
 
 static void repair_files(Cache *cache) {
-  succeeded(cache, store_repair(cache->database->store));
+  succeeded(cache, store_repair(cache->store));
   char *lost = directory_path(cache, "db/lost");
   file_remove_tree(lost);
   free(lost);
 }
 
-static void open_and_change(Cache *cache, Change *change, bool mended, void *context) {
+static bool begin_attempt(Cache *cache, Attempt attempt) {
   Database *db = cache->database;
-  if (has_fault(db) || !succeeded(cache, store_open(db->store, true)))
-    return;
-  if (mended) {
-    // A repair leaves every table in level 0, where an old record can hide a new one.
-    database_reclaim(cache, &(Key){{0}, 1}, &(Key){"\xff", 1});
-  } else if (db->suspect.size) {
-    Text unwanted = {0};
-    database_get(cache, &db->suspect, false, &unwanted);
-    text_free(&unwanted);
-  }
+  if (has_fault(db) || !succeeded(cache, store_open(cache->store, true)))
+    return false;
+  // A repair leaves every table in level 0, where an old record can hide a new one.
+  if (attempt != ATTEMPT_FIRST)
+    database_reclaim(cache, (Key){0}, (Key){"\xff", 1});
+  else if (db->suspect.size)
+    database_read(cache, READ_ONCE, &db->suspect, &(Reader){0});
   db->suspect.size = 0;
-  change(mended, context);
+  return true;
+}
+
+// Readers see only tables. And closing abandons a compaction, so without the wait, a database that
+// is written by short-lived processes would never get one finished.
+static void end_attempt(Cache *cache) {
   database_apply(cache);
-  // Readers see only tables. And closing abandons a compaction, so without the wait, a database
-  // that is written by short-lived processes would never get one finished.
-  if (!has_fault(db))
-    succeeded(cache, store_settle(db->store));
-  store_close(db->store);
+  if (!has_fault(cache->database))
+    succeeded(cache, store_settle(cache->store));
+  store_close(cache->store);
 }
 
 // Waits while other writers get on with their work, but only briefly for one that has stopped.
@@ -273,7 +225,7 @@ static bool begin_writing(Cache *cache) {
     lock_file_close(&cache->write_lock);
     return false;
   }
-  store_close(db->store);
+  store_close(cache->store);
   db->is_writer = true;
   return true;
 }
@@ -283,33 +235,34 @@ static void end_writing(Cache *cache) {
   lock_file_close(&cache->write_lock);
 }
 
-bool database_write(Cache *cache, Change *change, void *context) {
-  static void (*const remedies[])(Cache *) = {repair_files, remove_files};
+bool database_attempt(Cache *cache, Attempt *attempt) {
   Database *db = cache->database;
-  if (!begin_writing(cache))
-    return false;
-  if (!db->damaged)
-    open_and_change(cache, change, false, context);
-  bool mends = db->damaged;
-  for (size_t i = 0; i < COUNT_OF(remedies) && db->damaged; i++) {
-    if (has_fault(db))
-      warn_once(cache->warnings, "%s", db->fault.message);
-    error_free(&db->fault);
-    db->damaged = db->fault_is_damage = false;
-    remedies[i](cache);
-    open_and_change(cache, change, true, context);
+  if (*attempt == ATTEMPT_NONE) {
+    if (!begin_writing(cache))
+      return false;
+    *attempt = ATTEMPT_FIRST;
+    if (!db->damaged && begin_attempt(cache, *attempt))
+      return true;
+  } else {
+    end_attempt(cache);
+  }
+  while (db->damaged && *attempt != ATTEMPT_EMPTIED) {
+    database_warn_of_fault(cache);
+    db->damaged = false;
+    if (++*attempt == ATTEMPT_REPAIRED)
+      repair_files(cache);
+    else
+      remove_files(cache);
+    if (begin_attempt(cache, *attempt))
+      return true;
   }
   end_writing(cache);
-  return mends;
+  return false;
 }
 
 void database_erase(Cache *cache) {
-  if (!begin_writing(cache))
-    return;
-  remove_files(cache);
-  end_writing(cache);
-}
-
-uint64_t database_disk_bytes(Cache *cache) {
-  return store_disk_bytes(cache->database->store);
+  if (begin_writing(cache)) {
+    remove_files(cache);
+    end_writing(cache);
+  }
 }

@@ -14,34 +14,34 @@ void database_after_fork(Cache *cache);
 // The first thing that went wrong since the last call, if anything did. After a fault, reads find
 // nothing and writes do nothing until this is called.
 bool database_take_fault(Cache *cache, Error *error);
-// The same for a fault that is damage, which it forgets. Any other fault stays.
+// Takes it, and makes it a warning.
+void database_warn_of_fault(Cache *cache);
+// Takes a fault that is damage, which it forgets. Any other fault stays.
 bool database_take_damage(Cache *cache);
 // Returns `is_sound`. If it is false, records a fault, and has the next write mend the database.
 bool database_expect(Cache *cache, bool is_sound);
 
 // Call before a series of reads, to see what others have written.
 void database_refresh(Cache *cache);
-// Replaces `value`, and returns whether the key is there. See store_get for `once`.
-bool database_get(Cache *cache, const Key *key, bool once, Text *value);
-// Visits the records of one kind in order, until `visit` returns false. `value` is borrowed.
-typedef bool Visitor(Cache *cache, const Key *key, Reader value, void *context);
-void database_scan(Cache *cache, char kind, Visitor *visit, void *context);
+// store_read on the newest tables that can be had. Returns whether there is such a record.
+bool database_read(Cache *cache, ReadMode mode, Key *key, Reader *value);
 
-// Runs `change` under the write lock. If the database proves damaged, it is mended and `change`
-// runs again with `mended` set: some records may then be lost, or stale. Returns whether it was.
-typedef void Change(bool mended, void *context);
-bool database_write(Cache *cache, Change *change, void *context);
+typedef enum {
+  ATTEMPT_NONE,
+  ATTEMPT_FIRST,
+  ATTEMPT_REPAIRED, // Some records may be lost, or stale.
+  ATTEMPT_EMPTIED,
+} Attempt;
 
-// These are for a Change. Puts and deletes take effect together, at database_apply.
-void database_put(Cache *cache, const Key *key, Reader value);
-void database_delete(Cache *cache, const Key *key);
+// The condition of a loop whose body changes the database, from ATTEMPT_NONE until it gives false.
+// The body runs under the write lock, and runs again if the database proves damaged and is mended.
+bool database_attempt(Cache *cache, Attempt *attempt);
+// These are for that body. The first applies the store's puts and deletes together.
 void database_apply(Cache *cache);
 // Gives back the disk space of what has been deleted between two keys.
-void database_reclaim(Cache *cache, const Key *first, const Key *last);
+void database_reclaim(Cache *cache, Key first, Key last);
 
 // Removes every record.
 void database_erase(Cache *cache);
-// The size of its files.
-uint64_t database_disk_bytes(Cache *cache);
 
 #endif

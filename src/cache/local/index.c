@@ -6,8 +6,6 @@
 
 #define INDEX_MAGIC "GLci"
 
-static const Key totals_key = {{KIND_TOTALS}, 1};
-
 static Key make_key(char kind, const void *bytes, size_t size) {
   Key key = {{kind}, 1 + size};
   memcpy(key.bytes + 1, bytes, size);
@@ -38,26 +36,16 @@ Key key_of_name(const char *name, const char *device) {
   return key_of_digest(KIND_NAME, &digest);
 }
 
-static uint64_t binding(const Key *key) {
-  return XXH3_64bits(key->bytes, key->size);
+static uint64_t binding(Key key) {
+  return XXH3_64bits(key.bytes, key.size);
 }
 
-static Reader open_value(const Key *key, Reader value) {
-  return record_open(value, INDEX_MAGIC, binding(key));
-}
-
-// `in` borrows from `value`, which the caller passes to finish_record if this returns true.
-static bool get_record(Cache *cache, const Key *key, Text *value, Reader *in) {
-  bool found = database_get(cache, key, false, value);
-  *in = open_value(key, text_reader(value));
-  if (!found)
-    text_free(value);
+// Sets `in` to the payload. The caller checks at its end that nothing failed.
+static bool read_record(Cache *cache, ReadMode mode, Key *key, Reader *in) {
+  bool found = database_read(cache, mode, key, in);
+  if (found)
+    *in = record_open(*in, INDEX_MAGIC, binding(*key));
   return found;
-}
-
-static bool finish_record(Cache *cache, Text *value, const Reader *in) {
-  text_free(value);
-  return database_expect(cache, wire_finished(in));
 }
 
 static Text begin_record(void) {
@@ -66,51 +54,51 @@ static Text begin_record(void) {
   return value;
 }
 
-static void put_record(Cache *cache, const Key *key, Text *value) {
+static void put_record(Cache *cache, Key key, Text *value) {
   record_end(value, binding(key));
-  database_put(cache, key, text_reader(value));
+  store_put(cache->store, key, text_reader(value));
   text_free(value);
 }
 
-bool index_check(Cache *cache, const Key *key, Reader value, void *unused) {
-  (void)unused;
-  return database_expect(cache, !open_value(key, value).failed);
+void index_check(Cache *cache, char kind) {
+  Reader in;
+  for (Key key = {{kind}, 0}; read_record(cache, READ_NEXT, &key, &in);)
+    database_expect(cache, !in.failed);
 }
 
-uint64_t index_get_name(Cache *cache, const Key *key) {
-  Text value = {0};
+uint64_t index_get_name(Cache *cache, Key key) {
   Reader in;
-  if (!get_record(cache, key, &value, &in))
+  if (!read_record(cache, READ_OFTEN, &key, &in))
     return 0;
   uint64_t number = wire_get_u64(&in);
-  return finish_record(cache, &value, &in) ? number : 0;
+  return database_expect(cache, wire_finished(&in)) ? number : 0;
 }
 
-void index_put_name(Cache *cache, const Key *key, uint64_t number) {
+void index_put_name(Cache *cache, Key key, uint64_t number) {
   Text value = begin_record();
   wire_put_u64(&value, number);
   put_record(cache, key, &value);
 }
 
-void index_get_variants(Cache *cache, const Digest *request, Variants *variants) {
+Variants index_get_variants(Cache *cache, const Digest *request) {
   Key key = key_of_digest(KIND_VARIANTS, request);
-  Text value = {0};
+  Variants variants = {0};
   Reader in;
-  variants->count = 0;
-  if (!get_record(cache, &key, &value, &in))
-    return;
+  if (!read_record(cache, READ_OFTEN, &key, &in))
+    return variants;
   size_t count = wire_get_below(&in, MAX_VARIANTS + 1);
   for (size_t i = 0; i < count; i++) {
-    variants->items[i].key = get_digest(&in);
-    variants->items[i].number = wire_get_u64(&in);
+    variants.items[i].key = get_digest(&in);
+    variants.items[i].number = wire_get_u64(&in);
   }
-  variants->count = finish_record(cache, &value, &in) ? count : 0;
+  variants.count = database_expect(cache, wire_finished(&in)) ? count : 0;
+  return variants;
 }
 
 void index_put_variants(Cache *cache, const Digest *request, const Variants *variants) {
   Key key = key_of_digest(KIND_VARIANTS, request);
   if (variants->count == 0) {
-    database_delete(cache, &key);
+    store_delete(cache->store, key);
     return;
   }
   Text value = begin_record();
@@ -119,11 +107,13 @@ void index_put_variants(Cache *cache, const Digest *request, const Variants *var
     put_digest(&value, &variants->items[i].key);
     wire_put_u64(&value, variants->items[i].number);
   }
-  put_record(cache, &key, &value);
+  put_record(cache, key, &value);
 }
 
-bool index_decode_summary(Cache *cache, const Key *key, Reader value, Summary *summary) {
-  Reader in = open_value(key, value);
+bool index_read_summary(Cache *cache, ReadMode mode, Key *key, Summary *summary) {
+  Reader in;
+  if (!read_record(cache, mode, key, &in))
+    return false;
   memcpy(summary->key.bytes, key->bytes + 1, DIGEST_SIZE);
   summary->request = get_digest(&in);
   summary->number = wire_get_u64(&in);
@@ -139,15 +129,10 @@ bool index_decode_summary(Cache *cache, const Key *key, Reader value, Summary *s
 
 bool index_get_summary(Cache *cache, const Digest *key, Summary *summary) {
   Key at = key_of_digest(KIND_SUMMARY, key);
-  Text value = {0};
-  bool found = database_get(cache, &at, false, &value) &&
-               index_decode_summary(cache, &at, text_reader(&value), summary);
-  text_free(&value);
-  return found;
+  return index_read_summary(cache, READ_OFTEN, &at, summary);
 }
 
 void index_put_summary(Cache *cache, const Summary *summary) {
-  Key key = key_of_digest(KIND_SUMMARY, &summary->key);
   Text value = begin_record();
   put_digest(&value, &summary->request);
   wire_put_u64(&value, summary->number);
@@ -156,7 +141,7 @@ void index_put_summary(Cache *cache, const Summary *summary) {
   wire_put_f64(&value, summary->compile_seconds);
   wire_put_string(&value, summary->name);
   wire_put_string(&value, summary->device);
-  put_record(cache, &key, &value);
+  put_record(cache, key_of_digest(KIND_SUMMARY, &summary->key), &value);
 }
 
 void summary_free(Summary *summary) {
@@ -166,15 +151,14 @@ void summary_free(Summary *summary) {
 }
 
 bool index_get_totals(Cache *cache, Totals *totals) {
-  Text value = {0};
   Reader in;
   *totals = (Totals){0};
-  if (!get_record(cache, &totals_key, &value, &in))
+  if (!read_record(cache, READ_OFTEN, &(Key){{KIND_TOTALS}, 1}, &in))
     return false;
   totals->last_number = wire_get_u64(&in);
   totals->entries = wire_get_u64(&in);
   totals->bytes = wire_get_u64(&in);
-  return finish_record(cache, &value, &in);
+  return database_expect(cache, wire_finished(&in));
 }
 
 void index_put_totals(Cache *cache, const Totals *totals) {
@@ -182,5 +166,5 @@ void index_put_totals(Cache *cache, const Totals *totals) {
   wire_put_u64(&value, totals->last_number);
   wire_put_u64(&value, totals->entries);
   wire_put_u64(&value, totals->bytes);
-  put_record(cache, &totals_key, &value);
+  put_record(cache, (Key){{KIND_TOTALS}, 1}, &value);
 }

@@ -34,7 +34,7 @@ typedef struct {
   uint64_t number;
   uint64_t bytes; // With its share of the indexes.
   double stored_at, compile_seconds;
-  double used_at; // Only catalog_each sets it.
+  double used_at; // Only upkeep_list sets it.
   char *name, *device;
 } Summary;
 
@@ -50,15 +50,15 @@ Key key_of_name(const char *name, const char *device);
 
 // A record that is absent reads as false, 0 or empty. So does one that is damaged, and it is
 // reported to the database.
-uint64_t index_get_name(Cache *cache, const Key *key);
-void index_get_variants(Cache *cache, const Digest *request, Variants *variants);
+uint64_t index_get_name(Cache *cache, Key key);
+Variants index_get_variants(Cache *cache, const Digest *request);
 bool index_get_summary(Cache *cache, const Digest *key, Summary *summary);
-bool index_decode_summary(Cache *cache, const Key *key, Reader value, Summary *summary);
+bool index_read_summary(Cache *cache, ReadMode mode, Key *key, Summary *summary);
 bool index_get_totals(Cache *cache, Totals *totals);
-// A Visitor, which reports a record of any kind but an entry if its checksum is wrong.
-bool index_check(Cache *cache, const Key *key, Reader value, void *unused);
+// Reads every record of a kind, which is not KIND_ENTRY.
+void index_check(Cache *cache, char kind);
 
-void index_put_name(Cache *cache, const Key *key, uint64_t number);
+void index_put_name(Cache *cache, Key key, uint64_t number);
 // Deletes the record if there are none.
 void index_put_variants(Cache *cache, const Digest *request, const Variants *variants);
 void index_put_summary(Cache *cache, const Summary *summary);

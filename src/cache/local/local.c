@@ -14,40 +14,25 @@
 // The file holds heartbeats, in milliseconds. Requests that share a slot at worst wait for longer.
 #define BEAT_SLOTS 1024
 
-static void warn_of_fault(Cache *cache) {
-  Error fault = {0};
-  if (database_take_fault(cache, &fault))
-    warn_once(cache->warnings, "%s", fault.message);
-  error_free(&fault);
-}
-
 static void find(Cache *cache, Lookup *lookups, size_t count) {
   database_refresh(cache);
   for (size_t i = 0; i < count; i++) {
     catalog_find(cache, lookups[i].request, &lookups[i].entry);
-    warn_of_fault(cache);
-  }
-}
-
-typedef struct {
-  Entry *items;
-  size_t count;
-} Entries;
-
-static void add_entries(Writer *writer, void *context) {
-  const Entries *entries = context;
-  for (size_t i = 0; i < entries->count; i++) {
-    Text bytes = {0};
-    entry_encode(&bytes, &entries->items[i]);
-    catalog_add(writer, &entries->items[i], text_reader(&bytes));
-    text_free(&bytes);
+    database_warn_of_fault(cache);
   }
 }
 
 static void store(Cache *cache, Entry *entries, size_t count) {
-  if (cache->settings.mode == CACHE_ON)
-    catalog_write(cache, add_entries, &(Entries){entries, count});
-  warn_of_fault(cache);
+  if (cache->settings.mode != CACHE_ON)
+    return;
+  for (Writer writer = {.cache = cache}; catalog_attempt(&writer);)
+    for (size_t i = 0; i < count; i++) {
+      Text bytes = {0};
+      entry_encode(&bytes, &entries[i]);
+      catalog_add(&writer, &entries[i], text_reader(&bytes));
+      text_free(&bytes);
+    }
+  database_warn_of_fault(cache);
 }
 
 // Far past the end of the file, where every request has a byte of its own.

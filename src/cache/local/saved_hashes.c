@@ -1,5 +1,5 @@
-#include "cache/local/saved_hashes.h"
-
+// The digests of headers, kept in the cache's directory for the next process, since hashing a large
+// library such as CUB takes several times as long as the rest of a hit. Faults are silent.
 #include "base/file.h"
 #include "cache/local/directory.h"
 
@@ -21,8 +21,8 @@ static uint64_t this_boot(void) {
   return boot;
 }
 
-void saved_hashes_load(Cache *cache) {
-  if (cache->has_loaded_hashes)
+void cache_recall_hashes(Cache *cache) {
+  if (cache->has_loaded_hashes || cache->settings.mode == CACHE_OFF)
     return;
   cache->has_loaded_hashes = true;
   char *path = directory_path(cache, HASHES_NAME);
@@ -44,7 +44,7 @@ void saved_hashes_update(Cache *cache) {
   if (cache->hashes->learned < cache->hashes_saved + MIN_LEARNED)
     return;
   cache->hashes_saved = cache->hashes->learned;
-  saved_hashes_load(cache);
+  cache_recall_hashes(cache);
   uint64_t boot = this_boot();
   Text out = {0};
   record_begin(&out, HASHES_MAGIC);

@@ -76,6 +76,8 @@ struct Output : leveldb::WritableFile {
   std::unique_ptr<WritableFile> file;
   bool is_empty = true, is_finished = false;
 
+  Output(string name, WritableFile *opened) : path(std::move(name)), file(opened) {}
+
   // Failed writes leave unfinished tables and empty logs. LevelDB would remove them only after a
   // write has succeeded, which on a full disk they prevent.
   ~Output() override {
@@ -127,11 +129,9 @@ struct Compactor {
 
   static void *serve(void *compactor) {
     auto &self = *static_cast<Compactor *>(compactor);
-    for (std::unique_lock<std::mutex> lock(self.mutex); !self.is_stopping;) {
-      if (self.jobs.empty()) {
-        self.changed.wait(lock);
-        continue;
-      }
+    std::unique_lock<std::mutex> lock(self.mutex);
+    while (!self.is_stopping) {
+      self.changed.wait(lock, [&] { return !self.jobs.empty(); });
       auto &job = self.jobs.front();
       lock.unlock();
       job();
@@ -184,10 +184,7 @@ struct Files : leveldb::EnvWrapper {
     } else if (ends_with(path.c_str(), ".ldb")) {
       return Status::NotSupported("a reader does not compact");
     }
-    auto *output = new Output;
-    output->path = path;
-    output->file.reset(file);
-    *result = output;
+    *result = new Output(path, file);
     return Status::OK();
   }
 
@@ -233,17 +230,18 @@ struct Files : leveldb::EnvWrapper {
 } // namespace
 
 struct Store {
-  string path, cause;
+  string path, cause, value;
   Files files;
   std::unique_ptr<leveldb::Cache> blocks{leveldb::NewLRUCache(BLOCK_CACHE_BYTES)};
   leveldb::Options options;
   leveldb::ReadOptions reading;
   leveldb::WriteBatch batch;
   leveldb::DB *db = nullptr;
+  std::unique_ptr<leveldb::Iterator> iterator;
 };
 
-static Slice slice_of(const Key *key) {
-  return {key->bytes, key->size};
+static Slice slice_of(const Key &key) {
+  return {key.bytes, key.size};
 }
 
 static StoreResult judge(Store *store, const Status &status) {
@@ -311,6 +309,7 @@ bool store_is_open(const Store *store) {
 void store_close(Store *store) {
   for (auto &jobs = store->files.postponed; !jobs.empty(); jobs.pop_front())
     jobs.front()();
+  store->iterator.reset();
   delete store->db;
   store->db = nullptr;
   store->files.compactor.wait();
@@ -321,35 +320,45 @@ StoreResult store_repair(Store *store) {
   return judge(store, leveldb::RepairDB(store->path, store->options));
 }
 
-StoreResult store_get(Store *store, const Key *key, bool once, Text *value) {
-  string bytes;
-  store->reading.fill_cache = !once;
-  Status status = store->db->Get(store->reading, slice_of(key), &bytes);
-  text_add_bytes(value, bytes.data(), bytes.size());
+// Keeps its iterator for the next step, but can go on without it after the store is opened again.
+static Status read_next(Store *store, Key *key, Slice *value) {
+  auto &at = store->iterator;
+  if (!at || key->size == 0) {
+    at.reset(store->db->NewIterator(store->reading));
+    at->Seek({key->bytes, std::max<size_t>(key->size, 1)});
+  }
+  if (at->Valid() && at->key() == slice_of(*key))
+    at->Next();
+  // An iterator steps over what it cannot read, so it is asked after every step.
+  Status status = at->status();
+  if (!status.ok() || !at->Valid() || at->key().size() > sizeof key->bytes ||
+      !at->key().starts_with({key->bytes, 1})) {
+    at.reset();
+    return status.ok() ? Status::NotFound("") : status;
+  }
+  key->size = at->key().size();
+  memcpy(key->bytes, at->key().data(), key->size);
+  *value = at->value();
+  return status;
+}
+
+StoreResult store_read(Store *store, ReadMode mode, Key *key, Reader *value) {
+  store->reading.fill_cache = mode != READ_ONCE;
+  string().swap(store->value);
+  Slice bytes;
+  Status status = mode == READ_NEXT ? read_next(store, key, &bytes)
+                                    : store->db->Get(store->reading, slice_of(*key), &store->value);
+  if (mode != READ_NEXT)
+    bytes = store->value;
+  *value = wire_reader(bytes.data(), bytes.size());
   return status.IsNotFound() ? STORE_ABSENT : judge(store, status);
 }
 
-StoreResult store_scan(Store *store, Key from,
-                       bool (*visit)(const Key *key, Reader value, void *context), void *context) {
-  store->reading.fill_cache = true;
-  std::unique_ptr<leveldb::Iterator> at(store->db->NewIterator(store->reading));
-  // An iterator steps over what it cannot read, so it is asked after every step.
-  for (at->Seek(slice_of(&from)); at->status().ok() && at->Valid(); at->Next()) {
-    Key key = {{}, at->key().size()};
-    if (key.size >= sizeof key.bytes || !at->key().starts_with({from.bytes, 1}))
-      break;
-    memcpy(key.bytes, at->key().data(), key.size);
-    if (!visit(&key, wire_reader(at->value().data(), at->value().size()), context))
-      break;
-  }
-  return judge(store, at->status());
-}
-
-void store_put(Store *store, const Key *key, Reader value) {
+void store_put(Store *store, Key key, Reader value) {
   store->batch.Put(slice_of(key), {value.next, value.left});
 }
 
-void store_delete(Store *store, const Key *key) {
+void store_delete(Store *store, Key key) {
   store->batch.Delete(slice_of(key));
 }
 
@@ -359,15 +368,14 @@ StoreResult store_end_batch(Store *store, bool apply) {
   return judge(store, status);
 }
 
-void store_compact(Store *store, const Key *first, const Key *last) {
+void store_compact(Store *store, Key first, Key last) {
   Slice begin = slice_of(first), end = slice_of(last);
   store->db->CompactRange(&begin, &end);
 }
 
 // Compacting an empty range flushes, and an empty batch brings out any error of a compaction.
 StoreResult store_settle(Store *store) {
-  const Key before_all = {{0}, 1};
-  store_compact(store, &before_all, &before_all);
+  store_compact(store, Key{}, Key{});
   store->files.compactor.wait();
   return store_end_batch(store, true);
 }

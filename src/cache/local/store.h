@@ -5,10 +5,9 @@
 #include "base/digest.h"
 #include "base/wire.h"
 
-// A letter for the kind of record, then a digest, a number or nothing. The spare byte has room for
-// the key that sorts next.
+// A letter for the kind of record, then a digest, a number or nothing.
 typedef struct {
-  char bytes[1 + DIGEST_SIZE + 1];
+  char bytes[1 + DIGEST_SIZE];
   size_t size;
 } Key;
 
@@ -36,17 +35,20 @@ void store_close(Store *store);
 // Salvages what it can of a closed database, and moves the rest to a directory `lost` within it.
 StoreResult store_repair(Store *store);
 
-// Appends to `value`. What is read `once` does not push other records out of memory.
-StoreResult store_get(Store *store, const Key *key, bool once, Text *value);
-// Visits the records of the kind of `from`, from there on, until `visit` returns false.
-StoreResult store_scan(Store *store, Key from,
-                       bool (*visit)(const Key *key, Reader value, void *context), void *context);
+typedef enum {
+  READ_OFTEN,
+  READ_ONCE, // For a large value. It does not push others out of memory.
+  READ_NEXT, // Moves the key to the next of its kind. One of size 0 moves to the first.
+} ReadMode;
+
+// `value` is borrowed until the next read.
+StoreResult store_read(Store *store, ReadMode mode, Key *key, Reader *value);
 
 // Puts and deletes wait for store_end_batch, which applies all of them or drops them.
-void store_put(Store *store, const Key *key, Reader value);
-void store_delete(Store *store, const Key *key);
+void store_put(Store *store, Key key, Reader value);
+void store_delete(Store *store, Key key);
 StoreResult store_end_batch(Store *store, bool apply);
-void store_compact(Store *store, const Key *first, const Key *last);
+void store_compact(Store *store, Key first, Key last);
 // Flushes all that was written to tables, and waits until LevelDB wants no more compactions.
 StoreResult store_settle(Store *store);
 

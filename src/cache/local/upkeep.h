@@ -3,7 +3,6 @@
 #define GPULUA_CACHE_LOCAL_UPKEEP_H
 
 #include "cache/local/catalog.h"
-#include "cache/local/usage.h"
 
 typedef struct {
   Totals totals;

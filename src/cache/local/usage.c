@@ -14,28 +14,8 @@
 // TIME_SLOTS share a slot, which at worst keeps an old entry for longer.
 #define TIMES_OFFSET 128
 #define TIME_SLOTS ((uint64_t)1 << 20)
-#define BATCH_USES 256
 #define BATCH_SECONDS 1.0
 #define LOCK_SECONDS 0.25
-
-typedef struct {
-  uint64_t number;
-  double at;
-} Use;
-
-typedef struct Usage {
-  Counts own;
-  double flushed_at;
-  // What the file has not been told yet.
-  bool has_pending;
-  Counts pending;
-  Use uses[BATCH_USES];
-  size_t use_count;
-} Usage;
-
-Usage *usage_new(void) {
-  return mem_zeroed(sizeof(Usage));
-}
 
 static off_t time_offset(uint64_t number) {
   return (off_t)(TIMES_OFFSET + number % TIME_SLOTS * sizeof(uint64_t));
@@ -69,7 +49,7 @@ static bool write_counts(int descriptor, Counts counts) {
 
 // Programs are mostly hit in the order that they were stored, so neighbours share one write.
 static void write_uses(int descriptor, const Usage *usage) {
-  uint64_t micros[BATCH_USES];
+  uint64_t micros[USAGE_BATCH];
   for (size_t first = 0, count; first < usage->use_count; first += count) {
     const Use *uses = &usage->uses[first];
     off_t offset = time_offset(uses[0].number);
@@ -83,11 +63,11 @@ static void write_uses(int descriptor, const Usage *usage) {
 }
 
 void usage_forget_pending(Cache *cache) {
-  *cache->usage = (Usage){.own = cache->usage->own, .flushed_at = cache->usage->flushed_at};
+  cache->usage = (Usage){.own = cache->usage.own, .flushed_at = cache->usage.flushed_at};
 }
 
 static void flush(Cache *cache, double patience) {
-  Usage *usage = cache->usage;
+  Usage *usage = &cache->usage;
   if (usage->has_pending && (cache->usage_lock = lock_file_open(cache, USAGE_NAME, NULL)) >= 0) {
     write_uses(cache->usage_lock, usage);
     if (lock_byte(cache->usage_lock, 0, patience) == LOCK_TAKEN &&
@@ -99,8 +79,8 @@ static void flush(Cache *cache, double patience) {
 }
 
 // A process that has removed the directory on its way out does not want it back.
-void usage_save(Cache *cache) {
-  if (cache->usage->has_pending && directory_check(cache, NULL) == DIRECTORY_TRUSTED)
+void cache_flush(Cache *cache) {
+  if (cache->usage.has_pending && directory_check(cache, NULL) == DIRECTORY_TRUSTED)
     flush(cache, LOCK_SECONDS);
 }
 
@@ -116,7 +96,7 @@ static void add_use(Usage *usage, uint64_t number) {
 }
 
 void usage_count(Cache *cache, CacheLevel level, const Entry *entry) {
-  Usage *usage = cache->usage;
+  Usage *usage = &cache->usage;
   add_build(&usage->own, level, entry->artifact->compile_seconds);
   if (cache->settings.mode != CACHE_ON)
     return;
@@ -125,7 +105,7 @@ void usage_count(Cache *cache, CacheLevel level, const Entry *entry) {
   if (level != FOUND_NOWHERE && entry->number)
     add_use(usage, entry->number);
   double now = clock_seconds();
-  if (level == FOUND_NOWHERE || usage->use_count == BATCH_USES ||
+  if (level == FOUND_NOWHERE || usage->use_count == USAGE_BATCH ||
       now - usage->flushed_at >= BATCH_SECONDS) {
     flush(cache, 0);
     usage->flushed_at = now;
@@ -134,8 +114,8 @@ void usage_count(Cache *cache, CacheLevel level, const Entry *entry) {
 
 void usage_counts(Cache *cache, Counts *own, Counts *all) {
   int descriptor = usage_open(cache);
-  *own = cache->usage->own;
-  *all = cache->usage->pending;
+  *own = cache->usage.own;
+  *all = cache->usage.pending;
   add_stored_counts(descriptor, all);
   close(descriptor);
 }

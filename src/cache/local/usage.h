@@ -3,18 +3,33 @@
 #ifndef GPULUA_CACHE_LOCAL_USAGE_H
 #define GPULUA_CACHE_LOCAL_USAGE_H
 
-#include "cache/level.h"
+#include "cache/entry.h"
 
 typedef struct {
   uint64_t builds[FOUND_REMOTELY + 1]; // By CacheLevel; those found nowhere are the misses.
   double saved_seconds, compile_seconds;
 } Counts;
 
-// Release it with free.
-struct Usage *usage_new(void);
-// Counts a build. In the mode `on` the file gets it within a second's batch, or at usage_save.
+#define USAGE_BATCH 256
+
+typedef struct {
+  uint64_t number;
+  double at;
+} Use;
+
+// All zeroes is empty.
+typedef struct {
+  Counts own;
+  double flushed_at;
+  // What the file has not been told yet.
+  bool has_pending;
+  Counts pending;
+  Use uses[USAGE_BATCH];
+  size_t use_count;
+} Usage;
+
+// Counts a build. In the mode `on` the file gets it within a second's batch, or at cache_flush.
 void usage_count(Cache *cache, CacheLevel level, const Entry *entry);
-void usage_save(Cache *cache);
 void usage_forget_pending(Cache *cache);
 // The counts of this cache, and of all that have used the directory since it was last cleared.
 void usage_counts(Cache *cache, Counts *own, Counts *all);

@@ -125,24 +125,21 @@ static void find(Cache *cache, Lookup *lookups, size_t count) {
   exchange_free(&exchange);
 }
 
-static void push(Cache *cache, const Digest *request, const Text *entry) {
-  unsigned char signature[SIGNATURE_BYTES];
-  sign(cache, request, text_reader(entry), signature);
-  DigestHex name = digest_hex(request);
-  Exchange exchange = {0};
-  exchange_add(&exchange, "LPUSH " ENTRIES_KEY " %b%b", name.string, signature, sizeof signature,
-               entry->data, entry->size);
-  exchange_add(&exchange, "LTRIM " ENTRIES_KEY " 0 %d", name.string, MAX_VARIANTS - 1);
-  exchange_add(&exchange, "EXPIRE " ENTRIES_KEY " %d", name.string, KEEP_SECONDS);
-  write_and_free(cache, &exchange);
-}
-
 static void store(Cache *cache, Entry *entries, size_t count) {
   for (size_t i = 0; i < count && cache->remote->writable; i++) {
     Text bytes = {0};
     entry_encode(&bytes, &entries[i]);
-    if (bytes.size <= ENTRY_MAX_BYTES)
-      push(cache, &entries[i].request, &bytes);
+    unsigned char signature[SIGNATURE_BYTES];
+    sign(cache, &entries[i].request, text_reader(&bytes), signature);
+    DigestHex name = digest_hex(&entries[i].request);
+    Exchange exchange = {0};
+    if (bytes.size <= ENTRY_MAX_BYTES) {
+      exchange_add(&exchange, "LPUSH " ENTRIES_KEY " %b%b", name.string, signature,
+                   sizeof signature, bytes.data, bytes.size);
+      exchange_add(&exchange, "LTRIM " ENTRIES_KEY " 0 %d", name.string, MAX_VARIANTS - 1);
+      exchange_add(&exchange, "EXPIRE " ENTRIES_KEY " %d", name.string, KEEP_SECONDS);
+      write_and_free(cache, &exchange);
+    }
     text_free(&bytes);
   }
 }
