@@ -39,4 +39,29 @@ function maps.flatten(lists)
   return items
 end
 
+---A new list, with what `convert` gives for each item and any further arguments.
+---@param list any[]
+---@param convert function
+---@param ... any
+---@return any[]
+function maps.convert(list, convert, ...)
+  local results = {}
+  for index, item in ipairs(list) do
+    results[index] = convert(item, ...)
+  end
+  return results
+end
+
+---A new list, with a field of each item that has it.
+---@param list any[]
+---@param field string
+---@return any[]
+function maps.pluck(list, field)
+  local values = {}
+  for _, item in ipairs(list) do
+    values[#values + 1] = item[field] or nil
+  end
+  return values
+end
+
 return maps

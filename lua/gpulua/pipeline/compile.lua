@@ -15,9 +15,7 @@ local function request(context, planned, changes)
   local backend = context.devices[1].backend
   local layers = { table.unpack(planned.options) }
   layers[#layers + 1] = changes.options
-  for index, layer in ipairs(layers) do
-    layers[index] = core.split_options(layer, backend)
-  end
+  layers = maps.convert(layers, core.split_options, backend)
   local defines = maps.merge(planned.defines, changes.defines)
   local program = planned.program or context:program(planned.definition)
   local policy = changes.policy or planned.policy

@@ -6,6 +6,7 @@ local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local gpu = require "gpulua"
 local make_plan = require "gpulua.pipeline.plan"
+local maps = require "gpulua.maps"
 local place = require "gpulua.pipeline.place"
 local schedule = require "gpulua.pipeline.schedule"
 
@@ -37,11 +38,7 @@ local Pipeline = class {
   fields = { "name", "context", "rounds" },
   release = release,
   describe = function(state)
-    local names = {}
-    for index, stage in ipairs(state.plan.stages) do
-      names[index] = stage.name
-    end
-    return ("%s (%s)"):format(state.name, table.concat(names, ", "))
+    return ("%s (%s)"):format(state.name, table.concat(maps.pluck(state.plan.stages, "name"), ", "))
   end,
 }
 

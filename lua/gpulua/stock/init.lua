@@ -1,6 +1,7 @@
 -- `ctx:map`, `ctx:reduce` and `ctx:scan`: the stock kernels, run at once.
 
 local errors = require "gpulua.errors"
+local maps = require "gpulua.maps"
 local work = require "gpulua.stock.work"
 
 -- A script can make operators without end, so the kernels that are kept for it have a limit.
@@ -71,10 +72,8 @@ local function run(name, context, op, input, options)
   local _ = context.devices
   options = options == nil and {} or options
   errors.check_keys(options, "the options of " .. name, kernel.options)
-  local call = { operator = op, inputs = {}, map = options.map, exclusive = options.exclusive }
-  for index, buffer in ipairs(type(input) == "table" and input or { input }) do
-    call.inputs[index] = operand(buffer, "the input")
-  end
+  local call = { operator = op, map = options.map, exclusive = options.exclusive }
+  call.inputs = maps.convert(type(input) == "table" and input or { input }, operand, "the input")
   call.output = options.output ~= nil and operand(options.output, "the output") or nil
   local element, count = kernel.check(call)
   local queue = immediate_work(context)

@@ -57,10 +57,7 @@ end
 ---@param inputs gpulua.Operand[]
 ---@return gpulua.Buffer|string ...
 function work.arguments(inputs)
-  if inputs[2] then
-    return inputs[1].argument, inputs[2].argument
-  end
-  return inputs[1].argument
+  return table.unpack(maps.pluck(inputs, "argument"))
 end
 
 ---Equal for recipes that give the same program.

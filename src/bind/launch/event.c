@@ -2,18 +2,6 @@
 
 #include "runtime/launch/event.h"
 
-static const BindType event_type;
-
-void **bind_new_event(lua_State *L) {
-  return bind_new(L, &event_type);
-}
-
-void bind_set_event(void **slot, const Kernel *kernel, DeviceTimer *timer) {
-  Event *event = mem_zeroed(sizeof *event);
-  *event = event_of(kernel->context, kernel->build->lane, timer);
-  *slot = event;
-}
-
 static const Event *wait_for_self(lua_State *L) {
   Event *event = bind_check(L, 1, &event_type, "self");
   Error error = {0};
@@ -35,7 +23,6 @@ static int method_seconds(lua_State *L) {
 
 static void release(void *event) {
   event_free(event);
-  free(event);
 }
 
 static void describe(const void *object, Text *out) {
@@ -45,13 +32,9 @@ static void describe(const void *object, Text *out) {
     text_format(out, ", took %.3g s", event->seconds);
 }
 
-static const BindType event_type = {
+const BindType event_type = {
     .name = "event",
     .methods = (const luaL_Reg[]){{"wait", method_wait}, {"seconds", method_seconds}, {0}},
     .release = release,
     .describe = describe,
 };
-
-void bind_open_event(lua_State *L) {
-  bind_register(L, &event_type);
-}

@@ -1,5 +1,7 @@
 #include "bind/launch/launch.h"
 
+#include "runtime/launch/event.h"
+
 static Kernel *self(lua_State *L) {
   return bind_check(L, 1, &kernel_type, "self");
 }
@@ -19,7 +21,7 @@ static int method_launch(lua_State *L) {
   if (lua_gettop(L) < 2)
     lua_settop(L, 2);
   int last = lua_gettop(L);
-  void **event = bind_result_is_used(L) ? bind_new_event(L) : NULL;
+  void **event = bind_result_is_used(L) ? bind_new(L, &event_type) : NULL;
   Kernel *kernel = self(L);
   Call *call = bind_read_call(L, kernel, 2, last);
   DeviceTimer *timer = NULL;
@@ -28,7 +30,7 @@ static int method_launch(lua_State *L) {
     bind_raise(L, &error);
   if (!event)
     return 0;
-  bind_set_event(event, kernel, timer);
+  *event = event_new(kernel->context, kernel->build->lane, timer);
   return 1;
 }
 
@@ -77,6 +79,7 @@ void bind_open_kernel(lua_State *L) {
   static const luaL_Reg of_context[] = {{"finish", context_wait}, {0}};
   bind_probe_results(L);
   bind_register(L, &kernel_type);
+  bind_register(L, &event_type);
   bind_add_methods(L, &build_type, of_build);
   bind_add_methods(L, &context_type, of_context);
 }

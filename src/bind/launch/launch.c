@@ -9,6 +9,5 @@ void bind_open_launch(lua_State *L) {
   bind_open_buffer(L);
   bind_open_image(L);
   bind_open_kernel(L);
-  bind_open_event(L);
   bind_open_sequence(L);
 }

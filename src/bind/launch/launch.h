@@ -8,7 +8,8 @@
 #include "bind/types.h"
 #include "runtime/launch/kernel.h"
 
-extern const BindType array_type, buffer_type, image_type, sampler_type, value_type, kernel_type;
+extern const BindType array_type, buffer_type, image_type, sampler_type, value_type, kernel_type,
+    event_type;
 
 // Like those of bind/types.h.
 void bind_open_elements(lua_State *L);
@@ -19,7 +20,6 @@ void bind_open_image(lua_State *L);
 void bind_open_value(lua_State *L);
 void bind_open_value_makers(lua_State *L);
 void bind_open_kernel(lua_State *L);
-void bind_open_event(lua_State *L);
 void bind_open_sequence(lua_State *L);
 
 // bind_new, above exactly `arguments` stack slots.
@@ -85,12 +85,6 @@ void bind_push_element(lua_State *L, ScalarType type, Element bits);
 void bind_read_argument(lua_State *L, int index, Argument *argument);
 // Reads the range at `index`, and the arguments after it up to `last`, into the kernel's own call.
 Call *bind_read_call(lua_State *L, Kernel *kernel, int index, int last);
-
-// --- bind/launch/event.c
-
-// Pushes a closed event, and gives the slot for bind_set_event.
-void **bind_new_event(lua_State *L);
-void bind_set_event(void **slot, const Kernel *kernel, DeviceTimer *timer);
 
 // --- bind/launch/results.c
 

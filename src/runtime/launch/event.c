@@ -1,7 +1,9 @@
 #include "runtime/launch/event.h"
 
-Event event_of(Context *context, size_t lane, DeviceTimer *timer) {
-  return (Event){.context = context_retain(context), .lane = lane, .timer = timer};
+Event *event_new(Context *context, size_t lane, DeviceTimer *timer) {
+  Event *event = mem_zeroed(sizeof *event);
+  *event = (Event){.context = context_retain(context), .lane = lane, .timer = timer};
+  return event;
 }
 
 static void drop_timer(Event *event) {
@@ -26,5 +28,5 @@ void event_free(Event *event) {
   if (event->timer)
     drop_timer(event);
   context_release(event->context);
-  *event = (Event){0};
+  free(event);
 }

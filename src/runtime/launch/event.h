@@ -12,10 +12,9 @@ typedef struct {
 } Event;
 
 // Takes over the timer, which may be NULL.
-Event event_of(Context *context, size_t lane, DeviceTimer *timer);
+Event *event_new(Context *context, size_t lane, DeviceTimer *timer);
 // Sets the times.
 bool event_wait(Event *event, Error *error);
-// Accepts all zeroes, and leaves that behind.
 void event_free(Event *event);
 
 #endif

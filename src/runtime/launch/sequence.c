@@ -139,22 +139,22 @@ bool sequence_run(Sequence *sequence, Error *error) {
 bool sequence_run_timed(Sequence *sequence, Error *error) {
   size_t count = sequence->steps.count;
   Step *steps = sequence->steps.items;
-  Event *events = mem_zeroed(count * sizeof *events);
+  Event **events = mem_zeroed(count * sizeof(Event *));
   bool ok = true;
-  for (size_t i = 0; ok && i < count; i++) {
+  for (size_t i = 0; i < count; i++) {
     DeviceTimer *timer = NULL;
-    ok = run_step(&steps[i], &timer, error);
+    ok = ok && run_step(&steps[i], &timer, error);
     size_t lane = steps[i].to ? buffer_lane(steps[i].to) : steps[i].call.kernel->build->lane;
-    events[i] = event_of(sequence->context, lane, timer);
+    events[i] = event_new(sequence->context, lane, timer);
   }
   for (size_t i = 0; i < count; i++) {
     // A step with nothing to do starts where the one before it ended.
-    events[i].start = i ? steps[i - 1].start + steps[i - 1].seconds : 0;
-    ok = ok && event_wait(&events[i], error);
-    steps[i].start = events[i].start;
-    steps[i].seconds = events[i].seconds;
-    event_free(&events[i]);
+    events[i]->start = i ? steps[i - 1].start + steps[i - 1].seconds : 0;
+    ok = ok && event_wait(events[i], error);
+    steps[i].start = events[i]->start;
+    steps[i].seconds = events[i]->seconds;
+    event_free(events[i]);
   }
-  free(events);
+  free((void *)events);
   return ok;
 }

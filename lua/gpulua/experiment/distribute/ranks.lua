@@ -3,6 +3,7 @@
 
 local codec = require "gpulua.experiment.codec"
 local core = require "gpulua.core"
+local maps = require "gpulua.maps"
 local shuffle = require "gpulua.experiment.plan.shuffle"
 
 ---An entry as other ranks see it, with what they need to tell whether it is still true.
@@ -36,10 +37,7 @@ local POLL_SECONDS, FILES_PER_SECOND = 0.2, 2000
 function Ranks.new(study, evaluator, name)
   local self = { evaluator = evaluator, store = study.store, place = study.place, name = name }
   self.patience, self.location = study.settings.patience, study.subject.location
-  local keys = {}
-  for index, build in ipairs(evaluator.strict.builds or {}) do
-    keys[index] = build.key
-  end
+  local keys = maps.pluck(evaluator.strict.builds or {}, "key")
   self.basis, self.digests, self.dealt = codec.digest(keys), {}, 0
   setmetatable(self, Ranks)
   self:publish(self:key_of(evaluator.strict.variant) .. " strict", evaluator.strict)
@@ -116,11 +114,7 @@ end
 
 ---@param slots gpulua.lab.Slot[]
 function Ranks:measure(slots)
-  local variants = {}
-  for index, slot in ipairs(slots) do
-    variants[index] = slot.variant
-  end
-  self.evaluator:evaluate(variants, function(index, entry)
+  self.evaluator:evaluate(maps.pluck(slots, "variant"), function(index, entry)
     slots[index].entry = entry
     self:publish(slots[index].key, entry)
   end)

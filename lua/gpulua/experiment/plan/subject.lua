@@ -26,12 +26,6 @@ local subject = {}
 ---@field requests fun(context: gpulua.Context, changes: gpulua.PlanChanges, params: table): table[]
 ---@field task fun(params: table): gpulua.lab.Task
 
----@param array gpulua.Array
----@return gpulua.Array
-local function copy(array)
-  return gpu.array(array.type, array)
-end
-
 ---@param definitions gpulua.ProgramDefinition[]
 ---@return string
 local function location_of(definitions)
@@ -164,7 +158,7 @@ local function pipeline_task(plan, outputs)
   function task.call(reference)
     local inputs = {}
     for name, buffer in pairs(by_name) do
-      inputs[name] = buffer.initial and copy(buffer.initial)
+      inputs[name] = buffer.initial and gpu.array(buffer.type, buffer.initial)
     end
     return reference(inputs)
   end

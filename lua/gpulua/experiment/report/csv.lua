@@ -1,6 +1,7 @@
 -- An experiment as RFC 4180 text, with exact numbers and a column for each parameter.
 
 local codec = require "gpulua.experiment.codec"
+local maps = require "gpulua.maps"
 local text = require "gpulua.text"
 local variant = require "gpulua.experiment.plan.variant"
 
@@ -47,11 +48,9 @@ end
 ---@param report gpulua.lab.Report
 ---@return string
 return function(report)
-  local paths, titles = column_paths(report.rows), {}
-  for index, path in ipairs(paths) do
-    titles[index] = cell(table.concat(path, "."))
-  end
-  local lines = { table.concat(titles, ",") }
+  local paths = column_paths(report.rows)
+  local titles = maps.convert(paths, table.concat, ".")
+  local lines = { table.concat(maps.convert(titles, cell), ",") }
   for _, row in ipairs(report.rows) do
     local cells = {}
     for index, path in ipairs(paths) do

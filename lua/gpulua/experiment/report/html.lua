@@ -4,6 +4,7 @@ local code = require "gpulua.experiment.report.code"
 local core = require "gpulua.core"
 local diff = require "gpulua.diff"
 local gpu = require "gpulua"
+local maps = require "gpulua.maps"
 local markup = require "gpulua.experiment.report.markup"
 local plot = require "gpulua.experiment.report.plot"
 local text = require "gpulua.text"
@@ -100,17 +101,14 @@ end
 ---@param device gpulua.ExperimentDevice
 ---@return gpulua.lab.Markup
 local function figures(device)
-  local columns, bodies = words.columns(device.rows), {}
+  local columns = words.columns(device.rows)
   local titles = { element("th", { element("button", { "variant" }) }) }
   for index, column in ipairs(columns) do
     titles[index + 1] = element("th", { class = "figure", element("button", { column.title }) })
   end
   titles[#titles + 1] = element("th", { element("button", { "verdict" }) })
-  for index, row in
-    ipairs(#device.rows > MOST_UNSORTED and words.by_merit(device.rows) or device.rows)
-  do
-    bodies[index] = row_body(row, device, columns)
-  end
+  local rows = #device.rows > MOST_UNSORTED and words.by_merit(device.rows) or device.rows
+  local bodies = maps.convert(rows, row_body, device, columns)
   local head = element("thead", { element("tr", titles) })
   return element("div", { class = "panel rows", element("table", { head, bodies }) })
 end
@@ -159,10 +157,10 @@ local function machine_code(report, device)
     }
 end
 
----@param report gpulua.lab.Report
 ---@param device gpulua.ExperimentDevice
+---@param report gpulua.lab.Report
 ---@return gpulua.lab.Markup
-local function section(report, device)
+local function section(device, report)
   local chart = plot(device, not report.tolerance and 0 or report.tolerance.ulp)
   return element("section", {
     element("h2", { device.name, element("small", { device.id, " · ", device.toolchain }) }),
@@ -182,10 +180,7 @@ end
 ---@param report gpulua.lab.Report
 ---@return string
 return function(report)
-  local sections, remarks = {}, {}
-  for index, device in ipairs(report.devices) do
-    sections[index] = section(report, device)
-  end
+  local sections, remarks = maps.convert(report.devices, section, report), {}
   for index, remark in ipairs(words.remarks(report)) do
     remarks[index] = element("p", { (remark:gsub("^%l", string.upper)), "." })
   end

@@ -2,6 +2,7 @@
 -- an element made here is markup.
 
 local codec = require "gpulua.experiment.codec"
+local maps = require "gpulua.maps"
 local text = require "gpulua.text"
 local words = require "gpulua.experiment.report.words"
 
@@ -36,11 +37,7 @@ function markup.render(content)
   elseif content.markup then
     return content.markup
   end
-  local parts = {}
-  for index, item in ipairs(content) do
-    parts[index] = markup.render(item)
-  end
-  return table.concat(parts)
+  return table.concat(maps.convert(content, markup.render))
 end
 
 ---@param tag string

@@ -1,5 +1,6 @@
 -- An experiment as tables for a terminal.
 
+local maps = require "gpulua.maps"
 local terminal = require "gpulua.terminal"
 local words = require "gpulua.experiment.report.words"
 
@@ -61,12 +62,8 @@ end
 ---@param rows gpulua.Row[] those left out
 ---@return string
 local function omission(rows)
-  local failed = 0
-  for _, row in ipairs(rows) do
-    failed = failed + (row.kind and 1 or 0)
-  end
   local layout = "and %s, of which %d failed; :save() writes them all\n"
-  return layout:format(words.plural(#rows, "more row"), failed)
+  return layout:format(words.plural(#rows, "more row"), #maps.pluck(rows, "kind"))
 end
 
 ---@param line string

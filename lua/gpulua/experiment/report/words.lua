@@ -1,6 +1,7 @@
 -- The figures and phrases that the terminal table and the HTML report share.
 
 local codec = require "gpulua.experiment.codec"
+local maps = require "gpulua.maps"
 local text = require "gpulua.text"
 local variant = require "gpulua.experiment.plan.variant"
 
@@ -63,10 +64,8 @@ end
 ---@param row gpulua.Row
 ---@return string
 local function describe_worst(row)
-  local worst, inputs = assert(row.worst), {}
-  for index, input in ipairs(worst.inputs) do
-    inputs[index] = value(input)
-  end
+  local worst = assert(row.worst)
+  local inputs = maps.convert(worst.inputs, value)
   local change = ("%s, not %s"):format(value(worst.actual), value(worst.expected))
   if row.sweep_seconds then
     return ("worst: input %s gives %s"):format(inputs[1], change)

@@ -93,11 +93,9 @@ end
 ---@return gpulua.lab.Reply
 function Bench:visit(entry, task, changes)
   local settings, device = self.study.settings, self.context.device
-  local job = { device = device.id, arch = chosen_arch(device), work = task.work, builds = {} }
+  local job = { device = device.id, arch = chosen_arch(device), work = task.work }
   job.warmup, job.repeats = settings.warmup, settings.repeats
-  for index, build in ipairs(entry.builds) do
-    job.builds[index] = core.export_build(build)
-  end
+  job.builds = maps.convert(entry.builds, core.export_build)
   return runner.run(maps.merge(job, changes), settings.timeout)
 end
 

@@ -32,9 +32,12 @@ sweep.fields = {
 ---@field nan? string
 
 ---The text is part of cache keys.
----@param type gpulua.ScalarType of a float
----@return string
+---@param type gpulua.ScalarType
+---@return any text nil for an integer type
 local function infinity_bits(type)
+  if core.element_types[type].kind ~= "float" then
+    return nil
+  end
   local bits = gpu.array(type, 1):fill(math.huge):bits(1)
   return bits >> 32 == 0 and ("0x%Xu"):format(bits) or ("((WIDE)0x%X << 52)"):format(bits >> 52)
 end
@@ -55,7 +58,7 @@ function sweep.build_tools(context, input, output)
       INPUT = "gpu_" .. core.element_types[input].bits,
       OUTPUT = "gpu_" .. element.bits,
       WIDE = element.size == 8 and "gpu_u64" or "gpu_u32",
-      INFINITE = element.kind == "float" and infinity_bits(output) or nil,
+      INFINITE = infinity_bits(output),
       IS_SIGNED = element.kind == "signed" and 1 or 0,
     },
   }
