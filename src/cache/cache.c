@@ -21,7 +21,7 @@ Cache *cache_open(Hashes *hashes, Warnings *warnings) {
   cache->hashes = hashes;
   cache->warnings = warnings;
   cache->write_lock = cache->claims_lock = cache->usage_lock = -1;
-  settings_read(&cache->settings);
+  cache_settings_read(&cache->settings);
   for (size_t i = 0; i < LEVEL_COUNT; i++)
     if (levels[i]->open)
       levels[i]->open(cache);
@@ -35,7 +35,7 @@ void cache_close(Cache *cache) {
   for (size_t i = 0; i < LEVEL_COUNT; i++)
     levels[i]->close(cache);
   free(cache->claims.items);
-  settings_free(&cache->settings);
+  cache_settings_free(&cache->settings);
   free(cache);
 }
 

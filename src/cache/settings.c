@@ -144,7 +144,7 @@ static bool read_server(Server *server, const char *url, Error *error) {
               "GPULUA_REMOTE must have the form redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]");
 }
 
-void settings_read(Settings *settings) {
+void cache_settings_read(Settings *settings) {
   read_mode(settings);
   settings->size_limit = DEFAULT_SIZE_LIMIT;
   const char *size = variable("GPULUA_CACHE_SIZE"), *url = variable("GPULUA_REMOTE");
@@ -157,7 +157,7 @@ void settings_read(Settings *settings) {
   settings->remote_secret = mem_string(variable("GPULUA_REMOTE_KEY"));
 }
 
-void settings_free(Settings *settings) {
+void cache_settings_free(Settings *settings) {
   const Server *server = &settings->server;
   char *owned[] = {settings->directory, settings->remote_secret, server->address, server->host,
                    server->user,        server->password,        server->database};

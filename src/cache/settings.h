@@ -25,8 +25,8 @@ typedef struct {
 extern const char *const cache_mode_names[];
 
 // `settings` starts as all zeroes.
-void settings_read(Settings *settings);
-void settings_free(Settings *settings);
+void cache_settings_read(Settings *settings);
+void cache_settings_free(Settings *settings);
 // They never change.
 const Settings *cache_settings(const Cache *cache);
 
