@@ -85,6 +85,10 @@ local function note_names(path, code)
   local defined = is_external
     and (code:match("^[^(=]-([%w_]+)[%[%]]* =") or code:match("([%w_]+)%("))
   if defined and not code:find("^[^=]*%);$") then
+    -- The linker takes whichever it meets first from an archive, and says nothing.
+    if (definitions[defined] or path) ~= path and defined ~= "main" and defined:find("%l") then
+      fault("%s and %s both define %s", definitions[defined], path, defined)
+    end
     definitions[defined] = path
   end
   -- What follows `.` or `->` is a member.

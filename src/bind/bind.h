@@ -25,6 +25,7 @@ typedef struct {
 
 // Pushes the table of "gpulua.core": what the Lua layer needs and users are not promised.
 void bind_push_core(lua_State *L);
+void bind_add_internals(lua_State *L, const luaL_Reg *functions);
 
 // Makes the metatable, with close, __close, __gc and __tostring. It also sets `classes[name]` in
 // "gpulua.core" to `{ methods = {...}, fields = { "a", ... } }`, through which the Lua layer adds

@@ -159,13 +159,9 @@ static int start_child(char *const *words, int socket, pid_t *child) {
   return failure;
 }
 
-static void free_words(void *words) {
-  strings_free(words);
-}
-
 static int core_spawn(lua_State *L) {
   lua_settop(L, 1);
-  Strings *words = bind_scope(L, sizeof *words, free_words);
+  Strings *words = bind_scope(L, sizeof *words, bind_free_strings);
   bind_check_strings(L, 1, "command", words);
   if (words->count == 0)
     bind_usage(L, "command must name a program");
@@ -206,7 +202,5 @@ void bind_open_child(lua_State *L) {
       {NULL, NULL},
   };
   bind_register(L, &channel_type);
-  bind_push_core(L);
-  luaL_setfuncs(L, functions, 0);
-  lua_pop(L, 1);
+  bind_add_internals(L, functions);
 }

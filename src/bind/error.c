@@ -61,7 +61,5 @@ void bind_open_error(lua_State *L) {
   static const luaL_Reg internals[] = {{"new_error", new_error}, {"is_error", is_error}, {0}};
   luaL_newmetatable(L, ERROR_METATABLE);
   luaL_setfuncs(L, metamethods, 0);
-  bind_push_core(L);
-  luaL_setfuncs(L, internals, 0);
-  lua_pop(L, 2);
+  bind_add_internals(L, internals);
 }

@@ -93,7 +93,5 @@ void bind_open_experiment(lua_State *L) {
       {"writable_cache_directory", writable_cache_directory},
       {NULL, NULL},
   };
-  bind_push_core(L);
-  luaL_setfuncs(L, functions, 0);
-  lua_pop(L, 1);
+  bind_add_internals(L, functions);
 }

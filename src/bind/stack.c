@@ -10,6 +10,12 @@ void bind_push_core(lua_State *L) {
   lua_remove(L, -2);
 }
 
+void bind_add_internals(lua_State *L, const luaL_Reg *functions) {
+  bind_push_core(L);
+  luaL_setfuncs(L, functions, 0);
+  lua_pop(L, 1);
+}
+
 typedef struct {
   void (*cleanup)(void *);
   void *padding; // Keeps the bytes aligned for any type.

@@ -205,7 +205,5 @@ void bind_open_build(lua_State *L) {
   static const luaL_Reg internals[] = {
       {"export_build", export_build}, {"import_build", import_build}, {0}};
   bind_register(L, &build_type);
-  bind_push_core(L);
-  luaL_setfuncs(L, internals, 0);
-  lua_pop(L, 1);
+  bind_add_internals(L, internals);
 }

@@ -120,8 +120,5 @@ void bind_open_device(lua_State *L) {
   luaL_newmetatable(L, "gpulua.device");
   lua_pushcfunction(L, device_tostring);
   lua_setfield(L, -2, "__tostring");
-  bind_push_core(L);
-  lua_pushcfunction(L, core_backends);
-  lua_setfield(L, -2, "backends");
-  lua_pop(L, 2);
+  bind_add_internals(L, (const luaL_Reg[]){{"backends", core_backends}, {0}});
 }

@@ -49,8 +49,5 @@ static int core_digest(lua_State *L) {
 void bind_open_compare(lua_State *L) {
   lua_pushcfunction(L, gpu_compare);
   lua_setfield(L, -2, "compare");
-  bind_push_core(L);
-  lua_pushcfunction(L, core_digest);
-  lua_setfield(L, -2, "digest");
-  lua_pop(L, 1);
+  bind_add_internals(L, (const luaL_Reg[]){{"digest", core_digest}, {0}});
 }

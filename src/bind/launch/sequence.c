@@ -115,8 +115,5 @@ static const BindType sequence_type = {
 
 void bind_open_sequence(lua_State *L) {
   bind_register(L, &sequence_type);
-  bind_push_core(L);
-  lua_pushcfunction(L, core_sequence);
-  lua_setfield(L, -2, "sequence");
-  lua_pop(L, 1);
+  bind_add_internals(L, (const luaL_Reg[]){{"sequence", core_sequence}, {0}});
 }

@@ -151,6 +151,5 @@ void bind_open_options(lua_State *L) {
                                        {"split_options", core_split_options},
                                        {0}};
   bind_add_methods(L, &policy_type, methods);
-  bind_push_core(L);
-  luaL_setfuncs(L, internals, 0);
+  bind_add_internals(L, internals);
 }

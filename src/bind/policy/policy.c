@@ -211,7 +211,5 @@ const BindType policy_type = {
 
 void bind_open_policy(lua_State *L) {
   bind_register(L, &policy_type);
-  bind_push_core(L);
-  lua_pushcfunction(L, core_rules);
-  lua_setfield(L, -2, "rules");
+  bind_add_internals(L, (const luaL_Reg[]){{"rules", core_rules}, {0}});
 }

@@ -196,8 +196,7 @@ void bind_open_project(lua_State *L) {
       {"default_policy", core_default_policy}, {"experiment_policy", core_experiment_policy}, {0}};
   lua_pushcfunction(L, gpu_policy);
   lua_setfield(L, -2, "policy");
-  bind_push_core(L);
-  luaL_setfuncs(L, internals, 0);
+  bind_add_internals(L, internals);
   if (lua_getfield(L, LUA_REGISTRYINDEX, REGISTRY_KEY) != LUA_TNIL)
     return;
   Project *project = lua_newuserdatauv(L, sizeof(*project), 1);

@@ -70,7 +70,8 @@ static void describe(Result *result) {
   }
 }
 
-static void compile(GpuluaSession *owner, const Pairs *pairs, Settings *settings, Result *result) {
+static void compile(GpuluaSession *owner, const Pairs *pairs, LibrarySettings *settings,
+                    Result *result) {
   Session *session = owner->session;
   Error *error = &result->error;
   if (settings->source.parts.count == 0) {
@@ -88,7 +89,8 @@ static void compile(GpuluaSession *owner, const Pairs *pairs, Settings *settings
     describe(result);
 }
 
-static void check(GpuluaSession *owner, const Pairs *pairs, Settings *settings, Result *result) {
+static void check(GpuluaSession *owner, const Pairs *pairs, LibrarySettings *settings,
+                  Result *result) {
   (void)owner, (void)pairs;
   const char *id = settings->device ? settings->device : "";
   char *name = mem_substring(id, strcspn(id, ":"));
@@ -128,19 +130,19 @@ static const GpuluaResult *publish(Result *result) {
 }
 
 static const GpuluaResult *answer(GpuluaSession *session, const GpuluaPair *request,
-                                  void (*act)(GpuluaSession *, const Pairs *, Settings *,
+                                  void (*act)(GpuluaSession *, const Pairs *, LibrarySettings *,
                                               Result *)) {
   Result *result = mem_zeroed(sizeof *result);
   error_copy(&result->error, &session->project.error);
   Pairs pairs = {0};
   for (; request && request->key; request++)
     if (request->value)
-      settings_add(&pairs, request->key, request->value);
-  Settings settings = {0};
+      library_settings_add(&pairs, request->key, request->value);
+  LibrarySettings settings = {0};
   if (result->error.kind == ERROR_NONE &&
-      settings_read(&pairs, &session->session->ceiling, &settings, &result->error))
+      library_settings_read(&pairs, &session->session->ceiling, &settings, &result->error))
     act(session, &pairs, &settings, result);
-  settings_free(&settings);
+  library_settings_free(&settings);
   pairs_free(&pairs);
   return publish(result);
 }

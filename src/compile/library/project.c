@@ -89,12 +89,12 @@ void project_load(Project *project, Session *session) {
   project->path = file_absolute_path(file);
   Pairs answer = {0};
   Text rule_names = {0};
-  Settings settings = {0};
+  LibrarySettings settings = {0};
   if (ask(project, &(Pairs){0}, &answer, &rule_names, &project->error) &&
-      settings_read(&answer, &(Ceiling){0}, &settings, &project->error))
+      library_settings_read(&answer, &(Ceiling){0}, &settings, &project->error))
     ceiling_set(&session->ceiling, file, &settings.policy);
   project->has_custom_rules = rule_names.size > 0;
-  settings_free(&settings);
+  library_settings_free(&settings);
   text_free(&rule_names);
   pairs_free(&answer);
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-void settings_add(Pairs *pairs, const char *key, const char *value) {
+void library_settings_add(Pairs *pairs, const char *key, const char *value) {
   static const char *const lists[] = {"source", "file",  "options", "include",
                                       "kernel", "waive", "trust"};
   bool is_list = false;
@@ -46,7 +46,7 @@ static bool read_policy(const Pair *pair, Policy *policy, Error *error) {
   return is(pair, "reason") || FAIL(error, ERROR_USAGE, "there is no setting '%s'", pair->name);
 }
 
-static bool read_pair(const Pair *pair, Settings *settings, bool *has_policy, Error *error) {
+static bool read_pair(const Pair *pair, LibrarySettings *settings, bool *has_policy, Error *error) {
   CompileRequest *request = &settings->request;
   Source *source = &settings->source;
   const char *value = pair->value;
@@ -78,7 +78,8 @@ static bool read_pair(const Pair *pair, Settings *settings, bool *has_policy, Er
   return true;
 }
 
-bool settings_read(const Pairs *pairs, const Ceiling *ceiling, Settings *settings, Error *error) {
+bool library_settings_read(const Pairs *pairs, const Ceiling *ceiling, LibrarySettings *settings,
+                           Error *error) {
   Policy *policy = &settings->policy;
   settings->request.policy = policy;
   Source *source = settings->request.source = &settings->source;
@@ -97,7 +98,7 @@ bool settings_read(const Pairs *pairs, const Ceiling *ceiling, Settings *setting
   return policy_check_reason(policy, error) && ceiling_admits(ceiling, policy, error);
 }
 
-void settings_free(Settings *settings) {
+void library_settings_free(LibrarySettings *settings) {
   compile_request_free(&settings->request);
   source_free(&settings->source);
   policy_free(&settings->policy);

@@ -10,12 +10,13 @@ typedef struct {
   Source source;
   Policy policy;
   const char *device; // Borrowed, or NULL.
-} Settings;
+} LibrarySettings;
 
 // Replaces an earlier value, unless the key may be repeated.
-void settings_add(Pairs *pairs, const char *key, const char *value);
-// Fails if the policy passes the ceiling. Call settings_free either way.
-bool settings_read(const Pairs *pairs, const Ceiling *ceiling, Settings *settings, Error *error);
-void settings_free(Settings *settings);
+void library_settings_add(Pairs *pairs, const char *key, const char *value);
+// Fails if the policy passes the ceiling. Call library_settings_free either way.
+bool library_settings_read(const Pairs *pairs, const Ceiling *ceiling, LibrarySettings *settings,
+                           Error *error);
+void library_settings_free(LibrarySettings *settings);
 
 #endif
