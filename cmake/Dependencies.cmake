@@ -2,7 +2,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
 pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
-pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libsodium libxxhash hiredis OpenCL)
+pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libelf libsodium libxxhash hiredis OpenCL)
 find_program(LUA_EXECUTABLE lua5.4 REQUIRED)
 
 # LevelDB and its C++ runtime are linked statically and hidden. A process that had already loaded
@@ -19,3 +19,12 @@ target_link_libraries(gpulua::dependencies INTERFACE
   PkgConfig::PLUMBING Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_options(gpulua::dependencies INTERFACE
   -static-libgcc -Wl,--exclude-libs,ALL -Wl,--gc-sections)
+
+# OpenCL has no call that names a status, so the names come from its headers.
+find_path(OPENCL_HEADERS CL/cl.h HINTS ${PLUMBING_INCLUDE_DIRS} REQUIRED)
+file(STRINGS ${OPENCL_HEADERS}/CL/cl.h statuses REGEX "^#define CL_[A-Z_]+ +-[0-9]+")
+list(FILTER statuses EXCLUDE REGEX "CL_BUILD_(NONE|ERROR|IN_PROGRESS)")
+list(TRANSFORM statuses REPLACE "^#define ([A-Z_]+) +(-[0-9]+).*" "{\\2, \"\\1\"},")
+list(JOIN statuses "\n" statuses)
+file(CONFIGURE OUTPUT generated/opencl_statuses.inc CONTENT "${statuses}\n")
+target_include_directories(gpulua::dependencies INTERFACE ${PROJECT_BINARY_DIR}/generated)

@@ -7,11 +7,11 @@
 
 #include <string.h>
 
-static void read_symbols(bool (*reader)(Artifact *, Error *), const Text *input) {
+static void read_symbols(const Text *input) {
   Artifact *artifact = artifact_new();
   Error error = {0};
   text_add_bytes(&artifact->binary, input->data, input->size);
-  bool ok = reader(artifact, &error);
+  bool ok = cubin_read_symbols(artifact, &error);
   FUZZ_REQUIRE(ok == (error.kind == ERROR_NONE));
   // A launch copies as many bytes as a parameter has, so each must have a size.
   for (size_t i = 0; ok && i < artifact->symbols.count; i++)
@@ -39,10 +39,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   text_add_bytes(&input, data, size);
   free(cubin_arch(&input));
   free(code_object_arch(&input));
-  const char *lowered = code_object_find_lowered(&input, 0);
-  FUZZ_REQUIRE(!lowered || strlen(lowered) < size);
-  read_symbols(cubin_read_symbols, &input);
-  read_symbols(code_object_read_symbols, &input);
+  free(code_object_find_lowered(&input, 0));
+  read_symbols(&input);
   audit_all(input.data);
   Caveats caveats = {0};
   ptx_repair(&(Policy){0}, &input, &caveats);

@@ -8,7 +8,7 @@ toolchains=${XDG_CACHE_HOME:-$HOME/.cache}/gpulua-toolchains
 build_packages=(
   gcc g++ cmake ninja-build pkg-config
   lua5.4 liblua5.4-dev lua-argparse lua-dkjson lua-filesystem lua-penlight
-  libedit-dev libhiredis-dev libleveldb-dev libsnappy-dev libsodium-dev libxxhash-dev
+  libedit-dev libelf-dev libhiredis-dev libleveldb-dev libsnappy-dev libsodium-dev libxxhash-dev
   ocl-icd-opencl-dev pocl-opencl-icd
 )
 test_packages=(

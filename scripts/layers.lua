@@ -27,6 +27,7 @@ local confined = {
   ["^CL/"] = { backends = true },
   ["^hip/"] = { backends = true },
   ["^amd_comgr"] = { backends = true },
+  ["^gelf"] = { backends = true },
   ["^cuda"] = { backends = true },
   ["^nvrtc"] = { backends = true },
   ["^leveldb/"] = { cache = true },

@@ -72,9 +72,9 @@ typedef struct {
 typedef struct {
   // Whether it takes C++ name expressions.
   bool instantiates;
-  // Sets the variables that keep the compiler's own files in `scratch`, an absolute path, and its
-  // own cache from hiding what it reads. Called once, before anything is loaded. May be NULL.
-  void (*prepare)(const char *scratch);
+  // NAME=VALUE, set before anything is loaded, so that no cache of the compiler's own hides what it
+  // reads. The list ends with NULL. TMPDIR is set already, and is the compiler's alone.
+  const char *const *variables;
   // Whether a new process would compile faster than this one. May be NULL.
   bool (*is_worn)(void);
   // Fills the binary, listing, log and symbols of `out`. After a `compile` error, only the log.

@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-static const struct {
-  const char *name, *promise, *consequence, *example;
-} rules_table[RULE_COUNT] = {
+const RuleText rule_texts[RULE_COUNT] = {
     [RULE_CONTRACTION] =
         {"contraction",
          "a*b+c rounds twice, and a product is rounded to f32 before it narrows to f16",
@@ -51,29 +49,17 @@ const char *rule_state_name(RuleState state) {
 }
 
 const char *rule_name(Rule rule) {
-  return rules_table[rule].name;
+  return rule_texts[rule].name;
 }
 
 bool rule_from_name(const char *name, Rule *rule) {
   for (Rule each = 0; each < RULE_COUNT; each++) {
-    if (strcmp(rules_table[each].name, name) == 0) {
+    if (strcmp(rule_texts[each].name, name) == 0) {
       *rule = each;
       return true;
     }
   }
   return false;
-}
-
-const char *rule_consequence(Rule rule) {
-  return rules_table[rule].consequence;
-}
-
-const char *rule_promise(Rule rule) {
-  return rules_table[rule].promise;
-}
-
-const char *rule_example(Rule rule) {
-  return rules_table[rule].example;
 }
 
 Rule rules_foremost(RuleSet rules) {
@@ -113,9 +99,9 @@ void rules_refuse(RuleSet broken, const char *subject, const char *advice, Error
   for (RuleSet left = broken; left;) {
     Rule rule = take_rule(&left);
     if (count > 1)
-      text_format(&consequences, "\n  %-17s %s", rule_name(rule), rule_consequence(rule));
+      text_format(&consequences, "\n  %-17s %s", rule_name(rule), rule_texts[rule].consequence);
     else
-      text_format(&consequences, "the rule %s: %s", rule_name(rule), rule_consequence(rule));
+      text_format(&consequences, "the rule %s: %s", rule_name(rule), rule_texts[rule].consequence);
     text_format(&quoted, "\"%s\"%s", rule_name(rule), left ? ", " : "");
     text_format(&bare, "%s%s", rule_name(rule), left ? "," : "");
   }

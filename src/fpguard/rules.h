@@ -31,15 +31,18 @@ typedef enum {
   RULE_UNVERIFIED,
 } RuleState;
 
+typedef struct {
+  const char *name;
+  const char *promise;     // What is true while the rule is kept, as a clause.
+  const char *consequence; // What happens to results once it is relaxed, as a clause.
+  const char *example;     // An input with its strict and relaxed results.
+} RuleText;
+
+extern const RuleText rule_texts[RULE_COUNT];
+
 const char *rule_state_name(RuleState state);
 const char *rule_name(Rule rule);
 bool rule_from_name(const char *name, Rule *rule);
-// What happens to results once the rule is relaxed, as a clause.
-const char *rule_consequence(Rule rule);
-// What is true while the rule is kept, as a clause.
-const char *rule_promise(Rule rule);
-// An input with its strict and relaxed results, as a sentence or two.
-const char *rule_example(Rule rule);
 
 // The rule that best stands for a set, which is not empty.
 Rule rules_foremost(RuleSet rules);

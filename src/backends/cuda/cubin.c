@@ -1,6 +1,6 @@
 #include "backends/cuda/cubin.h"
 
-#include "backends/elf.h"
+#include "backends/object.h"
 #include "fpguard/audit/listing.h"
 
 #include <string.h>
@@ -16,15 +16,13 @@
 #define INFO_REGISTERS 0x2f
 #define INFO_LARGE_PARAM 0x45
 
-static bool open_cubin(Elf *elf, const Text *binary) {
-  return elf_open(elf, binary->data, binary->size) && elf->header.e_machine == EM_CUDA;
-}
-
 char *cubin_arch(const Text *binary) {
-  Elf elf;
-  if (open_cubin(&elf, binary)) {
-    unsigned shift = elf.header.e_ident[EI_ABIVERSION] >= FIRST_WIDE_FLAGS_ABI ? 8 : 0;
-    return mem_format("sm_%u", (elf.header.e_flags >> shift) & 0xff);
+  Elf *elf = object_open(binary, EM_CUDA);
+  GElf_Ehdr header;
+  if (gelf_getehdr(elf, &header)) {
+    elf_end(elf);
+    unsigned shift = header.e_ident[EI_ABIVERSION] >= FIRST_WIDE_FLAGS_ABI ? 8 : 0;
+    return mem_format("sm_%u", (header.e_flags >> shift) & 0xff);
   }
   Listing ptx = {0};
   listing_parse(text_string(binary), &ptx);
@@ -39,29 +37,22 @@ char *cubin_arch(const Text *binary) {
 static bool next_record(Reader *records, unsigned *kind, Reader *payload) {
   uint32_t head = wire_get_u32(records);
   *kind = (head >> 8) & 0xff;
-  *payload = elf_take(records, (head & 0xff) == FORMAT_SIZED ? head >> 16 : 0);
+  *payload = reader_take(records, (head & 0xff) == FORMAT_SIZED ? head >> 16 : 0);
   return !records->failed;
 }
 
-static bool section_for(const Elf *elf, const char *prefix, const char *kernel, ElfSection *out) {
-  char *name = mem_format("%s%s", prefix, kernel);
-  bool found = elf_section_named(elf, name, out);
+static bool read_params(Elf *elf, Symbol *symbol) {
+  char *name = mem_format(".nv.info.%s", symbol->lowered);
+  Reader info = object_section_bytes(elf, name);
   free(name);
-  return found;
-}
-
-static bool read_params(const Elf *elf, Symbol *symbol) {
-  ElfSection info;
-  if (!section_for(elf, ".nv.info.", symbol->lowered, &info))
-    return false;
   unsigned kind;
-  for (Reader records = info.bytes, payload; next_record(&records, &kind, &payload);) {
+  for (Reader records = info, payload; next_record(&records, &kind, &payload);) {
     if (kind != INFO_PARAM && kind != INFO_LARGE_PARAM)
       continue;
     wire_get_u32(&payload);
     size_t position = wire_get_u32(&payload) & 0xffff;
     uint32_t layout = wire_get_u32(&payload);
-    if (payload.failed || position >= info.bytes.left)
+    if (payload.failed || position >= info.left)
       return false;
     while (symbol->params.count <= position)
       (void)LIST_ADD(&symbol->params);
@@ -70,14 +61,13 @@ static bool read_params(const Elf *elf, Symbol *symbol) {
   for (size_t i = 0; i < symbol->params.count; i++)
     if (!symbol->params.items[i].size)
       return false;
-  return true;
+  return !info.failed;
 }
 
-static void read_resources(const Elf *elf, size_t symbol_index, Symbol *symbol) {
+static void read_resources(Elf *elf, size_t symbol_index, Symbol *symbol) {
   Resources *resources = &symbol->resources;
-  ElfSection section, reserved;
   unsigned kind;
-  Reader records = elf_section_named(elf, ".nv.info", &section) ? section.bytes : (Reader){0};
+  Reader records = object_section_bytes(elf, ".nv.info");
   for (Reader payload; next_record(&records, &kind, &payload);) {
     bool is_ours = wire_get_u32(&payload) == symbol_index;
     uint32_t value = wire_get_u32(&payload);
@@ -86,21 +76,20 @@ static void read_resources(const Elf *elf, size_t symbol_index, Symbol *symbol) 
     if (is_ours && value <= INT32_MAX && kind == INFO_STACK_SIZE)
       resources->private_bytes = (int32_t)value;
   }
-  uint64_t shared =
-      section_for(elf, ".nv.shared.", symbol->lowered, &section) ? section.header.sh_size : 0;
-  if (shared >= RESERVED_SHARED_BYTES && elf_section_named(elf, ".nv.shared.reserved.0", &reserved))
+  char *name = mem_format(".nv.shared.%s", symbol->lowered);
+  GElf_Shdr header;
+  uint64_t shared = object_section(elf, name, 0, &header) ? header.sh_size : 0;
+  free(name);
+  if (shared >= RESERVED_SHARED_BYTES && object_section(elf, ".nv.shared.reserved.0", 0, &header))
     shared -= RESERVED_SHARED_BYTES;
   resources->shared_bytes = shared <= INT32_MAX ? (int32_t)shared : RESOURCE_UNKNOWN;
   if (resources->private_bytes == 0)
     resources->spills = 0;
 }
 
-static bool read_cubin(const Elf *elf, Artifact *artifact) {
-  ElfSection table;
-  if (!elf_section_of_type(elf, SHT_SYMTAB, &table))
-    return false;
-  ElfSymbol entry;
-  for (size_t i = 0; elf_symbol(elf, &table, i, &entry); i++) {
+static bool read_cubin(Elf *elf, Artifact *artifact) {
+  ObjectSymbol entry;
+  for (size_t i = 0; object_symbol(elf, i, &entry); i++) {
     if (ELF64_ST_TYPE(entry.entry.st_info) != STT_FUNC || !(entry.entry.st_other & KERNEL_FLAG))
       continue;
     Symbol *symbol = artifact_add_symbol(artifact, entry.name, entry.name);
@@ -108,7 +97,7 @@ static bool read_cubin(const Elf *elf, Artifact *artifact) {
     if (!read_params(elf, symbol))
       return false;
   }
-  return true;
+  return object_symbol(elf, 0, &entry);
 }
 
 // PTX names a float's type. It gives signed and unsigned integers, and often pointers, the same.
@@ -139,13 +128,6 @@ static bool needs_stack(const ListedFunction *function) {
   return false;
 }
 
-static Symbol *find_lowered(Artifact *artifact, const char *lowered) {
-  for (size_t i = 0; i < artifact->symbols.count; i++)
-    if (strcmp(artifact->symbols.items[i].lowered, lowered) == 0)
-      return &artifact->symbols.items[i];
-  return artifact_add_symbol(artifact, lowered, lowered);
-}
-
 static bool read_ptx(const Text *text, Artifact *artifact) {
   Listing ptx = {0};
   listing_parse(text_string(text), &ptx);
@@ -154,7 +136,8 @@ static bool read_ptx(const Text *text, Artifact *artifact) {
     const ListedFunction *function = &ptx.functions.items[i];
     if (!function->is_kernel)
       continue;
-    Symbol *symbol = find_lowered(artifact, function->name);
+    Symbol *symbol = artifact_find_lowered(artifact, function->name);
+    symbol = symbol ? symbol : artifact_add_symbol(artifact, function->name, function->name);
     symbol->params.count = 0;
     for (size_t p = 0; ok && p < function->params.count; p++) {
       Param param = parse_param(function->params.items[p]);
@@ -170,15 +153,11 @@ static bool read_ptx(const Text *text, Artifact *artifact) {
 }
 
 bool cubin_read_symbols(Artifact *artifact, Error *error) {
-  Elf elf;
-  bool ok;
-  if (!open_cubin(&elf, &artifact->binary)) {
-    ok = read_ptx(&artifact->binary, artifact);
-  } else {
-    // PTX is documented, so it outranks a cubin that this code does not understand.
-    ok = read_cubin(&elf, artifact);
-    if (artifact->listing.size)
-      ok = read_ptx(&artifact->listing, artifact);
-  }
+  Elf *elf = object_open(&artifact->binary, EM_CUDA);
+  bool ok = elf ? read_cubin(elf, artifact) : read_ptx(&artifact->binary, artifact);
+  // PTX is documented, so it outranks a cubin that this code does not understand.
+  if (elf && artifact->listing.size)
+    ok = read_ptx(&artifact->listing, artifact);
+  elf_end(elf);
   return ok || FAIL(error, ERROR_DRIVER, "the binary is neither a whole cubin nor PTX");
 }

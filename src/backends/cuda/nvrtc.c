@@ -1,9 +1,7 @@
 // NVRTC, as a worker runs it.
 #include "backends/cuda/cubin.h"
 #include "backends/cuda/cuda.h"
-#include "backends/elf.h"
 #include "backends/rtc/compile.h"
-#include "backends/rtc/signature.h"
 #include "backends/rtc/toolchain.h"
 
 #include <string.h>
@@ -18,7 +16,7 @@ char *nvrtc_find_builtins(const char *library, Error *error) {
   char *directory = library_directory(library);
   char *found = library_in(directory, name);
   if (!found)
-    found = elf_find_dependency(library, name);
+    found = library_find_dependency(library, name);
   if (!found)
     error_format(error, ERROR_UNAVAILABLE, "%s needs %s*, which is not beside it", library, name);
   free(directory);
@@ -65,11 +63,6 @@ static const Rtc *load(const Target *target, Error *error) {
   return loaded ? &rtc : NULL;
 }
 
-static void prepare(const char *scratch) {
-  setenv("TMPDIR", scratch, true);
-  setenv("CUDA_CACHE_DISABLE", "1", true);
-}
-
 static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   const Rtc *rtc = load(input->target, error);
   return rtc && rtc_compile(rtc, input, out, error);
@@ -105,7 +98,7 @@ static bool check_arch(const Target *target, Error *error) {
 
 const Compiler nvrtc_compiler = {
     .instantiates = true,
-    .prepare = prepare,
+    .variables = (const char *const[]){"CUDA_CACHE_DISABLE=1", NULL},
     .compile = compile,
     .trial_load = trial_load,
     .check_arch = check_arch,

@@ -6,7 +6,7 @@
 
 #define WORD_BYTES 4
 
-typedef LIST(ElfSymbol) Functions;
+typedef LIST(ObjectSymbol) Functions;
 
 typedef struct {
   uint64_t address;
@@ -25,7 +25,7 @@ typedef struct {
 static uint64_t read_code(uint64_t from, char *to, uint64_t size, void *context) {
   const Decoding *decoding = context;
   Reader rest = decoding->code;
-  elf_take(&rest, from - decoding->address);
+  reader_take(&rest, from - decoding->address);
   size = size < rest.left ? size : rest.left;
   if (size)
     memcpy(to, rest.next, size);
@@ -127,28 +127,24 @@ static void print_label(const char *name, const Artifact *kernels, Text *listing
 }
 
 static int compare_functions(const void *a, const void *b) {
-  const ElfSymbol *left = a, *right = b;
+  const ObjectSymbol *left = a, *right = b;
   return compare_lines(&(Line){.address = left->entry.st_value},
                        &(Line){.address = right->entry.st_value});
 }
 
 static void print_functions(const Comgr *comgr, ComgrHandle disassembler, const Artifact *code,
                             Text *listing) {
-  Elf elf;
-  ElfSection table;
-  ElfSymbol symbol;
+  Elf *elf = object_open(&code->binary, EM_AMDGPU);
+  ObjectSymbol symbol;
   Functions functions = {0};
-  if (elf_open(&elf, code->binary.data, code->binary.size) &&
-      code_object_symbol_table(&elf, &table))
-    for (size_t i = 0; elf_symbol(&elf, &table, i, &symbol); i++)
-      if (ELF64_ST_TYPE(symbol.entry.st_info) == STT_FUNC && symbol.entry.st_size)
-        *LIST_ADD(&functions) = symbol;
+  for (size_t i = 0; object_symbol(elf, i, &symbol); i++)
+    if (ELF64_ST_TYPE(symbol.entry.st_info) == STT_FUNC && symbol.entry.st_size)
+      *LIST_ADD(&functions) = symbol;
   if (functions.count)
     qsort(functions.items, functions.count, sizeof symbol, compare_functions);
   for (size_t i = 0; i < functions.count; i++) {
-    Decoding decoding = {.address = functions.items[i].entry.st_value};
-    if (elf_symbol_bytes(&elf, &functions.items[i], &decoding.code))
-      decode(comgr, disassembler, &decoding);
+    Decoding decoding = {.code = object_symbol_bytes(elf, &functions.items[i]), .address = functions.items[i].entry.st_value};
+    decode(comgr, disassembler, &decoding);
     print_label(functions.items[i].name, code, listing);
     print_lines(&decoding, &functions, listing);
     for (size_t line = 0; line < decoding.lines.count; line++)
@@ -156,6 +152,7 @@ static void print_functions(const Comgr *comgr, ComgrHandle disassembler, const 
     free(decoding.lines.items);
   }
   free(functions.items);
+  elf_end(elf);
 }
 
 bool hip_disassemble(const Comgr *comgr, const Text *binary, Text *listing, Error *error) {
@@ -164,7 +161,7 @@ bool hip_disassemble(const Comgr *comgr, const Text *binary, Text *listing, Erro
   char *arch = code_object_arch(binary);
   char *target = mem_format(AMD_TARGET_PREFIX "%s", arch ? arch : "");
   ComgrHandle disassembler;
-  bool ok = code_object_read_symbols(code, error) &&
+  bool ok = code_object_read_symbols(comgr, code, error) &&
             (comgr->create_disassembler(target, read_code, note_instruction, note_target,
                                         &disassembler) == COMGR_OK ||
              FAIL(error, ERROR_UNAVAILABLE, "comgr cannot disassemble code for %s", target));

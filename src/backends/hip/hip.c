@@ -1,5 +1,4 @@
 #include "backends/hip/hip.h"
-#include "backends/elf.h"
 #include "backends/rtc/toolchain.h"
 
 #include <dlfcn.h>
@@ -54,7 +53,7 @@ static bool available(Inventory *inventory, Error *error) {
 // options in it, and whichever comes second aborts the process. So OpenCL is loaded first, now,
 // while HIP can still be refused.
 static bool check_llvm_is_free(Inventory *inventory, const Toolchain *toolchain, Error *error) {
-  char *llvm = elf_needed(toolchain->companion, "libLLVM");
+  char *llvm = library_entry(toolchain->companion, DT_NEEDED, "libLLVM");
   void *loaded = NULL;
   if (llvm) {
     opencl_backend.available(inventory, error);

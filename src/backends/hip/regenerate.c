@@ -94,17 +94,14 @@ static bool get_bitcode(const Rtc *rtc, const CompileInput *input, Text *bitcode
   embedding.policy = &policy;
   Artifact *artifact = artifact_new();
   Error ignored = {0};
-  Elf elf;
-  ElfSection section;
-  bool ok = rtc_compile(rtc, &embedding, artifact, &ignored) &&
-            elf_open(&elf, artifact->binary.data, artifact->binary.size) &&
-            elf_section_named(&elf, ".llvmbc", &section);
-  if (ok)
-    text_add_bytes(bitcode, section.bytes.next, section.bytes.left);
+  Elf *elf = rtc_compile(rtc, &embedding, artifact, &ignored) ? object_open(&artifact->binary, EM_AMDGPU) : NULL;
+  Reader section = object_section_bytes(elf, ".llvmbc");
+  text_add_bytes(bitcode, section.next, section.left);
+  elf_end(elf);
   error_free(&ignored);
   artifact_release(artifact);
   strings_free(&options);
-  return ok;
+  return bitcode->size > 0;
 }
 
 static bool regenerate(void *context, void (*edit)(Text *ir), Text *code) {
@@ -123,14 +120,14 @@ static bool adopt(void *context, const Text *binary) {
   Artifact *artifact = compiled->artifact, *repaired = artifact_new();
   text_add_bytes(&repaired->binary, binary->data, binary->size);
   Error ignored = {0};
-  bool same = code_object_read_symbols(repaired, &ignored) &&
+  bool same = code_object_read_symbols(compiled->comgr, repaired, &ignored) &&
               repaired->symbols.count == artifact->symbols.count;
   error_free(&ignored);
   for (size_t i = 0; same && i < artifact->symbols.count; i++)
-    same = artifact_find_symbol(repaired, artifact->symbols.items[i].lowered) != NULL;
+    same = artifact_find_lowered(repaired, artifact->symbols.items[i].lowered) != NULL;
   for (size_t i = 0; same && i < artifact->symbols.count; i++) {
     Symbol *symbol = &artifact->symbols.items[i];
-    symbol->resources = artifact_find_symbol(repaired, symbol->lowered)->resources;
+    symbol->resources = artifact_find_lowered(repaired, symbol->lowered)->resources;
   }
   if (same) {
     text_truncate(&artifact->binary, 0);

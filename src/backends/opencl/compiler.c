@@ -1,5 +1,5 @@
 // What a worker does for OpenCL.
-#include "backends/elf.h"
+#include "backends/library.h"
 #include "backends/opencl/opencl.h"
 #include "backends/opencl/pocl.h"
 #include "base/file.h"
@@ -10,24 +10,22 @@
 #include <errno.h>
 #include <string.h>
 
-static char *pocl_cache;
+static const char *const variables[] = {
+    // Without its cache PoCL names each program at random, and the name is part of the binary.
+    "POCL_KERNEL_CACHE=1", "POCL_MAX_PTHREAD_COUNT=1",
+    // A hit in these drivers' own caches would keep the compiler from reading its headers.
+    "CUDA_CACHE_DISABLE=1", "NEO_CACHE_PERSISTENT=0", "MESA_SHADER_CACHE_DISABLE=true", NULL};
 
-static void prepare(const char *scratch) {
-  pocl_cache = mem_format("%s/pocl", scratch);
-  setenv("POCL_CACHE_DIR", pocl_cache, 1);
-  // Without its cache PoCL names each program at random, and the name is part of the binary.
-  setenv("POCL_KERNEL_CACHE", "1", 1);
-  setenv("POCL_MAX_PTHREAD_COUNT", "1", 1);
-  // A hit in these drivers' own caches would keep the compiler from reading its headers.
-  setenv("CUDA_CACHE_DISABLE", "1", 1);
-  setenv("NEO_CACHE_PERSISTENT", "0", 1);
-  setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
-}
+static char *pocl_cache;
 
 // The device that a parent's target means. The parent's driver is the one in the cache key.
 static const Device *find_target(const Target *target, Error *error) {
   static Hashes hashes;
   static Inventory inventory = {.hashes = &hashes};
+  if (!pocl_cache) {
+    pocl_cache = mem_format("%s/pocl", file_temporary_root());
+    setenv("POCL_CACHE_DIR", pocl_cache, 1);
+  }
   const Devices *devices = opencl_devices(&inventory, target->backend);
   for (size_t i = 0; i < devices->count; i++)
     if (strcmp(devices->items[i]->target.locator, target->locator) == 0)
@@ -38,11 +36,15 @@ static const Device *find_target(const Target *target, Error *error) {
   return NULL;
 }
 
-// The context lasts as long as the worker: PoCL keeps its parsed built-in library there, and
+// Each job starts with PoCL's cache empty. The context lasts as long as the worker: PoCL keeps its parsed built-in library there, and
 // NVIDIA's takes a large part of a second to make.
 static cl_context context_for(const Device *device, const Policy *policy, Error *error) {
   static const Device *owner;
   static cl_context context;
+  if (!file_remove_tree(pocl_cache) || !file_make_directories(pocl_cache)) {
+    error_format(error, ERROR_DRIVER, "cannot prepare %s: %s", pocl_cache, strerror(errno));
+    return NULL;
+  }
   if (owner == device)
     return context;
   if (owner)
@@ -50,18 +52,12 @@ static cl_context context_for(const Device *device, const Policy *policy, Error 
   cl_device_id id = opencl_device_id(device);
   static bool opened;
   if (!opened && intel_rules(policy, &device->target.fp))
-    intel_repair(opencl_driver_library(id) &&
-                 elf_has_string(opencl_driver_library(id), INTEL_LOOP_OPTION));
+    intel_repair(library_has_string(opencl_driver_library(id), INTEL_LOOP_OPTION));
   opened = true;
   cl_int status = CL_SUCCESS;
   context = clCreateContext(NULL, 1, &id, NULL, NULL, &status);
   owner = opencl_check(status, "open the device", error) ? device : NULL;
   return owner ? context : NULL;
-}
-
-static bool empty_pocl_cache(Error *error) {
-  return (file_remove_tree(pocl_cache) && file_make_directories(pocl_cache)) ||
-         FAIL(error, ERROR_DRIVER, "cannot prepare %s: %s", pocl_cache, strerror(errno));
 }
 
 // A driver need not give a binary, so one that fails here has not failed the compile.
@@ -84,24 +80,20 @@ static void keep_listing(Artifact *artifact) {
 static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   const Device *device = find_target(input->target, error);
   cl_context context =
-      device && empty_pocl_cache(error) ? context_for(device, input->policy, error) : NULL;
+      device ? context_for(device, input->policy, error) : NULL;
   cl_program program =
       context ? opencl_compile_program(context, device, input, &out->log, error) : NULL;
   if (!program)
     return false;
   bool ok = opencl_read_symbols(program, out, error);
-  if (ok && out->symbols.count > 0 && pocl_has_program(pocl_cache)) {
-    cl_program second = pocl_load_empty_libraries(program, out, pocl_cache, error)
-                            ? opencl_compile_program(context, device, input, NULL, error)
-                            : NULL;
-    ok = second != NULL;
-    if (ok) {
-      read_binary(second, &out->binary);
-      clReleaseProgram(second);
-    }
-  } else if (ok) {
-    read_binary(program, &out->binary);
-  }
+  cl_program second = NULL;
+  if (ok && out->symbols.count > 0 && pocl_suits_shortcut(device))
+    ok = pocl_load_empty_libraries(program, out, pocl_cache, error) &&
+         (second = opencl_compile_program(context, device, input, NULL, error));
+  if (ok)
+    read_binary(second ? second : program, &out->binary);
+  if (second)
+    clReleaseProgram(second);
   intel_check(input->policy, &device->target.fp, &out->caveats);
   if (ptx_is_text(&out->binary))
     ptx_repair(input->policy, &out->binary, &out->caveats);
@@ -114,7 +106,7 @@ static bool trial_load(const Target *target, Artifact *foreign, Error *error) {
   const Policy strict = {0};
   const Device *device = find_target(target, error);
   cl_context context =
-      device && empty_pocl_cache(error) ? context_for(device, &strict, error) : NULL;
+      device ? context_for(device, &strict, error) : NULL;
   if (!context)
     return false;
   Screening screening = {0};
@@ -131,7 +123,7 @@ static bool trial_load(const Target *target, Artifact *foreign, Error *error) {
 }
 
 const Compiler opencl_compiler = {
-    .prepare = prepare,
+    .variables = variables,
     .is_worn = pocl_is_worn,
     .compile = compile,
     .trial_load = trial_load,

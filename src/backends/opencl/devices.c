@@ -1,5 +1,4 @@
 // Finds the OpenCL devices, and what tells each one's compiler from every other.
-#include "backends/elf.h"
 #include "backends/library.h"
 #include "backends/opencl/opencl.h"
 #include "base/digest.h"
@@ -71,7 +70,7 @@ const char *opencl_driver_library(cl_device_id id) {
 // A driver can be rebuilt and keep its version, so its library counts too.
 static char *driver_fingerprint(Inventory *inventory, cl_device_id id) {
   const char *library = opencl_driver_library(id);
-  return library ? elf_fingerprint(library, inventory->hashes) : NULL;
+  return library ? library_fingerprint(library, inventory->hashes) : NULL;
 }
 
 static void add_fact(Device *device, const char *label, char *value) {

@@ -92,11 +92,11 @@ bool pocl_is_worn(void) {
   return libraries_loaded >= WORN_LIBRARIES;
 }
 
-bool pocl_has_program(const char *cache) {
-  char *directory = program_directory(cache);
-  bool found = directory != NULL;
-  free(directory);
-  return found;
+bool pocl_suits_shortcut(const Device *device) {
+  char *version = mem_substring(device->driver, strspn(device->driver, "0123456789."));
+  bool known = strcmp(version, "3.1") == 0 || strcmp(version, "7.1") == 0;
+  free(version);
+  return known && device->target.fp.kind == TOOLCHAIN_POCL;
 }
 
 bool pocl_load_empty_libraries(cl_program program, const Artifact *artifact, const char *cache,

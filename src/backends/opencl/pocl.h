@@ -5,15 +5,16 @@
 // group size, from the bitcode that the binary also holds. So a worker lets PoCL load an empty
 // library in the place of each kernel's, and deletes them again. PoCL remembers having loaded them,
 // and gives a second program of the same source, which comes from its cache, a binary with no such
-// code. A version of PoCL that looks elsewhere generates the code as usual.
+// code. All this leans on the layout of PoCL's cache, so other versions generate the code as usual.
 #ifndef GPULUA_BACKENDS_OPENCL_POCL_H
 #define GPULUA_BACKENDS_OPENCL_POCL_H
 
 #include "backends/opencl/opencl.h"
 
-// Whether the worker's own POCL_CACHE_DIR, `cache`, holds one program, as after a build by PoCL.
-bool pocl_has_program(const char *cache);
-// Afterwards the binary of `program` is worthless. Fails if an empty library cannot be deleted.
+// Whether the device's driver is a version of PoCL that this was tested on.
+bool pocl_suits_shortcut(const Device *device);
+// `cache` is the worker's POCL_CACHE_DIR, which holds only `program`. Afterwards the binary of
+// `program` is worthless. Fails if an empty library cannot be deleted.
 bool pocl_load_empty_libraries(cl_program program, const Artifact *artifact, const char *cache,
                                Error *error);
 // Once a process has loaded about 128 libraries, PoCL generates code for later kernels after all.

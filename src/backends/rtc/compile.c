@@ -54,20 +54,17 @@ static bool run_compiler(const RtcApi *api, RtcProgram program, const CompileInp
 
 static bool name_kernel(const Rtc *rtc, RtcProgram program, const Strings *kernels, size_t index,
                         Artifact *out, Error *error) {
-  const char *expression = kernels->items[index], *lowered = NULL;
-  if (rtc->find_lowered)
-    lowered = rtc->find_lowered(&out->binary, index);
-  if (!lowered && rtc->api.lowered_name(program, expression, &lowered) != RTC_OK)
-    lowered = NULL;
-  for (size_t i = 0; lowered && i < out->symbols.count; i++) {
-    Symbol *symbol = &out->symbols.items[i];
-    if (strcmp(symbol->lowered, lowered) == 0) {
-      free(symbol->name);
-      symbol->name = mem_string(expression);
-      return true;
-    }
-  }
-  return FAIL(error, ERROR_USAGE, "'%s' is not a __global__ function", expression);
+  const char *expression = kernels->items[index], *told = NULL;
+  char *lowered = rtc->find_lowered ? rtc->find_lowered(&out->binary, index) : NULL;
+  if (!lowered && rtc->api.lowered_name(program, expression, &told) == RTC_OK)
+    lowered = mem_string(told);
+  Symbol *symbol = lowered ? artifact_find_lowered(out, lowered) : NULL;
+  free(lowered);
+  if (!symbol)
+    return FAIL(error, ERROR_USAGE, "'%s' is not a __global__ function", expression);
+  free(symbol->name);
+  symbol->name = mem_string(expression);
+  return true;
 }
 
 bool rtc_compile(const Rtc *rtc, const CompileInput *input, Artifact *out, Error *error) {

@@ -10,11 +10,15 @@ typedef struct {
   RtcApi api;
   // Fills the symbols from the binary and any listing.
   bool (*read_symbols)(Artifact *artifact, Error *error);
-  // The lowered name of name expression number `index`, where the compiler cannot tell. It borrows
-  // from the binary, and may be NULL, as may this function.
-  const char *(*find_lowered)(const Text *binary, size_t index);
+  // The lowered name of name expression number `index`, where the compiler cannot tell. The caller
+  // frees it. It may be NULL, as may this function.
+  char *(*find_lowered)(const Text *binary, size_t index);
 } Rtc;
 
 bool rtc_compile(const Rtc *rtc, const CompileInput *input, Artifact *out, Error *error);
+// Gives each mangled symbol its C++ name, such as "ns::k<float, 2>", and its parameters' types
+// where they agree with the sizes that the code object gave. Overloads are named with their
+// parameters, as in "k(float*)".
+void signatures_apply(Artifact *artifact);
 
 #endif

@@ -1,4 +1,5 @@
-#include "backends/rtc/signature.h"
+// What a C++ kernel's mangled name says of it.
+#include "backends/rtc/compile.h"
 
 #include <string.h>
 

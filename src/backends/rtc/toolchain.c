@@ -1,6 +1,5 @@
 #include "backends/rtc/toolchain.h"
 
-#include "backends/elf.h"
 
 #include <errno.h>
 #include <string.h>
@@ -59,7 +58,7 @@ static char *find_chosen(const ToolchainSearch *search, const char *chosen, Erro
 // else its companion's does.
 static bool identify(Toolchain *toolchain, Error *error) {
   const ToolchainSearch *search = toolchain->search;
-  char *soname = elf_soname(toolchain->library);
+  char *soname = library_entry(toolchain->library, DT_SONAME, "");
   bool expected = false;
   for (const char *const *name = search->libraries; soname && *name; name++)
     expected |= starts_with(soname, *name);
@@ -108,7 +107,7 @@ void toolchain_free(Toolchain *toolchain) {
 }
 
 static void add_fingerprint(Toolchain *toolchain, const char *label, const char *path) {
-  char *fingerprint = elf_fingerprint(path, toolchain->hashes);
+  char *fingerprint = library_fingerprint(path, toolchain->hashes);
   pairs_add(&toolchain->identity, label, fingerprint ? fingerprint : "unreadable");
   free(fingerprint);
 }

@@ -118,9 +118,9 @@ static int core_rules(lua_State *L) {
   for (Rule rule = 0; rule < RULE_COUNT; rule++) {
     lua_newtable(L);
     bind_set_string(L, "name", rule_name(rule));
-    bind_set_string(L, "holds", rule_promise(rule));
-    bind_set_string(L, "consequence", rule_consequence(rule));
-    bind_set_string(L, "example", rule_example(rule));
+    bind_set_string(L, "holds", rule_texts[rule].promise);
+    bind_set_string(L, "consequence", rule_texts[rule].consequence);
+    bind_set_string(L, "example", rule_texts[rule].example);
     lua_rawseti(L, -2, (lua_Integer)rule + 1);
   }
   return 1;

@@ -29,12 +29,8 @@ void artifact_release(Artifact *artifact) {
     return;
   for (size_t i = 0; i < artifact->symbols.count; i++)
     symbol_free(&artifact->symbols.items[i]);
-  for (size_t i = 0; i < artifact->intrinsics.count; i++) {
-    free(artifact->intrinsics.items[i].name);
-    free(artifact->intrinsics.items[i].file);
-  }
   free(artifact->symbols.items);
-  free(artifact->intrinsics.items);
+  intrinsics_free(&artifact->intrinsics);
   strings_free(&artifact->caveats.warnings);
   text_free(&artifact->binary);
   text_free(&artifact->listing);
@@ -49,6 +45,13 @@ Symbol *artifact_add_symbol(Artifact *artifact, const char *name, const char *lo
   symbol->lowered = mem_string(lowered);
   symbol->resources = (Resources){unknown, unknown, unknown, unknown, unknown, unknown, unknown};
   return symbol;
+}
+
+Symbol *artifact_find_lowered(Artifact *artifact, const char *lowered) {
+  for (size_t i = 0; i < artifact->symbols.count; i++)
+    if (strcmp(artifact->symbols.items[i].lowered, lowered) == 0)
+      return &artifact->symbols.items[i];
+  return NULL;
 }
 
 static bool is_word_character(char c) {

@@ -3,6 +3,7 @@
 #define GPULUA_COMPILE_ARTIFACT_ARTIFACT_H
 
 #include "data/scalar.h"
+#include "fpguard/screen/intrinsics.h"
 #include "fpguard/verdict.h"
 
 // Cache entries store these numbers, so new kinds go last.
@@ -44,13 +45,6 @@ typedef struct {
   Resources resources;
 } Symbol;
 
-// A call of an explicitly approximate or fused function in the user's source.
-typedef struct {
-  char *name, *file;
-  uint32_t line;
-  bool approximate; // False for fma().
-} Intrinsic;
-
 // Reference-counted, and never changed once shared, so threads may share it. File names in it are
 // the compiler's, which unit_translate turns into the user's.
 typedef struct {
@@ -59,7 +53,7 @@ typedef struct {
   Text listing; // PTX, where the compiler gives it beside the binary.
   Text log;
   LIST(Symbol) symbols;
-  LIST(Intrinsic) intrinsics;
+  Intrinsics intrinsics;
   Caveats caveats;
   double compile_seconds;
 } Artifact;
@@ -71,6 +65,8 @@ void artifact_release(Artifact *artifact);
 
 // Adds a symbol with no parameters and unknown resources. The address holds until the next one.
 Symbol *artifact_add_symbol(Artifact *artifact, const char *name, const char *lowered);
+// NULL if there is none.
+Symbol *artifact_find_lowered(Artifact *artifact, const char *lowered);
 // By either name, ignoring the spacing of a name expression. NULL if there is none.
 const Symbol *artifact_find_symbol(const Artifact *artifact, const char *name);
 

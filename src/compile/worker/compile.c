@@ -193,16 +193,11 @@ static void restore_names(Artifact *artifact) {
 }
 
 static void describe_success(Compile *compile) {
-  const SourceScreen *screen = &compile->screen;
+  SourceScreen *screen = &compile->screen;
   Job *result = compile->result;
   Artifact *artifact = result->artifact;
-  for (size_t i = 0; i < screen->intrinsics.count; i++) {
-    const IntrinsicUse *use = &screen->intrinsics.items[i];
-    *LIST_ADD(&artifact->intrinsics) = (Intrinsic){.name = mem_string(use->name),
-                                                   .file = mem_string(use->file),
-                                                   .line = use->line,
-                                                   .approximate = use->approximate};
-  }
+  artifact->intrinsics = screen->intrinsics;
+  screen->intrinsics = (Intrinsics){0};
   if (screen->policy->refuse_intrinsics)
     restore_names(artifact);
   outcome_of_success(screen, &result->target->fp, text_string(&artifact->log), &artifact->caveats);

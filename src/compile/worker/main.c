@@ -89,12 +89,10 @@ static void await_next_job(void) {
 }
 
 static void run_request(const Request *request, Job *result) {
-  static bool prepared;
   const Target *target = result->target;
   const Compiler *compiler = target->backend->compiler;
-  if (!prepared && compiler->prepare)
-    compiler->prepare(scratch.compiler);
-  prepared = true;
+  for (const char *const *variable = compiler->variables; *variable; variable++)
+    putenv((char *)*variable);
   if (request->kind == JOB_COMPILE) {
     compile_job(request, result);
     return;

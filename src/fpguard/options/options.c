@@ -150,7 +150,7 @@ static void warn_of_unkept(const Policy *policy, const FpTarget *target, Screeni
     if (state == RULE_UNSUPPORTED || state == RULE_UNVERIFIED)
       warn(policy, RULE_BIT(rule), NULL,
            mem_format("the rule %s is %s on this device of %s: %s", rule_name(rule),
-                      rule_state_name(state), target->compiler, rule_consequence(rule)),
+                      rule_state_name(state), target->compiler, rule_texts[rule].consequence),
            out);
   }
 }

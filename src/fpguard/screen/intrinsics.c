@@ -61,3 +61,11 @@ void intrinsics_rename(Language language, const char *prefix, Text *out) {
     }
   }
 }
+
+void intrinsics_free(Intrinsics *intrinsics) {
+  for (size_t i = 0; i < intrinsics->count; i++) {
+    free(intrinsics->items[i].name);
+    free(intrinsics->items[i].file);
+  }
+  free(intrinsics->items);
+}

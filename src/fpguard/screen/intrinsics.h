@@ -17,6 +17,16 @@ typedef enum {
   INTRINSIC_APPROXIMATE,
 } IntrinsicKind;
 
+// A call of an explicitly approximate or fused function in the user's source.
+typedef struct {
+  char *name, *file;
+  uint32_t line;
+  bool approximate; // False for fma().
+} Intrinsic;
+
+typedef LIST(Intrinsic) Intrinsics;
+
+void intrinsics_free(Intrinsics *intrinsics);
 IntrinsicKind intrinsic_kind(Language language, const char *name);
 // Appends macros that put `prefix` before each approximate function that only this language has.
 void intrinsics_rename(Language language, const char *prefix, Text *out);

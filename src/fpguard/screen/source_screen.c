@@ -128,7 +128,7 @@ static void screen_intrinsic(Pass *pass, const Token *word, bool may_be_use) {
   if (approximate && screen->policy->refuse_intrinsics)
     replace(pass, word->start, word->start, SCREEN_RENAMED);
   if (may_be_use && screen->intrinsics.count < MOST_FINDINGS && is_used_here(pass))
-    *LIST_ADD(&screen->intrinsics) = (IntrinsicUse){.file = mem_string(pass->file),
+    *LIST_ADD(&screen->intrinsics) = (Intrinsic){.file = mem_string(pass->file),
                                                     .name = mem_string(word->spelling),
                                                     .line = word->line,
                                                     .approximate = approximate};
@@ -285,11 +285,7 @@ void source_screen_free(SourceScreen *screen) {
     free(screen->pragmas.items[i].file);
     free(screen->pragmas.items[i].text);
   }
-  for (size_t i = 0; i < screen->intrinsics.count; i++) {
-    free(screen->intrinsics.items[i].file);
-    free(screen->intrinsics.items[i].name);
-  }
   free(screen->pragmas.items);
-  free(screen->intrinsics.items);
+  intrinsics_free(&screen->intrinsics);
   *screen = (SourceScreen){0};
 }

@@ -33,12 +33,6 @@ typedef struct {
   bool live;
 } RelaxingPragma;
 
-typedef struct {
-  char *file, *name;
-  uint32_t line;
-  bool approximate;
-} IntrinsicUse;
-
 // What the files of one compile hold. Set the first group and zero the rest.
 typedef struct {
   const Policy *policy;
@@ -49,7 +43,7 @@ typedef struct {
   bool unwatched;        // The compiler reads its headers unscreened.
   bool poison_cut_short; // It gave up under poison, before it had seen every pragma.
   LIST(RelaxingPragma) pragmas;
-  LIST(IntrinsicUse) intrinsics;
+  Intrinsics intrinsics;
   bool uses_pragma_operator;
   bool uses_file_name;
   // An option such as vectorize(enable) is outside any pragma, so a macro may put it into one.

@@ -1,0 +1,99 @@
+#include "backends/object.h"
+
+#include <string.h>
+
+Reader reader_take(Reader *in, uint64_t size) {
+  if (in->failed || size > in->left) {
+    *in = (Reader){.failed = true};
+    return *in;
+  }
+  Reader taken = {.next = in->next, .left = size};
+  if (size) {
+    in->next += size;
+    in->left -= size;
+  }
+  return taken;
+}
+
+static Elf *keep_if_whole(Elf *elf, unsigned machine) {
+  size_t size = 0, sections = 0;
+  GElf_Ehdr header;
+  // libelf shows a file with no sections where their table is cut short.
+  bool whole = elf_rawfile(elf, &size) && gelf_getehdr(elf, &header) &&
+               header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_ident[EI_DATA] == ELFDATA2LSB &&
+               (machine == EM_NONE || header.e_machine == machine) &&
+               elf_getshdrnum(elf, &sections) == 0 && sections == header.e_shnum;
+  for (Elf_Scn *section = NULL; whole && (section = elf_nextscn(elf, section));)
+    whole = elf_rawdata(section, NULL) != NULL;
+  GElf_Phdr segment;
+  for (int i = 0; whole && i < header.e_phnum; i++)
+    whole = gelf_getphdr(elf, i, &segment) && segment.p_offset <= size &&
+            segment.p_filesz <= size - segment.p_offset;
+  if (!whole)
+    elf_end(elf);
+  return whole ? elf : NULL;
+}
+
+Elf *object_open(const Text *binary, unsigned machine) {
+  elf_version(EV_CURRENT);
+  return keep_if_whole(elf_memory(binary->data, binary->size), machine);
+}
+
+Elf *object_open_file(int descriptor) {
+  elf_version(EV_CURRENT);
+  Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+  elf_cntl(elf, ELF_C_FDDONE);
+  return keep_if_whole(elf, EM_NONE);
+}
+
+Elf_Scn *object_section(Elf *elf, const char *name, uint32_t type, GElf_Shdr *header) {
+  size_t names = 0;
+  elf_getshdrstrndx(elf, &names);
+  for (Elf_Scn *section = NULL; gelf_getshdr(section = elf_nextscn(elf, section), header);) {
+    const char *its_name = name ? elf_strptr(elf, names, header->sh_name) : NULL;
+    if (name ? its_name && strcmp(its_name, name) == 0 : header->sh_type == type)
+      return section;
+  }
+  return NULL;
+}
+
+static Reader bytes_of(Elf_Scn *section) {
+  const Elf_Data *data = elf_rawdata(section, NULL);
+  return data && data->d_buf ? wire_reader(data->d_buf, data->d_size) : (Reader){.failed = !data};
+}
+
+Reader object_section_bytes(Elf *elf, const char *name) {
+  return bytes_of(object_section(elf, name, 0, &(GElf_Shdr){0}));
+}
+
+Reader object_symbol_bytes(Elf *elf, const ObjectSymbol *symbol) {
+  Elf_Scn *section = elf_getscn(elf, symbol->entry.st_shndx);
+  GElf_Shdr header = {0};
+  gelf_getshdr(section, &header);
+  Reader bytes = bytes_of(section);
+  reader_take(&bytes, symbol->entry.st_value - header.sh_addr);
+  return reader_take(&bytes, symbol->entry.st_size);
+}
+
+Reader object_note(Elf *elf, const char *owner, uint32_t type) {
+  for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    Elf_Data *notes = elf_getdata(section, NULL);
+    GElf_Nhdr note;
+    for (size_t next = 0, name, value; (next = gelf_getnote(notes, next, &note, &name, &value));)
+      if (note.n_type == type && note.n_namesz == strlen(owner) + 1 &&
+          memcmp((char *)notes->d_buf + name, owner, note.n_namesz) == 0)
+        return wire_reader((char *)notes->d_buf + value, note.n_descsz);
+  }
+  return (Reader){.failed = true};
+}
+
+bool object_symbol(Elf *elf, size_t index, ObjectSymbol *out) {
+  GElf_Shdr header;
+  Elf_Scn *table = object_section(elf, NULL, SHT_SYMTAB, &header);
+  table = table ? table : object_section(elf, NULL, SHT_DYNSYM, &header);
+  if (!table || !gelf_getsym(elf_getdata(table, NULL), (int)index, &out->entry))
+    return false;
+  const char *name = elf_strptr(elf, header.sh_link, out->entry.st_name);
+  out->name = name ? name : "";
+  return true;
+}

@@ -1,0 +1,32 @@
+// Reads 64-bit little-endian ELF through libelf: code objects, and the libraries of a toolchain. The
+// bytes are untrusted. Views and names last until elf_end, and each function accepts a NULL `elf`.
+#ifndef GPULUA_BACKENDS_OBJECT_H
+#define GPULUA_BACKENDS_OBJECT_H
+
+#include "base/wire.h"
+
+#include <gelf.h>
+
+typedef struct {
+  GElf_Sym entry;
+  const char *name;
+} ObjectSymbol;
+
+// These give NULL unless the header, every section and every segment lie within the bytes, since a
+// driver takes a code object with no size. The first borrows `binary`.
+Elf *object_open(const Text *binary, unsigned machine);
+Elf *object_open_file(int descriptor);
+
+// The first section with this name or, if that is NULL, this type. NULL if there is none.
+Elf_Scn *object_section(Elf *elf, const char *name, uint32_t type, GElf_Shdr *header);
+// Each of these gives a failed reader when there is no such thing.
+Reader object_section_bytes(Elf *elf, const char *name);
+Reader object_symbol_bytes(Elf *elf, const ObjectSymbol *symbol);
+Reader object_note(Elf *elf, const char *owner, uint32_t type);
+// From the fullest table of symbols. Returns false past the last.
+bool object_symbol(Elf *elf, size_t index, ObjectSymbol *out);
+
+// Takes `size` bytes off the front of `in`. If it has fewer, both readers fail.
+Reader reader_take(Reader *in, uint64_t size);
+
+#endif
