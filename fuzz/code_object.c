@@ -1,6 +1,6 @@
 // The input is read as a cubin, an AMD code object, PTX and an AMD listing, and then audited.
-#include "backends/hip/code_object.h"
-#include "backends/cuda/cubin.h"
+#include "backends/cuda/cuda.h"
+#include "backends/hip/hip.h"
 #include "fpguard/audit/audit.h"
 #include "fpguard/repairs/ptx.h"
 #include "fuzz.h"

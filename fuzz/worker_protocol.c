@@ -14,13 +14,8 @@ static bool recode_request(Reader in, Text *out) {
   bool ok = request_decode(&in, &request);
   if (ok) {
     const Backend backend = {.name = request.backend};
-    const Target target = {.backend = &backend,
-                           .locator = request.locator,
-                           .fp = {.compiler = request.compiler,
-                                  .version = request.version,
-                                  .arch = request.arch,
-                                  .unsupported = request.unsupported,
-                                  .kind = request.toolchain}};
+    Target target = request.target;
+    target.backend = &backend;
     request_encode(out, &(Job){.kind = request.kind,
                                .target = &target,
                                .policy = &request.policy,

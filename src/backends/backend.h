@@ -11,6 +11,7 @@
 typedef struct Backend Backend;
 typedef struct Runtime Runtime;
 typedef struct Toolchain Toolchain;
+typedef struct ToolchainSearch ToolchainSearch;
 
 // What a worker needs to find the same compiler and device as its parent. Strings are borrowed.
 typedef struct {
@@ -95,15 +96,16 @@ struct Backend {
   FrontEnd front_end;
   // Whether the runtime can compile source itself, for a driver that gives or takes no binary.
   bool loads_source;
+  const ToolchainSearch *search; // NULL where the compiler comes with the driver.
 
   // Whether it can compile here. If not, an `unavailable` error says why and what to install.
-  bool (*available)(Inventory *inventory, Error *error);
+  bool (*available)(const Backend *self, Inventory *inventory, Error *error);
   // Appends the real devices. When there are none, it fills an `unavailable` error.
-  bool (*list_devices)(Inventory *inventory, Devices *out, Error *error);
+  bool (*list_devices)(const Backend *self, Inventory *inventory, Devices *out, Error *error);
   // A device that compiles for `arch`: `real` with another architecture, or, if that is NULL, a
   // compile-only target. NULL in a back end that cannot choose.
-  const Device *(*for_arch)(Inventory *inventory, const char *arch, const Device *real,
-                            Error *error);
+  const Device *(*for_arch)(const Backend *self, Inventory *inventory, const char *arch,
+                            const Device *real, Error *error);
   const Compiler *compiler;
   const Runtime *runtime;
 };

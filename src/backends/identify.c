@@ -44,7 +44,7 @@ char *library_entry(const char *path, int64_t tag, const char *prefix) {
 }
 
 bool library_has_string(const char *path, const char *string) {
-  Elf *elf = path ? open_library(path, &(struct stat){0}) : NULL;
+  Elf *elf = open_library(path, &(struct stat){0});
   Reader constants = object_section_bytes(elf, ".rodata");
   bool found = constants.left && memmem(constants.next, constants.left, string, strlen(string) + 1);
   elf_end(elf);

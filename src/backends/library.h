@@ -24,7 +24,7 @@ char *library_entry(const char *path, int64_t tag, const char *prefix);
 // and is the same wherever those files are. It holds each one's build ID, or else a hash of all its
 // bytes. The caller frees it. NULL if the file is no library.
 char *library_fingerprint(const char *path, Hashes *hashes);
-// Whether this is among its string constants. `path` may be NULL.
+// Whether this is among its string constants.
 bool library_has_string(const char *path, const char *string);
 // The directory of the file that `path` leads to. The caller frees it.
 char *library_directory(const char *path);

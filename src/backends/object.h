@@ -1,5 +1,6 @@
-// Reads 64-bit little-endian ELF through libelf: code objects, and the libraries of a toolchain. The
-// bytes are untrusted. Views and names last until elf_end, and each function accepts a NULL `elf`.
+// Reads 64-bit little-endian ELF through libelf: code objects, and the libraries of a toolchain.
+// The bytes are untrusted. Views and names last until elf_end, and each function accepts a NULL
+// `elf`.
 #ifndef GPULUA_BACKENDS_OBJECT_H
 #define GPULUA_BACKENDS_OBJECT_H
 

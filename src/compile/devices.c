@@ -6,7 +6,7 @@
 
 static void list_quietly(Session *session, const Backend *backend, Devices *out) {
   Error absent = {0};
-  backend->list_devices(&session->inventory, out, &absent);
+  backend->list_devices(backend, &session->inventory, out, &absent);
   error_free(&absent);
 }
 
@@ -20,7 +20,7 @@ void devices_list(Session *session, Devices *out) {
 
 bool devices_can_compile(Session *session, const Backend *backend, Error *error) {
   session_lock(session);
-  bool available = backend->available(&session->inventory, error);
+  bool available = backend->available(backend, &session->inventory, error);
   session_unlock(session);
   return available;
 }
@@ -52,7 +52,7 @@ static const Device *numbered_device(Session *session, const Backend *backend, c
                                      Error *error) {
   Devices devices = {0};
   const Device *device = NULL;
-  if (backend->list_devices(&session->inventory, &devices, error)) {
+  if (backend->list_devices(backend, &session->inventory, &devices, error)) {
     size_t index = strtoul(number, NULL, 10);
     if (index < devices.count)
       device = devices.items[index];
@@ -72,7 +72,7 @@ static const Device *with_arch(Session *session, const Backend *backend, const c
                  backend->name, arch);
     return NULL;
   }
-  const Device *device = backend->for_arch(&session->inventory, arch, real, error);
+  const Device *device = backend->for_arch(backend, &session->inventory, arch, real, error);
   if (!device || !device->arch_unchecked)
     return device;
   Job job = {.kind = JOB_CHECK_ARCH, .target = &device->target, .timeout = ARCH_CHECK_SECONDS};

@@ -38,12 +38,12 @@ void request_encode(Text *out, const Job *job) {
 bool request_decode(Reader *in, Request *request) {
   request->kind = (JobKind)wire_get_below(in, JOB_KIND_COUNT);
   request->backend = wire_get_string(in);
-  request->locator = wire_get_optional(in);
-  request->compiler = wire_get_optional(in);
-  request->arch = wire_get_optional(in);
-  request->version = (int)wire_get_u32(in);
-  request->unsupported = wire_get_u32(in);
-  request->toolchain = (ToolchainKind)wire_get_u32(in);
+  request->target.locator = wire_get_optional(in);
+  request->target.fp.compiler = wire_get_optional(in);
+  request->target.fp.arch = wire_get_optional(in);
+  request->target.fp.version = (int)wire_get_u32(in);
+  request->target.fp.unsupported = wire_get_u32(in);
+  request->target.fp.kind = (ToolchainKind)wire_get_u32(in);
   if (request->kind == JOB_COMPILE) {
     policy_decode(in, &request->policy);
     unit_decode(in, &request->unit);
@@ -59,9 +59,9 @@ bool request_decode(Reader *in, Request *request) {
 
 void request_free(Request *request) {
   free(request->backend);
-  free(request->locator);
-  free(request->compiler);
-  free(request->arch);
+  free((char *)request->target.locator);
+  free((char *)request->target.fp.compiler);
+  free((char *)request->target.fp.arch);
   policy_free(&request->policy);
   unit_free(&request->unit);
   strings_free(&request->options);

@@ -13,10 +13,8 @@
 // A job as the worker holds it. All zeroes is empty, and everything is owned.
 typedef struct {
   JobKind kind;
-  char *backend, *locator, *compiler, *arch;
-  int version;
-  RuleSet unsupported;
-  ToolchainKind toolchain;
+  char *backend;
+  Target target; // Without its back end and its table, which the name gives.
   Policy policy;
   Unit unit;
   Strings options, kernels;

@@ -1,5 +1,5 @@
-#include "backends/cuda/cubin.h"
-
+// Reads the two things that CUDA's driver loads: cubins and PTX. The bytes are untrusted.
+#include "backends/cuda/cuda.h"
 #include "backends/object.h"
 #include "fpguard/audit/listing.h"
 

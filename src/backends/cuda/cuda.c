@@ -31,8 +31,12 @@ static void add_headers(const Toolchain *toolchain, Device *device) {
   free(directory);
 }
 
+static Driver *start(Inventory *inventory, const Toolchain *toolchain, Error *error) {
+  (void)inventory, (void)toolchain;
+  return cuda_start(error) ? &cuda_driver : NULL;
+}
+
 static const ToolchainSearch nvrtc = {
-    .backend = &cuda_backend,
     .kind = TOOLCHAIN_NVRTC,
     .compiler = "NVRTC",
     .vendor = "NVIDIA",
@@ -44,26 +48,8 @@ static const ToolchainSearch nvrtc = {
     .find_companion = nvrtc_find_builtins,
     .has_arch = has_arch,
     .add_headers = add_headers,
+    .start = start,
 };
-
-static bool available(Inventory *inventory, Error *error) {
-  return toolchain_find(inventory, &nvrtc, error) != NULL;
-}
-
-static bool list_devices(Inventory *inventory, Devices *out, Error *error) {
-  Toolchain *toolchain = toolchain_find(inventory, &nvrtc, error);
-  library_lock();
-  bool started = toolchain && cuda_start(error);
-  library_unlock();
-  if (started)
-    toolchain_list(toolchain, &cuda_driver, out);
-  return started;
-}
-
-static const Device *for_arch(Inventory *inventory, const char *arch, const Device *real,
-                              Error *error) {
-  return toolchain_for_arch(toolchain_find(inventory, &nvrtc, error), arch, real);
-}
 
 const Backend cuda_backend = {
     .name = "cuda",
@@ -71,9 +57,10 @@ const Backend cuda_backend = {
     .sample_arch = "sm_90",
     .option_table = &cuda_option_table,
     .front_end = {.language = LANGUAGE_CUDA},
-    .available = available,
-    .list_devices = list_devices,
-    .for_arch = for_arch,
+    .search = &nvrtc,
+    .available = toolchain_available,
+    .list_devices = toolchain_list,
+    .for_arch = toolchain_for_arch,
     .compiler = &nvrtc_compiler,
     .runtime = &stream_runtime,
 };

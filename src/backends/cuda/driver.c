@@ -1,5 +1,4 @@
 // CUDA's driver, for the stream runtime.
-#include "backends/cuda/cubin.h"
 #include "backends/cuda/cuda.h"
 
 #include <string.h>

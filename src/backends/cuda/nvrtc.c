@@ -1,5 +1,4 @@
 // NVRTC, as a worker runs it.
-#include "backends/cuda/cubin.h"
 #include "backends/cuda/cuda.h"
 #include "backends/rtc/compile.h"
 #include "backends/rtc/toolchain.h"
@@ -36,13 +35,6 @@ bool nvrtc_arch_is_among(const char *arch, const int *capabilities, size_t count
   return false;
 }
 
-static bool read_symbols(Artifact *artifact, Error *error) {
-  if (!cubin_read_symbols(artifact, error))
-    return false;
-  signatures_apply(artifact);
-  return true;
-}
-
 #define SYMBOL(name, cuda, hip, parameters) {#cuda, offsetof(RtcApi, name)},
 static const LibrarySymbol symbols[] = {
     {"nvrtcGetErrorString", offsetof(RtcApi, status_name)},
@@ -52,7 +44,7 @@ static const LibrarySymbol symbols[] = {
 // A worker serves one compiler. Loading the built-ins first makes NVRTC use the file that the
 // parent identified, even in a directory that the loader does not search.
 static const Rtc *load(const Target *target, Error *error) {
-  static Rtc rtc = {.read_symbols = read_symbols};
+  static Rtc rtc = {.read_symbols = cubin_read_symbols};
   static bool loaded;
   if (!loaded) {
     char *builtins = nvrtc_find_builtins(target->locator, error);
@@ -70,8 +62,9 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
 
 static bool trial_load(const Target *target, Artifact *foreign, Error *error) {
   if (!driver_check_code(cuda_driver.kind, &foreign->binary, target->fp.arch, error) ||
-      !read_symbols(foreign, error))
+      !cubin_read_symbols(foreign, error))
     return false;
+  signatures_apply(foreign);
   if (!starts_with(foreign->binary.data, ELFMAG))
     text_add(&foreign->listing, foreign->binary.data);
   // Without a GPU, the driver has no say.

@@ -1,4 +1,5 @@
-#include "backends/hip/code_object.h"
+// Reads the target and the kernels of an AMD code object.
+#include "backends/hip/hip.h"
 
 #include <string.h>
 
@@ -23,14 +24,17 @@ typedef struct {
 char *code_object_arch(const Text *binary) {
   Elf *elf = object_open(binary, EM_AMDGPU);
   Reader rest = object_note(elf, "AMDGPU", NOTE_METADATA), value = {.failed = true};
-  for (const char *key; rest.left && (key = memmem(rest.next, rest.left, TARGET_KEY, strlen(TARGET_KEY))); value = rest)
+  for (const char *key;
+       rest.left && (key = memmem(rest.next, rest.left, TARGET_KEY, strlen(TARGET_KEY)));
+       value = rest)
     reader_take(&rest, (size_t)(key - rest.next) + strlen(TARGET_KEY));
   uint8_t tag = 0;
   wire_get_raw(&value, &tag, 1);
   uint8_t size = tag - SHORT_STRING;
   if (tag == LONGER_STRING)
     wire_get_raw(&value, &size, 1);
-  Reader target = reader_take(&value, size), prefix = reader_take(&target, strlen(AMD_TARGET_PREFIX));
+  Reader target = reader_take(&value, size),
+         prefix = reader_take(&target, strlen(AMD_TARGET_PREFIX));
   bool valid = !prefix.failed && memcmp(prefix.next, AMD_TARGET_PREFIX, prefix.left) == 0;
   char *arch = valid ? mem_substring(target.next, target.left) : NULL;
   elf_end(elf);
@@ -43,7 +47,8 @@ static char *string_in(const Comgr *comgr, ComgrHandle map, const char *key) {
   if (comgr->lookup(map, key, &value) != COMGR_OK)
     return NULL;
   size_t size = 0;
-  char *string = comgr->metadata_string(value, &size, NULL) == COMGR_OK ? mem_zeroed(size + 1) : NULL;
+  char *string =
+      comgr->metadata_string(value, &size, NULL) == COMGR_OK ? mem_zeroed(size + 1) : NULL;
   if (string)
     comgr->metadata_string(value, &size, string);
   comgr->destroy_metadata(value);
@@ -107,7 +112,8 @@ static bool read_resources(const Comgr *comgr, Elf *elf, ComgrHandle kernel, Res
 
   char *name = string_in(comgr, kernel, ".symbol");
   ObjectSymbol symbol;
-  Reader descriptor = find_symbol(elf, name, &symbol) ? object_symbol_bytes(elf, &symbol) : (Reader){0};
+  Reader descriptor =
+      find_symbol(elf, name, &symbol) ? object_symbol_bytes(elf, &symbol) : (Reader){0};
   free(name);
   reader_take(&descriptor, DESCRIPTOR_MODE_OFFSET);
   uint32_t mode = wire_get_u32(&descriptor);
@@ -149,7 +155,8 @@ static uint64_t relocated_address(Elf *elf, uint64_t place) {
   GElf_Rela relocation;
   GElf_Sym base;
   for (int i = 0; gelf_getrela(relocations, i, &relocation); i++)
-    if (relocation.r_offset == place && gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &base))
+    if (relocation.r_offset == place &&
+        gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &base))
       return base.st_value + (uint64_t)relocation.r_addend;
   return 0;
 }
@@ -160,7 +167,8 @@ char *code_object_find_lowered(const Text *binary, size_t index) {
   Elf *elf = object_open(binary, EM_AMDGPU);
   ObjectSymbol symbol;
   char *variable = mem_format("__hiprtc_%zu", index + 1), *lowered = NULL;
-  uint64_t address = find_symbol(elf, variable, &symbol) ? relocated_address(elf, symbol.entry.st_value) : 0;
+  uint64_t address =
+      find_symbol(elf, variable, &symbol) ? relocated_address(elf, symbol.entry.st_value) : 0;
   for (size_t i = 0; address && !lowered && object_symbol(elf, i, &symbol); i++)
     if (ELF64_ST_TYPE(symbol.entry.st_info) == STT_FUNC && symbol.entry.st_value == address)
       lowered = mem_string(symbol.name);

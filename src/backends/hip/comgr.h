@@ -15,10 +15,10 @@ typedef struct {
   X(isa_count, amd_comgr_get_isa_count, (size_t *))                                                \
   X(isa_name, amd_comgr_get_isa_name, (size_t, const char **))                                     \
   X(isa_metadata, amd_comgr_get_isa_metadata, (const char *, ComgrHandle *))                       \
-  X(data_metadata, amd_comgr_get_data_metadata, (ComgrHandle, ComgrHandle *)) \
-  X(lookup, amd_comgr_metadata_lookup, (ComgrHandle, const char *, ComgrHandle *)) \
-  X(list_item, amd_comgr_index_list_metadata, (ComgrHandle, size_t, ComgrHandle *)) \
-  X(metadata_string, amd_comgr_get_metadata_string, (ComgrHandle, size_t *, char *)) \
+  X(data_metadata, amd_comgr_get_data_metadata, (ComgrHandle, ComgrHandle *))                      \
+  X(lookup, amd_comgr_metadata_lookup, (ComgrHandle, const char *, ComgrHandle *))                 \
+  X(list_item, amd_comgr_index_list_metadata, (ComgrHandle, size_t, ComgrHandle *))                \
+  X(metadata_string, amd_comgr_get_metadata_string, (ComgrHandle, size_t *, char *))               \
   X(destroy_metadata, amd_comgr_destroy_metadata, (ComgrHandle))                                   \
   X(create_disassembler, amd_comgr_create_disassembly_info,                                        \
     (const char *, uint64_t (*)(uint64_t, char *, uint64_t, void *),                               \

@@ -1,5 +1,4 @@
 // The listing of an AMD code object, in a worker.
-#include "backends/hip/code_object.h"
 #include "backends/hip/hip.h"
 
 #include <string.h>
@@ -143,7 +142,8 @@ static void print_functions(const Comgr *comgr, ComgrHandle disassembler, const 
   if (functions.count)
     qsort(functions.items, functions.count, sizeof symbol, compare_functions);
   for (size_t i = 0; i < functions.count; i++) {
-    Decoding decoding = {.code = object_symbol_bytes(elf, &functions.items[i]), .address = functions.items[i].entry.st_value};
+    Decoding decoding = {.code = object_symbol_bytes(elf, &functions.items[i]),
+                         .address = functions.items[i].entry.st_value};
     decode(comgr, disassembler, &decoding);
     print_label(functions.items[i].name, code, listing);
     print_lines(&decoding, &functions, listing);

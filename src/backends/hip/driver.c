@@ -1,5 +1,4 @@
 // The HIP runtime, for the stream runtime.
-#include "backends/hip/code_object.h"
 #include "backends/hip/hip.h"
 
 #include <errno.h>

@@ -29,26 +29,6 @@ static void add_headers(const Toolchain *toolchain, Device *device) {
   pairs_add(&device->system_headers, "hip/hip_runtime.h", "");
 }
 
-static const ToolchainSearch hiprtc = {
-    .backend = &hip_backend,
-    .kind = TOOLCHAIN_HIPRTC,
-    .compiler = "hiprtc",
-    .vendor = "AMD",
-    .variable = "GPULUA_HIPRTC",
-    // Up to ROCm 5.2, hiprtc is part of the runtime.
-    .libraries = (const char *const[]){"libhiprtc.so.", "libamdhip64.so.", NULL},
-    .prefixes = (const char *const[]){"ROCM_PATH", "CONDA_PREFIX", "/opt/rocm", NULL},
-    .advice = "install ROCm, Debian's libamdhip64-dev and libamd-comgr-dev, or conda-forge's "
-              "hip-runtime-amd",
-    .find_companion = hiprtc_find_comgr,
-    .has_arch = has_arch,
-    .add_headers = add_headers,
-};
-
-static bool available(Inventory *inventory, Error *error) {
-  return toolchain_find(inventory, &hiprtc, error) != NULL;
-}
-
 // The runtime loads comgr. Where that shares its LLVM with an OpenCL driver, both register the same
 // options in it, and whichever comes second aborts the process. So OpenCL is loaded first, now,
 // while HIP can still be refused.
@@ -56,7 +36,7 @@ static bool check_llvm_is_free(Inventory *inventory, const Toolchain *toolchain,
   char *llvm = library_entry(toolchain->companion, DT_NEEDED, "libLLVM");
   void *loaded = NULL;
   if (llvm) {
-    opencl_backend.available(inventory, error);
+    opencl_backend.available(&opencl_backend, inventory, error);
     error_free(error);
     loaded = dlopen(llvm, RTLD_LAZY | RTLD_NOLOAD);
   }
@@ -72,22 +52,28 @@ static bool check_llvm_is_free(Inventory *inventory, const Toolchain *toolchain,
   return !loaded;
 }
 
-static bool list_devices(Inventory *inventory, Devices *out, Error *error) {
-  Toolchain *toolchain = hip_has_gpu(error) ? toolchain_find(inventory, &hiprtc, error) : NULL;
-  library_lock();
-  bool started = toolchain && (hip_driver.gpus.count ||
-                               (check_llvm_is_free(inventory, toolchain, error) &&
-                                hip_start(toolchain->library, toolchain->major, error)));
-  library_unlock();
-  if (started)
-    toolchain_list(toolchain, &hip_driver, out);
-  return started;
+static Driver *start(Inventory *inventory, const Toolchain *toolchain, Error *error) {
+  bool ok = hip_driver.gpus.count || (check_llvm_is_free(inventory, toolchain, error) &&
+                                      hip_start(toolchain->library, toolchain->major, error));
+  return ok ? &hip_driver : NULL;
 }
 
-static const Device *for_arch(Inventory *inventory, const char *arch, const Device *real,
-                              Error *error) {
-  return toolchain_for_arch(toolchain_find(inventory, &hiprtc, error), arch, real);
-}
+static const ToolchainSearch hiprtc = {
+    .kind = TOOLCHAIN_HIPRTC,
+    .compiler = "hiprtc",
+    .vendor = "AMD",
+    .variable = "GPULUA_HIPRTC",
+    // Up to ROCm 5.2, hiprtc is part of the runtime.
+    .libraries = (const char *const[]){"libhiprtc.so.", "libamdhip64.so.", NULL},
+    .prefixes = (const char *const[]){"ROCM_PATH", "CONDA_PREFIX", "/opt/rocm", NULL},
+    .advice = "install ROCm, Debian's libamdhip64-dev and libamd-comgr-dev, or conda-forge's "
+              "hip-runtime-amd",
+    .find_companion = hiprtc_find_comgr,
+    .has_arch = has_arch,
+    .add_headers = add_headers,
+    .has_gpu = hip_has_gpu,
+    .start = start,
+};
 
 const Backend hip_backend = {
     .name = "hip",
@@ -95,9 +81,10 @@ const Backend hip_backend = {
     .sample_arch = "gfx90a",
     .option_table = &hip_option_table,
     .front_end = {LANGUAGE_HIP, .is_clang = true},
-    .available = available,
-    .list_devices = list_devices,
-    .for_arch = for_arch,
+    .search = &hiprtc,
+    .available = toolchain_available,
+    .list_devices = toolchain_list,
+    .for_arch = toolchain_for_arch,
     .compiler = &hiprtc_compiler,
     .runtime = &stream_runtime,
 };

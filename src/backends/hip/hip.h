@@ -3,8 +3,12 @@
 #define GPULUA_BACKENDS_HIP_HIP_H
 
 #include "backends/hip/comgr.h"
+#include "backends/object.h"
 #include "backends/rtc/compile.h"
 #include "backends/stream/driver.h"
+
+// What comes before an architecture in a target's name.
+#define AMD_TARGET_PREFIX "amdgcn-amd-amdhsa--"
 
 extern Driver hip_driver;
 extern const Compiler hiprtc_compiler;
@@ -16,6 +20,15 @@ bool hip_start(const char *hiprtc, int version, Error *error);
 // As ToolchainSearch.find_companion. It loads nothing, so it needs no worker.
 char *hiprtc_find_comgr(const char *library, Error *error);
 
+// These read AMD's code objects, of version 4 and later. The bytes are untrusted.
+
+// Such as "gfx90a:xnack-", which the caller frees; NULL for bytes that are no code object. It
+// does without comgr, which only workers load.
+char *code_object_arch(const Text *binary);
+// Adds a symbol, under its lowered name, for each kernel of the binary.
+bool code_object_read_symbols(const Comgr *comgr, Artifact *artifact, Error *error);
+// As Rtc.find_lowered.
+char *code_object_find_lowered(const Text *binary, size_t index);
 // Appends the target, then each function in the order of their addresses: a label, a kernel's
 // denormal modes, and the instructions. It shows no addresses, so two listings compare well.
 bool hip_disassemble(const Comgr *comgr, const Text *binary, Text *listing, Error *error);

@@ -1,5 +1,4 @@
 // hiprtc and comgr, as a worker runs them.
-#include "backends/hip/code_object.h"
 #include "backends/hip/hip.h"
 #include "backends/rtc/toolchain.h"
 #include "base/file.h"
@@ -25,10 +24,7 @@ char *hiprtc_find_comgr(const char *library, Error *error) {
 static Comgr comgr;
 
 static bool read_symbols(Artifact *artifact, Error *error) {
-  if (!code_object_read_symbols(&comgr, artifact, error))
-    return false;
-  signatures_apply(artifact);
-  return true;
+  return code_object_read_symbols(&comgr, artifact, error);
 }
 
 #define COMGR_SYMBOL(name, symbol, parameters) {#symbol, offsetof(Comgr, name)},
@@ -91,9 +87,10 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
 }
 
 static bool trial_load(const Target *target, Artifact *foreign, Error *error) {
-  if (!driver_check_code(hip_driver.kind, &foreign->binary, target->fp.arch, error) || !load_comgr(target, error) ||
-      !read_symbols(foreign, error))
+  if (!driver_check_code(hip_driver.kind, &foreign->binary, target->fp.arch, error) ||
+      !load_comgr(target, error) || !read_symbols(foreign, error))
     return false;
+  signatures_apply(foreign);
   // Without a GPU, the runtime has no say.
   if (!hip_start(target->locator, target->fp.version, error))
     error_free(error);
@@ -126,8 +123,7 @@ static bool check_arch(const Target *target, Error *error) {
     if (starts_with(name, AMD_TARGET_PREFIX))
       strings_add(&known, name + strlen(AMD_TARGET_PREFIX));
   char *processor = mem_substring(arch, strcspn(arch, ":"));
-  bool found =
-      strings_contain(&known, processor) && (!strchr(arch, ':') || has_features(arch));
+  bool found = strings_contain(&known, processor) && (!strchr(arch, ':') || has_features(arch));
   free(processor);
   if (!found)
     return toolchain_refuse_arch(target, &known, error);

@@ -1,5 +1,4 @@
 // Generates AMD code again from edited LLVM IR, for the repairs.
-#include "backends/hip/code_object.h"
 #include "backends/hip/hip.h"
 #include "fpguard/repairs/narrowing.h"
 
@@ -94,7 +93,9 @@ static bool get_bitcode(const Rtc *rtc, const CompileInput *input, Text *bitcode
   embedding.policy = &policy;
   Artifact *artifact = artifact_new();
   Error ignored = {0};
-  Elf *elf = rtc_compile(rtc, &embedding, artifact, &ignored) ? object_open(&artifact->binary, EM_AMDGPU) : NULL;
+  Elf *elf = rtc_compile(rtc, &embedding, artifact, &ignored)
+                 ? object_open(&artifact->binary, EM_AMDGPU)
+                 : NULL;
   Reader section = object_section_bytes(elf, ".llvmbc");
   text_add_bytes(bitcode, section.next, section.left);
   elf_end(elf);

@@ -1,7 +1,6 @@
 // What a worker does for OpenCL.
 #include "backends/library.h"
 #include "backends/opencl/opencl.h"
-#include "backends/opencl/pocl.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "fpguard/repairs/intel.h"
@@ -36,8 +35,8 @@ static const Device *find_target(const Target *target, Error *error) {
   return NULL;
 }
 
-// Each job starts with PoCL's cache empty. The context lasts as long as the worker: PoCL keeps its parsed built-in library there, and
-// NVIDIA's takes a large part of a second to make.
+// Each job starts with PoCL's cache empty. The context lasts as long as the worker: PoCL keeps its
+// parsed built-in library there, and NVIDIA's takes a large part of a second to make.
 static cl_context context_for(const Device *device, const Policy *policy, Error *error) {
   static const Device *owner;
   static cl_context context;
@@ -79,8 +78,7 @@ static void keep_listing(Artifact *artifact) {
 
 static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   const Device *device = find_target(input->target, error);
-  cl_context context =
-      device ? context_for(device, input->policy, error) : NULL;
+  cl_context context = device ? context_for(device, input->policy, error) : NULL;
   cl_program program =
       context ? opencl_compile_program(context, device, input, &out->log, error) : NULL;
   if (!program)
@@ -105,8 +103,7 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
 static bool trial_load(const Target *target, Artifact *foreign, Error *error) {
   const Policy strict = {0};
   const Device *device = find_target(target, error);
-  cl_context context =
-      device ? context_for(device, &strict, error) : NULL;
+  cl_context context = device ? context_for(device, &strict, error) : NULL;
   if (!context)
     return false;
   Screening screening = {0};

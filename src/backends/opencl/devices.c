@@ -64,23 +64,12 @@ static void read_limits(cl_device_id id, Device *device) {
 const char *opencl_driver_library(cl_device_id id) {
   const cl_icd_dispatch *functions = *(const cl_icd_dispatch *const *)id;
   Dl_info library;
-  return dladdr((void *)functions->clGetDeviceInfo, &library) ? library.dli_fname : NULL;
-}
-
-// A driver can be rebuilt and keep its version, so its library counts too.
-static char *driver_fingerprint(Inventory *inventory, cl_device_id id) {
-  const char *library = opencl_driver_library(id);
-  return library ? library_fingerprint(library, inventory->hashes) : NULL;
+  return dladdr((void *)functions->clGetDeviceInfo, &library) ? library.dli_fname : "";
 }
 
 static void add_fact(Device *device, const char *label, char *value) {
   pairs_add(&device->identity, label, value ? value : "unknown");
   free(value);
-}
-
-static char *digest_string(const char *string) {
-  Digest digest = digest_of(string, strlen(string));
-  return mem_string(digest_hex(&digest).string);
 }
 
 static char *make_locator(const Device *device) {
@@ -107,12 +96,12 @@ static char *toolchain_name(const FpTarget *target, const char *driver) {
                                                : mem_format("%s %s", name, driver);
 }
 
-static const Device *describe(Inventory *inventory, const Backend *backend, cl_platform_id platform,
-                              cl_device_id id, size_t number) {
+static void add_device(Inventory *inventory, const Backend *backend, cl_platform_id platform,
+                       cl_device_id id) {
   Device *device = mem_zeroed(sizeof *device);
   char *platform_name = platform_string(platform, CL_PLATFORM_NAME);
   device->native = id;
-  device->id = mem_format("opencl:%zu", number);
+  device->id = mem_format("%s:%zu", backend->name, inventory->opencl.count);
   device->name = device_string(id, CL_DEVICE_NAME);
   device->vendor = device_string(id, CL_DEVICE_VENDOR);
   device->driver = device_string(id, CL_DRIVER_VERSION);
@@ -126,8 +115,11 @@ static const Device *describe(Inventory *inventory, const Backend *backend, cl_p
   pairs_add(&device->identity, "platform", platform_name);
   add_fact(device, "platform version", platform_string(platform, CL_PLATFORM_VERSION));
   add_fact(device, "device version", device_string(id, CL_DEVICE_VERSION));
-  add_fact(device, "device extensions", digest_string(extensions));
-  add_fact(device, "driver build", driver_fingerprint(inventory, id));
+  Digest digest = digest_of(extensions, strlen(extensions));
+  pairs_add(&device->identity, "device extensions", digest_hex(&digest).string);
+  // A driver can be rebuilt and keep its version, so its library counts too.
+  add_fact(device, "driver build",
+           library_fingerprint(opencl_driver_library(id), inventory->hashes));
   free(extensions);
 
   device->target = (Target){.backend = backend,
@@ -138,7 +130,7 @@ static const Device *describe(Inventory *inventory, const Backend *backend, cl_p
                                    .unsupported = unsupported_rules(id, device->has_f64)}};
   device->target.fixed_at_start = intel_rules(&(Policy){0}, &device->target.fp);
   device->toolchain = toolchain_name(&device->target.fp, device->driver);
-  return device;
+  *LIST_ADD(&inventory->opencl) = device;
 }
 
 static void add_platform(Inventory *inventory, const Backend *backend, cl_platform_id platform) {
@@ -147,11 +139,8 @@ static void add_platform(Inventory *inventory, const Backend *backend, cl_platfo
     return;
   cl_device_id *ids = mem_zeroed(count * sizeof(cl_device_id));
   if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids, NULL) == CL_SUCCESS)
-    for (cl_uint i = 0; i < count; i++) {
-      const Device *device =
-          describe(inventory, backend, platform, ids[i], inventory->opencl.count);
-      *LIST_ADD(&inventory->opencl) = device;
-    }
+    for (cl_uint i = 0; i < count; i++)
+      add_device(inventory, backend, platform, ids[i]);
   free(ids);
 }
 

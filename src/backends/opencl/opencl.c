@@ -1,14 +1,14 @@
 #include "backends/opencl/opencl.h"
 
-static bool available(Inventory *inventory, Error *error) {
-  return opencl_devices(inventory, &opencl_backend)->count > 0 ||
+static bool available(const Backend *self, Inventory *inventory, Error *error) {
+  return opencl_devices(inventory, self)->count > 0 ||
          FAIL(error, ERROR_UNAVAILABLE,
               "no OpenCL device was found; install your GPU's OpenCL driver, or pocl-opencl-icd "
               "to run on the CPU");
 }
 
-static bool list_devices(Inventory *inventory, Devices *out, Error *error) {
-  bool found = available(inventory, error);
+static bool list_devices(const Backend *self, Inventory *inventory, Devices *out, Error *error) {
+  bool found = available(self, inventory, error);
   for (size_t i = 0; i < inventory->opencl.count; i++)
     *LIST_ADD(out) = inventory->opencl.items[i];
   return found;

@@ -15,7 +15,7 @@ static inline cl_device_id opencl_device_id(const Device *device) {
 
 // Those of the inventory, which the first call finds.
 const Devices *opencl_devices(Inventory *inventory, const Backend *backend);
-// The path of the device's driver, or NULL.
+// The path of the device's driver. It is empty if that is unknown.
 const char *opencl_driver_library(cl_device_id id);
 
 // True for CL_SUCCESS. Otherwise fills a `driver` error, "cannot ACTION: CL_...", with its `code`.
@@ -30,5 +30,15 @@ cl_program opencl_load_program(cl_context context, const Device *device, const L
 
 // Adds each kernel of a built program, with what the driver tells of its parameters.
 bool opencl_read_symbols(cl_program program, Artifact *out, Error *error);
+
+// Whether the device's driver is a version of PoCL that the shortcut in pocl.c was tested on.
+bool pocl_suits_shortcut(const Device *device);
+// `cache` is the worker's POCL_CACHE_DIR, which holds only `program`. Afterwards the binary of
+// `program` is worthless. Fails if an empty library cannot be deleted.
+bool pocl_load_empty_libraries(cl_program program, const Artifact *artifact, const char *cache,
+                               Error *error);
+// Once a process has loaded about 128 libraries, PoCL generates code for later kernels after all.
+// This says when the next program might pass that number.
+bool pocl_is_worn(void);
 
 #endif

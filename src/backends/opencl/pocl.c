@@ -1,5 +1,12 @@
-#include "backends/opencl/pocl.h"
-
+// Keeps a miss on PoCL as cheap as its compile.
+//
+// Asked for a binary, PoCL first generates general-purpose code for every kernel, which takes about
+// six times as long as the compile. That code goes unused: a launch generates code for its own
+// group size, from the bitcode that the binary also holds. So a worker lets PoCL load an empty
+// library in the place of each kernel's, and deletes them again. PoCL remembers having loaded them,
+// and gives a second program of the same source, which comes from its cache, a binary with no such
+// code. All this leans on the layout of PoCL's cache, so other versions generate the code as usual.
+#include "backends/opencl/opencl.h"
 #include "base/file.h"
 
 #include <glob.h>

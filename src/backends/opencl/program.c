@@ -15,7 +15,7 @@ static void read_log(cl_program program, cl_device_id id, Text *log) {
 }
 
 // Every OpenCL build passes through here. Releases the program if it fails.
-static cl_program build_guarded(cl_program program, const Device *device, const LoadInput *input,
+static cl_program build_guarded(cl_program program, const Device *device, const CompileInput *input,
                                 bool with_types, Text *log, Error *error) {
   const Strings *options = input->options;
   bool ok = fpguard_verify(input->policy, &device->target.fp, options, error);
@@ -38,7 +38,7 @@ static cl_program build_guarded(cl_program program, const Device *device, const 
   return ok ? program : NULL;
 }
 
-static cl_program from_source(cl_context context, const Device *device, const LoadInput *input,
+static cl_program from_source(cl_context context, const Device *device, const CompileInput *input,
                               bool with_types, Text *log, Error *error) {
   cl_int status = CL_SUCCESS;
   const char *source = input->source;
@@ -50,16 +50,15 @@ static cl_program from_source(cl_context context, const Device *device, const Lo
 
 cl_program opencl_compile_program(cl_context context, const Device *device,
                                   const CompileInput *input, Text *log, Error *error) {
-  LoadInput text = {.policy = input->policy, .options = input->options, .source = input->source};
   Text output = {0};
-  cl_program program = from_source(context, device, &text, true, &output, error);
+  cl_program program = from_source(context, device, input, true, &output, error);
   // NVIDIA's driver writes malformed PTX when asked for the types of a kernel with no parameters.
   if (!program && strstr(text_string(&output), "Parsing error near '}'")) {
     error_free(error);
     text_truncate(&output, 0);
     text_add(&output, "note: this driver gives no parameter types when a kernel has no parameters, "
                       "so the other kernels need typed scalars\n");
-    program = from_source(context, device, &text, false, &output, error);
+    program = from_source(context, device, input, false, &output, error);
   }
   if (log)
     text_add(log, text_string(&output));
@@ -75,11 +74,10 @@ cl_program opencl_load_program(cl_context context, const Device *device, const L
                  device->toolchain);
     return NULL;
   }
-  if (input->source) {
-    CompileInput again = {
-        .policy = input->policy, .source = input->source, .options = input->options};
+  CompileInput again = {
+      .policy = input->policy, .source = input->source, .options = input->options};
+  if (input->source)
     return opencl_compile_program(context, device, &again, NULL, error);
-  }
   const Text *binary = &input->artifact->binary;
   const unsigned char *bytes = (const unsigned char *)text_string(binary);
   cl_device_id id = opencl_device_id(device);
@@ -88,5 +86,5 @@ cl_program opencl_load_program(cl_context context, const Device *device, const L
       clCreateProgramWithBinary(context, 1, &id, &binary->size, &bytes, NULL, &status);
   if (!opencl_check(status, "load the binary", error))
     return NULL;
-  return build_guarded(program, device, input, true, NULL, error);
+  return build_guarded(program, device, &again, true, NULL, error);
 }

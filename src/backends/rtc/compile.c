@@ -79,6 +79,7 @@ bool rtc_compile(const Rtc *rtc, const CompileInput *input, Artifact *out, Error
     ok = check_expression(kernels->items[i], error) &&
          check(api, api->add_name(program, kernels->items[i]), input->target, error);
   ok = ok && run_compiler(api, program, input, out, error) && rtc->read_symbols(out, error);
+  signatures_apply(out);
   for (size_t i = 0; ok && i < kernels->count; i++)
     ok = name_kernel(rtc, program, kernels, i, out, error);
   api->destroy(&program);

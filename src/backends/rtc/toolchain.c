@@ -1,6 +1,5 @@
 #include "backends/rtc/toolchain.h"
 
-
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,19 +10,13 @@ void toolchain_file_version(const char *path, int *major, int *minor) {
   *minor = next && *next == '.' ? (int)strtol(next + 1, NULL, 10) : -1;
 }
 
-static char *in_directory(const ToolchainSearch *search, const char *directory) {
-  char *found = NULL;
-  for (const char *const *name = search->libraries; *name && !found; name++)
-    found = library_in(directory, *name);
-  return found;
-}
-
 static char *under_prefix(const ToolchainSearch *search, const char *prefix) {
   static const char *const places[] = {".", "lib64", "lib"};
   char *found = NULL;
   for (size_t i = 0; prefix && prefix[0] && i < COUNT_OF(places) && !found; i++) {
     char *directory = mem_format("%s/%s", prefix, places[i]);
-    found = in_directory(search, directory);
+    for (const char *const *name = search->libraries; *name && !found; name++)
+      found = library_in(directory, *name);
     free(directory);
   }
   return found;
@@ -57,7 +50,7 @@ static char *find_chosen(const ToolchainSearch *search, const char *chosen, Erro
 // A library's own name has its major version. Its file's name usually has the minor one too, or
 // else its companion's does.
 static bool identify(Toolchain *toolchain, Error *error) {
-  const ToolchainSearch *search = toolchain->search;
+  const ToolchainSearch *search = toolchain->backend->search;
   char *soname = library_entry(toolchain->library, DT_SONAME, "");
   bool expected = false;
   for (const char *const *name = search->libraries; soname && *name; name++)
@@ -79,10 +72,11 @@ static bool identify(Toolchain *toolchain, Error *error) {
   return true;
 }
 
-Toolchain *toolchain_find(Inventory *inventory, const ToolchainSearch *search, Error *error) {
+static Toolchain *find(const Backend *backend, Inventory *inventory, Error *error) {
   for (size_t i = 0; i < inventory->toolchains.count; i++)
-    if (inventory->toolchains.items[i]->search == search)
+    if (inventory->toolchains.items[i]->backend == backend)
       return inventory->toolchains.items[i];
+  const ToolchainSearch *search = backend->search;
   const char *chosen = getenv(search->variable);
   char *found =
       chosen && chosen[0] ? find_chosen(search, chosen, error) : find_anywhere(search, error);
@@ -91,7 +85,7 @@ Toolchain *toolchain_find(Inventory *inventory, const ToolchainSearch *search, E
   // Workers run in another directory.
   char *real = realpath(found, NULL);
   Toolchain *toolchain = mem_zeroed(sizeof *toolchain);
-  *toolchain = (Toolchain){search, inventory->hashes, .library = real ? real : mem_string(found)};
+  *toolchain = (Toolchain){backend, inventory->hashes, .library = real ? real : mem_string(found)};
   free(found);
   if (identify(toolchain, error))
     return *LIST_ADD(&inventory->toolchains) = toolchain;
@@ -123,17 +117,17 @@ static Device *device_for(Toolchain *toolchain, const char *arch, Gpu *gpu) {
     add_fingerprint(toolchain, "compiler build", toolchain->library);
     add_fingerprint(toolchain, "compiler's libraries", toolchain->companion);
   }
-  const ToolchainSearch *search = toolchain->search;
+  const ToolchainSearch *search = toolchain->backend->search;
   Device *device = mem_zeroed(sizeof *device);
-  device->target = (Target){.backend = search->backend,
+  device->target = (Target){.backend = toolchain->backend,
                             .locator = mem_string(toolchain->library),
-                            .fp = {.table = search->backend->option_table,
+                            .fp = {.table = toolchain->backend->option_table,
                                    .kind = search->kind,
                                    .compiler = mem_string(search->compiler),
                                    .version = toolchain->major,
                                    .arch = mem_string(arch)}};
-  device->id = gpu ? mem_format("%s:%td", search->backend->name, gpu - gpu->driver->gpus.items)
-                   : mem_format("%s:%s", search->backend->name, arch);
+  device->id = gpu ? mem_format("%s:%td", toolchain->backend->name, gpu - gpu->driver->gpus.items)
+                   : mem_format("%s:%s", toolchain->backend->name, arch);
   device->name = mem_string(gpu ? gpu->name : arch);
   device->driver = mem_string(gpu ? gpu->driver->version : "none");
   device->type = gpu ? "gpu" : "target";
@@ -152,8 +146,18 @@ static Device *device_for(Toolchain *toolchain, const char *arch, Gpu *gpu) {
   return device;
 }
 
-void toolchain_list(Toolchain *toolchain, Driver *driver, Devices *out) {
-  for (size_t i = 0; i < driver->gpus.count; i++) {
+bool toolchain_available(const Backend *backend, Inventory *inventory, Error *error) {
+  return find(backend, inventory, error) != NULL;
+}
+
+bool toolchain_list(const Backend *backend, Inventory *inventory, Devices *out, Error *error) {
+  const ToolchainSearch *search = backend->search;
+  Toolchain *toolchain =
+      !search->has_gpu || search->has_gpu(error) ? find(backend, inventory, error) : NULL;
+  library_lock();
+  Driver *driver = toolchain ? search->start(inventory, toolchain, error) : NULL;
+  library_unlock();
+  for (size_t i = 0; driver && i < driver->gpus.count; i++) {
     Gpu *gpu = &driver->gpus.items[i];
     // Code built without features runs under any, and is what a cross-compile stores.
     char *arch = mem_substring(gpu->arch, strcspn(gpu->arch, ":"));
@@ -162,9 +166,12 @@ void toolchain_list(Toolchain *toolchain, Driver *driver, Devices *out) {
     *LIST_ADD(out) = device;
     free(arch);
   }
+  return driver != NULL;
 }
 
-const Device *toolchain_for_arch(Toolchain *toolchain, const char *arch, const Device *real) {
+const Device *toolchain_for_arch(const Backend *backend, Inventory *inventory, const char *arch,
+                                 const Device *real, Error *error) {
+  Toolchain *toolchain = find(backend, inventory, error);
   return toolchain ? device_for(toolchain, arch, real ? real->native : NULL) : NULL;
 }
 

@@ -6,8 +6,7 @@
 #include "backends/stream/driver.h"
 
 // How to find one. Lists end with NULL.
-typedef struct {
-  const Backend *backend;
+struct ToolchainSearch {
   ToolchainKind kind;
   const char *compiler; // "NVRTC"
   const char *vendor;
@@ -22,10 +21,14 @@ typedef struct {
   bool (*has_arch)(const Toolchain *toolchain, const char *arch);
   // Adds the system directories and headers.
   void (*add_headers)(const Toolchain *toolchain, Device *device);
-} ToolchainSearch;
+  // Tells without loading anything that a GPU may be here. May be NULL.
+  bool (*has_gpu)(Error *error);
+  // Starts the driver, under library_lock. NULL after an `unavailable` error.
+  Driver *(*start)(Inventory *inventory, const Toolchain *toolchain, Error *error);
+};
 
 struct Toolchain {
-  const ToolchainSearch *search;
+  const Backend *backend;
   Hashes *hashes; // The inventory's. The rest is owned.
   char *library, *companion;
   int major, minor;
@@ -33,15 +36,14 @@ struct Toolchain {
   Devices devices;
 };
 
-// The inventory's toolchain. Until it has one, each call reads the environment and searches. Fails
-// with an `unavailable` error that says what to install.
-Toolchain *toolchain_find(Inventory *inventory, const ToolchainSearch *search, Error *error);
+// These three are a Backend's. Until the inventory has the toolchain, each reads the environment
+// and searches.
+bool toolchain_available(const Backend *backend, Inventory *inventory, Error *error);
+bool toolchain_list(const Backend *backend, Inventory *inventory, Devices *out, Error *error);
+const Device *toolchain_for_arch(const Backend *backend, Inventory *inventory, const char *arch,
+                                 const Device *real, Error *error);
 // Frees all but its devices.
 void toolchain_free(Toolchain *toolchain);
-// Appends a device for each GPU of a started driver.
-void toolchain_list(Toolchain *toolchain, Driver *driver, Devices *out);
-// As Backend.for_arch. If `toolchain` is NULL, so is the result.
-const Device *toolchain_for_arch(Toolchain *toolchain, const char *arch, const Device *real);
 
 // The error for an architecture that a compiler lacks. It takes over `known`.
 bool toolchain_refuse_arch(const Target *target, Strings *known, Error *error);

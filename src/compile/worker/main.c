@@ -130,13 +130,8 @@ static bool is_worn(const Backend *backend) {
 
 static void serve(const Request *request) {
   Job result = {0};
-  Target target = {.backend = backend_named(request->backend, &result.error),
-                   .locator = request->locator,
-                   .fp = {.compiler = request->compiler,
-                          .version = request->version,
-                          .arch = request->arch,
-                          .unsupported = request->unsupported,
-                          .kind = request->toolchain}};
+  Target target = request->target;
+  target.backend = backend_named(request->backend, &result.error);
   if (target.backend) {
     target.fp.table = target.backend->option_table;
     result.target = &target;

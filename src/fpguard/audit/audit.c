@@ -1,7 +1,5 @@
 #include "fpguard/audit/audit.h"
 
-#include "fpguard/audit/facts.h"
-
 #include <string.h>
 
 #define KEEPS_SUBNORMALS "3 "

@@ -17,6 +17,22 @@ typedef enum {
 
 #define FACT_BIT(fact) (1U << (fact))
 
+// These follow the facts, and only serve to find relaxations.
+typedef enum {
+  TRAIT_PLAIN = FACT_COUNT, // An add, multiply or multiply-add of f32 or f64.
+  TRAIT_OTHER_FLOAT,        // Any other computation on floats.
+  TRAIT_F32_ROUNDING,       // f32 arithmetic in PTX that has a flushing form.
+  TRAIT_PRODUCT,
+  TRAIT_ROUGH_DIV_SQRT, // An f32 estimate that must be refined to be a quotient or a root.
+  TRAIT_REFINES,
+} Trait;
+
+#define FACT(name) FACT_BIT(FACT_##name)
+#define TRAIT(name) FACT_BIT(TRAIT_##name)
+
+// The facts and traits of an opcode, as bits.
+unsigned audit_classify(ListingFormat format, const char *opcode);
+
 typedef struct {
   const char *opcode;
   size_t count;

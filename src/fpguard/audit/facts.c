@@ -1,4 +1,5 @@
-#include "fpguard/audit/facts.h"
+// What each instruction of the two formats is.
+#include "fpguard/audit/audit.h"
 
 #include <fnmatch.h>
 

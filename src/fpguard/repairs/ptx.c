@@ -1,6 +1,6 @@
 #include "fpguard/repairs/ptx.h"
 
-#include "fpguard/audit/facts.h"
+#include "fpguard/audit/audit.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -129,9 +129,9 @@ static void screen_intrinsic(Pass *pass, const Token *word, bool may_be_use) {
     replace(pass, word->start, word->start, SCREEN_RENAMED);
   if (may_be_use && screen->intrinsics.count < MOST_FINDINGS && is_used_here(pass))
     *LIST_ADD(&screen->intrinsics) = (Intrinsic){.file = mem_string(pass->file),
-                                                    .name = mem_string(word->spelling),
-                                                    .line = word->line,
-                                                    .approximate = approximate};
+                                                 .name = mem_string(word->spelling),
+                                                 .line = word->line,
+                                                 .approximate = approximate};
 }
 
 static void note_macro(SourceScreen *screen, const Token *word) {
