@@ -62,6 +62,19 @@ describe("a driver's fault", function()
     assert.are.equal("source in worker; binary in script; ", calls)
   end)
 
+  it("of a new version keeps PoCL from the shortcut, so it generates code #pocl", function()
+    local code = ([[
+      local build = gpu.context(%q):program("kernel void k(global int *p) { *p = 1; }"):build()
+      print(build:binary():find("\127ELF") ~= nil)
+    ]]):format(support.opencl)
+    local function has_machine_code(faults)
+      local layer = support.build_dir .. "/fixtures/layer.so"
+      local env = { OPENCL_LAYERS = layer, FAULTS = faults, GPULUA_CACHE = "off" }
+      return (support.script(code, { env = env }))
+    end
+    assert.are.same({ "true", "false" }, { has_machine_code "new-version", has_machine_code "" })
+  end)
+
   it("of refusing a cached binary costs one compile, which replaces the entry", function()
     local output, calls, cache = run "refuse-first"
     assert.matches("^disk\t0.0\t7.0", output)

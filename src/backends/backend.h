@@ -71,8 +71,6 @@ typedef struct {
 
 // These run only in workers, since compilers crash, exit and clash with each other.
 typedef struct {
-  // Whether it takes C++ name expressions.
-  bool instantiates;
   // NAME=VALUE, set before anything is loaded, so that no cache of the compiler's own hides what it
   // reads. The list ends with NULL. TMPDIR is set already, and is the compiler's alone.
   const char *const *variables;
@@ -82,8 +80,9 @@ typedef struct {
   bool (*compile)(const CompileInput *input, Artifact *out, Error *error);
   // Fills the symbols of `foreign`, which has only a binary, or says why it cannot be used.
   bool (*trial_load)(const Target *target, Artifact *foreign, Error *error);
-  // Fails with a `usage` error that lists the architectures that the toolchain has. May be NULL.
-  bool (*check_arch)(const Target *target, Error *error);
+  // Whether the toolchain has the target's architecture. It appends all that it has to `known`, or
+  // fills `error` if it cannot tell. May be NULL.
+  bool (*has_arch)(const Target *target, Strings *known, Error *error);
   // NULL where any listing is in the artifact already.
   bool (*disassemble)(const Target *target, const Text *binary, Text *listing, Error *error);
 } Compiler;

@@ -27,26 +27,21 @@ static bool suits_this_process(const char *path) {
          header.e_machine == own_header.e_machine;
 }
 
-// Keeps in `*best` the higher version of it and `path`.
-static void consider(char **best, const char *path, const char *name) {
+// Keeps in `*best` the higher version of it and `path`, which it takes over.
+static void consider(char **best, char *path, const char *name) {
   const char *file = basename(path);
   bool matches = ends_with(name, ".") ? starts_with(file, name) : strcmp(file, name) == 0;
   if (matches && (!*best || strverscmp(file, basename(*best)) > 0) && suits_this_process(path)) {
     free(*best);
     *best = mem_string(path);
   }
-}
-
-static void consider_in(char **best, const char *directory, const char *file, const char *name) {
-  char *path = mem_format("%s/%s", directory, file);
-  consider(best, path, name);
   free(path);
 }
 
 char *library_in(const char *directory, const char *name) {
   char *best = NULL;
   if (!ends_with(name, ".")) {
-    consider_in(&best, directory, name, name);
+    consider(&best, mem_format("%s/%s", directory, name), name);
     return best;
   }
   DIR *listing = opendir(directory);
@@ -54,7 +49,7 @@ char *library_in(const char *directory, const char *name) {
     return NULL;
   for (const struct dirent *entry; (entry = readdir(listing));)
     if (starts_with(entry->d_name, name))
-      consider_in(&best, directory, entry->d_name, name);
+      consider(&best, mem_format("%s/%s", directory, entry->d_name), name);
   closedir(listing);
   return best;
 }
@@ -77,7 +72,7 @@ static char *in_loader_cache(const char *name) {
   if (file_read(LOADER_CACHE, LOADER_CACHE_LIMIT, &cache, NULL, &ignored))
     for (size_t at = 0; at < cache.size; at += strlen(cache.data + at) + 1)
       if (cache.data[at] == '/')
-        consider(&best, cache.data + at, name);
+        consider(&best, mem_string(cache.data + at), name);
   error_free(&ignored);
   text_free(&cache);
   return best;

@@ -21,7 +21,7 @@ Compilation *compilation_new(Session *session, const Device *device, CompileInpu
 }
 
 static bool is_coherent(const CompileRequest *request, Error *error) {
-  if (request->kernels.count > 0 && !request->device->target.backend->compiler->instantiates)
+  if (request->kernels.count > 0 && !request->device->target.backend->front_end.is_cpp)
     return FAIL(error, ERROR_USAGE, "%s has no C++ kernels to instantiate, so leave out kernels",
                 request->device->id);
   const Source *overrides = &request->overrides;

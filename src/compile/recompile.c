@@ -66,7 +66,7 @@ const Symbol *compilation_find_symbol(Compilation **owner, const char *name, Err
     symbol = artifact_find_symbol((*owner)->artifact, name);
   }
   if (!symbol && strchr(name, '<') && !compilation->inputs->is_foreign &&
-      compilation->device->target.backend->compiler->instantiates) {
+      compilation->device->target.backend->front_end.is_cpp) {
     *owner = instantiate(compilation, name, error);
     if (!*owner)
       return NULL;

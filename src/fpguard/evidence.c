@@ -1,4 +1,5 @@
-#include "fpguard/evidence.h"
+// What keeps each rule on each kind of toolchain.
+#include "fpguard/verdict.h"
 
 #define OPENCL                                                                                     \
   (TOOLCHAIN_POCL | TOOLCHAIN_INTEL_CPU | TOOLCHAIN_NVIDIA_OPENCL | TOOLCHAIN_OTHER_OPENCL)

@@ -56,7 +56,7 @@ const Backend cuda_backend = {
     .extension = "cu",
     .sample_arch = "sm_90",
     .option_table = &cuda_option_table,
-    .front_end = {.language = LANGUAGE_CUDA},
+    .front_end = {LANGUAGE_CUDA, .is_cpp = true},
     .search = &nvrtc,
     .available = toolchain_available,
     .list_devices = toolchain_list,

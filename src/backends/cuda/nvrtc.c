@@ -73,7 +73,7 @@ static bool trial_load(const Target *target, Artifact *foreign, Error *error) {
   return driver_trial_load(&cuda_driver, &foreign->binary, error);
 }
 
-static bool check_arch(const Target *target, Error *error) {
+static bool has_arch(const Target *target, Strings *known, Error *error) {
   const Rtc *rtc = load(target, error);
   if (!rtc)
     return false;
@@ -82,17 +82,15 @@ static bool check_arch(const Target *target, Error *error) {
   int *capabilities = mem_zeroed(count * sizeof *capabilities);
   rtc->api.archs(capabilities);
   bool found = nvrtc_arch_is_among(target->fp.arch, capabilities, count);
-  Strings known = {0};
-  for (size_t i = 0; !found && i < count; i++)
-    strings_adopt(&known, mem_format("sm_%d", capabilities[i]));
+  for (size_t i = 0; i < count; i++)
+    strings_adopt(known, mem_format("sm_%d", capabilities[i]));
   free(capabilities);
-  return found || toolchain_refuse_arch(target, &known, error);
+  return found;
 }
 
 const Compiler nvrtc_compiler = {
-    .instantiates = true,
     .variables = (const char *const[]){"CUDA_CACHE_DISABLE=1", NULL},
     .compile = compile,
     .trial_load = trial_load,
-    .check_arch = check_arch,
+    .has_arch = has_arch,
 };

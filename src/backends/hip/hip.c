@@ -80,7 +80,7 @@ const Backend hip_backend = {
     .extension = "hip",
     .sample_arch = "gfx90a",
     .option_table = &hip_option_table,
-    .front_end = {LANGUAGE_HIP, .is_clang = true},
+    .front_end = {LANGUAGE_HIP, .is_clang = true, .is_cpp = true},
     .search = &hiprtc,
     .available = toolchain_available,
     .list_devices = toolchain_list,

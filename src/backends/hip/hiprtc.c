@@ -112,23 +112,19 @@ static bool has_features(const char *arch) {
   return valid;
 }
 
-static bool check_arch(const Target *target, Error *error) {
+static bool has_arch(const Target *target, Strings *known, Error *error) {
   if (!load_comgr(target, error))
     return false;
-  Strings known = {0};
   size_t count = 0;
   comgr.isa_count(&count);
   const char *name, *arch = target->fp.arch;
   for (size_t i = 0; i < count && comgr.isa_name(i, &name) == COMGR_OK; i++)
     if (starts_with(name, AMD_TARGET_PREFIX))
-      strings_add(&known, name + strlen(AMD_TARGET_PREFIX));
+      strings_add(known, name + strlen(AMD_TARGET_PREFIX));
   char *processor = mem_substring(arch, strcspn(arch, ":"));
-  bool found = strings_contain(&known, processor) && (!strchr(arch, ':') || has_features(arch));
+  bool found = strings_contain(known, processor) && (!strchr(arch, ':') || has_features(arch));
   free(processor);
-  if (!found)
-    return toolchain_refuse_arch(target, &known, error);
-  strings_free(&known);
-  return true;
+  return found;
 }
 
 static bool disassemble(const Target *target, const Text *binary, Text *listing, Error *error) {
@@ -136,10 +132,9 @@ static bool disassemble(const Target *target, const Text *binary, Text *listing,
 }
 
 const Compiler hiprtc_compiler = {
-    .instantiates = true,
     .variables = (const char *const[]){"AMD_COMGR_CACHE=0", NULL},
     .compile = compile,
     .trial_load = trial_load,
-    .check_arch = check_arch,
+    .has_arch = has_arch,
     .disassemble = disassemble,
 };

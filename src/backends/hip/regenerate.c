@@ -8,6 +8,7 @@ typedef struct {
   const Comgr *comgr;
   const CompileInput *input;
   Artifact *artifact;
+  Error *ignored; // A repair says only that it failed.
 } Compiled;
 
 // One step of comgr's, from one file to another.
@@ -81,7 +82,8 @@ static bool run(const Comgr *comgr, const Step *step, const CompileInput *input,
 }
 
 // Compiles again, with the code that the optimizer starts from embedded in the binary.
-static bool get_bitcode(const Rtc *rtc, const CompileInput *input, Text *bitcode) {
+static bool get_bitcode(const Compiled *compiled, Text *bitcode) {
+  const CompileInput *input = compiled->input;
   Strings options = {0};
   strings_add_all(&options, input->options);
   strings_add(&options, "-Xclang");
@@ -92,14 +94,12 @@ static bool get_bitcode(const Rtc *rtc, const CompileInput *input, Text *bitcode
   embedding.options = &options;
   embedding.policy = &policy;
   Artifact *artifact = artifact_new();
-  Error ignored = {0};
-  Elf *elf = rtc_compile(rtc, &embedding, artifact, &ignored)
+  Elf *elf = rtc_compile(compiled->rtc, &embedding, artifact, compiled->ignored)
                  ? object_open(&artifact->binary, EM_AMDGPU)
                  : NULL;
   Reader section = object_section_bytes(elf, ".llvmbc");
   text_add_bytes(bitcode, section.next, section.left);
   elf_end(elf);
-  error_free(&ignored);
   artifact_release(artifact);
   strings_free(&options);
   return bitcode->size > 0;
@@ -109,7 +109,7 @@ static bool regenerate(void *context, void (*edit)(Text *ir), Text *code) {
   const Compiled *compiled = context;
   const Comgr *comgr = compiled->comgr;
   const CompileInput *input = compiled->input;
-  if (!get_bitcode(compiled->rtc, input, code) || !run(comgr, &optimize, input, code))
+  if (!get_bitcode(compiled, code) || !run(comgr, &optimize, input, code))
     return false;
   edit(code);
   return run(comgr, &generate, input, code) && run(comgr, &link_code, input, code);
@@ -120,10 +120,8 @@ static bool adopt(void *context, const Text *binary) {
   const Compiled *compiled = context;
   Artifact *artifact = compiled->artifact, *repaired = artifact_new();
   text_add_bytes(&repaired->binary, binary->data, binary->size);
-  Error ignored = {0};
-  bool same = code_object_read_symbols(compiled->comgr, repaired, &ignored) &&
+  bool same = code_object_read_symbols(compiled->comgr, repaired, compiled->ignored) &&
               repaired->symbols.count == artifact->symbols.count;
-  error_free(&ignored);
   for (size_t i = 0; same && i < artifact->symbols.count; i++)
     same = artifact_find_lowered(repaired, artifact->symbols.items[i].lowered) != NULL;
   for (size_t i = 0; same && i < artifact->symbols.count; i++) {
@@ -139,14 +137,15 @@ static bool adopt(void *context, const Text *binary) {
 }
 
 static bool disassemble(void *context, const Text *binary, Text *listing) {
-  Error ignored = {0};
-  bool ok = hip_disassemble(((const Compiled *)context)->comgr, binary, listing, &ignored);
-  error_free(&ignored);
-  return ok;
+  const Compiled *compiled = context;
+  return hip_disassemble(compiled->comgr, binary, listing, compiled->ignored);
 }
 
 void hip_repair(const Rtc *rtc, const Comgr *comgr, const CompileInput *input, Artifact *artifact) {
-  AmdCompile compile = {&(Compiled){rtc, comgr, input, artifact}, disassemble, regenerate, adopt};
+  Error ignored = {0};
+  AmdCompile compile = {&(Compiled){rtc, comgr, input, artifact, &ignored}, disassemble, regenerate,
+                        adopt};
   narrowing_repair(input->policy, &input->target->fp, &compile, &artifact->binary,
                    &artifact->caveats);
+  error_free(&ignored);
 }

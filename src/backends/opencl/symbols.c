@@ -28,17 +28,6 @@ static char *param_string(cl_kernel kernel, cl_uint index, cl_kernel_arg_info wh
   return string;
 }
 
-static cl_ulong param_flags(cl_kernel kernel, cl_uint index, cl_kernel_arg_info what) {
-  if (what == CL_KERNEL_ARG_TYPE_QUALIFIER) {
-    cl_kernel_arg_type_qualifier wide = 0;
-    clGetKernelArgInfo(kernel, index, what, sizeof wide, &wide, NULL);
-    return wide;
-  }
-  cl_uint narrow = 0;
-  clGetKernelArgInfo(kernel, index, what, sizeof narrow, &narrow, NULL);
-  return narrow;
-}
-
 static void read_param(cl_kernel kernel, cl_uint index, Param *param) {
   param->type_name = param_string(kernel, index, CL_KERNEL_ARG_TYPE_NAME);
   if (!param->type_name)
@@ -46,9 +35,12 @@ static void read_param(cl_kernel kernel, cl_uint index, Param *param) {
   param->name = param_string(kernel, index, CL_KERNEL_ARG_NAME);
   read_type(param);
 
-  cl_ulong space = param_flags(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
-  cl_ulong access = param_flags(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER);
-  cl_ulong qualifiers = param_flags(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER);
+  cl_uint space = 0, access = 0;
+  cl_kernel_arg_type_qualifier qualifiers = 0;
+  clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL);
+  clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access, &access, NULL);
+  clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers,
+                     NULL);
   // Only images and pipes have an access qualifier, whatever their type is called.
   if (access != 0 && access != CL_KERNEL_ARG_ACCESS_NONE) {
     param->kind = PARAM_IMAGE;

@@ -174,12 +174,3 @@ const Device *toolchain_for_arch(const Backend *backend, Inventory *inventory, c
   Toolchain *toolchain = find(backend, inventory, error);
   return toolchain ? device_for(toolchain, arch, real ? real->native : NULL) : NULL;
 }
-
-bool toolchain_refuse_arch(const Target *target, Strings *known, Error *error) {
-  char *list = strings_join(known, ", ");
-  error_format(error, ERROR_USAGE, "%s %d has no architecture '%s'; it has %s", target->fp.compiler,
-               target->fp.version, target->fp.arch, list);
-  free(list);
-  strings_free(known);
-  return false;
-}

@@ -45,9 +45,6 @@ const Device *toolchain_for_arch(const Backend *backend, Inventory *inventory, c
 // Frees all but its devices.
 void toolchain_free(Toolchain *toolchain);
 
-// The error for an architecture that a compiler lacks. It takes over `known`.
-bool toolchain_refuse_arch(const Target *target, Strings *known, Error *error);
-
 // The numbers after ".so." in a library's file name. Each is -1 if it is not there.
 void toolchain_file_version(const char *path, int *major, int *minor);
 

@@ -88,6 +88,17 @@ static void await_next_job(void) {
   }
 }
 
+static void check_arch(const Target *target, Error *error) {
+  Strings known = {0};
+  if (!target->backend->compiler->has_arch(target, &known, error) && error->kind == ERROR_NONE) {
+    char *list = strings_join(&known, ", ");
+    error_format(error, ERROR_USAGE, "%s %d has no architecture '%s'; it has %s",
+                 target->fp.compiler, target->fp.version, target->fp.arch, list);
+    free(list);
+  }
+  strings_free(&known);
+}
+
 static void run_request(const Request *request, Job *result) {
   const Target *target = result->target;
   const Compiler *compiler = target->backend->compiler;
@@ -101,8 +112,8 @@ static void run_request(const Request *request, Job *result) {
   if (request->kind == JOB_TRIAL_LOAD) {
     text_add_bytes(&result->artifact->binary, request->binary.data, request->binary.size);
     compiler->trial_load(target, result->artifact, &result->error);
-  } else if (request->kind == JOB_CHECK_ARCH && compiler->check_arch) {
-    compiler->check_arch(target, &result->error);
+  } else if (request->kind == JOB_CHECK_ARCH && compiler->has_arch) {
+    check_arch(target, &result->error);
   } else if (request->kind == JOB_DISASSEMBLE && compiler->disassemble) {
     compiler->disassemble(target, &request->binary, &result->artifact->listing, &result->error);
   }

@@ -1,6 +1,5 @@
 #include "base/limits.h"
 #include "fpguard/options/table.h"
-#include "fpguard/verdict.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef GPULUA_FPGUARD_OPTIONS_OPTIONS_H
 #define GPULUA_FPGUARD_OPTIONS_OPTIONS_H
 
-#include "fpguard/evidence.h"
+#include "fpguard/verdict.h"
 
 extern const OptionTable opencl_option_table, hip_option_table, cuda_option_table;
 

@@ -2,13 +2,10 @@
 
 #include "compile/source/unit.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define INCLUDED_FROM "In file included from "
-
-static bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 
 static const char *line_after(const char *line) {
   line += strcspn(line, "\n");
@@ -18,7 +15,7 @@ static const char *line_after(const char *line) {
 // The digits of the first ":12:" or "(12):" on the line, or NULL.
 static const char *find_line_number(const char *at) {
   for (; *at && *at != '\n'; at++) {
-    if ((*at != ':' && *at != '(') || !is_digit(at[1]))
+    if ((*at != ':' && *at != '(') || !isdigit((unsigned char)at[1]))
       continue;
     if (starts_with(at + 1 + strspn(at + 1, "0123456789"), *at == ':' ? ":" : "):"))
       return at + 1;

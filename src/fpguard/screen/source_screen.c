@@ -212,7 +212,7 @@ bool source_screen(SourceScreen *screen, const char *file, bool system, const ch
 
 void source_screen_begin(SourceScreen *screen, const Strings *options) {
   const char *cpp_option = screen->front_end->cpp_option;
-  screen->is_cpp = !cpp_option;
+  screen->is_cpp = screen->front_end->is_cpp;
   screen->poisoned = screen->front_end->is_clang ? pragma_rules() & ~screen->policy->waived : 0;
   for (size_t i = 0; i < options->count; i++) {
     screen->is_cpp |= cpp_option && strcasestr(options->items[i], cpp_option);

@@ -18,7 +18,8 @@
 typedef struct {
   Language language;
   bool is_clang;          // It honours floating-point pragmas and `#pragma GCC poison`.
-  const char *cpp_option; // What makes the source C++, or NULL if it always is.
+  bool is_cpp;            // So it takes name expressions too.
+  const char *cpp_option; // What makes the source C++ otherwise, or NULL.
   // Its own headers call no approximate function, so macros can rename those. That catches a name
   // that ## makes.
   bool renames_by_macro;
