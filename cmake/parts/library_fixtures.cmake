@@ -16,3 +16,9 @@ set_target_properties(library-tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 # The example is built here too, so that the linters see it.
 add_library(example_c OBJECT examples/c/multiply_add.c)
 target_link_libraries(example_c PRIVATE gpulua_library)
+
+# Several sessions of the C library in one process.
+add_executable(fixture_sessions spec/fixtures/sessions.c)
+target_link_libraries(fixture_sessions PRIVATE gpulua_library Threads::Threads)
+set_target_properties(fixture_sessions PROPERTIES OUTPUT_NAME sessions
+                      RUNTIME_OUTPUT_DIRECTORY fixtures)
