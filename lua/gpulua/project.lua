@@ -67,7 +67,7 @@ function project.answer()
   local messages <close> = assert(io.open("/dev/fd/3", "r+b"))
   local question, settings = messages:read("a"), {}
   local file, count, at = string.unpack("<s4I4", question)
-  core.setenv("GPULUA_POLICY", file)
+  core.setenv("GPULUA_POLICY", tostring(file))
   for index = 1, count do
     local key, value
     key, value, at = string.unpack("<s4s4", question, at)
