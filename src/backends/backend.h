@@ -1,7 +1,6 @@
 // A back end: how to find its devices, compile for them and run on them. Nothing outside
 // backends/ knows a vendor's interface.
-#ifndef GPULUA_BACKENDS_BACKEND_H
-#define GPULUA_BACKENDS_BACKEND_H
+#pragma once
 
 #include "compile/artifact/artifact.h"
 #include "compile/source/hashes.h"
@@ -114,5 +113,3 @@ extern const Backend opencl_backend, hip_backend, cuda_backend;
 extern const Backend *const backends[];
 // Fails with a `usage` error that lists the names.
 const Backend *backend_named(const char *name, Error *error);
-
-#endif

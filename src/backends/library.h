@@ -1,6 +1,5 @@
 // Finds and reads shared libraries without loading them, and loads tables of functions from them.
-#ifndef GPULUA_BACKENDS_LIBRARY_H
-#define GPULUA_BACKENDS_LIBRARY_H
+#pragma once
 
 #include "base/error.h"
 #include "compile/source/hashes.h"
@@ -42,5 +41,3 @@ typedef struct {
 // Loads a library for good, and fills `table`. Fails with `unavailable`.
 bool library_load(const char *path, const LibrarySymbol *symbols, size_t count, void *table,
                   Error *error);
-
-#endif

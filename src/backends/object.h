@@ -1,8 +1,7 @@
 // Reads 64-bit little-endian ELF through libelf: code objects, and the libraries of a toolchain.
 // The bytes are untrusted. Views and names last until elf_end, and each function accepts a NULL
 // `elf`.
-#ifndef GPULUA_BACKENDS_OBJECT_H
-#define GPULUA_BACKENDS_OBJECT_H
+#pragma once
 
 #include "base/wire.h"
 
@@ -29,5 +28,3 @@ bool object_symbol(Elf *elf, size_t index, ObjectSymbol *out);
 
 // Takes `size` bytes off the front of `in`. If it has fewer, both readers fail.
 Reader reader_take(Reader *in, uint64_t size);
-
-#endif

@@ -3,8 +3,7 @@
 //
 // Handles are the back end's own. The caller releases each once, and before its queue. None of
 // these operations waits for a kernel: runtime/queue.h does that, for every back end.
-#ifndef GPULUA_BACKENDS_RUNTIME_H
-#define GPULUA_BACKENDS_RUNTIME_H
+#pragma once
 
 #include "backends/backend.h"
 
@@ -154,5 +153,3 @@ struct Runtime {
   DeviceObject *(*make_sampler)(DeviceQueue *queue, const SamplerSettings *settings, Error *error);
   Release *release_object;
 };
-
-#endif

@@ -1,6 +1,5 @@
 // Time, and the request to stop waiting.
-#ifndef GPULUA_BASE_CLOCK_H
-#define GPULUA_BASE_CLOCK_H
+#pragma once
 
 #include "base/error.h"
 
@@ -18,5 +17,3 @@ void interrupt_request(void);
 bool interrupt_check(Error *error);
 // For a wait that cannot report it. The request stays pending.
 bool interrupt_is_pending(void);
-
-#endif

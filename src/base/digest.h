@@ -1,6 +1,5 @@
 // BLAKE2b-256, which names everything by its content.
-#ifndef GPULUA_BASE_DIGEST_H
-#define GPULUA_BASE_DIGEST_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,5 +17,3 @@ typedef struct {
 Digest digest_of(const void *bytes, size_t size);
 bool digest_equal(const Digest *a, const Digest *b);
 DigestHex digest_hex(const Digest *digest);
-
-#endif

@@ -1,6 +1,5 @@
 // Files that the build compiles into gpulua. Each list ends with an entry whose path is NULL.
-#ifndef GPULUA_BASE_EMBEDDED_H
-#define GPULUA_BASE_EMBEDDED_H
+#pragma once
 
 #include <stdbool.h>
 #include <string.h>
@@ -21,5 +20,3 @@ static inline const EmbeddedFile *embedded_find(const EmbeddedFile *files, const
     files++;
   return files->path ? files : NULL;
 }
-
-#endif

@@ -1,7 +1,6 @@
 // How every layer reports failure: a function returns false or NULL and fills the caller's Error,
 // which starts as all zeroes. The caller then owns it and passes it on or calls error_free.
-#ifndef GPULUA_BASE_ERROR_H
-#define GPULUA_BASE_ERROR_H
+#pragma once
 
 #include "base/wire.h"
 
@@ -47,5 +46,3 @@ const char *error_kind_name(ErrorKind kind);
 
 void error_encode(Text *out, const Error *error);
 void error_decode(Reader *in, Error *error);
-
-#endif

@@ -1,6 +1,5 @@
 // Whole-file reads and writes, and directory trees.
-#ifndef GPULUA_BASE_FILE_H
-#define GPULUA_BASE_FILE_H
+#pragma once
 
 #include "base/error.h"
 
@@ -26,5 +25,3 @@ const char *file_temporary_root(void);
 char *file_make_temporary_directory(void);
 // `path` from the current directory, with links and dots left as they are. The caller frees it.
 char *file_absolute_path(const char *path);
-
-#endif

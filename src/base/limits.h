@@ -1,6 +1,5 @@
 // The sizes past which input is refused with a `limit` error. docs/limits.md lists them for users.
-#ifndef GPULUA_BASE_LIMITS_H
-#define GPULUA_BASE_LIMITS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -15,5 +14,3 @@
 // All options together.
 #define LIMIT_OPTION_BYTES ((size_t)256 << 10)
 #define LIMIT_BINARY_BYTES ((size_t)1 << 30)
-
-#endif

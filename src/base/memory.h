@@ -1,8 +1,7 @@
 // Allocation for gpulua's own bookkeeping, whose sizes base/limits.h bounds. These calls abort when
 // memory runs out; use calloc or mmap, and check, for sizes that a script chooses. Release with
 // free.
-#ifndef GPULUA_BASE_MEMORY_H
-#define GPULUA_BASE_MEMORY_H
+#pragma once
 
 #include <stdarg.h>
 #include <stdbool.h>
@@ -36,5 +35,3 @@ char *mem_vformat(const char *format, va_list arguments) __attribute__((returns_
 
 void *mem_grow(void *items, size_t count, size_t *capacity, size_t item_size)
     __attribute__((returns_nonnull));
-
-#endif

@@ -2,8 +2,7 @@
 // one step, so a failure leaves the old file whole. A symbolic link stays, and its target is
 // replaced. An old file's permissions stay, and a new file's follow the umask. A pipe or a device
 // is written in place.
-#ifndef GPULUA_BASE_SAVE_H
-#define GPULUA_BASE_SAVE_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -28,5 +27,3 @@ void save_abandon(Save *save);
 
 // The three steps in one.
 bool save_file(const char *path, const void *bytes, size_t size);
-
-#endif

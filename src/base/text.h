@@ -1,7 +1,6 @@
 // Owned bytes and lists of owned strings. All zeroes is an empty value of each type, and each
 // `_free` leaves one behind. Whatever is added is copied.
-#ifndef GPULUA_BASE_TEXT_H
-#define GPULUA_BASE_TEXT_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -51,5 +50,3 @@ void pairs_free(Pairs *pairs);
 
 bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);
-
-#endif

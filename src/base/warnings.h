@@ -1,6 +1,5 @@
 // Where warnings go. Nothing below the bindings prints.
-#ifndef GPULUA_BASE_WARNINGS_H
-#define GPULUA_BASE_WARNINGS_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -14,5 +13,3 @@ typedef struct {
 
 // Reports a message, unless it has been reported before.
 void warn_once(Warnings *warnings, const char *format, ...) PRINTF_LIKE(2);
-
-#endif

@@ -1,7 +1,6 @@
 // The byte encoding under cache entries and worker messages: little-endian integers, and bytes
 // behind a 32-bit length. Stored formats are built on it, so it never changes.
-#ifndef GPULUA_BASE_WIRE_H
-#define GPULUA_BASE_WIRE_H
+#pragma once
 
 #include "base/text.h"
 
@@ -45,5 +44,3 @@ void wire_get_pairs(Reader *in, Pairs *out);
 // The caller frees these. The first is never NULL.
 char *wire_get_string(Reader *in);
 char *wire_get_optional(Reader *in);
-
-#endif

@@ -2,8 +2,7 @@
 //
 // A raised error unwinds the C stack, so nothing may be owned by a C local across a call that can
 // raise. Make the handle or a scope first, then acquire the resource into it.
-#ifndef GPULUA_BIND_BIND_H
-#define GPULUA_BIND_BIND_H
+#pragma once
 
 #include "base/error.h"
 
@@ -93,5 +92,3 @@ void bind_set_string(lua_State *L, const char *key, const char *value);
 void bind_set_integer(lua_State *L, const char *key, lua_Integer value);
 void bind_set_number(lua_State *L, const char *key, double value);
 void bind_set_boolean(lua_State *L, const char *key, bool value);
-
-#endif

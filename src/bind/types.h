@@ -1,6 +1,5 @@
 // What the bindings of the types know of each other.
-#ifndef GPULUA_BIND_TYPES_H
-#define GPULUA_BIND_TYPES_H
+#pragma once
 
 #include "bind/bind.h"
 #include "data/element.h"
@@ -66,5 +65,3 @@ void bind_check_binaries_allowed(lua_State *L);
 // If the value at `index` is a typed scalar, such as gpu.f32(x), gives its type and sets
 // `bits`. Otherwise gives SCALAR_NONE.
 ScalarType bind_test_scalar(lua_State *L, int index, Element *bits);
-
-#endif

@@ -1,6 +1,5 @@
 // A bundle: entries in one file, between a header and an index.
-#ifndef GPULUA_CACHE_BUNDLE_H
-#define GPULUA_CACHE_BUNDLE_H
+#pragma once
 
 #include "base/save.h"
 #include "cache/entry.h"
@@ -42,5 +41,3 @@ void bundle_add(BundleWriter *writer, const Digest *request, Reader entry);
 bool bundle_finish(BundleWriter *writer, Error *error);
 // Abandons a bundle that was not finished. Accepts all zeroes.
 void bundle_writer_free(BundleWriter *writer);
-
-#endif

@@ -1,8 +1,7 @@
 // The cache of compiled programs, as a build sees it: memory, then LevelDB, then bundles and the
 // remote store. No call fails: a fault costs a warning and reads as a miss. One thread at a time
 // may use a cache; other caches, in this process or others, may share its directory.
-#ifndef GPULUA_CACHE_CACHE_H
-#define GPULUA_CACHE_CACHE_H
+#pragma once
 
 #include "base/warnings.h"
 #include "compile/artifact/artifact.h"
@@ -102,5 +101,3 @@ void cache_store(Cache *cache, const CacheResult *results, size_t count);
 // Appends phrases such as "a.h changed" that tell this request from the last one stored under its
 // name, or say that there was none. Call it after a miss and before cache_store.
 void cache_explain(Cache *cache, const CacheRequest *request, Strings *reasons);
-
-#endif

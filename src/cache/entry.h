@@ -1,7 +1,6 @@
 // One compile's result with all that is needed to check it. LevelDB, bundles and the remote store
 // hold the same bytes, and nothing comes out of them but through entry_decode.
-#ifndef GPULUA_CACHE_ENTRY_H
-#define GPULUA_CACHE_ENTRY_H
+#pragma once
 
 #include "base/limits.h"
 #include "cache/cache.h"
@@ -35,5 +34,3 @@ bool entry_matches_disk(Cache *cache, const Entry *entry, const Unit *unit);
 // `out` starts empty.
 void entry_encode(Text *out, const Entry *entry);
 void entry_free(Entry *entry);
-
-#endif

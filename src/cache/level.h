@@ -1,6 +1,5 @@
 // What the parts of a cache share: its state, and the operations of the levels that hold entries.
-#ifndef GPULUA_CACHE_LEVEL_H
-#define GPULUA_CACHE_LEVEL_H
+#pragma once
 
 #include "cache/bundle.h"
 #include "cache/local/usage.h"
@@ -62,5 +61,3 @@ void memory_clear(Cache *cache);
 #define SAVED_HASHES_WORTHWHILE 64
 // Saves digests for later processes, if enough have been learned since it last did.
 void saved_hashes_update(Cache *cache);
-
-#endif

@@ -1,7 +1,6 @@
 // The frame around all that the cache stores: four bytes of magic, the format's version, a payload,
 // and a checksum of those three.
-#ifndef GPULUA_CACHE_RECORD_H
-#define GPULUA_CACHE_RECORD_H
+#pragma once
 
 #include "base/digest.h"
 #include "base/wire.h"
@@ -27,5 +26,3 @@ uint64_t digest_bits(const Digest *digest);
 static inline Reader text_reader(const Text *text) {
   return wire_reader(text->data, text->size);
 }
-
-#endif

@@ -1,6 +1,5 @@
 // What the environment says of the cache.
-#ifndef GPULUA_CACHE_SETTINGS_H
-#define GPULUA_CACHE_SETTINGS_H
+#pragma once
 
 #include "cache/cache.h"
 
@@ -32,5 +31,3 @@ const Settings *cache_settings(const Cache *cache);
 
 // Reads a size such as "4096", "500M" or "1.5G". The error names `what`.
 bool parse_size(const char *text, const char *what, uint64_t *size, Error *error);
-
-#endif

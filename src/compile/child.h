@@ -1,6 +1,5 @@
 // One gpulua-worker process, from its start to its end.
-#ifndef GPULUA_COMPILE_CHILD_H
-#define GPULUA_COMPILE_CHILD_H
+#pragma once
 
 #include "fpguard/options/options.h"
 
@@ -20,5 +19,3 @@ bool child_kill(const Child *child);
 void child_stop(Child *child, Error *crash);
 // Lets go of a process that belongs to the parent of a fork.
 void child_forget(Child *child);
-
-#endif

@@ -1,7 +1,6 @@
 // One source compiled for one device: a request, and then its artifact. It needs no context or
 // queue. Each belongs to one thread at a time, and what it reports never changes.
-#ifndef GPULUA_COMPILE_COMPILATION_H
-#define GPULUA_COMPILE_COMPILATION_H
+#pragma once
 
 #include "compile/session.h"
 
@@ -76,5 +75,3 @@ bool compilation_is_conformant(const Compilation *compilation);
 const char *compilation_cache_result(const Compilation *compilation);
 // Appends AMD machine code or PTX, or fails with `unavailable` where the driver offers neither.
 bool compilation_disassemble(const Compilation *compilation, Text *listing, Error *error);
-
-#endif

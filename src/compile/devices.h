@@ -1,6 +1,5 @@
 // Finds devices by id, across the back ends.
-#ifndef GPULUA_COMPILE_DEVICES_H
-#define GPULUA_COMPILE_DEVICES_H
+#pragma once
 
 #include "compile/session.h"
 
@@ -13,5 +12,3 @@ bool devices_can_compile(Session *session, const Backend *backend, Error *error)
 // `arch`, if not NULL, replaces a real device's own architecture. If the toolchain lacks it, the
 // device's own is used, with a warning.
 const Device *device_find(Session *session, const char *id, const char *arch, Error *error);
-
-#endif

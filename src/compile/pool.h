@@ -1,8 +1,7 @@
 // The worker processes, as their parent sees them. A worker starts when a job finds none idle for
 // its compiler, is reused, and ends with its parent. Call these with its lock held. A job belongs
 // to the thread that started it.
-#ifndef GPULUA_COMPILE_POOL_H
-#define GPULUA_COMPILE_POOL_H
+#pragma once
 
 #include "backends/backend.h"
 #include "compile/source/manifest.h"
@@ -73,5 +72,3 @@ void job_free(Job *job);
 void pool_stop(Pool *pool);
 // The child of a fork must not speak to its parent's workers, nor keep their sockets open.
 void pool_forget(Pool *pool);
-
-#endif

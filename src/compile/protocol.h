@@ -1,7 +1,6 @@
 // What a parent and its worker say to each other, as frames on a socket. For each request the
 // worker sends a receipt at once, and a reply when the job is done.
-#ifndef GPULUA_COMPILE_PROTOCOL_H
-#define GPULUA_COMPILE_PROTOCOL_H
+#pragma once
 
 #include "compile/pool.h"
 
@@ -46,5 +45,3 @@ typedef enum {
 FrameState frame_next(Reader *stream, Reader *frame);
 // Appends what one recv gives, and returns its result.
 ptrdiff_t frame_receive(int socket, Text *stream);
-
-#endif

@@ -1,7 +1,6 @@
 // Compiling the inputs of a finished compilation once more. Its results never change, so these fail
 // with a `driver` error if a file that it read has changed since.
-#ifndef GPULUA_COMPILE_RECOMPILE_H
-#define GPULUA_COMPILE_RECOMPILE_H
+#pragma once
 
 #include "compile/compilation.h"
 
@@ -14,5 +13,3 @@ const Symbol *compilation_find_symbol(Compilation **owner, const char *name, Err
 bool compilation_repeat(const Compilation *compilation, Job *job, Error *error);
 // Puts that job's result in the place of its entry in the cache.
 void compilation_replace_entry(const Compilation *compilation, const Job *job);
-
-#endif

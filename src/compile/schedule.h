@@ -1,6 +1,5 @@
 // Takes prepared compilations through the cache and, on a miss, the workers.
-#ifndef GPULUA_COMPILE_SCHEDULE_H
-#define GPULUA_COMPILE_SCHEDULE_H
+#pragma once
 
 #include "compile/compilation.h"
 
@@ -12,5 +11,3 @@ bool compilations_complete(Session *session, Compilation *const *all, Error *err
 
 // Appends why a prepared one would miss, which is nothing if it would hit. Compiles nothing.
 bool compilation_predict(const Compilation *compilation, Strings *reasons, Error *error);
-
-#endif

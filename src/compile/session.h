@@ -3,8 +3,7 @@
 // Any thread may use a session, through the functions of compile/ that take one. They hold its lock
 // except while they wait for a worker, so compiles run in parallel. The child of a fork may use it
 // too, and starts workers of its own. At exit, idle workers end and statistics are saved.
-#ifndef GPULUA_COMPILE_SESSION_H
-#define GPULUA_COMPILE_SESSION_H
+#pragma once
 
 #include "cache/cache.h"
 #include "compile/pool.h"
@@ -34,5 +33,3 @@ Cache *session_cache(Session *session);
 // These take the lock themselves.
 bool session_run(Session *session, Job *job, Error *error);
 void session_warn(Session *session, const char *message);
-
-#endif

@@ -1,6 +1,5 @@
 // Typed data in host memory.
-#ifndef GPULUA_DATA_ARRAY_H
-#define GPULUA_DATA_ARRAY_H
+#pragma once
 
 #include "data/layout.h"
 
@@ -46,5 +45,3 @@ static inline Array array_parts(const Array *array) {
 void array_fill(Array *array, Element bits);
 // The counts are equal. Between equal types every bit is kept, and the arrays may overlap.
 bool array_convert(Array *to, const Array *from, Error *error);
-
-#endif

@@ -1,6 +1,5 @@
 // How one array differs from another, bit for bit and in units in the last place.
-#ifndef GPULUA_DATA_COMPARE_H
-#define GPULUA_DATA_COMPARE_H
+#pragma once
 
 #include "data/array.h"
 
@@ -16,5 +15,3 @@ typedef struct {
 // unequal counts, it is a `usage` error.
 bool compare_arrays(const Array *actual, const Array *expected, bool nan_bits, Comparison *result,
                     Error *error);
-
-#endif

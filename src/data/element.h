@@ -1,6 +1,5 @@
 // One element of an array, buffer or argument, and its conversions.
-#ifndef GPULUA_DATA_ELEMENT_H
-#define GPULUA_DATA_ELEMENT_H
+#pragma once
 
 #include "base/error.h"
 #include "data/scalar.h"
@@ -74,5 +73,3 @@ static inline void element_store(void *data, size_t size, size_t index, Element 
   else
     memcpy(at, &(Element){bits}, sizeof bits);
 }
-
-#endif

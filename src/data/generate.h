@@ -1,7 +1,6 @@
 // Ranges and seeded random values. Scripts rely on getting the same bits for ever, so the
 // arithmetic here never changes; docs/data.md states it. A failure leaves the array as it was.
-#ifndef GPULUA_DATA_GENERATE_H
-#define GPULUA_DATA_GENERATE_H
+#pragma once
 
 #include "data/array.h"
 
@@ -10,5 +9,3 @@ bool generate_range(Array *array, Number start, Number step, Error *error);
 bool generate_uniform(Array *array, uint64_t seed, const Element *low, const Element *high,
                       Error *error);
 void generate_bits(Array *array, uint64_t seed);
-
-#endif

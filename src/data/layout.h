@@ -1,6 +1,5 @@
 // The type and shape of the elements of an array, buffer or image.
-#ifndef GPULUA_DATA_LAYOUT_H
-#define GPULUA_DATA_LAYOUT_H
+#pragma once
 
 #include "data/element.h"
 
@@ -26,5 +25,3 @@ bool layout_retype(const Layout *from, ScalarType type, Layout *to, Error *error
 bool layout_match(const Layout *wanted, const Layout *given, const char *what, Error *error);
 // Appends such as "f32[2, 3]".
 void layout_describe(const Layout *layout, Text *out);
-
-#endif

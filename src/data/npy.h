@@ -1,6 +1,5 @@
 // Arrays in NumPy's .npy files. Errors name the file.
-#ifndef GPULUA_DATA_NPY_H
-#define GPULUA_DATA_NPY_H
+#pragma once
 
 #include "data/array.h"
 
@@ -8,5 +7,3 @@
 Array *npy_load(const char *path, Error *error);
 // With the guarantees of base/save.h.
 bool npy_save(const Array *array, const char *path, Error *error);
-
-#endif

@@ -1,6 +1,5 @@
 // The start of a .npy file: a magic string, a version, and a Python dictionary.
-#ifndef GPULUA_DATA_NPY_HEADER_H
-#define GPULUA_DATA_NPY_HEADER_H
+#pragma once
 
 #include "data/layout.h"
 
@@ -17,5 +16,3 @@ typedef struct {
 bool npy_header_parse(const char *bytes, size_t size, NpyHeader *header, Error *error);
 // Version 1.0, little-endian and row-major.
 void npy_header_format(const Layout *layout, Text *out);
-
-#endif

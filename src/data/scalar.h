@@ -1,7 +1,6 @@
 // The one table of the element types of arrays, buffers and kernel parameters. C and Lua derive all
 // that they know of a type from its row.
-#ifndef GPULUA_DATA_SCALAR_H
-#define GPULUA_DATA_SCALAR_H
+#pragma once
 
 #include <limits.h>
 #include <stdbool.h>
@@ -93,5 +92,3 @@ static inline bool scalar_is_signed(ScalarType type) {
 static inline int scalar_most_exponent(ScalarType type) {
   return (1 << (8 * (int)scalar_size(type) - scalar_rows[type].fraction_bits - 2)) - 1;
 }
-
-#endif

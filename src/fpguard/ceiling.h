@@ -1,6 +1,5 @@
 // A project's policy: the default for every build, and a ceiling on every other policy.
-#ifndef GPULUA_FPGUARD_CEILING_H
-#define GPULUA_FPGUARD_CEILING_H
+#pragma once
 
 #include "fpguard/policy.h"
 
@@ -21,5 +20,3 @@ Policy ceiling_strict_policy(const Ceiling *ceiling);
 // These fail with an `fp_policy` error that names the file.
 bool ceiling_admits(const Ceiling *ceiling, const Policy *policy, Error *error);
 bool ceiling_admits_binaries(const Ceiling *ceiling, Error *error);
-
-#endif

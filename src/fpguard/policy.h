@@ -1,6 +1,5 @@
 // Which rules a build must keep, and what happens to whatever would relax one.
-#ifndef GPULUA_FPGUARD_POLICY_H
-#define GPULUA_FPGUARD_POLICY_H
+#pragma once
 
 #include "fpguard/rules.h"
 
@@ -28,5 +27,3 @@ void policy_copy(Policy *to, const Policy *from);
 void policy_encode(Text *out, const Policy *policy);
 void policy_decode(Reader *in, Policy *policy);
 void policy_free(Policy *policy);
-
-#endif

@@ -1,6 +1,5 @@
 // The rules of the floating-point policy.
-#ifndef GPULUA_FPGUARD_RULES_H
-#define GPULUA_FPGUARD_RULES_H
+#pragma once
 
 #include "base/error.h"
 
@@ -57,5 +56,3 @@ void rules_refuse(RuleSet broken, const char *subject, const char *advice, Error
 // The advice for a refusal that an override would avoid.
 #define RULES_OVERRIDE_ADVICE                                                                      \
   "\nTo build strictly without it, use on_conflict = \"override\" or --override."
-
-#endif

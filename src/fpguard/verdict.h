@@ -1,7 +1,6 @@
 // The state of each rule for a build, and whether its warnings fail it. A rule is `unverified`
 // until a row of the table in evidence.c names what keeps it on that kind of toolchain.
-#ifndef GPULUA_FPGUARD_VERDICT_H
-#define GPULUA_FPGUARD_VERDICT_H
+#pragma once
 
 #include "fpguard/policy.h"
 
@@ -54,5 +53,3 @@ RuleState verdict_on_rule(const Policy *policy, const FpTarget *target, const Ca
 // `shown`, the build's warnings as the user gets them.
 bool verdict_on_caveats(const Policy *policy, const Caveats *caveats, const Strings *shown,
                         Error *error);
-
-#endif

@@ -1,12 +1,9 @@
 // The parts of the executable. Each adds its functions to the table of "gpulua.host", on top of the
 // stack; a stock interpreter has no such module.
-#ifndef GPULUA_HOST_HOST_H
-#define GPULUA_HOST_HOST_H
+#pragma once
 
 #include <lua.h>
 
 // Also starts to turn Ctrl-C into an `interrupted` error in `L`, which must be the main thread.
 void host_open_interrupt(lua_State *L);
 void host_open_editor(lua_State *L);
-
-#endif

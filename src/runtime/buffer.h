@@ -1,7 +1,6 @@
 // Typed data in device memory. The contents are on one lane at a time, and move, through the host,
 // to whichever lane a kernel needs them on.
-#ifndef GPULUA_RUNTIME_BUFFER_H
-#define GPULUA_RUNTIME_BUFFER_H
+#pragma once
 
 #include "data/array.h"
 #include "runtime/context.h"
@@ -46,5 +45,3 @@ bool buffer_fill(Buffer *buffer, Element bits, DeviceTimer **timer, Error *error
 bool buffer_check_copy(const Buffer *to, const Buffer *from, Error *error);
 // The two have passed buffer_check_copy.
 bool buffer_copy(Buffer *to, Buffer *from, DeviceTimer **timer, Error *error);
-
-#endif

@@ -1,6 +1,5 @@
 // A program compiled for one lane of its context, and loaded there when a kernel is first needed.
-#ifndef GPULUA_RUNTIME_BUILD_H
-#define GPULUA_RUNTIME_BUILD_H
+#pragma once
 
 #include "compile/compilation.h"
 #include "runtime/program.h"
@@ -41,5 +40,3 @@ typedef struct {
 
 // Opens the lane and loads the binary at first use, and compiles again if the driver refuses it.
 bool build_kernel_code(Build *build, const char *name, KernelCode *code, Error *error);
-
-#endif

@@ -3,8 +3,7 @@
 // Every object in runtime/ is reference-counted and holds a reference to what it needs, so they can
 // be released in any order. A function that returns one gives the caller a reference, and each
 // `_release` accepts NULL. Objects belong to one thread.
-#ifndef GPULUA_RUNTIME_CONTEXT_H
-#define GPULUA_RUNTIME_CONTEXT_H
+#pragma once
 
 #include "compile/session.h"
 #include "runtime/queue.h"
@@ -39,5 +38,3 @@ size_t context_first_real_lane(const Context *context);
 bool lane_can_allocate(const Lane *lane, size_t bytes, Error *error);
 // Waits for all work on every lane.
 bool context_finish(Context *context, Error *error);
-
-#endif

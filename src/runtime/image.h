@@ -1,6 +1,5 @@
 // Images and samplers. Like a buffer, an image moves to whichever lane a kernel needs it on.
-#ifndef GPULUA_RUNTIME_IMAGE_H
-#define GPULUA_RUNTIME_IMAGE_H
+#pragma once
 
 #include "data/array.h"
 #include "runtime/context.h"
@@ -37,5 +36,3 @@ DeviceObject *image_object(Image *image, size_t lane, Error *error);
 Sampler *sampler_new(Context *context, const SamplerSettings *settings, Error *error);
 void sampler_release(Sampler *sampler);
 DeviceObject *sampler_object(Sampler *sampler, size_t lane, Error *error);
-
-#endif

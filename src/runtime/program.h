@@ -1,6 +1,5 @@
 // A source, or a binary for each device, and how its latest builds went.
-#ifndef GPULUA_RUNTIME_PROGRAM_H
-#define GPULUA_RUNTIME_PROGRAM_H
+#pragma once
 
 #include "compile/source/source.h"
 #include "runtime/context.h"
@@ -39,5 +38,3 @@ void program_release(Program *program);
 // `artifact` is NULL for a failure. Copies or retains what it is given.
 void program_record(Program *program, size_t lane, const Strings *options, const char *log,
                     Artifact *artifact);
-
-#endif

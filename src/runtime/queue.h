@@ -1,8 +1,7 @@
 // A device's queue, with the waiting that every back end shares. A driver's own waits cannot be
 // interrupted, and neither can its release of something that pending work uses. So waits poll, and
 // a released handle is retired: it is kept until the queue is idle.
-#ifndef GPULUA_RUNTIME_QUEUE_H
-#define GPULUA_RUNTIME_QUEUE_H
+#pragma once
 
 #include "backends/runtime.h"
 
@@ -43,5 +42,3 @@ void queue_retire(Queue *queue, Release *release, void *handle, size_t bytes);
 bool queue_reclaim(Queue *queue, Error *error);
 // Device memory. If there is too little, it waits for retired memory to go and tries again.
 DeviceMemory *queue_allocate(Queue *queue, size_t size, Error *error);
-
-#endif

@@ -1,6 +1,5 @@
 // NVIDIA GPUs, through NVRTC and the driver API: what the back end's files share.
-#ifndef GPULUA_BACKENDS_CUDA_CUDA_H
-#define GPULUA_BACKENDS_CUDA_CUDA_H
+#pragma once
 
 #include "backends/stream/driver.h"
 
@@ -22,5 +21,3 @@ char *cubin_arch(const Text *binary);
 // Adds a symbol, under its lowered name, for each kernel of the binary. Where there is PTX, as the
 // binary or the listing, the parameters come from it.
 bool cubin_read_symbols(Artifact *artifact, Error *error);
-
-#endif

@@ -1,7 +1,6 @@
 // The calls of AMD's code object manager that gpulua makes, declared as in backends/stream/api.h
 // and checked alike.
-#ifndef GPULUA_BACKENDS_HIP_COMGR_H
-#define GPULUA_BACKENDS_HIP_COMGR_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -64,5 +63,3 @@ typedef struct {
   COMGR_FUNCTIONS(COMGR_MEMBER)
   void (*version)(size_t *, size_t *);
 } Comgr;
-
-#endif

@@ -1,6 +1,5 @@
 // AMD GPUs, through hiprtc and the HIP runtime: what the back end's files share.
-#ifndef GPULUA_BACKENDS_HIP_HIP_H
-#define GPULUA_BACKENDS_HIP_HIP_H
+#pragma once
 
 #include "backends/hip/comgr.h"
 #include "backends/object.h"
@@ -34,5 +33,3 @@ char *code_object_find_lowered(const Text *binary, size_t index);
 bool hip_disassemble(const Comgr *comgr, const Text *binary, Text *listing, Error *error);
 // Makes fpguard's repairs to `artifact`, which is what `input` compiled to.
 void hip_repair(const Rtc *rtc, const Comgr *comgr, const CompileInput *input, Artifact *artifact);
-
-#endif

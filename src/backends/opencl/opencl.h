@@ -1,6 +1,5 @@
 // The OpenCL back end, and what its files share.
-#ifndef GPULUA_BACKENDS_OPENCL_OPENCL_H
-#define GPULUA_BACKENDS_OPENCL_OPENCL_H
+#pragma once
 
 #include "backends/runtime.h"
 
@@ -40,5 +39,3 @@ bool pocl_load_empty_libraries(cl_program program, const Artifact *artifact, con
 // Once a process has loaded about 128 libraries, PoCL generates code for later kernels after all.
 // This says when the next program might pass that number.
 bool pocl_is_worn(void);
-
-#endif

@@ -1,6 +1,5 @@
 // What the files of OpenCL's Runtime share, and its entries by name.
-#ifndef GPULUA_BACKENDS_OPENCL_QUEUE_H
-#define GPULUA_BACKENDS_OPENCL_QUEUE_H
+#pragma once
 
 #include "backends/opencl/opencl.h"
 
@@ -55,5 +54,3 @@ bool opencl_read_image(DeviceQueue *queue, DeviceObject *image, void *host, Erro
 DeviceObject *opencl_make_sampler(DeviceQueue *queue, const SamplerSettings *settings,
                                   Error *error);
 Release opencl_release_object;
-
-#endif

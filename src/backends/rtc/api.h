@@ -1,6 +1,5 @@
 // The calls that NVRTC and hiprtc share, declared as in backends/stream/api.h and checked alike.
-#ifndef GPULUA_BACKENDS_RTC_API_H
-#define GPULUA_BACKENDS_RTC_API_H
+#pragma once
 
 #include <stddef.h>
 
@@ -37,5 +36,3 @@ typedef struct {
   NVRTC_FUNCTIONS(RTC_MEMBER)
   const char *(*status_name)(int);
 } RtcApi;
-
-#endif

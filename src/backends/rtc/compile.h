@@ -1,6 +1,5 @@
 // One compile by NVRTC or hiprtc, in a worker.
-#ifndef GPULUA_BACKENDS_RTC_COMPILE_H
-#define GPULUA_BACKENDS_RTC_COMPILE_H
+#pragma once
 
 #include "backends/backend.h"
 #include "backends/rtc/api.h"
@@ -20,5 +19,3 @@ bool rtc_compile(const Rtc *rtc, const CompileInput *input, Artifact *out, Error
 // where they agree with the sizes that the code object gave. Overloads are named with their
 // parameters, as in "k(float*)".
 void signatures_apply(Artifact *artifact);
-
-#endif

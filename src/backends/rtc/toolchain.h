@@ -1,7 +1,6 @@
 // NVRTC or hiprtc as a session knows it, which never loads either: where it is, what
 // identifies it, and the devices that compile with it.
-#ifndef GPULUA_BACKENDS_RTC_TOOLCHAIN_H
-#define GPULUA_BACKENDS_RTC_TOOLCHAIN_H
+#pragma once
 
 #include "backends/stream/driver.h"
 
@@ -47,5 +46,3 @@ void toolchain_free(Toolchain *toolchain);
 
 // The numbers after ".so." in a library's file name. Each is -1 if it is not there.
 void toolchain_file_version(const char *path, int *major, int *minor);
-
-#endif

@@ -1,7 +1,6 @@
 // The calls that CUDA's driver API and HIP's module API share. gpulua declares them itself, so that
 // it builds without either vendor's headers; spec/fixtures/vendor_abi.cpp checks it against both.
-#ifndef GPULUA_BACKENDS_STREAM_API_H
-#define GPULUA_BACKENDS_STREAM_API_H
+#pragma once
 
 #include <stddef.h>
 
@@ -122,5 +121,3 @@ enum {
 enum {
   STREAM_ATTRIBUTES(STREAM_ATTRIBUTE) ATTRIBUTE_COUNT
 };
-
-#endif

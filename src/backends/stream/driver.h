@@ -1,6 +1,5 @@
 // A vendor's driver and its GPUs, and the one runtime that serves both CUDA and HIP.
-#ifndef GPULUA_BACKENDS_STREAM_DRIVER_H
-#define GPULUA_BACKENDS_STREAM_DRIVER_H
+#pragma once
 
 #include "backends/library.h"
 #include "backends/runtime.h"
@@ -65,5 +64,3 @@ Handle gpu_load(Gpu *gpu, const Text *binary, Error *error);
 void gpu_describe(Gpu *gpu, Device *device);
 
 extern const Runtime stream_runtime;
-
-#endif

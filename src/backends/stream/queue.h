@@ -1,7 +1,6 @@
 // What the files of the stream runtime share. backends/runtime.h has the contracts of the
 // operations.
-#ifndef GPULUA_BACKENDS_STREAM_QUEUE_H
-#define GPULUA_BACKENDS_STREAM_QUEUE_H
+#pragma once
 
 #include "backends/stream/driver.h"
 
@@ -74,5 +73,3 @@ bool stream_copy(DeviceQueue *queue, DeviceMemory *to, size_t to_offset, DeviceM
                  size_t from_offset, size_t size, DeviceTimer **timer, Error *error);
 bool stream_fill(DeviceQueue *queue, DeviceMemory *to, size_t offset, size_t size,
                  const void *pattern, size_t pattern_size, DeviceTimer **timer, Error *error);
-
-#endif

@@ -1,6 +1,5 @@
 // A program's text, from and to the table that ctx:program takes.
-#ifndef GPULUA_BIND_BUILD_SOURCE_H
-#define GPULUA_BIND_BUILD_SOURCE_H
+#pragma once
 
 #include "bind/bind.h"
 #include "compile/source/source.h"
@@ -11,5 +10,3 @@ void bind_read_source(lua_State *L, int index, Source *source);
 void bind_read_defines_and_headers(lua_State *L, int index, Source *source);
 // Pushes a table of plain data from which bind_read_source makes the same source, in any directory.
 void bind_push_source(lua_State *L, const Source *source);
-
-#endif

@@ -2,8 +2,7 @@
 //
 // Pushing an object can run a script's finalizer, which may close anything. So a function makes its
 // handle or scope first, and only then takes pointers from its arguments.
-#ifndef GPULUA_BIND_LAUNCH_LAUNCH_H
-#define GPULUA_BIND_LAUNCH_LAUNCH_H
+#pragma once
 
 #include "bind/types.h"
 #include "runtime/launch/kernel.h"
@@ -92,5 +91,3 @@ Call *bind_read_call(lua_State *L, Kernel *kernel, int index, int last);
 void bind_probe_results(lua_State *L);
 // False only if the caller of the running C function is known to drop what it returns.
 bool bind_result_is_used(lua_State *L);
-
-#endif

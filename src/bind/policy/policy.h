@@ -1,6 +1,5 @@
 // What the bindings of the policy share.
-#ifndef GPULUA_BIND_POLICY_POLICY_H
-#define GPULUA_BIND_POLICY_POLICY_H
+#pragma once
 
 #include "bind/types.h"
 
@@ -24,5 +23,3 @@ void custom_rules_push_table(lua_State *L, int index);
 // `list`. They may leave values on the stack.
 bool custom_rules_exist(lua_State *L, int list, const char *stage);
 bool custom_rules_run(lua_State *L, int list, const char *stage, int subject);
-
-#endif

@@ -1,6 +1,5 @@
 // The entries in the local database. Faults are left for database_take_fault.
-#ifndef GPULUA_CACHE_LOCAL_CATALOG_H
-#define GPULUA_CACHE_LOCAL_CATALOG_H
+#pragma once
 
 #include "cache/local/index.h"
 
@@ -46,5 +45,3 @@ bool catalog_attempt(Writer *writer);
 void catalog_add(Writer *writer, Entry *entry, Reader bytes);
 // Removes the least recently used entries until at most `bytes` are left, and says what went.
 Amount catalog_shrink(Writer *writer, uint64_t bytes);
-
-#endif

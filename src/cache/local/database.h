@@ -1,8 +1,7 @@
 // LevelDB, shared by any number of caches. A reader takes no lock and writes nothing: it opens the
 // tables as they are, and opens them again when a writer has changed them. A writer holds the write
 // lock, and leaves its work flushed and compacted.
-#ifndef GPULUA_CACHE_LOCAL_DATABASE_H
-#define GPULUA_CACHE_LOCAL_DATABASE_H
+#pragma once
 
 #include "cache/level.h"
 #include "cache/local/store.h"
@@ -43,5 +42,3 @@ void database_reclaim(Cache *cache, Key first, Key last);
 
 // Removes every record.
 void database_erase(Cache *cache);
-
-#endif

@@ -1,7 +1,6 @@
 // The cache's directory, and the locks on its files. Names lie within the subdirectory of this
 // version of the format.
-#ifndef GPULUA_CACHE_LOCAL_DIRECTORY_H
-#define GPULUA_CACHE_LOCAL_DIRECTORY_H
+#pragma once
 
 #include "cache/level.h"
 
@@ -35,5 +34,3 @@ typedef enum {
 // most `seconds`, and no longer once an interrupt is pending.
 LockResult lock_byte(int descriptor, int64_t offset, double seconds);
 void unlock_byte(int descriptor, int64_t offset);
-
-#endif

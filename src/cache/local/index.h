@@ -2,8 +2,7 @@
 //
 // Entries lie under ascending numbers, before all the other records. A new table then overlaps only
 // the newest entries and the small indexes, so compaction seldom has to copy an old binary.
-#ifndef GPULUA_CACHE_LOCAL_INDEX_H
-#define GPULUA_CACHE_LOCAL_INDEX_H
+#pragma once
 
 #include "cache/local/database.h"
 
@@ -65,5 +64,3 @@ void index_put_summary(Cache *cache, const Summary *summary);
 void index_put_totals(Cache *cache, const Totals *totals);
 
 void summary_free(Summary *summary);
-
-#endif

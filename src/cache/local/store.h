@@ -1,6 +1,5 @@
 // LevelDB, for C. It takes no lock: the caller keeps writers apart, and tells readers of changes.
-#ifndef GPULUA_CACHE_LOCAL_STORE_H
-#define GPULUA_CACHE_LOCAL_STORE_H
+#pragma once
 
 #include "base/digest.h"
 #include "base/wire.h"
@@ -51,5 +50,3 @@ StoreResult store_end_batch(Store *store, bool apply);
 void store_compact(Store *store, Key first, Key last);
 // Flushes all that was written to tables, and waits until LevelDB wants no more compactions.
 StoreResult store_settle(Store *store);
-
-#endif

@@ -1,6 +1,5 @@
 // What people do to the local cache. Unlike a build's calls, these report their faults.
-#ifndef GPULUA_CACHE_LOCAL_UPKEEP_H
-#define GPULUA_CACHE_LOCAL_UPKEEP_H
+#pragma once
 
 #include "cache/local/catalog.h"
 
@@ -37,5 +36,3 @@ bool upkeep_export(Cache *cache, const char *path, const Strings *selection, Amo
                    Error *error);
 // Checks the whole bundle before it changes anything.
 bool upkeep_import(Cache *cache, const char *path, Amount *added, Error *error);
-
-#endif

@@ -1,7 +1,6 @@
 // Statistics and last-use times. They lie in a plain file beside the database, so that a hit never
 // has to write to LevelDB. Nothing depends on them being right, and their faults are silent.
-#ifndef GPULUA_CACHE_LOCAL_USAGE_H
-#define GPULUA_CACHE_LOCAL_USAGE_H
+#pragma once
 
 #include "cache/entry.h"
 
@@ -39,5 +38,3 @@ void usage_erase(Cache *cache);
 int usage_open(Cache *cache);
 // In seconds since 1970; 0 if the entry with this number has had no hit.
 double usage_last_hit(int descriptor, uint64_t number);
-
-#endif

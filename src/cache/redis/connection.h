@@ -1,8 +1,7 @@
 // A connection to a Redis server. hiredis makes it and speaks the protocol. We move the bytes,
 // since hiredis does not bound a slow reply, and lets SIGPIPE through.
 // No message from here holds a password, or any text of the server's that could repeat one.
-#ifndef GPULUA_CACHE_REDIS_CONNECTION_H
-#define GPULUA_CACHE_REDIS_CONNECTION_H
+#pragma once
 
 #include "cache/settings.h"
 
@@ -24,5 +23,3 @@ bool exchange_run(Exchange *exchange, const Server *server, redisContext **conne
 // Fails, saying why, if any reply is an error.
 bool exchange_check(const Exchange *exchange, Error *error);
 void exchange_free(Exchange *exchange);
-
-#endif

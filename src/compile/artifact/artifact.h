@@ -1,6 +1,5 @@
 // What a compile gives: all that a build answers without asking a driver.
-#ifndef GPULUA_COMPILE_ARTIFACT_ARTIFACT_H
-#define GPULUA_COMPILE_ARTIFACT_ARTIFACT_H
+#pragma once
 
 #include "data/scalar.h"
 #include "fpguard/screen/intrinsics.h"
@@ -73,5 +72,3 @@ const Symbol *artifact_find_symbol(const Artifact *artifact, const char *name);
 void artifact_encode(Text *out, const Artifact *artifact);
 // Never NULL; check the reader.
 Artifact *artifact_decode(Reader *in);
-
-#endif

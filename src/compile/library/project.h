@@ -1,7 +1,6 @@
 // A project's policy, for a process that has no Lua. The policy is a Lua file, so the gpulua
 // executable runs it, with lua/gpulua/project.lua.
-#ifndef GPULUA_COMPILE_LIBRARY_PROJECT_H
-#define GPULUA_COMPILE_LIBRARY_PROJECT_H
+#pragma once
 
 #include "compile/compilation.h"
 
@@ -18,5 +17,3 @@ void project_load(Project *project, Session *session);
 Compilation *project_compile(const Project *project, Session *session, const Device *device,
                              const Pairs *settings, Error *error);
 void project_free(Project *project);
-
-#endif

@@ -1,6 +1,5 @@
 // Reads the settings that the public header describes.
-#ifndef GPULUA_COMPILE_LIBRARY_SETTINGS_H
-#define GPULUA_COMPILE_LIBRARY_SETTINGS_H
+#pragma once
 
 #include "compile/compilation.h"
 
@@ -18,5 +17,3 @@ void library_settings_add(Pairs *pairs, const char *key, const char *value);
 bool library_settings_read(const Pairs *pairs, const Ceiling *ceiling, LibrarySettings *settings,
                            Error *error);
 void library_settings_free(LibrarySettings *settings);
-
-#endif

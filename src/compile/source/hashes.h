@@ -1,7 +1,6 @@
 // The digests of files, remembered for as long as a file's device, inode, size and change time stay
 // the same.
-#ifndef GPULUA_COMPILE_SOURCE_HASHES_H
-#define GPULUA_COMPILE_SOURCE_HASHES_H
+#pragma once
 
 #include "base/digest.h"
 #include "base/wire.h"
@@ -29,5 +28,3 @@ void hashes_learn(Hashes *hashes, const struct stat *status, time_t started, con
 // For handing what is remembered to later processes on this machine.
 void hashes_encode(const Hashes *hashes, Text *out);
 void hashes_decode(Hashes *hashes, Reader *in);
-
-#endif

@@ -1,6 +1,5 @@
 // Numbers as C source text that every compiler reads back bit for bit, in any locale.
-#ifndef GPULUA_COMPILE_SOURCE_LITERAL_H
-#define GPULUA_COMPILE_SOURCE_LITERAL_H
+#pragma once
 
 #include "base/text.h"
 #include "data/scalar.h"
@@ -10,5 +9,3 @@
 void literal_write(Text *out, ScalarType type, const void *bits);
 // An integer of whichever type C gives it.
 void literal_write_integer(Text *out, int64_t value);
-
-#endif

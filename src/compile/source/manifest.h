@@ -1,7 +1,6 @@
 // The record of what one compile asked the file system, and the answers that it got. While the disk
 // still gives those answers, the same request compiles to the same binary.
-#ifndef GPULUA_COMPILE_SOURCE_MANIFEST_H
-#define GPULUA_COMPILE_SOURCE_MANIFEST_H
+#pragma once
 
 #include "compile/source/hashes.h"
 #include "compile/source/unit.h"
@@ -38,5 +37,3 @@ void manifest_copy(Manifest *to, const Manifest *from);
 void manifest_encode(Text *out, const Manifest *manifest);
 void manifest_decode(Reader *in, Manifest *manifest);
 void manifest_free(Manifest *manifest);
-
-#endif

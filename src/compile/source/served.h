@@ -1,7 +1,6 @@
 // The screened text that a worker gave its compiler. With it, a driver that gives or takes no
 // binary can compile the same bytes in the script's own process.
-#ifndef GPULUA_COMPILE_SOURCE_SERVED_H
-#define GPULUA_COMPILE_SOURCE_SERVED_H
+#pragma once
 
 #include "base/error.h"
 
@@ -20,5 +19,3 @@ bool served_with_files(const Served *served, bool (*use)(void *, Error *), void 
 void served_encode(Text *out, const Served *served);
 void served_decode(Reader *in, Served *served);
 void served_free(Served *served);
-
-#endif

@@ -1,6 +1,5 @@
 // A program's text, as the script gave it.
-#ifndef GPULUA_COMPILE_SOURCE_SOURCE_H
-#define GPULUA_COMPILE_SOURCE_SOURCE_H
+#pragma once
 
 #include "base/error.h"
 
@@ -38,5 +37,3 @@ void source_free(Source *source);
 // The one check of text on its way to a compiler. It refuses text that is too large or holds a
 // NUL, as UTF-16 does, and otherwise steps `*text` and `*size` past a byte-order mark.
 bool source_check_text(const char *label, const char **text, size_t *size, Error *error);
-
-#endif

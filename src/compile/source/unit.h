@@ -4,8 +4,7 @@
 // ".gpulua/N", and part K as the file "gpulua-source-K" in that part's root. So keys, manifests and
 // stored logs hold no path of the project, no path needs quoting, and each part keeps its own line
 // numbers without #line, which some compilers ignore.
-#ifndef GPULUA_COMPILE_SOURCE_UNIT_H
-#define GPULUA_COMPILE_SOURCE_UNIT_H
+#pragma once
 
 #include "base/digest.h"
 #include "compile/source/source.h"
@@ -58,5 +57,3 @@ char *unit_translate(const Unit *unit, const char *text);
 void unit_encode(Text *out, const Unit *unit);
 void unit_decode(Reader *in, Unit *unit);
 void unit_free(Unit *unit);
-
-#endif

@@ -1,6 +1,5 @@
 // The screened copies of one job's files, in the scratch directory.
-#ifndef GPULUA_COMPILE_WORKER_COPIES_H
-#define GPULUA_COMPILE_WORKER_COPIES_H
+#pragma once
 
 #include "compile/source/unit.h"
 #include "fpguard/screen/source_screen.h"
@@ -41,5 +40,3 @@ void copies_free(Copies *copies);
 
 // Fills the error for a failed write to the scratch directory from errno, and returns false.
 bool copies_cannot_write(Error *error);
-
-#endif

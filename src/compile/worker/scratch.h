@@ -1,6 +1,5 @@
 // The worker's private directory, which its parent made.
-#ifndef GPULUA_COMPILE_WORKER_SCRATCH_H
-#define GPULUA_COMPILE_WORKER_SCRATCH_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -18,5 +17,3 @@ extern Scratch scratch;
 bool scratch_enter(const char *top);
 // Removes what a job has left, but not the directories that a compiler made when it started.
 void scratch_empty(void);
-
-#endif

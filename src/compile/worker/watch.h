@@ -4,8 +4,7 @@
 // Paths under UNIT_DIRECTORY exist only through the watch. An absolute path is watched while the
 // compiler is between the files WATCH_BEGIN and WATCH_END, since at other times it is the
 // toolchain's own.
-#ifndef GPULUA_COMPILE_WORKER_WATCH_H
-#define GPULUA_COMPILE_WORKER_WATCH_H
+#pragma once
 
 #include "compile/source/manifest.h"
 #include "compile/worker/copies.h"
@@ -37,5 +36,3 @@ void watch_free(Watch *watch);
 
 // The compiler's name for a part. The caller frees it.
 char *watch_part_name(const Unit *unit, size_t part);
-
-#endif

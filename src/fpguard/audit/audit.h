@@ -1,7 +1,6 @@
 // What a kernel's machine code does to floating-point values. Facts are kept apart from
 // relaxations, since a correct divide holds fused and approximate instructions too.
-#ifndef GPULUA_FPGUARD_AUDIT_AUDIT_H
-#define GPULUA_FPGUARD_AUDIT_AUDIT_H
+#pragma once
 
 #include "fpguard/audit/listing.h"
 #include "fpguard/rules.h"
@@ -66,5 +65,3 @@ bool audit_narrows_product(const Pair *statement);
 void audit_kernel(const Listing *listing, const ListedFunction *kernel, AuditSource source,
                   Audit *out);
 void audit_free(Audit *audit);
-
-#endif

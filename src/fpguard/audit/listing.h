@@ -1,6 +1,5 @@
 // A listing of PTX, or of AMD machine code, taken apart into functions. The text is untrusted.
-#ifndef GPULUA_FPGUARD_AUDIT_LISTING_H
-#define GPULUA_FPGUARD_AUDIT_LISTING_H
+#pragma once
 
 #include "base/text.h"
 
@@ -31,5 +30,3 @@ void listing_parse(const char *text, Listing *out);
 void listing_free(Listing *listing);
 // Whether the text is a listing, and none of its statements is `unwanted`.
 bool listing_lacks(const char *text, bool (*unwanted)(const Pair *statement));
-
-#endif

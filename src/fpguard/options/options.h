@@ -1,6 +1,5 @@
 // The screen for compiler options, defines and the environment variables that drivers read.
-#ifndef GPULUA_FPGUARD_OPTIONS_OPTIONS_H
-#define GPULUA_FPGUARD_OPTIONS_OPTIONS_H
+#pragma once
 
 #include "fpguard/verdict.h"
 
@@ -56,5 +55,3 @@ void fpguard_option_names(const OptionTable *table, Strings *names);
 
 // Splits like a shell, without expansion, and appends the words.
 bool options_split(const char *line, Strings *words, Error *error);
-
-#endif

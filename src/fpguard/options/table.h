@@ -1,6 +1,5 @@
 // The rows that describe a compiler, and the reading of options against them. Private to fpguard.
-#ifndef GPULUA_FPGUARD_OPTIONS_TABLE_H
-#define GPULUA_FPGUARD_OPTIONS_TABLE_H
+#pragma once
 
 #include "fpguard/options/options.h"
 
@@ -137,5 +136,3 @@ void screening_refuse(Screening *out, RuleSet broken, const char *subject, const
 void screening_note_file(Screening *out, const Option *option);
 // Adds the environment's violations, include directories and part of the key.
 void screen_environment(const Policy *policy, const FpTarget *target, Screening *out);
-
-#endif

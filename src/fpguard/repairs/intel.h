@@ -1,8 +1,7 @@
 // Keeps sums in their written order on Intel's CPU runtime, which vectorises a loop such as
 // `s += x[i]` into several partial sums without being allowed to. No build option stops that, but
 // an environment variable does, which the runtime reads once.
-#ifndef GPULUA_FPGUARD_REPAIRS_INTEL_H
-#define GPULUA_FPGUARD_REPAIRS_INTEL_H
+#pragma once
 
 #include "fpguard/verdict.h"
 
@@ -15,5 +14,3 @@ RuleSet intel_rules(const Policy *policy, const FpTarget *target);
 void intel_repair(bool has_loop_option);
 // Adds a caveat for those rules unless this process has the repair's variable.
 void intel_check(const Policy *policy, const FpTarget *target, Caveats *caveats);
-
-#endif

@@ -3,8 +3,7 @@
 // LLVM makes one instruction of the two, with one rounding, even with contraction off, and from
 // gfx10 on no option stops it. So a binary that has that instruction is generated again from the
 // same intermediate code, with a fence before each such conversion.
-#ifndef GPULUA_FPGUARD_REPAIRS_NARROWING_H
-#define GPULUA_FPGUARD_REPAIRS_NARROWING_H
+#pragma once
 
 #include "fpguard/verdict.h"
 
@@ -21,5 +20,3 @@ typedef struct {
 // Adds a caveat if `binary` has the instruction and the new code has it too, or cannot be had.
 void narrowing_repair(const Policy *policy, const FpTarget *target, const AmdCompile *compile,
                       const Text *binary, Caveats *caveats);
-
-#endif

@@ -7,8 +7,7 @@
 // - `x / 4 + c` is fused, after the division has become a product. That differs where the quotient
 //   overflows or is subnormal. Such an fma has a power of two as an immediate factor, whereas an
 //   explicit one has all its operands in registers, so it can be split again.
-#ifndef GPULUA_FPGUARD_REPAIRS_PTX_H
-#define GPULUA_FPGUARD_REPAIRS_PTX_H
+#pragma once
 
 #include "fpguard/verdict.h"
 
@@ -16,5 +15,3 @@ bool ptx_is_text(const Text *binary);
 // Makes the repairs that the policy calls for. Then it reads the result with the audit's parser,
 // and adds a caveat for each rule that the code can still break.
 void ptx_repair(const Policy *policy, Text *ptx, Caveats *caveats);
-
-#endif

@@ -1,6 +1,5 @@
 // The functions with which an author asks for an approximate or fused result.
-#ifndef GPULUA_FPGUARD_SCREEN_INTRINSICS_H
-#define GPULUA_FPGUARD_SCREEN_INTRINSICS_H
+#pragma once
 
 #include "base/text.h"
 
@@ -30,5 +29,3 @@ void intrinsics_free(Intrinsics *intrinsics);
 IntrinsicKind intrinsic_kind(Language language, const char *name);
 // Appends macros that put `prefix` before each approximate function that only this language has.
 void intrinsics_rename(Language language, const char *prefix, Text *out);
-
-#endif

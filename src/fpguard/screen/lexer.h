@@ -1,7 +1,6 @@
 // Splits C and C++ text into preprocessing tokens, without changing it. It knows comments,
 // literals, line splices, every line ending, trigraphs and the digraph for #.
-#ifndef GPULUA_FPGUARD_SCREEN_LEXER_H
-#define GPULUA_FPGUARD_SCREEN_LEXER_H
+#pragma once
 
 #include "base/text.h"
 
@@ -44,5 +43,3 @@ static inline bool token_is(const Token *token, const char *spelling) {
 
 // The number of line endings in a span of the text.
 uint32_t lexer_count_lines(const char *start, const char *end);
-
-#endif

@@ -1,6 +1,5 @@
 // Reading compilers' logs, which come in Clang's form, PoCL's and NVRTC's.
-#ifndef GPULUA_FPGUARD_SCREEN_LOG_H
-#define GPULUA_FPGUARD_SCREEN_LOG_H
+#pragma once
 
 #include "base/text.h"
 
@@ -35,5 +34,3 @@ typedef struct {
 void log_tidy(Text *log, const Wrapping *wrapping);
 // Removes each occurrence of `unwanted`.
 void erase_all(char *string, const char *unwanted);
-
-#endif

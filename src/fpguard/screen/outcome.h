@@ -1,6 +1,5 @@
 // What a run of the compiler on screened source shows: live pragmas, refusals and caveats.
-#ifndef GPULUA_FPGUARD_SCREEN_OUTCOME_H
-#define GPULUA_FPGUARD_SCREEN_OUTCOME_H
+#pragma once
 
 #include "fpguard/screen/source_screen.h"
 #include "fpguard/verdict.h"
@@ -18,5 +17,3 @@ void outcome_of_failure(const char *log, Error *error);
 // Adds the rules that neither the screen nor the log of a successful compile can vouch for.
 void outcome_of_success(const SourceScreen *screen, const FpTarget *target, const char *log,
                         Caveats *caveats);
-
-#endif

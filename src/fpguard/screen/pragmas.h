@@ -1,6 +1,5 @@
 // The pragmas that bear on floating-point results.
-#ifndef GPULUA_FPGUARD_SCREEN_PRAGMAS_H
-#define GPULUA_FPGUARD_SCREEN_PRAGMAS_H
+#pragma once
 
 #include "fpguard/rules.h"
 #include "fpguard/screen/lexer.h"
@@ -23,5 +22,3 @@ bool pragma_is_loop_option(const Token *word, Lexer lexer);
 void pragma_poison(RuleSet enforced, Text *out);
 // All the rules that some pragma relaxes.
 RuleSet pragma_rules(void);
-
-#endif

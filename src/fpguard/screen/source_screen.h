@@ -5,8 +5,7 @@
 // where no pragma can ask for a file, a message with that name. Where the policy refuses
 // approximate functions, SCREEN_RENAMED is put before their names, so that a live call of the
 // built-in one fails to compile.
-#ifndef GPULUA_FPGUARD_SCREEN_SOURCE_SCREEN_H
-#define GPULUA_FPGUARD_SCREEN_SOURCE_SCREEN_H
+#pragma once
 
 #include "fpguard/policy.h"
 #include "fpguard/screen/intrinsics.h"
@@ -68,5 +67,3 @@ void source_screen_note_unwatched(SourceScreen *screen);
 // Refuses the first live pragma or, if the policy overrides, appends a warning for each.
 bool source_screen_judge(const SourceScreen *screen, Strings *warnings, Error *error);
 void source_screen_free(SourceScreen *screen);
-
-#endif

@@ -1,6 +1,5 @@
 // What a script passes to a kernel, and whether it fits a parameter.
-#ifndef GPULUA_RUNTIME_LAUNCH_ARGUMENT_H
-#define GPULUA_RUNTIME_LAUNCH_ARGUMENT_H
+#pragma once
 
 #include "runtime/buffer.h"
 #include "runtime/image.h"
@@ -47,5 +46,3 @@ bool argument_bind(const Destination *to, const Argument *argument, Arg *arg, El
                    Error *error);
 // Appends such as "argument 2 (float* x) of kernel saxpy".
 void destination_describe(const Destination *to, Text *out);
-
-#endif

@@ -1,6 +1,5 @@
 // One queued operation, to wait for and time.
-#ifndef GPULUA_RUNTIME_LAUNCH_EVENT_H
-#define GPULUA_RUNTIME_LAUNCH_EVENT_H
+#pragma once
 
 #include "runtime/context.h"
 
@@ -16,5 +15,3 @@ Event *event_new(Context *context, size_t lane, DeviceTimer *timer);
 // Sets the times.
 bool event_wait(Event *event, Error *error);
 void event_free(Event *event);
-
-#endif

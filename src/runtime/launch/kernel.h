@@ -1,6 +1,5 @@
 // One function of a build, and checked calls of it.
-#ifndef GPULUA_RUNTIME_LAUNCH_KERNEL_H
-#define GPULUA_RUNTIME_LAUNCH_KERNEL_H
+#pragma once
 
 #include "runtime/build.h"
 #include "runtime/launch/argument.h"
@@ -49,5 +48,3 @@ bool call_bind(Call *call, Error *error);
 bool call_bind_ahead(Call *call, Error *error);
 // Queues a call that is bound. `timer` may be NULL, and is left alone if the call is empty.
 bool call_run(Call *call, DeviceTimer **timer, Error *error);
-
-#endif

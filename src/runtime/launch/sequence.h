@@ -1,6 +1,5 @@
 // Checked launches, copies and fills that run in order, again and again. It retains what they use.
-#ifndef GPULUA_RUNTIME_LAUNCH_SEQUENCE_H
-#define GPULUA_RUNTIME_LAUNCH_SEQUENCE_H
+#pragma once
 
 #include "runtime/launch/event.h"
 #include "runtime/launch/kernel.h"
@@ -43,5 +42,3 @@ void sequence_set_fill(Sequence *sequence, Step *step, Element bits);
 bool sequence_run(Sequence *sequence, Error *error);
 // Runs them one by one, waits, and sets their times.
 bool sequence_run_timed(Sequence *sequence, Error *error);
-
-#endif

@@ -1,6 +1,5 @@
 // A kernel argument that carries its own type. It never changes.
-#ifndef GPULUA_RUNTIME_LAUNCH_VALUE_H
-#define GPULUA_RUNTIME_LAUNCH_VALUE_H
+#pragma once
 
 #include "data/element.h"
 
@@ -43,5 +42,3 @@ Value *value_of_struct(const StructLayout *layout);
 bool value_equal(const Value *a, const Value *b);
 // Appends such as "f32", "vec of 4 f32" or "struct of 16 bytes".
 void value_describe_type(const Value *value, Text *out);
-
-#endif
