@@ -13,7 +13,7 @@
 typedef struct {
   const char *name; // "buffer"
   const luaL_Reg *methods;
-  // Read-only fields. Each is called with the open object as its argument.
+  // Read-only fields. Each is called with the object and the field's name.
   const luaL_Reg *fields;
   // Other metamethods, such as __len. An __index among them gets the keys that are not strings.
   const luaL_Reg *metamethods;
@@ -21,6 +21,9 @@ typedef struct {
   // Appends what follows the type's name in __tostring.
   void (*describe)(const void *object, Text *out);
 } BindType;
+
+// Ends a function that serves several fields, and has put them all in the table on top.
+#define bind_pick_field(L) (lua_getfield(L, -1, lua_tostring(L, 2)), 1)
 
 // Pushes the table of "gpulua.core": what the Lua layer needs and users are not promised.
 void bind_push_core(lua_State *L);

@@ -112,13 +112,9 @@ static int clear(lua_State *L) {
   return push_amount(L, &removed);
 }
 
-static void release_selection(void *selection) {
-  strings_free(selection);
-}
-
 static const Strings *check_selection(lua_State *L, int index) {
   size_t count = bind_check_list(L, index, "the selection");
-  Strings *selection = bind_scope(L, sizeof *selection, release_selection);
+  Strings *selection = bind_scope(L, sizeof *selection, bind_free_strings);
   for (size_t i = 1; i <= count; i++) {
     lua_rawgeti(L, index, (lua_Integer)i);
     const Build *build = bind_test(L, -1, &build_type);

@@ -1,13 +1,13 @@
 // Child processes that a script can kill, and whole messages to and from them. Each side holds one
 // end of a socket, which leaves the standard streams to kernels and drivers that print.
 #include "base/clock.h"
+#include "base/process.h"
 #include "bind/types.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -15,7 +15,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define CHILD_DESCRIPTOR 3
 #define POLL_MILLISECONDS 100
 // A child with damaged memory may write anything, and this tells that from a message's length.
 #define MESSAGE_MARK UINT64_C(0x646c696863756c67)
@@ -141,24 +140,6 @@ static Channel *channel_new(int socket, pid_t child) {
   return channel;
 }
 
-// Returns an errno value. The child has a process group of its own, so that Ctrl-C reaches only
-// the parent, and it prints on standard error, since standard output holds the parent's results.
-static int start_child(char *const *words, int socket, pid_t *child) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, socket, CHILD_DESCRIPTOR);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&actions, CHILD_DESCRIPTOR + 1);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  int failure = posix_spawn(child, words[0], &actions, &attributes, words, environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return failure;
-}
-
 static int core_spawn(lua_State *L) {
   lua_settop(L, 1);
   Strings *words = bind_scope(L, sizeof *words, bind_free_strings);
@@ -171,7 +152,8 @@ static int core_spawn(lua_State *L) {
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     bind_fail(L, ERROR_UNAVAILABLE, "cannot make a socket: %s", strerror(errno));
   pid_t child = 0;
-  int failure = start_child(words->items, ends[1], &child);
+  // It prints on standard error, since standard output holds the parent's results.
+  int failure = process_start(words->items, environ, ends[1], NULL, &child);
   close(ends[1]);
   *slot = channel_new(ends[0], failure ? 0 : child);
   if (failure)

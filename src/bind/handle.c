@@ -126,10 +126,10 @@ static int handle_index(lua_State *L) {
   lua_pushvalue(L, 2);
   if (lua_rawget(L, lua_upvalueindex(UPVALUE_METHODS)) != LUA_TNIL)
     return 1;
-  lua_pop(L, 1);
+  lua_copy(L, 2, 3);
   lua_rawget(L, lua_upvalueindex(UPVALUE_FIELDS));
   lua_CFunction field = lua_tocfunction(L, -1);
-  lua_settop(L, 1);
+  lua_settop(L, 2);
   return field ? field(L) : 0;
 }
 

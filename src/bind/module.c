@@ -2,7 +2,7 @@
 #include "bind/module.h"
 
 #include "base/embedded.h"
-#include "bind/types.h"
+#include "bind/launch/launch.h"
 
 #include <string.h>
 
@@ -86,10 +86,12 @@ static void open_core(lua_State *L) {
                                        {"check_keys", check_keys},
                                        {0}};
   static void (*const parts[])(lua_State *) = {
-      bind_open_error,   bind_open_system,   bind_open_device,     bind_open_policy,
-      bind_open_project, bind_open_options,  bind_open_context,    bind_open_program,
-      bind_open_build,   bind_open_building, bind_open_audit,      bind_open_launch,
-      bind_open_cache,   bind_open_child,    bind_open_experiment,
+      bind_open_error,   bind_open_system,       bind_open_device,     bind_open_policy,
+      bind_open_project, bind_open_options,      bind_open_context,    bind_open_program,
+      bind_open_build,   bind_open_building,     bind_open_audit,      bind_open_elements,
+      bind_open_value,   bind_open_value_makers, bind_open_array,      bind_open_compare,
+      bind_open_buffer,  bind_open_image,        bind_open_kernel,     bind_open_sequence,
+      bind_open_cache,   bind_open_child,        bind_open_experiment,
   };
   bind_push_core(L);
   luaL_setfuncs(L, internals, 0);
@@ -121,5 +123,14 @@ int luaopen_gpulua(lua_State *L) {
   lua_call(L, 0, 1);
   bind_push_core(L);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &opened);
+  return 1;
+}
+
+int luaopen_gpulua_busted(lua_State *L) {
+  // This installs the searcher for the embedded modules, which comes before Lua's own.
+  luaL_requiref(L, "gpulua", luaopen_gpulua, 0);
+  lua_getglobal(L, "require");
+  lua_pushliteral(L, "gpulua.busted");
+  lua_call(L, 1, 1);
   return 1;
 }

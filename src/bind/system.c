@@ -1,6 +1,6 @@
 // The few facilities of a process that Lua's own library lacks. All go into "gpulua.core".
 #include "base/clock.h"
-#include "base/install.h"
+#include "base/process.h"
 #include "base/save.h"
 #include "bind/types.h"
 

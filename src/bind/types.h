@@ -16,7 +16,6 @@ void bind_open_program(lua_State *L);
 void bind_open_build(lua_State *L);
 void bind_open_building(lua_State *L); // The calls that make builds.
 void bind_open_audit(lua_State *L);
-void bind_open_launch(lua_State *L); // Arrays, buffers, kernels and the other kinds of argument.
 void bind_open_cache(lua_State *L);
 void bind_open_system(lua_State *L);
 void bind_open_child(lua_State *L);

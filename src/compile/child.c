@@ -2,13 +2,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/install.h"
-#include "compile/protocol.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -55,32 +53,10 @@ static char **inherited_environment(const FpTarget *target) {
 // Returns 0 or an error number.
 static int spawn(Child *child, char *executable, int socket, const FpTarget *target) {
   char *output = mem_format("%s/" OUTPUT_NAME, child->scratch);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, socket, PROTOCOL_DESCRIPTOR);
-  posix_spawn_file_actions_addclosefrom_np(&actions, PROTOCOL_DESCRIPTOR + 1);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output, O_WRONLY | O_CREAT | O_APPEND,
-                                   0600);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-
-  sigset_t all;
-  sigset_t none;
-  sigfillset(&all);
-  sigemptyset(&none);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-
   char *arguments[] = {executable, child->scratch, NULL};
   char **environment = inherited_environment(target);
-  int failure = posix_spawn(&child->pid, executable, &actions, &attributes, arguments, environment);
+  int failure = process_start(arguments, environment, socket, output, &child->pid);
   free((void *)environment);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
   free(output);
   return failure;
 }

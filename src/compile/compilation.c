@@ -1,7 +1,6 @@
 #include "compile/compilation.h"
 
 #include "base/embedded.h"
-#include "compile/key.h"
 
 #define DEFAULT_TIMEOUT_SECONDS 600
 #define PORTABLE_HEADER "gpulua.h"

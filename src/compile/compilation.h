@@ -59,6 +59,8 @@ Compilation *compilation_prepare(Session *session, const CompileRequest *request
 // once `kernels` is complete.
 Compilation *compilation_new(Session *session, const Device *device, CompileInputs *inputs,
                              bool is_instance);
+// Fills its `request` with labelled facts that hold no path, and their digest.
+void key_seal(Compilation *compilation);
 // Gives it its result. Takes over `artifact` and `manifest`.
 void compilation_settle(Compilation *compilation, Artifact *artifact, Manifest *manifest,
                         CacheLevel level);

@@ -1,4 +1,5 @@
-#include "compile/key.h"
+// What the cache's key covers.
+#include "compile/compilation.h"
 
 #include <string.h>
 

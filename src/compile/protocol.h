@@ -4,8 +4,6 @@
 
 #include "compile/pool.h"
 
-// The worker's end of the socket.
-#define PROTOCOL_DESCRIPTOR 3
 // The whole of a receipt. Its form never changes, so any two versions can tell that they differ.
 #define PROTOCOL_VERSION "gpulua " GPULUA_VERSION ", protocol 3"
 

@@ -1,6 +1,5 @@
 #include "compile/recompile.h"
 
-#include "compile/key.h"
 #include "compile/schedule.h"
 
 #include <string.h>

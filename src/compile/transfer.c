@@ -1,7 +1,5 @@
 #include "compile/transfer.h"
 
-#include "compile/key.h"
-
 static void encode_inputs(Text *out, const CompileInputs *inputs) {
   const Screening *screening = &inputs->screening;
   wire_put_string(out, inputs->name);

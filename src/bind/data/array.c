@@ -279,14 +279,8 @@ static int method_reshape(lua_State *L) {
   return 1;
 }
 
-static int field_type(lua_State *L) {
-  lua_pushstring(L, scalar_name(self(L)->layout.type));
-  return 1;
-}
-
-static int field_shape(lua_State *L) {
-  bind_push_shape(L, self(L)->layout);
-  return 1;
+static int field(lua_State *L) {
+  return bind_layout_field(L, self(L)->layout);
 }
 
 static int meta_length(lua_State *L) {
@@ -343,7 +337,7 @@ const BindType array_type = {
                                   {"view", method_view},
                                   {"write", method_write},
                                   {0}},
-    .fields = (const luaL_Reg[]){{"type", field_type}, {"shape", field_shape}, {0}},
+    .fields = (const luaL_Reg[]){{"type", field}, {"shape", field}, {0}},
     .metamethods =
         (const luaL_Reg[]){
             {"__len", meta_length}, {"__index", meta_index}, {"__newindex", meta_newindex}, {0}},

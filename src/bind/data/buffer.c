@@ -82,14 +82,8 @@ static int method_view(lua_State *L) {
   return give_view(L, slot, 0, &layout);
 }
 
-static int field_type(lua_State *L) {
-  lua_pushstring(L, scalar_name(self(L)->layout.type));
-  return 1;
-}
-
-static int field_shape(lua_State *L) {
-  bind_push_shape(L, self(L)->layout);
-  return 1;
+static int field(lua_State *L) {
+  return bind_layout_field(L, self(L)->layout);
 }
 
 static int meta_length(lua_State *L) {
@@ -119,7 +113,7 @@ const BindType buffer_type = {
                                   {"view", method_view},
                                   {"write", method_write},
                                   {0}},
-    .fields = (const luaL_Reg[]){{"type", field_type}, {"shape", field_shape}, {0}},
+    .fields = (const luaL_Reg[]){{"type", field}, {"shape", field}, {0}},
     .metamethods = (const luaL_Reg[]){{"__len", meta_length}, {"__index", meta_index}, {0}},
     .release = release,
     .describe = describe,

@@ -1,6 +1,8 @@
 // Elements, lists of them and their layouts, between Lua and C.
 #include "bind/launch/launch.h"
 
+#include <string.h>
+
 #include <stdio.h>
 
 ScalarType bind_check_scalar_type(lua_State *L, int index, const char *what) {
@@ -146,10 +148,15 @@ Layout bind_check_retype(lua_State *L, int index, const Layout *layout) {
   return retyped;
 }
 
-void bind_push_shape(lua_State *L, Layout layout) {
+int bind_layout_field(lua_State *L, Layout layout) {
+  if (strcmp(lua_tostring(L, 2), "type") == 0) {
+    lua_pushstring(L, scalar_name(layout.type));
+    return 1;
+  }
   lua_createtable(L, (int)layout.rank, 0);
   for (size_t i = 0; i < layout.rank; i++) {
     lua_pushinteger(L, (lua_Integer)layout.lengths[i]);
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
+  return 1;
 }

@@ -91,29 +91,15 @@ static int method_write(lua_State *L) {
   return bind_self_or_raise(L, image_write(image, pixels->data, &error), &error);
 }
 
-static int field_type(lua_State *L) {
-  lua_pushstring(L, scalar_name(self(L)->format.scalar));
-  return 1;
-}
-
-static int field_width(lua_State *L) {
-  lua_pushinteger(L, (lua_Integer)self(L)->format.width);
-  return 1;
-}
-
-static int field_height(lua_State *L) {
-  lua_pushinteger(L, (lua_Integer)self(L)->format.height);
-  return 1;
-}
-
-static int field_channels(lua_State *L) {
-  lua_pushinteger(L, self(L)->format.channels);
-  return 1;
-}
-
-static int field_normalized(lua_State *L) {
-  lua_pushboolean(L, self(L)->format.normalized);
-  return 1;
+static int field(lua_State *L) {
+  ImageFormat format = self(L)->format;
+  lua_newtable(L);
+  bind_set_string(L, "type", scalar_name(format.scalar));
+  bind_set_integer(L, "width", (lua_Integer)format.width);
+  bind_set_integer(L, "height", (lua_Integer)format.height);
+  bind_set_integer(L, "channels", format.channels);
+  bind_set_boolean(L, "normalized", format.normalized);
+  return bind_pick_field(L);
 }
 
 static void release_image(void *image) {
@@ -129,11 +115,11 @@ static void describe_image(const void *object, Text *out) {
 const BindType image_type = {
     .name = "image",
     .methods = (const luaL_Reg[]){{"read", method_read}, {"write", method_write}, {0}},
-    .fields = (const luaL_Reg[]){{"type", field_type},
-                                 {"width", field_width},
-                                 {"height", field_height},
-                                 {"channels", field_channels},
-                                 {"normalized", field_normalized},
+    .fields = (const luaL_Reg[]){{"type", field},
+                                 {"width", field},
+                                 {"height", field},
+                                 {"channels", field},
+                                 {"normalized", field},
                                  {0}},
     .release = release_image,
     .describe = describe_image,
@@ -172,30 +158,20 @@ static void describe_sampler(const void *object, Text *out) {
               settings->normalized ? ", normalized" : "");
 }
 
-static const SamplerSettings *sampler_settings(lua_State *L) {
-  return &((const Sampler *)bind_check(L, 1, &sampler_type, "self"))->settings;
-}
-
-static int sampler_addressing(lua_State *L) {
-  lua_pushstring(L, addressings[sampler_settings(L)->addressing]);
-  return 1;
-}
-
-static int sampler_filter(lua_State *L) {
-  lua_pushstring(L, filters[sampler_settings(L)->linear]);
-  return 1;
-}
-
-static int sampler_normalized(lua_State *L) {
-  lua_pushboolean(L, sampler_settings(L)->normalized);
-  return 1;
+static int sampler_field(lua_State *L) {
+  SamplerSettings settings = ((const Sampler *)bind_check(L, 1, &sampler_type, "self"))->settings;
+  lua_newtable(L);
+  bind_set_string(L, "addressing", addressings[settings.addressing]);
+  bind_set_string(L, "filter", filters[settings.linear]);
+  bind_set_boolean(L, "normalized", settings.normalized);
+  return bind_pick_field(L);
 }
 
 const BindType sampler_type = {
     .name = "sampler",
-    .fields = (const luaL_Reg[]){{"addressing", sampler_addressing},
-                                 {"filter", sampler_filter},
-                                 {"normalized", sampler_normalized},
+    .fields = (const luaL_Reg[]){{"addressing", sampler_field},
+                                 {"filter", sampler_field},
+                                 {"normalized", sampler_field},
                                  {0}},
     .release = release_sampler,
     .describe = describe_sampler,

@@ -55,7 +55,8 @@ Layout bind_check_slice(lua_State *L, int index, const Layout *layout, size_t *o
 // The layout as the type at `index`.
 Layout bind_check_retype(lua_State *L, int index, const Layout *layout);
 // Takes a copy, since pushing could close its owner.
-void bind_push_shape(lua_State *L, Layout layout);
+// Serves the fields `type` and `shape`.
+int bind_layout_field(lua_State *L, Layout layout);
 
 // --- bind/data/array.c
 

@@ -126,57 +126,6 @@ static int core_rules(lua_State *L) {
   return 1;
 }
 
-static const Policy *self(lua_State *L) {
-  return bind_check(L, 1, &policy_type, "self");
-}
-
-static int field_waive(lua_State *L) {
-  policy_push_rules(L, self(L)->waived);
-  return 1;
-}
-
-static int field_reason(lua_State *L) {
-  lua_pushstring(L, self(L)->reason);
-  return 1;
-}
-
-static int field_on_conflict(lua_State *L) {
-  lua_pushstring(L, conflict_words[self(L)->override]);
-  return 1;
-}
-
-static int field_trust(lua_State *L) {
-  bind_push_strings(L, &self(L)->trusted);
-  return 1;
-}
-
-static int field_intrinsics(lua_State *L) {
-  lua_pushstring(L, intrinsics_words[self(L)->refuse_intrinsics]);
-  return 1;
-}
-
-static int field_warnings(lua_State *L) {
-  lua_pushstring(L, warnings_words[self(L)->warnings_are_errors]);
-  return 1;
-}
-
-static int field_rules(lua_State *L) {
-  self(L);
-  lua_getiuservalue(L, 1, 1);
-  custom_rules_push_table(L, lua_gettop(L));
-  return 1;
-}
-
-static int field_binaries(lua_State *L) {
-  lua_pushboolean(L, self(L)->allows_binaries);
-  return 1;
-}
-
-static int field_experiments(lua_State *L) {
-  lua_pushboolean(L, self(L)->allows_experiments);
-  return 1;
-}
-
 static void release(void *object) {
   policy_free(object);
   free(object);
@@ -199,12 +148,30 @@ static void describe(const void *object, Text *out) {
     text_format(out, "%s %s", i ? "" : ", trusts", policy->trusted.items[i]);
 }
 
-static const luaL_Reg fields[] = {
-    {"waive", field_waive}, {"reason", field_reason},         {"on_conflict", field_on_conflict},
-    {"trust", field_trust}, {"intrinsics", field_intrinsics}, {"warnings", field_warnings},
-    {"rules", field_rules}, {"binaries", field_binaries},     {"experiments", field_experiments},
-    {NULL, NULL},
-};
+static int field(lua_State *L) {
+  const Policy *policy = bind_check(L, 1, &policy_type, "self");
+  lua_getiuservalue(L, 1, 1);
+  lua_newtable(L);
+  custom_rules_push_table(L, lua_gettop(L) - 1);
+  lua_setfield(L, -2, "rules");
+  policy_push_rules(L, policy->waived);
+  lua_setfield(L, -2, "waive");
+  bind_push_strings(L, &policy->trusted);
+  lua_setfield(L, -2, "trust");
+  bind_set_string(L, "reason", policy->reason);
+  bind_set_string(L, "on_conflict", conflict_words[policy->override]);
+  bind_set_string(L, "intrinsics", intrinsics_words[policy->refuse_intrinsics]);
+  bind_set_string(L, "warnings", warnings_words[policy->warnings_are_errors]);
+  bind_set_boolean(L, "binaries", policy->allows_binaries);
+  bind_set_boolean(L, "experiments", policy->allows_experiments);
+  return bind_pick_field(L);
+}
+
+static const luaL_Reg fields[] = {{"waive", field},       {"reason", field},
+                                  {"on_conflict", field}, {"trust", field},
+                                  {"intrinsics", field},  {"warnings", field},
+                                  {"rules", field},       {"binaries", field},
+                                  {"experiments", field}, {0}};
 
 const BindType policy_type = {
     .name = "policy", .fields = fields, .release = release, .describe = describe};

@@ -1,38 +1,27 @@
 #include "compile/library/project.h"
 
 #include "base/file.h"
-#include "base/install.h"
+#include "base/process.h"
 #include "compile/library/settings.h"
 #include "compile/transfer.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-// Where the child finds the file that holds the question, to which it adds its answer.
-#define MESSAGE_DESCRIPTOR 3
-
+// The child adds its answer to the file that holds the question.
 static bool run_gpulua(int messages, Error *error) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, messages, MESSAGE_DESCRIPTOR);
-  posix_spawn_file_actions_addclosefrom_np(&actions, MESSAGE_DESCRIPTOR + 1);
-  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-    posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
   char *executable = mem_format("%s/gpulua", install_directory());
   char *words[] = {executable, "-e", "require('gpulua.project').answer()", NULL};
   pid_t child;
-  int failure = posix_spawn(&child, executable, &actions, NULL, words, environ);
+  int failure = process_start(words, environ, messages, "/dev/null", &child);
   if (failure)
     error_format(error, ERROR_UNAVAILABLE, "cannot start %s, which reads the project's policy: %s",
                  executable, strerror(failure));
   else
     TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-  posix_spawn_file_actions_destroy(&actions);
   free(executable);
   return !failure;
 }

@@ -1,6 +1,7 @@
 // gpulua-worker SCRATCH: runs the jobs that its parent sends, and ends when the parent does.
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "compile/worker/compile.h"
 #include "compile/worker/scratch.h"
 
@@ -23,7 +24,7 @@
 // outside this one's group can end it and its linkers first, and remove their files afterwards.
 static void *follow_parent(void *unused) {
   (void)unused;
-  struct pollfd parent = {.fd = PROTOCOL_DESCRIPTOR, .events = POLLRDHUP};
+  struct pollfd parent = {.fd = CHILD_DESCRIPTOR, .events = POLLRDHUP};
   while (poll(&parent, 1, -1) < 0) {
   }
   pid_t worker = getpid();
@@ -52,7 +53,7 @@ _Noreturn static void await_end(void) {
 static void send_frame(Text *frame, size_t begun) {
   frame_end(frame, begun);
   for (size_t done = 0; done < frame->size;) {
-    ssize_t sent = send(PROTOCOL_DESCRIPTOR, frame->data + done, frame->size - done, MSG_NOSIGNAL);
+    ssize_t sent = send(CHILD_DESCRIPTOR, frame->data + done, frame->size - done, MSG_NOSIGNAL);
     if (sent < 0 && errno != EINTR)
       await_end();
     done += sent > 0 ? (size_t)sent : 0;
@@ -66,7 +67,7 @@ static bool receive_request(Request *request) {
   Reader frame = {0};
   FrameState state = FRAME_PARTIAL;
   while (state == FRAME_PARTIAL) {
-    if (frame_receive(PROTOCOL_DESCRIPTOR, &received) <= 0)
+    if (frame_receive(CHILD_DESCRIPTOR, &received) <= 0)
       await_end();
     Reader stream = wire_reader(received.data, received.size);
     state = frame_next(&stream, &frame);
@@ -81,9 +82,9 @@ static bool receive_request(Request *request) {
 }
 
 static void await_next_job(void) {
-  struct pollfd parent = {.fd = PROTOCOL_DESCRIPTOR, .events = POLLIN};
+  struct pollfd parent = {.fd = CHILD_DESCRIPTOR, .events = POLLIN};
   if (poll(&parent, 1, MOST_IDLE_MILLISECONDS) == 0) {
-    shutdown(PROTOCOL_DESCRIPTOR, SHUT_RDWR);
+    shutdown(CHILD_DESCRIPTOR, SHUT_RDWR);
     await_end();
   }
 }
@@ -159,7 +160,7 @@ static void serve(const Request *request) {
 
 static bool was_started_by_gpulua(int argc) {
   struct stat status;
-  return argc == 2 && getpgrp() == getpid() && fstat(PROTOCOL_DESCRIPTOR, &status) == 0 &&
+  return argc == 2 && getpgrp() == getpid() && fstat(CHILD_DESCRIPTOR, &status) == 0 &&
          S_ISSOCK(status.st_mode);
 }
 
@@ -169,7 +170,7 @@ int main(int argc, char **argv) {
     return 2;
   }
   // A linker that kept the socket open would hide this process's death.
-  fcntl(PROTOCOL_DESCRIPTOR, F_SETFD, FD_CLOEXEC);
+  fcntl(CHILD_DESCRIPTOR, F_SETFD, FD_CLOEXEC);
   pthread_t follower;
   if (!scratch_enter(argv[1]) || (errno = pthread_create(&follower, NULL, follow_parent, NULL))) {
     perror("gpulua-worker cannot start");

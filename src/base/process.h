@@ -1,0 +1,17 @@
+// Finds and starts gpulua's other programs.
+#pragma once
+
+#include <sys/types.h>
+
+// Where a child finds the socket or file that joins it to its parent.
+#define CHILD_DESCRIPTOR 3
+
+// The real directory of the executable or library that holds this code, or "" if it is unknown.
+// Every build and installation keeps the other programs there.
+const char *install_directory(void);
+
+// Starts `words[0]` with default signals, no input, and no open file but `link`. It has a process
+// group of its own, so that Ctrl-C reaches only its parent. What it prints is added to the file
+// `output`, or for NULL goes to standard error. Returns 0 or an error number.
+int process_start(char *const *words, char *const *environment, int link, const char *output,
+                  pid_t *child);
