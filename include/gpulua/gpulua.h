@@ -40,7 +40,7 @@ typedef struct {
   const char *rule, *option, *file; // What the error is about. Each may be NULL.
   int line;                         // 0 if it is unknown.
 
-  const char *log; // The compiler's output, also after an error. Never NULL.
+  const char *log; // The compiler's output, also after a "compile" error. Never NULL.
   const char *const *warnings;
   const char *const *options; // The caller's, with those that the policy requires.
 
@@ -86,8 +86,8 @@ typedef struct {
 //
 // The result is never NULL. Free it with gpulua_result_free.
 const GpuluaResult *gpulua_compile(GpuluaSession *session, const GpuluaPair *request);
-// Judges just the options and defines. The device must be given, but only its back end counts, so
-// no compiler has to be installed.
+// Judges just the options and defines, and runs none of a project's custom rules. The device must
+// be given, but only its back end counts, so no compiler has to be installed.
 const GpuluaResult *gpulua_check(GpuluaSession *session, const GpuluaPair *request);
 // Accepts NULL.
 void gpulua_result_free(const GpuluaResult *result);

@@ -19,3 +19,21 @@ GPU_FUNCTION float narrow(float x) {
   return vload_half(0, (const half *)&bits);
 #endif
 }
+
+#define PROBES(name, this_lane, probes)                                      \
+  GPU_KERNEL void name(GPU_GLOBAL const float *in, GPU_GLOBAL float *out) {  \
+    size_t lane = this_lane;                                                 \
+    probes                                                                   \
+  }
+
+// Each probe has inputs of its own, so that a compiler can share no work between two.
+#define PROBE(first_lane, expression)                                        \
+  {                                                                          \
+    size_t i = first_lane + lane;                                            \
+    float a = in[3 * i];                                                     \
+    float b = in[3 * i + 1];                                                 \
+    float c = in[3 * i + 2];                                                 \
+    out[i] = expression;                                                     \
+    (void)b;                                                                 \
+    (void)c;                                                                 \
+  }

@@ -7,7 +7,7 @@ local gpu = require "gpulua"
 ---@alias gpulua.Setting [string, string]
 
 ---@return gpulua.Setting[] settings
----@return string rule_names
+---@return string has_rules
 local function describe_policy()
   local policy, settings = core.default_policy(), {}
   for _, key in ipairs { "waive", "reason", "trust", "on_conflict", "intrinsics", "warnings" } do
@@ -16,12 +16,12 @@ local function describe_policy()
       settings[#settings + 1] = { key, key == "trust" and quoted or value }
     end
   end
-  return settings, next(policy.rules) or ""
+  return settings, next(policy.rules) and "yes" or ""
 end
 
 ---@param settings gpulua.Setting[] already checked by the library
 ---@return gpulua.Setting[] none
----@return string exported
+---@return string key
 local function build(settings)
   local given, policy = {}, {}
   local program = { sources = {}, defines = {}, headers = {}, include_dirs = {} }
@@ -58,7 +58,7 @@ local function build(settings)
     policy = next(policy) and policy or nil,
     cache = given.cache ~= "off",
   }
-  return {}, core.export_build(context:program(program):build(order))
+  return {}, context:program(program):build(order).key
 end
 
 local project = {}
@@ -67,7 +67,7 @@ function project.answer()
   local messages <close> = assert(io.open("/dev/fd/3", "r+b"))
   local question, settings = messages:read("a"), {}
   local file, count, at = string.unpack("<s4I4", question)
-  core.setenv("GPULUA_POLICY", tostring(file))
+  core.setenv("GPULUA_POLICY", file --[[@as string]])
   for index = 1, count do
     local key, value
     key, value, at = string.unpack("<s4s4", question, at)

@@ -24,6 +24,13 @@ local function records(...)
 end
 
 describe("gpulua build", function()
+  it("writes to /dev/stdout without replacing the file that the shell has open", function()
+    local script = '("$0" build --device "$1" empty.cl -o /dev/stdout; echo TAIL) >>log'
+    support.write(directory .. "/empty.cl", "kernel void k() {}")
+    support.execute({ "sh", "-c", script, support.executable, support.opencl }, { cwd = directory })
+    assert.matches("TAIL\n$", support.read(directory .. "/log"))
+  end)
+
   it("reports a miss, and then a hit whose binary it writes", function()
     assert.matches("^a.cl: 1 kernel for opencl:%d+, cache miss", build("a.cl").stdout)
     local listed, status = records("a.cl", "-o", "a.bin")

@@ -178,6 +178,11 @@ describe("a project's policy, in the C library", function()
     assert.are.equal("3", refuses("compile", "oops", { "source", "\n\noops x;" }, project).line)
   end)
 
+  it("has a custom rule checked whatever its name", function()
+    local project = under [[return { rules = { [""] = { stage = "build", check = tostring } } }]]
+    refuses("fp_policy", "is broken", { "source", kernel }, project)
+  end)
+
   it("lets nothing build if it cannot be loaded", function()
     refuses("usage", "cannot load the project's policy", { "source", kernel }, under "return 1 +")
     refuses("crash", "pölicy.lua", { "source", kernel }, under "os.exit(0)")

@@ -28,11 +28,18 @@ static int directory_size(const char *path) {
   return slash ? (int)(slash - path) + 1 : 0;
 }
 
+// Others, such as a shell, go on writing to such a file, so it must not be replaced.
+static bool is_open_file(const char *path) {
+  return starts_with(path, "/dev/fd/") || starts_with(path, "/proc/");
+}
+
 // Unlike realpath, this follows a link to a file that is not there yet.
 static char *follow_links(const char *path) {
   char *target = mem_string(path), link[PATH_MAX];
   ssize_t size;
-  for (int i = 0; i < MOST_LINKS && (size = readlink(target, link, sizeof link)) > 0; i++) {
+  for (int i = 0;
+       i < MOST_LINKS && !is_open_file(target) && (size = readlink(target, link, sizeof link)) > 0;
+       i++) {
     char *next = mem_format("%.*s%.*s", link[0] == '/' ? 0 : directory_size(target), target,
                             (int)size, link);
     free(target);
@@ -56,11 +63,10 @@ static void open_in_place(Save *save, const char *path, const struct stat *old) 
 }
 
 // mkstemp would ignore the user's umask.
-static void open_draft(Save *save, const char *path, const struct stat *old) {
+static void open_draft(Save *save, const struct stat *old) {
   uint64_t unique;
   if (!check(save, getentropy(&unique, sizeof unique) == 0))
     return;
-  save->target = follow_links(path);
   save->draft =
       mem_format("%.*s.gpulua-%016" PRIx64, directory_size(save->target), save->target, unique);
   save->descriptor = open(save->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
@@ -70,17 +76,18 @@ static void open_draft(Save *save, const char *path, const struct stat *old) {
 }
 
 void save_begin(Save *save, const char *path) {
-  *save = (Save){.descriptor = -1, .is_begun = true};
+  *save = (Save){.descriptor = -1, .is_begun = true, .target = follow_links(path)};
+  char *directory = mem_format("%.*s.", directory_size(save->target), save->target);
   struct stat old;
   if (stat(path, &old) != 0) {
     if (check(save, errno == ENOENT))
-      open_draft(save, path, NULL);
-  } else if (!S_ISREG(old.st_mode) || old.st_nlink == 0) {
-    // A file that was deleted, and is reached through /dev/fd, has no name to replace.
+      open_draft(save, NULL);
+  } else if (!S_ISREG(old.st_mode) || is_open_file(save->target) || access(directory, W_OK) != 0) {
     open_in_place(save, path, &old);
   } else if (check(save, access(path, W_OK) == 0)) {
-    open_draft(save, path, &old);
+    open_draft(save, &old);
   }
+  free(directory);
 }
 
 // A reader that has gone, or a limit on the size of files, must be an error and not a signal.

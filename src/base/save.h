@@ -1,7 +1,7 @@
 // Saving a file that a user named. The bytes go to a draft beside it, which then takes its place in
 // one step, so a failure leaves the old file whole. A symbolic link stays, and its target is
-// replaced. An old file's permissions stay, and a new file's follow the umask. A pipe or a device
-// is written in place.
+// replaced. An old file's permissions stay, and a new file's follow the umask. A pipe, a device,
+// /dev/stdout and a file in a directory that cannot be written are written in place.
 #pragma once
 
 #include "base/memory.h"

@@ -2,7 +2,7 @@
 #include "bind/module.h"
 
 #include "base/embedded.h"
-#include "bind/launch/launch.h"
+#include "bind/types.h"
 
 #include <string.h>
 
@@ -85,14 +85,8 @@ static void open_core(lua_State *L) {
                                        {"type", type_of},
                                        {"check_keys", check_keys},
                                        {0}};
-  static void (*const parts[])(lua_State *) = {
-      bind_open_error,   bind_open_system,       bind_open_device,     bind_open_policy,
-      bind_open_project, bind_open_options,      bind_open_context,    bind_open_program,
-      bind_open_build,   bind_open_building,     bind_open_audit,      bind_open_elements,
-      bind_open_value,   bind_open_value_makers, bind_open_array,      bind_open_compare,
-      bind_open_buffer,  bind_open_image,        bind_open_kernel,     bind_open_sequence,
-      bind_open_cache,   bind_open_child,        bind_open_experiment,
-  };
+#define PART(name) bind_open_##name,
+  static void (*const parts[])(lua_State *) = {BIND_PARTS(PART)};
   bind_push_core(L);
   luaL_setfuncs(L, internals, 0);
   luaL_getsubtable(L, -1, "public");

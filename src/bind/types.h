@@ -5,21 +5,16 @@
 #include "data/element.h"
 #include "runtime/build.h"
 
-// Each registers its types and adds its functions to the table of `gpulua`, on top of the stack.
-void bind_open_error(lua_State *L);
-void bind_open_device(lua_State *L);
-void bind_open_policy(lua_State *L);
-void bind_open_project(lua_State *L); // gpu.policy, which the project's policy bounds.
-void bind_open_options(lua_State *L);
-void bind_open_context(lua_State *L);
-void bind_open_program(lua_State *L);
-void bind_open_build(lua_State *L);
-void bind_open_building(lua_State *L); // The calls that make builds.
-void bind_open_audit(lua_State *L);
-void bind_open_cache(lua_State *L);
-void bind_open_system(lua_State *L);
-void bind_open_child(lua_State *L);
-void bind_open_experiment(lua_State *L);
+// In the order in which they open. Each has a bind_open_NAME, which registers its types and adds
+// its functions to the table of `gpulua`, on top of the stack.
+// clang-format off
+#define BIND_PARTS(X) \
+  X(error) X(system) X(device) X(policy) X(project) X(options) X(context) X(program) X(build) \
+  X(building) X(audit) X(elements) X(value) X(value_makers) X(array) X(compare) X(buffer) \
+  X(image) X(kernel) X(sequence) X(cache) X(child) X(experiment)
+// clang-format on
+#define BIND_DECLARE_PART(name) void bind_open_##name(lua_State *L);
+BIND_PARTS(BIND_DECLARE_PART)
 
 // The one session of this process, which prints its warnings on standard error.
 Session *bind_session(void);
@@ -58,9 +53,16 @@ bool bind_has_custom_rules(lua_State *L, int policy, const char *stage);
 // `source`, `defines`, `headers`, `options` and `device`. Returns false, with the error's table
 // pushed, at the first that objects.
 bool bind_run_custom_rules(lua_State *L, int policy, const char *stage, int subject);
-// Raises `fp_policy` if the project's policy forbids foreign binaries.
-void bind_check_binaries_allowed(lua_State *L);
+// That of the project's policy, which is loaded at first use. It lives as long as the state.
+const Ceiling *bind_ceiling(lua_State *L);
 
 // If the value at `index` is a typed scalar, such as gpu.f32(x), gives its type and sets
 // `bits`. Otherwise gives SCALAR_NONE.
 ScalarType bind_test_scalar(lua_State *L, int index, Element *bits);
+
+// Fills an empty source, which the caller owns through a scope, from a string or a table.
+void bind_read_source(lua_State *L, int index, Source *source);
+// Adds just the `defines` and `headers` of the table at `index`.
+void bind_read_defines_and_headers(lua_State *L, int index, Source *source);
+// Pushes a table of plain data from which bind_read_source makes the same source, in any directory.
+void bind_push_source(lua_State *L, const Source *source);

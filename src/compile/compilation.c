@@ -59,8 +59,8 @@ static void assemble(const CompileRequest *request, const Screening *screening, 
 Compilation *compilation_prepare(Session *session, const CompileRequest *request, Error *error) {
   CompileInputs *inputs = mem_zeroed(sizeof *inputs);
   Compilation *compilation = compilation_new(session, request->device, inputs, false);
-  if (!ceiling_admits(&session->ceiling, request->policy, error) ||
-      (request->binary && !ceiling_admits_binaries(&session->ceiling, error)) ||
+  if (!ceiling_admits(request->ceiling, request->policy, error) ||
+      (request->binary && !ceiling_admits_binaries(request->ceiling, error)) ||
       !is_coherent(request, error) || !screen(request, &inputs->screening, error) ||
       !source_refresh(request->source, error)) {
     compilation_free(compilation);

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "compile/session.h"
+#include "fpguard/ceiling.h"
 
-// What a caller asks for. It owns its lists and borrows the rest. All zeroes but the first three
+// What a caller asks for. It owns its lists and borrows the rest. All zeroes but the first four
 // gives the defaults.
 typedef struct {
   const Device *device;
+  const Ceiling *ceiling;
   const Policy *policy;
   Source *source;   // Its files are read again.
   Artifact *binary; // If not NULL, a foreign binary that stands for the source, which has no text.
@@ -77,3 +79,29 @@ bool compilation_is_conformant(const Compilation *compilation);
 const char *compilation_cache_result(const Compilation *compilation);
 // Appends AMD machine code or PTX, or fails with `unavailable` where the driver offers neither.
 bool compilation_disassemble(const Compilation *compilation, Text *listing, Error *error);
+
+// Gives each its result, or fills the error with the same index. NULL ones are skipped. None starts
+// while the session runs `jobs` compiles, or for 0, one for each core.
+// Fails as a whole only for an interrupt or a malformed cache setting.
+bool compilations_complete(Session *session, Compilation *const *all, Error *errors, size_t count,
+                           size_t jobs, Error *error);
+
+// Appends why a prepared one would miss, which is nothing if it would hit. Compiles nothing.
+bool compilation_predict(const Compilation *compilation, Strings *reasons, Error *error);
+
+// On HIP and CUDA, a name expression that it lacks is instantiated through the cache. The symbol
+// holds while `*owner` lives, which becomes the instance that has the kernel, if one does.
+const Symbol *compilation_find_symbol(Compilation **owner, const char *name, Error *error);
+
+// For a binary that the driver has refused with `error`. Runs `job`, which the caller frees, past
+// the cache. If no compile could help or may be made, it fails and keeps that error.
+bool compilation_repeat(const Compilation *compilation, Job *job, Error *error);
+// Puts that job's result in the place of its entry in the cache.
+void compilation_replace_entry(const Compilation *compilation, const Job *job);
+
+// Hands a finished compilation to another process of the same gpulua, which needs no compile and no
+// cache to use it. The bytes are never stored, so they have no version.
+void compilation_export(const Compilation *compilation, Text *out);
+// The device must have the same compiler and target.
+Compilation *compilation_import(Session *session, const Device *device, const char *bytes,
+                                size_t size, Error *error);

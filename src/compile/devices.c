@@ -1,4 +1,5 @@
-#include "compile/devices.h"
+// Finds devices by id, across the back ends.
+#include "compile/session.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "compile/recompile.h"
-
-#include "compile/schedule.h"
+// Compiling the inputs of a finished compilation once more. Its results never change, so these fail
+// with a `driver` error if a file that it read has changed since.
+#include "compile/compilation.h"
 
 #include <string.h>
 

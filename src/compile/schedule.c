@@ -1,4 +1,5 @@
-#include "compile/schedule.h"
+// Takes prepared compilations through the cache and, on a miss, the workers.
+#include "compile/compilation.h"
 
 #include "base/clock.h"
 

@@ -1,45 +1,51 @@
 #include "compile/session.h"
 
+#define FORK_SECONDS 3
+
+// Of this kind, so that a thread that forks while it holds the lock does not wait for itself.
+static const pthread_mutex_t fresh_lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 // The handlers for forks and for exit take no argument, so they find the sessions here.
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static Session *sessions;
 
-static void lock_list(void) {
-  pthread_mutex_lock(&list_lock);
-}
-
-static void unlock_list(void) {
-  pthread_mutex_unlock(&list_lock);
-}
-
 static void start_empty(Session *session) {
-  pthread_mutex_init(&session->lock, NULL);
   session->hashes = (Hashes){0};
   session->inventory = (Inventory){.hashes = &session->hashes};
   session->pool = (Pool){.lock = &session->lock};
   session->cache = NULL;
 }
 
-// A fork cannot wait for a session's lock, since drivers fork while it is held. So if the lock was
-// taken, what it guards may be half changed, and the child leaves all that behind.
-static void recover_from_fork(void) {
+// The wait is bounded, since a driver may fork while the lock is held for it.
+static void hold_for_fork(void) {
+  pthread_mutex_lock(&list_lock);
+  struct timespec deadline = {.tv_sec = time(NULL) + FORK_SECONDS};
+  for (Session *session = sessions; session; session = session->next)
+    session->is_held_for_fork = pthread_mutex_timedlock(&session->lock, &deadline) == 0;
+}
+
+static void resume_parent(void) {
+  for (Session *session = sessions; session; session = session->next)
+    if (session->is_held_for_fork)
+      session_unlock(session);
+  pthread_mutex_unlock(&list_lock);
+}
+
+// What a lock that could not be had guards may be half changed, so the child leaves it behind.
+static void resume_child(void) {
   for (Session *session = sessions; session; session = session->next) {
-    if (pthread_mutex_trylock(&session->lock) != 0) {
-      if (session->cache)
-        cache_disown_locks(session->cache);
-      start_empty(session);
-      continue;
-    }
-    pool_forget(&session->pool);
+    session->lock = fresh_lock;
     if (session->cache)
-      cache_after_fork(session->cache);
-    session_unlock(session);
+      (session->is_held_for_fork ? cache_after_fork : cache_disown_locks)(session->cache);
+    if (session->is_held_for_fork)
+      pool_forget(&session->pool);
+    else
+      start_empty(session);
   }
-  unlock_list();
+  pthread_mutex_unlock(&list_lock);
 }
 
 static void tidy_at_exit(void) {
-  lock_list();
+  pthread_mutex_lock(&list_lock);
   for (Session *session = sessions; session; session = session->next) {
     if (pthread_mutex_trylock(&session->lock) != 0)
       continue;
@@ -48,11 +54,11 @@ static void tidy_at_exit(void) {
       cache_flush(session->cache);
     session_unlock(session);
   }
-  unlock_list();
+  pthread_mutex_unlock(&list_lock);
 }
 
 static void install_handlers(void) {
-  pthread_atfork(lock_list, unlock_list, recover_from_fork);
+  pthread_atfork(hold_for_fork, resume_parent, resume_child);
   atexit(tidy_at_exit);
 }
 
@@ -62,28 +68,28 @@ Session *session_new(void (*report)(const char *message, void *context), void *c
   Session *session = mem_zeroed(sizeof *session);
   session->warnings.report = report;
   session->warnings.context = context;
+  session->lock = fresh_lock;
   start_empty(session);
-  lock_list();
+  pthread_mutex_lock(&list_lock);
   session->next = sessions;
   sessions = session;
-  unlock_list();
+  pthread_mutex_unlock(&list_lock);
   return session;
 }
 
 void session_free(Session *session) {
-  lock_list();
+  pthread_mutex_lock(&list_lock);
   Session **link = &sessions;
   while (*link != session)
     link = &(*link)->next;
   *link = session->next;
-  unlock_list();
+  pthread_mutex_unlock(&list_lock);
   pool_stop(&session->pool);
   free((void *)session->pool.workers.items);
   if (session->cache)
     cache_close(session->cache);
   inventory_free(&session->inventory);
   free(session->hashes.slots);
-  ceiling_free(&session->ceiling);
   pthread_mutex_destroy(&session->lock);
   free(session);
 }

@@ -1,4 +1,4 @@
-// All that outlasts one compile: devices, workers, the cache and the project's ceiling.
+// All that outlasts one compile: the devices, the workers and the cache.
 //
 // Any thread may use a session, through the functions of compile/ that take one. They hold its lock
 // except while they wait for a worker, so compiles run in parallel. The child of a fork may use it
@@ -7,16 +7,15 @@
 
 #include "cache/cache.h"
 #include "compile/pool.h"
-#include "fpguard/ceiling.h"
 
 typedef struct Session {
-  Ceiling ceiling;      // Set before the first compile, and then only read.
   pthread_mutex_t lock; // Guards the rest.
   Warnings warnings;
   Hashes hashes;
   Inventory inventory;
   Pool pool;
   Cache *cache; // NULL until session_cache.
+  bool is_held_for_fork;
   struct Session *next;
 } Session;
 
@@ -33,3 +32,13 @@ Cache *session_cache(Session *session);
 // These take the lock themselves.
 bool session_run(Session *session, Job *job, Error *error);
 void session_warn(Session *session, const char *message);
+
+// Appends the real devices of every back end.
+void devices_list(Session *session, Devices *out);
+// As Backend.available.
+bool devices_can_compile(Session *session, const Backend *backend, Error *error);
+
+// `id` is "opencl", "opencl:1" or "hip:gfx90a"; or NULL for GPULUA_DEVICE, else the best device.
+// `arch`, if not NULL, replaces a real device's own architecture. If the toolchain lacks it, the
+// device's own is used, with a warning.
+const Device *device_find(Session *session, const char *id, const char *arch, Error *error);

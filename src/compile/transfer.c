@@ -1,4 +1,6 @@
-#include "compile/transfer.h"
+// Hands a finished compilation to another process of the same gpulua, which needs no compile and no
+// cache to use it. The bytes are never stored, so they have no version.
+#include "compile/compilation.h"
 
 static void encode_inputs(Text *out, const CompileInputs *inputs) {
   const Screening *screening = &inputs->screening;

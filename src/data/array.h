@@ -45,3 +45,16 @@ static inline Array array_parts(const Array *array) {
 void array_fill(Array *array, Element bits);
 // The counts are equal. Between equal types every bit is kept, and the arrays may overlap.
 bool array_convert(Array *to, const Array *from, Error *error);
+
+// Ranges and seeded random values. Scripts rely on getting the same bits for ever, so the
+// arithmetic here never changes; docs/data.md states it. A failure leaves the array as it was.
+bool generate_range(Array *array, Number start, Number step, Error *error);
+// The bounds are of the type of the array's parts, or NULL for the defaults.
+bool generate_uniform(Array *array, uint64_t seed, const Element *low, const Element *high,
+                      Error *error);
+void generate_bits(Array *array, uint64_t seed);
+
+// Needs little more memory than the array itself, in either memory order.
+Array *npy_load(const char *path, Error *error);
+// With the guarantees of base/save.h.
+bool npy_save(const Array *array, const char *path, Error *error);

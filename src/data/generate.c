@@ -1,4 +1,6 @@
-#include "data/generate.h"
+// Ranges and seeded random values. Scripts rely on getting the same bits for ever, so the
+// arithmetic here never changes; docs/data.md states it. A failure leaves the array as it was.
+#include "data/array.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "data/npy.h"
+#include "data/array.h"
 
 #include "base/save.h"
 #include "data/npy_header.h"

@@ -1,8 +1,5 @@
 #include "runtime/build.h"
 
-#include "compile/recompile.h"
-#include "compile/schedule.h"
-
 Build *build_new(Program *program, size_t lane, Compilation *compilation) {
   Build *build = mem_zeroed(sizeof *build);
   *build = (Build){1, program_retain(program), lane, .compilation = compilation};

@@ -24,6 +24,7 @@ static WorkState wait_for(Queue *queue, DeviceTimer *timer, double limit, Error 
   WorkState state = queue->runtime->poll(queue->handle, timer, true, error);
   for (double began = state == WORK_BUSY ? clock_seconds() : 0; state == WORK_BUSY;) {
     double waited = clock_seconds() - began;
+    queue->was_abandoned = false;
     if (waited > SPIN_SECONDS) {
       if (!interrupt_check(error) || waited > limit) {
         queue->was_abandoned = true;

@@ -13,23 +13,6 @@ local LANES = 1024
 
 local PREAMBLE = core.embedded("probes/preamble.h")
 
-local KERNEL = [[
-GPU_KERNEL void %s(GPU_GLOBAL const float *in, GPU_GLOBAL float *out) {
-  size_t lane = %s;
-%s}
-]]
-
----Each probe has inputs of its own, so that a compiler can share no work between two.
----@param probe gpulua.Probe
----@param first integer the first of its lanes
----@return string
-local function statement(probe, first)
-  return ([[
-  { size_t i = %d + lane; float a = in[3 * i], b = in[3 * i + 1], c = in[3 * i + 2];
-    out[i] = %s; (void)b; (void)c; }
-]]):format(first, probe.expression)
-end
-
 ---@type gpulua.ProbeMethod
 local execution = {
   evidence = "execution",
@@ -37,9 +20,9 @@ local execution = {
   source = function(probes)
     local statements = {}
     for index, probe in ipairs(probes) do
-      statements[index] = statement(probe, (index - 1) * LANES)
+      statements[index] = ("PROBE(%d, %s)\n"):format((index - 1) * LANES, probe.expression)
     end
-    return PREAMBLE .. KERNEL:format("probes", "gpu_global_id(0)", table.concat(statements))
+    return PREAMBLE .. ("PROBES(probes, gpu_global_id(0), %s)"):format(table.concat(statements))
   end,
 
   check = function(build, probes)
@@ -94,7 +77,10 @@ local machine_code = {
   source = function(probes)
     local kernels = {}
     for index, probe in ipairs(probes) do
-      kernels[index] = KERNEL:format(probe.name, "threadIdx.x", statement(probe, 0))
+      kernels[index] = ("PROBES(%s, threadIdx.x, PROBE(0, %s))\n"):format(
+        probe.name,
+        probe.expression
+      )
     end
     return PREAMBLE .. table.concat(kernels)
   end,

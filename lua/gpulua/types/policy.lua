@@ -16,7 +16,7 @@ local gpu = {}
 ---| "precision"
 ---| "known_options"
 
----A check of a team's own. It runs on every build, cached or not.
+---A custom rule. It runs on every build, cached or not.
 ---@class gpulua.TeamRule
 ---@field stage "source"|"build" Before the compile, or after it.
 ---@field check function Gets the source's table or the build; `false, why` objects.
@@ -29,7 +29,7 @@ local gpu = {}
 ---@field trust? string[] Unknown options that you vouch for.
 ---@field intrinsics? "allow"|"refuse" "refuse" forbids calls such as `native_sqrt`.
 ---@field warnings? "warn"|"error" "error" refuses an override or an unsupported rule.
----@field rules? table<string, gpulua.TeamRule> A team's own checks, by name.
+---@field rules? table<string, gpulua.TeamRule> Custom rules, by name.
 ---@field binaries? boolean In a project's policy: permits programs made from binaries.
 ---@field experiments? boolean In a project's policy: permits relaxed rows in experiments.
 

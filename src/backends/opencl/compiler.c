@@ -93,7 +93,7 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   if (second)
     clReleaseProgram(second);
   intel_check(input->policy, &device->target.fp, &out->caveats);
-  if (ptx_is_text(&out->binary))
+  if (ptx_is_text(&out->binary) || device->target.fp.kind == TOOLCHAIN_NVIDIA_OPENCL)
     ptx_repair(input->policy, &out->binary, &out->caveats);
   keep_listing(out);
   clReleaseProgram(program);

@@ -1,7 +1,6 @@
 // build:audit(): the code's facts, the code object's resources, and the source's intrinsics.
 #include "fpguard/audit/audit.h"
 #include "bind/types.h"
-#include "compile/recompile.h"
 
 #include <string.h>
 

@@ -1,7 +1,5 @@
 // Finished builds. A build's user value is its program.
 #include "bind/types.h"
-#include "compile/recompile.h"
-#include "compile/transfer.h"
 
 static Compilation *check_self(lua_State *L) {
   return ((Build *)bind_check(L, 1, &build_type, "self"))->compilation;

@@ -1,8 +1,6 @@
 // The calls that make builds. All of them go through one batch: prepare each item, complete them
 // together, then give each its build or its error.
-#include "bind/build/source.h"
 #include "bind/types.h"
-#include "compile/schedule.h"
 
 #define MOST_JOBS 1024
 #define ORDER_KEYS "options", "defines", "headers", "policy", "kernels", "timeout"
@@ -74,6 +72,7 @@ static CompileRequest *push_request(lua_State *L, int program, int settings,
       bind_usage(L, "timeout must be a number of seconds above 0");
   }
   bind_read_defines_and_headers(L, settings, &request->overrides);
+  request->ceiling = bind_ceiling(L);
   request->policy = push_policy(L, program, settings);
   return request;
 }

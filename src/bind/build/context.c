@@ -1,6 +1,5 @@
 // gpu.context. A context's user value is its policy object.
 #include "bind/types.h"
-#include "compile/devices.h"
 
 static void add_device(lua_State *L, const char *id, const char *arch, Devices *devices) {
   Error error = {0};

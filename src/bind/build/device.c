@@ -1,6 +1,5 @@
 // Devices, which scripts see as plain tables.
 #include "bind/types.h"
-#include "compile/devices.h"
 
 #include <string.h>
 

@@ -1,5 +1,4 @@
 // Programs. A program's user value is its context.
-#include "bind/build/source.h"
 #include "bind/types.h"
 
 static void **push_program(lua_State *L, int context) {
@@ -48,10 +47,11 @@ static const Text *check_binaries(lua_State *L, int index, size_t lanes) {
 static int context_program_from_binary(lua_State *L) {
   size_t lanes = ((Context *)bind_check(L, 1, &context_type, "self"))->lane_count;
   lua_settop(L, 2);
-  bind_check_binaries_allowed(L);
+  Error error = {0};
+  if (!ceiling_admits_binaries(bind_ceiling(L), &error))
+    bind_raise(L, &error);
   void **slot = push_program(L, 1);
   const Text *binaries = check_binaries(L, 2, lanes);
-  Error error = {0};
   *slot = program_from_binaries(bind_check(L, 1, &context_type, "self"), binaries, &error);
   lua_pop(L, 1);
   if (*slot)

@@ -1,8 +1,9 @@
-#include "bind/build/source.h"
+// A program's text, from and to the table that ctx:program takes.
+#include "bind/types.h"
 
 #include "base/limits.h"
 #include "bind/types.h"
-#include "compile/source/literal.h"
+#include "compile/source/source.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 #include "bind/launch/launch.h"
 
-#include "data/generate.h"
-#include "data/npy.h"
+#include "data/array.h"
 
 #include <limits.h>
 

@@ -10,17 +10,6 @@
 extern const BindType array_type, buffer_type, image_type, sampler_type, value_type, kernel_type,
     event_type;
 
-// Like those of bind/types.h.
-void bind_open_elements(lua_State *L);
-void bind_open_array(lua_State *L);
-void bind_open_compare(lua_State *L);
-void bind_open_buffer(lua_State *L);
-void bind_open_image(lua_State *L);
-void bind_open_value(lua_State *L);
-void bind_open_value_makers(lua_State *L);
-void bind_open_kernel(lua_State *L);
-void bind_open_sequence(lua_State *L);
-
 // bind_new, above exactly `arguments` stack slots.
 static inline void **bind_result(lua_State *L, int arguments, const BindType *type) {
   lua_settop(L, arguments);

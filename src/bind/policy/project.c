@@ -1,4 +1,4 @@
-// Loads the project's policy into the session's ceiling, and makes every other policy under it.
+// Loads the project's policy as this state's ceiling, and makes every other policy under it.
 #include "base/file.h"
 #include "base/limits.h"
 #include "bind/policy/policy.h"
@@ -11,12 +11,14 @@
 typedef struct {
   char *spelling, *path; // The variable's value, and where that pointed when it was first seen.
   bool loading, loaded;
+  Ceiling ceiling;
 } Project;
 
 static int collect_project(lua_State *L) {
   Project *project = lua_touserdata(L, 1);
   free(project->spelling);
   free(project->path);
+  ceiling_free(&project->ceiling);
   *project = (Project){0};
   return 0;
 }
@@ -54,7 +56,7 @@ static void push_environment(lua_State *L) {
 
 // Runs the file and returns a private copy of its policy.
 static int run_file(lua_State *L) {
-  const Project *project = get_project(L);
+  Project *project = get_project(L);
   Text *text = bind_scope(L, sizeof(*text), bind_free_text);
   Error error = {0};
   if (!file_read(project->path, LIMIT_SOURCE_BYTES, text, NULL, &error))
@@ -70,7 +72,7 @@ static int run_file(lua_State *L) {
   lua_call(L, 0, 1);
   if (lua_isnil(L, -1))
     bind_usage(L, "it must return a policy, as in: return gpu.policy {}");
-  ceiling_set(&bind_session()->ceiling, project->spelling, policy_push_new(L, -1, &(Ceiling){0}));
+  ceiling_set(&project->ceiling, project->spelling, policy_push_new(L, -1, &(Ceiling){0}));
   return 1;
 }
 
@@ -103,20 +105,19 @@ static const Ceiling *push_project(lua_State *L) {
   lua_getfield(L, LUA_REGISTRYINDEX, REGISTRY_KEY);
   lua_getiuservalue(L, -1, 1);
   lua_remove(L, -2);
-  return &bind_session()->ceiling;
+  return &project->ceiling;
 }
 
 static void check_ceiling(lua_State *L, const Policy *policy) {
   Error error = {0};
-  if (!ceiling_admits(&bind_session()->ceiling, policy, &error))
+  if (!ceiling_admits(&get_project(L)->ceiling, policy, &error))
     bind_raise(L, &error);
 }
 
-void bind_check_binaries_allowed(lua_State *L) {
-  Error error = {0};
-  if (!ceiling_admits_binaries(push_project(L), &error))
-    bind_raise(L, &error);
+const Ceiling *bind_ceiling(lua_State *L) {
+  const Ceiling *ceiling = push_project(L);
   lua_pop(L, 1);
+  return ceiling;
 }
 
 // With nil at `index`, the result is the project's policy if `by_default`, and else the strict one.

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <netdb.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -15,6 +16,7 @@
 #define MIN_BYTES_PER_SECOND 1e6
 #define MAX_REPLY_BYTES (2 * ENTRY_MAX_BYTES)
 #define POLL_SECONDS 0.1
+#define RESOLVER_PAUSES 2000
 
 static bool fail(const char *cause, Error *error) {
   return FAIL(error, ERROR_UNAVAILABLE, "%s", cause);
@@ -46,7 +48,6 @@ static bool moved(ssize_t bytes, size_t *total, double *patience, Error *error) 
   return true;
 }
 
-// A new connection may still be on its way. If it is refused, the first send says so.
 static bool transfer(redisContext *connection, Exchange *exchange, Error *error) {
   const Text *commands = &exchange->commands;
   int socket = connection->fd;
@@ -74,12 +75,45 @@ static bool transfer(redisContext *connection, Exchange *exchange, Error *error)
   return true;
 }
 
-static bool connect_again(const Server *server, redisContext **connection, Error *error) {
-  redisFree(*connection);
-  *connection = redisConnectNonBlock(server->host, server->port);
-  if (!*connection || (*connection)->err)
-    return fail(*connection ? (*connection)->errstr : strerror(ENOMEM), error);
-  fcntl((*connection)->fd, F_SETFD, FD_CLOEXEC);
+// hiredis would wait for the resolver without limit. The lookup is kept, since it may outlive this.
+static const struct addrinfo *resolve(const char *host, Link *link, Error *error) {
+  static const struct addrinfo hints = {.ai_socktype = SOCK_STREAM};
+  int status = 0;
+  if (!link->lookup) {
+    link->lookup = mem_zeroed(sizeof *link->lookup);
+    *link->lookup = (struct gaicb){.ar_name = mem_string(host), .ar_request = &hints};
+    status = getaddrinfo_a(GAI_NOWAIT, &link->lookup, 1, NULL);
+  }
+  for (int left = RESOLVER_PAUSES; status == 0 && gai_error(link->lookup) == EAI_INPROGRESS &&
+                                   left > 0 && !interrupt_is_pending();
+       left--)
+    clock_sleep(TIMEOUT_SECONDS / RESOLVER_PAUSES);
+  if (status == 0 && (status = gai_error(link->lookup)) == 0)
+    return link->lookup->ar_result;
+  error_format(error, interrupt_is_pending() ? ERROR_INTERRUPTED : ERROR_UNAVAILABLE, "%s",
+               status == EAI_INPROGRESS ? "no answer in time" : gai_strerror(status));
+  return NULL;
+}
+
+static bool connect_again(const Server *server, Link *link, Error *error) {
+  const struct addrinfo *address = resolve(server->host, link, error);
+  for (double patience = TIMEOUT_SECONDS; address; address = address->ai_next) {
+    char host[NI_MAXHOST] = "";
+    getnameinfo(address->ai_addr, address->ai_addrlen, host, sizeof host, NULL, 0, NI_NUMERICHOST);
+    redisFree(link->redis);
+    link->redis = redisConnectNonBlock(host, server->port);
+    int cause = ENETUNREACH, socket = link->redis && !link->redis->err ? link->redis->fd : -1;
+    if (socket >= 0 && !wait_for(socket, POLLOUT, &patience, error))
+      return false;
+    getsockopt(socket, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause});
+    if (cause == 0)
+      break;
+    fail(strerror(cause), error);
+  }
+  if (!address)
+    return false;
+  error_free(error);
+  fcntl(link->redis->fd, F_SETFD, FD_CLOEXEC);
   Exchange greeting = {0};
   if (server->user)
     exchange_add(&greeting, "AUTH %s %s", server->user, server->password);
@@ -87,7 +121,7 @@ static bool connect_again(const Server *server, redisContext **connection, Error
     exchange_add(&greeting, "AUTH %s", server->password);
   if (server->database)
     exchange_add(&greeting, "SELECT %s", server->database);
-  bool ok = transfer(*connection, &greeting, error) && exchange_check(&greeting, error);
+  bool ok = transfer(link->redis, &greeting, error) && exchange_check(&greeting, error);
   exchange_free(&greeting);
   return ok;
 }
@@ -106,15 +140,13 @@ void exchange_add(Exchange *exchange, const char *format, ...) {
   exchange->count++;
 }
 
-bool exchange_run(Exchange *exchange, const Server *server, redisContext **connection,
-                  Error *error) {
+bool exchange_run(Exchange *exchange, const Server *server, Link *link, Error *error) {
   // Servers drop idle clients. Between exchanges there is nothing to read unless that has happened.
-  bool is_live = *connection && poll(&(struct pollfd){(*connection)->fd, POLLIN, 0}, 1, 0) == 0;
-  if ((is_live || connect_again(server, connection, error)) &&
-      transfer(*connection, exchange, error))
+  bool is_live = link->redis && poll(&(struct pollfd){link->redis->fd, POLLIN, 0}, 1, 0) == 0;
+  if ((is_live || connect_again(server, link, error)) && transfer(link->redis, exchange, error))
     return true;
-  redisFree(*connection);
-  *connection = NULL;
+  redisFree(link->redis);
+  link->redis = NULL;
   return false;
 }
 
@@ -153,4 +185,13 @@ void exchange_free(Exchange *exchange) {
   free(exchange->replies.items);
   text_free(&exchange->commands);
   *exchange = (Exchange){0};
+}
+
+void link_free(Link *link) {
+  redisFree(link->redis);
+  if (link->lookup && gai_error(link->lookup) != EAI_INPROGRESS) {
+    freeaddrinfo(link->lookup->ar_result);
+    free((void *)link->lookup->ar_name);
+    free(link->lookup);
+  }
 }

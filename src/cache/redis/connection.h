@@ -7,6 +7,14 @@
 
 #include <hiredis/hiredis.h>
 
+// All zeroes is not yet connected.
+typedef struct {
+  redisContext *redis;
+  struct gaicb *lookup;
+} Link;
+
+void link_free(Link *link);
+
 // Commands that go in one round trip, and then their replies. All zeroes is empty.
 typedef struct {
   Text commands;
@@ -16,10 +24,9 @@ typedef struct {
 
 // The format is hiredis's: %s, and %b for a pointer and a size_t.
 void exchange_add(Exchange *exchange, const char *format, ...);
-// Connects if `*connection` is NULL or has been dropped, and leaves it NULL after a failure. A
+// Connects if `link->redis` is NULL or has been dropped, and leaves it NULL after a failure. A
 // reply that is an error does not make it fail.
-bool exchange_run(Exchange *exchange, const Server *server, redisContext **connection,
-                  Error *error);
+bool exchange_run(Exchange *exchange, const Server *server, Link *link, Error *error);
 // Fails, saying why, if any reply is an error.
 bool exchange_check(const Exchange *exchange, Error *error);
 void exchange_free(Exchange *exchange);

@@ -22,7 +22,7 @@
 #define SIGNATURE_BYTES crypto_generichash_BYTES
 
 typedef struct Remote {
-  redisContext *connection; // NULL until it is needed.
+  Link link;
   bool readable, writable;
   Digest signing_key;
   double not_before[1024]; // When to ask again for a lease, by some bits of its request.
@@ -39,12 +39,12 @@ static void open_remote(Cache *cache) {
 }
 
 static void disconnect(Cache *cache) {
-  redisFree(cache->remote->connection);
-  cache->remote->connection = NULL;
+  redisFree(cache->remote->link.redis);
+  cache->remote->link.redis = NULL;
 }
 
 static void close_remote(Cache *cache) {
-  disconnect(cache);
+  link_free(&cache->remote->link);
   free(cache->remote);
 }
 
@@ -52,8 +52,7 @@ static void close_remote(Cache *cache) {
 // one does, is still read.
 static bool run(Cache *cache, Exchange *exchange, bool writes) {
   Error error = {0};
-  bool answered =
-      exchange_run(exchange, &cache->settings.server, &cache->remote->connection, &error);
+  bool answered = exchange_run(exchange, &cache->settings.server, &cache->remote->link, &error);
   if (answered && exchange_check(exchange, &error))
     return true;
   if (error.kind != ERROR_INTERRUPTED) {

@@ -1,8 +1,7 @@
 // The functions of the public header.
-#include "compile/devices.h"
 #include "compile/library/project.h"
 #include "compile/library/settings.h"
-#include "compile/schedule.h"
+#include "compile/session.h"
 
 #include <gpulua/gpulua.h>
 #include <string.h>
@@ -30,7 +29,7 @@ GpuluaSession *gpulua_session_new(GpuluaWarn *warn, void *context) {
   session_lock(session->session);
   session_cache(session->session);
   session_unlock(session->session);
-  project_load(&session->project, session->session);
+  project_load(&session->project);
   return session;
 }
 
@@ -80,12 +79,12 @@ static void compile(GpuluaSession *owner, const Pairs *pairs, LibrarySettings *s
   }
   const Device *device = device_find(session, settings->device, NULL, error);
   settings->request.device = device;
-  if (device && owner->project.has_custom_rules)
-    result->compilation = project_compile(&owner->project, session, device, pairs, error);
-  else if (device &&
-           (result->compilation = compilation_prepare(session, &settings->request, error)))
-    compilations_complete(session, &result->compilation, error, 1, 0, error);
-  if (error->kind == ERROR_NONE)
+  result->compilation = device ? compilation_prepare(session, &settings->request, error) : NULL;
+  if (result->compilation &&
+      compilations_complete(session, &result->compilation, error, 1, 0, error) &&
+      error->kind == ERROR_NONE &&
+      (!owner->project.has_custom_rules ||
+       project_check_rules(&owner->project, pairs, &result->compilation->key, error)))
     describe(result);
 }
 
@@ -132,6 +131,8 @@ static const GpuluaResult *publish(Result *result) {
 static const GpuluaResult *answer(GpuluaSession *session, const GpuluaPair *request,
                                   void (*act)(GpuluaSession *, const Pairs *, LibrarySettings *,
                                               Result *)) {
+  int cancellation; // A cancelled thread would keep the session's lock.
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
   Result *result = mem_zeroed(sizeof *result);
   error_copy(&result->error, &session->project.error);
   Pairs pairs = {0};
@@ -140,10 +141,11 @@ static const GpuluaResult *answer(GpuluaSession *session, const GpuluaPair *requ
       library_settings_add(&pairs, request->key, request->value);
   LibrarySettings settings = {0};
   if (result->error.kind == ERROR_NONE &&
-      library_settings_read(&pairs, &session->session->ceiling, &settings, &result->error))
+      library_settings_read(&pairs, &session->project.ceiling, &settings, &result->error))
     act(session, &pairs, &settings, result);
   library_settings_free(&settings);
   pairs_free(&pairs);
+  pthread_setcancelstate(cancellation, NULL);
   return publish(result);
 }
 

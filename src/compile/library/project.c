@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "compile/library/settings.h"
-#include "compile/transfer.h"
 
 #include <errno.h>
 #include <string.h>
@@ -71,39 +70,39 @@ static bool ask(const Project *project, const Pairs *question, Pairs *answer, Te
   return ok;
 }
 
-void project_load(Project *project, Session *session) {
+void project_load(Project *project) {
   const char *file = getenv(CEILING_VARIABLE);
   if (!file || !*file)
     return;
   project->path = file_absolute_path(file);
   Pairs answer = {0};
-  Text rule_names = {0};
+  Text has_rules = {0};
   LibrarySettings settings = {0};
-  if (ask(project, &(Pairs){0}, &answer, &rule_names, &project->error) &&
+  if (ask(project, &(Pairs){0}, &answer, &has_rules, &project->error) &&
       library_settings_read(&answer, &(Ceiling){0}, &settings, &project->error))
-    ceiling_set(&session->ceiling, file, &settings.policy);
-  project->has_custom_rules = rule_names.size > 0;
+    ceiling_set(&project->ceiling, file, &settings.policy);
+  project->has_custom_rules = has_rules.size > 0;
   library_settings_free(&settings);
-  text_free(&rule_names);
+  text_free(&has_rules);
   pairs_free(&answer);
 }
 
-Compilation *project_compile(const Project *project, Session *session, const Device *device,
-                             const Pairs *settings, Error *error) {
+bool project_check_rules(const Project *project, const Pairs *settings, const Digest *key,
+                         Error *error) {
   Pairs answer = {0};
-  Text exported = {0};
-  Compilation *compilation =
-      ask(project, settings, &answer, &exported, error)
-          ? compilation_import(session, device, exported.data, exported.size, error)
-          : NULL;
-  for (size_t i = 0; compilation && i < compilation->warnings.count; i++)
-    session_warn(session, compilation->warnings.items[i]);
-  text_free(&exported);
+  Text checked = {0};
+  bool ok = ask(project, settings, &answer, &checked, error) &&
+            (strcmp(text_string(&checked), digest_hex(key).string) == 0 ||
+             FAIL(error, ERROR_FP_POLICY,
+                  "the rules of %s were checked on another build, since a file has changed",
+                  project->ceiling.file));
+  text_free(&checked);
   pairs_free(&answer);
-  return compilation;
+  return ok;
 }
 
 void project_free(Project *project) {
+  ceiling_free(&project->ceiling);
   free(project->path);
   error_free(&project->error);
 }

@@ -7,13 +7,14 @@
 // All zeroes is no project. Everything is owned.
 typedef struct {
   char *path; // Absolute.
+  Ceiling ceiling;
   bool has_custom_rules;
   Error error; // Why it could not be loaded.
 } Project;
 
-// Sets the session's ceiling from GPULUA_POLICY.
-void project_load(Project *project, Session *session);
-// Has the executable build what the settings ask for, since only Lua can check custom rules.
-Compilation *project_compile(const Project *project, Session *session, const Device *device,
-                             const Pairs *settings, Error *error);
+// From GPULUA_POLICY.
+void project_load(Project *project);
+// Only Lua can check custom rules, so the executable builds what the settings ask for too.
+bool project_check_rules(const Project *project, const Pairs *settings, const Digest *key,
+                         Error *error);
 void project_free(Project *project);

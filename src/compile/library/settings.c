@@ -82,6 +82,7 @@ bool library_settings_read(const Pairs *pairs, const Ceiling *ceiling, LibrarySe
                            Error *error) {
   Policy *policy = &settings->policy;
   settings->request.policy = policy;
+  settings->request.ceiling = ceiling;
   Source *source = settings->request.source = &settings->source;
   *policy = ceiling_strict_policy(ceiling);
   policy->reason = mem_string(pairs_get(pairs, "reason"));

@@ -1,4 +1,5 @@
-#include "compile/source/literal.h"
+// Numbers as C source text that every compiler reads back bit for bit, in any locale.
+#include "compile/source/source.h"
 
 #include "data/element.h"
 

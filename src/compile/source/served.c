@@ -48,20 +48,20 @@ static bool write_files(const Pairs *files) {
 
 bool served_with_files(const Served *served, bool (*use)(void *, Error *), void *argument,
                        Error *error) {
-  int home = open(".", O_PATH | O_CLOEXEC);
-  char *directory = home < 0 ? NULL : file_make_temporary_directory();
+  int origin = open(".", O_PATH | O_CLOEXEC);
+  char *directory = origin < 0 ? NULL : file_make_temporary_directory();
   bool staged = directory && chdir(directory) == 0 && write_files(&served->files);
   if (!staged)
     error_format(error, ERROR_UNAVAILABLE, "cannot write the compiler's files in TMPDIR: %s",
                  strerror(errno));
   bool ok = staged && use(argument, error);
-  if (directory && fchdir(home) != 0)
+  if (directory && fchdir(origin) != 0)
     ok = FAIL(error, ERROR_UNAVAILABLE, "cannot return to the current directory: %s",
               strerror(errno));
   if (directory)
     file_remove_tree(directory);
-  if (home >= 0)
-    close(home);
+  if (origin >= 0)
+    close(origin);
   free(directory);
   return ok;
 }

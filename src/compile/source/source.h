@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "data/scalar.h"
 
 typedef struct {
   char *label; // The name in diagnostics: the path as the script wrote it, or a given name.
@@ -37,3 +38,9 @@ void source_free(Source *source);
 // The one check of text on its way to a compiler. It refuses text that is too large or holds a
 // NUL, as UTF-16 does, and otherwise steps `*text` and `*size` past a byte-order mark.
 bool source_check_text(const char *label, const char **text, size_t *size, Error *error);
+
+// `bits` points to a value of `type`. A narrow float becomes the `float` of the same value, and a
+// complex number its two parts with a comma between. Integers stay usable in #if.
+void literal_write(Text *out, ScalarType type, const void *bits);
+// An integer of whichever type C gives it.
+void literal_write_integer(Text *out, int64_t value);

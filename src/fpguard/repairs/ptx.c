@@ -88,7 +88,8 @@ static void rewrite_lines(Text *ptx, void (*rewrite)(const char *line, Text *out
 void ptx_repair(const Policy *policy, Text *ptx, Caveats *caveats) {
   if (policy->waived & RULE_BIT(RULE_CONTRACTION))
     return;
-  rewrite_lines(ptx, forbid_contraction);
+  if (ptx_is_text(ptx))
+    rewrite_lines(ptx, forbid_contraction);
   if (!listing_lacks(text_string(ptx), can_contract))
     caveats_add(caveats, RULE_BIT(RULE_CONTRACTION),
                 "the driver's PTX may still fuse a product into a sum, since gpulua could not "
