@@ -55,6 +55,14 @@ install_packages() {
     -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "${missing[@]}" </dev/null >/dev/null
 }
 
+# unpack_package NAME DIRECTORY: a Debian package's files, without installing it.
+unpack_package() (
+  mkdir -p "$2" && cd "$2" || exit
+  apt-cache show "$1" >/dev/null 2>&1 || update_package_lists
+  apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$1" >&2 &&
+    dpkg-deb --extract "$1"_*.deb . && rm "$1"_*.deb
+)
+
 # configure DIRECTORY [CMAKE OPTION...]. A directory that exists keeps its generator.
 configure() {
   CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$root/$1" --log-level=WARNING "${@:2}" >/dev/null

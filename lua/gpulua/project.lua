@@ -1,10 +1,8 @@
--- Answers the C library, which has no Lua, about the project's policy. The other end, and the form
--- of the messages, is in src/compile/library/project.c.
+-- Answers the C library, which has no Lua, about the project's policy. The other end is
+-- src/compile/library/project.c.
 
 local core = require "gpulua.core"
 local gpu = require "gpulua"
-
----@alias gpulua.Setting [string, string]
 
 ---@return gpulua.Setting[] settings
 ---@return string has_rules
@@ -61,32 +59,10 @@ local function build(settings)
   return {}, context:program(program):build(order).key
 end
 
-local project = {}
-
-function project.answer()
-  local messages <close> = assert(io.open("/dev/fd/3", "r+b"))
-  local question, settings = messages:read("a"), {}
-  local file, count, at = string.unpack("<s4I4", question)
-  core.setenv("GPULUA_POLICY", file --[[@as string]])
-  for index = 1, count do
-    local key, value
-    key, value, at = string.unpack("<s4s4", question, at)
-    settings[index] = { key, value }
-  end
-
-  local ok, answer, bytes = pcall(count == 0 and describe_policy or build, settings)
-  if not ok then
-    local failure = type(answer) == "table" and answer or { kind = "crash", message = answer }
-    answer, bytes = {}, ""
-    for key, value in pairs(failure) do
-      answer[#answer + 1] = { key, tostring(value) }
-    end
-  end
-  messages:write(string.pack("<I4", #answer))
-  for _, setting in ipairs(answer) do
-    messages:write(string.pack("<s4s4", table.unpack(setting)))
-  end
-  messages:write(string.pack("<s4", bytes))
+---@param question gpulua.Setting[] the policy's file, and then any settings of a build
+---@return gpulua.Setting[]
+---@return string
+return function(question)
+  core.setenv("GPULUA_POLICY", table.remove(question, 1)[2])
+  return (#question == 0 and describe_policy or build)(question)
 end
-
-return project

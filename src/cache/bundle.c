@@ -116,7 +116,7 @@ static void find_in(Cache *cache, const Bundle *bundle, Lookup *lookup) {
        i++) {
     if (!bundle_read(bundle, &bundle->items.items[i], &bytes, &lookup->entry, &error))
       warn_once(cache->warnings, "%s", error.message);
-    else if (!entry_matches_disk(cache, &lookup->entry, lookup->request->unit))
+    else if (!entry_answers(cache, &lookup->entry, lookup->request))
       entry_free(&lookup->entry);
   }
   error_free(&error);

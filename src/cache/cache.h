@@ -34,6 +34,10 @@ bool cache_mode(Cache *cache, CacheMode *mode, Error *error);
 // processes saved, which take tens of milliseconds to make.
 void cache_recall_hashes(Cache *cache);
 
+// What the probes found on a toolchain, under a name that covers all that it depends on.
+bool cache_recall_findings(Cache *cache, const Digest *name, Pairs *findings);
+void cache_keep_findings(Cache *cache, const Digest *name, const Pairs *findings);
+
 // All that is known of a build before its compiler runs. The caller owns every field.
 typedef struct {
   Pairs facts;   // Labelled for people, such as "driver" and "580.1". The key covers just these.
@@ -42,6 +46,9 @@ typedef struct {
   const char *name;
   const char *device; // Its id.
   const Unit *unit;   // Gives the roots under which manifests are checked.
+  // Asked of an entry from before CHECKS_REVISION, which answers only if this is false.
+  bool (*is_outdated)(void *owner, const Artifact *artifact, const Manifest *manifest);
+  void *owner;
 } CacheRequest;
 
 // Call once the facts are complete, and before any of the calls below.

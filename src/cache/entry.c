@@ -44,11 +44,13 @@ void entry_make(Entry *entry, const CacheRequest *request, const Manifest *manif
                    .key = cache_entry_key(request, manifest),
                    .name = mem_string(request->name),
                    .device = mem_string(request->device),
+                   .checks = CHECKS_REVISION,
                    .artifact = artifact_retain(artifact)};
   manifest_copy(&entry->manifest, manifest);
   Pairs facts = {0};
   facts_abridge(&request->facts, &facts);
   wire_put_pairs(&entry->facts, &facts);
+  wire_put_u32(&entry->facts, CHECKS_REVISION);
   pairs_free(&facts);
 }
 
@@ -64,6 +66,13 @@ void entry_encode(Text *out, const Entry *entry) {
   record_end(out, 0);
 }
 
+static uint32_t checks_after(const Text *facts) {
+  Reader in = text_reader(facts);
+  for (size_t strings = 2 * wire_get_count(&in); strings > 0; strings--)
+    wire_get_view(&in);
+  return in.left > 0 ? wire_get_u32(&in) : 1;
+}
+
 bool entry_decode(Reader bytes, Entry *entry) {
   Reader in = record_open(bytes, ENTRY_MAGIC, 0);
   entry->request = get_digest(&in);
@@ -71,6 +80,7 @@ bool entry_decode(Reader bytes, Entry *entry) {
   entry->name = wire_get_string(&in);
   entry->device = wire_get_string(&in);
   wire_get_bytes(&in, &entry->facts);
+  entry->checks = checks_after(&entry->facts);
   manifest_decode(&in, &entry->manifest);
   entry->artifact = artifact_decode(&in);
   if (!wire_finished(&in))
@@ -78,10 +88,12 @@ bool entry_decode(Reader bytes, Entry *entry) {
   return wire_finished(&in);
 }
 
-bool entry_matches_disk(Cache *cache, const Entry *entry, const Unit *unit) {
+bool entry_answers(Cache *cache, const Entry *entry, const CacheRequest *request) {
   if (entry->manifest.paths.count >= SAVED_HASHES_WORTHWHILE)
     cache_recall_hashes(cache);
-  return manifest_matches(&entry->manifest, unit, cache->hashes, NULL);
+  return manifest_matches(&entry->manifest, request->unit, cache->hashes, NULL) &&
+         (entry->checks >= CHECKS_REVISION ||
+          !request->is_outdated(request->owner, entry->artifact, &entry->manifest));
 }
 
 void entry_free(Entry *entry) {

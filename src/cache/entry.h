@@ -13,7 +13,8 @@
 typedef struct {
   Digest request, key;
   char *name, *device;
-  Text facts; // What facts_abridge gave, encoded. Only explanations read it.
+  Text facts; // What facts_abridge gave, for explanations; and then `checks`, unless that is 1.
+  uint32_t checks; // The CHECKS_REVISION that it was compiled under, or has passed.
   Manifest manifest;
   Artifact *artifact;
   uint64_t number; // Its place in the local database, or 0. It is no part of the encoding.
@@ -28,8 +29,8 @@ void entry_make(Entry *entry, const CacheRequest *request, const Manifest *manif
 // Returns false, and leaves the entry empty, if the bytes are damaged.
 bool entry_decode(Reader bytes, Entry *entry);
 
-// Checks its manifest, with the help of the digests that earlier processes have saved.
-bool entry_matches_disk(Cache *cache, const Entry *entry, const Unit *unit);
+// Whether its manifest matches the disk, and no fix has outdated it.
+bool entry_answers(Cache *cache, const Entry *entry, const CacheRequest *request);
 
 // `out` starts empty.
 void entry_encode(Text *out, const Entry *entry);

@@ -80,7 +80,7 @@ static void find(Cache *cache, Lookup *lookups, size_t count) {
     const CacheRequest *request = lookups[i].request;
     Item *item = LIST_FIRST(bucket_of(memory, &request->digest));
     while (item && !(digest_equal(&item->entry.request, &request->digest) &&
-                     entry_matches_disk(cache, &item->entry, request->unit)))
+                     entry_answers(cache, &item->entry, request)))
       item = LIST_NEXT(item, in_bucket);
     if (!item)
       continue;
@@ -114,6 +114,7 @@ static void add(Memory *memory, const Entry *entry) {
   item->bytes = bytes;
   item->entry =
       (Entry){.request = entry->request, .key = entry->key, .name = mem_string(entry->name)};
+  item->entry.checks = CHECKS_REVISION;
   text_add_bytes(&item->entry.facts, entry->facts.data, entry->facts.size);
   copy_result(&item->entry, entry);
   link_first(memory, item);

@@ -1,6 +1,7 @@
 #include "compile/compilation.h"
 
 #include "base/embedded.h"
+#include "compile/probing.h"
 
 #define DEFAULT_TIMEOUT_SECONDS 600
 #define PORTABLE_HEADER "gpulua.h"
@@ -30,13 +31,17 @@ static bool is_coherent(const CompileRequest *request, Error *error) {
               "a program made from a binary takes no defines, headers or kernels");
 }
 
-static bool screen(const CompileRequest *request, Screening *screening, Error *error) {
+static bool screen(Session *session, const CompileRequest *request, Screening *screening,
+                   Error *error) {
   Pairs defines = {0};
   pairs_set_all(&defines, &request->source->defines);
   pairs_set_all(&defines, &request->overrides.defines);
   fpguard_screen(request->policy, &request->device->target.fp, &request->options, &defines,
                  screening);
   pairs_free(&defines);
+  if (screening->violations.count == 0 && !request->binary &&
+      !probing_screen(session, request->device, request->policy, screening, error))
+    return false;
   if (screening->violations.count > 0)
     error_copy(error, &screening->violations.items[0]);
   return screening->violations.count == 0;
@@ -61,7 +66,7 @@ Compilation *compilation_prepare(Session *session, const CompileRequest *request
   Compilation *compilation = compilation_new(session, request->device, inputs, false);
   if (!ceiling_admits(request->ceiling, request->policy, error) ||
       (request->binary && !ceiling_admits_binaries(request->ceiling, error)) ||
-      !is_coherent(request, error) || !screen(request, &inputs->screening, error) ||
+      !is_coherent(request, error) || !screen(session, request, &inputs->screening, error) ||
       !source_refresh(request->source, error)) {
     compilation_free(compilation);
     return NULL;
@@ -136,8 +141,10 @@ Job compilation_job(const Compilation *compilation) {
 
 RuleState compilation_rule_state(const Compilation *compilation, Rule rule) {
   const CompileInputs *inputs = compilation->inputs;
-  return verdict_on_rule(&inputs->policy, &compilation->device->target.fp,
-                         inputs->is_foreign ? NULL : &compilation->artifact->caveats, rule);
+  FpTarget target = compilation->device->target.fp;
+  target.unsupported |= inputs->screening.disproved;
+  Caveats caveats = {compilation->artifact->caveats.unverified | inputs->screening.unprobed, {0}};
+  return verdict_on_rule(&inputs->policy, &target, inputs->is_foreign ? NULL : &caveats, rule);
 }
 
 bool compilation_is_conformant(const Compilation *compilation) {

@@ -50,6 +50,7 @@ struct Compilation {
   char *log;
   Strings warnings;
   Strings miss_reasons;
+  const char *outdating_fix; // If the cache had an entry that a fix has outdated, which one.
 
   LIST(Compilation *) instances; // The same inputs compiled for one name expression each.
 };

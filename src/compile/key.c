@@ -1,10 +1,12 @@
 // What the cache's key covers.
 #include "compile/compilation.h"
 
+#include "compile/outdated.h"
+
 #include <string.h>
 
-// Raise this when the same inputs would compile to something else, as after a change to the source
-// screen. Releases that share it share cache entries.
+// Releases that share this share cache entries. A fix that changes only some builds raises
+// CHECKS_REVISION instead.
 #define KEY_REVISION "1"
 
 // Length-delimited where it must be, since an item may hold the separator.
@@ -41,5 +43,7 @@ void key_seal(Compilation *compilation) {
   compilation->request.name = compilation->inputs->name;
   compilation->request.device = compilation->device->id;
   compilation->request.unit = &inputs->unit;
+  compilation->request.is_outdated = outdated_by_a_fix;
+  compilation->request.owner = compilation;
   cache_seal(&compilation->request);
 }

@@ -82,6 +82,16 @@ static bool twin_is_compiling(const Schedule *schedule, const Task *task) {
   return false;
 }
 
+static void explain_miss(const Compilation *compilation, bool cached, Strings *reasons) {
+  if (!cached)
+    strings_add(reasons, "the cache is off");
+  else if (compilation->outdating_fix)
+    strings_adopt(reasons, mem_format("an earlier gpulua stored this build, and %s",
+                                      compilation->outdating_fix));
+  else
+    cache_explain(session_cache(compilation->session), &compilation->request, reasons);
+}
+
 static ClaimResult claim(Cache *cache, Task *task) {
   Compilation *compilation = task->compilation;
   double now = clock_seconds();
@@ -92,7 +102,7 @@ static ClaimResult claim(Cache *cache, Task *task) {
   if (result == CLAIM_FOUND)
     accept_hit(compilation, &hit);
   else if (result == CLAIM_COMPILE)
-    cache_explain(cache, &compilation->request, &compilation->miss_reasons);
+    explain_miss(compilation, true, &compilation->miss_reasons);
   else if (task->busy_since == 0)
     task->busy_since = now;
   return result;
@@ -207,13 +217,6 @@ static void find_in_cache(Cache *cache, Compilation *const *all, size_t count, C
   }
   free(requests);
   free(hits);
-}
-
-static void explain_miss(const Compilation *compilation, bool cached, Strings *reasons) {
-  if (cached)
-    cache_explain(session_cache(compilation->session), &compilation->request, reasons);
-  else
-    strings_add(reasons, "the cache is off");
 }
 
 static void refuse_to_compile(const Compilation *compilation, Error *error) {

@@ -1,5 +1,7 @@
 #include "compile/session.h"
 
+#include <string.h>
+
 #define FORK_SECONDS 3
 
 // Of this kind, so that a thread that forks while it holds the lock does not wait for itself.
@@ -13,6 +15,7 @@ static void start_empty(Session *session) {
   session->inventory = (Inventory){.hashes = &session->hashes};
   session->pool = (Pool){.lock = &session->lock};
   session->cache = NULL;
+  memset(&session->probed, 0, sizeof session->probed);
 }
 
 // The wait is bounded, since a driver may fork while the lock is held for it.
@@ -90,6 +93,9 @@ void session_free(Session *session) {
     cache_close(session->cache);
   inventory_free(&session->inventory);
   free(session->hashes.slots);
+  for (size_t i = 0; i < session->probed.count; i++)
+    pairs_free(&session->probed.items[i].findings);
+  free(session->probed.items);
   pthread_mutex_destroy(&session->lock);
   free(session);
 }

@@ -8,11 +8,19 @@
 #include "cache/cache.h"
 #include "compile/pool.h"
 
+// What the probes found on an untested toolchain.
+typedef struct {
+  Digest name;
+  Pairs findings;
+} Probed;
+
 typedef struct Session {
+  bool skips_probing;   // Set before any compile, and only in the process that runs the probes.
   pthread_mutex_t lock; // Guards the rest.
   Warnings warnings;
   Hashes hashes;
   Inventory inventory;
+  LIST(Probed) probed;
   Pool pool;
   Cache *cache; // NULL until session_cache.
   bool is_held_for_fork;

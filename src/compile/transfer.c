@@ -12,6 +12,8 @@ static void encode_inputs(Text *out, const CompileInputs *inputs) {
   wire_put_string(out, text_string(&screening->prelude));
   wire_put_pairs(out, &screening->environment);
   wire_put_optional(out, screening->uncacheable);
+  wire_put_u32(out, screening->disproved);
+  wire_put_u32(out, screening->unprobed);
   unit_encode(out, &inputs->unit);
   wire_put_f64(out, inputs->timeout);
   wire_put_u32(out, inputs->use_cache);
@@ -29,6 +31,8 @@ static CompileInputs *decode_inputs(Reader *in) {
   wire_get_bytes(in, &screening->prelude);
   wire_get_pairs(in, &screening->environment);
   screening->uncacheable = wire_get_optional(in);
+  screening->disproved = wire_get_u32(in);
+  screening->unprobed = wire_get_u32(in);
   unit_decode(in, &inputs->unit);
   inputs->timeout = wire_get_f64(in);
   inputs->use_cache = wire_get_u32(in);

@@ -1,6 +1,9 @@
 // What keeps each rule on each kind of toolchain.
 #include "fpguard/verdict.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #define OPENCL                                                                                     \
   (TOOLCHAIN_POCL | TOOLCHAIN_INTEL_CPU | TOOLCHAIN_NVIDIA_OPENCL | TOOLCHAIN_OTHER_OPENCL)
 #define EVERY (OPENCL | TOOLCHAIN_HIPRTC | TOOLCHAIN_NVRTC)
@@ -41,4 +44,25 @@ const char *evidence_mechanism(const FpTarget *target, Rule rule) {
     if (rows[i].rule == rule && (rows[i].toolchains & target->kind))
       return rows[i].mechanism;
   return NULL;
+}
+
+// These have passed the specs and the doctor. A version covers all that add to it after a dot.
+static const struct {
+  const char *version;
+  const char *type; // NULL for any.
+} tested[] = {
+#ifdef __x86_64__
+    {"PoCL 3.1", "cpu"},         {"PoCL 7.1", "cpu"},  {"Intel(R) OpenCL 2026.22", "cpu"},
+#endif
+    {"NVIDIA OpenCL 580", NULL}, {"NVRTC 13.0", NULL}, {"NVRTC 13.2", NULL},
+    {"hiprtc 5.2", NULL},        {"hiprtc 6.3", NULL},
+};
+
+bool evidence_is_tested(const char *toolchain, const char *type) {
+  for (size_t i = 0; i < COUNT_OF(tested); i++)
+    if (starts_with(toolchain, tested[i].version) &&
+        !isdigit((unsigned char)toolchain[strlen(tested[i].version)]) &&
+        (!tested[i].type || strcmp(tested[i].type, type) == 0))
+      return true;
+  return false;
 }

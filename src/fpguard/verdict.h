@@ -31,6 +31,14 @@ typedef struct {
 // What keeps the rule on this toolchain, as a phrase; or NULL if no row says.
 const char *evidence_mechanism(const FpTarget *target, Rule rule);
 
+// Whether the rows have been tested on this version, named as in "PoCL 3.1+debian", and on this
+// type of device. If not, they hold only where probes agree.
+bool evidence_is_tested(const char *toolchain, const char *type);
+
+// Raise this with a new probe, or with a fix that changes the code or the verdict of some builds.
+// Toolchains are then probed again, and older cache entries are judged by compile/outdated.c.
+#define CHECKS_REVISION 2
+
 // What one compile found against itself. All zeroes is nothing, and everything is owned.
 typedef struct {
   RuleSet unverified;

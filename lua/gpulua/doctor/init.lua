@@ -53,6 +53,7 @@ local function check_device(id)
     id = device.id,
     name = device.name,
     toolchain = device.toolchain,
+    tested = device.tested,
     rules = rules or {},
     error = message,
   }
@@ -74,6 +75,7 @@ local function describe_device(device)
     }
   end
   return terminal.paint("bold", title or device.id)
+    .. (device.tested == false and " (untested, so its builds claim what these probes show)" or "")
     .. "\n"
     .. (
       device.error and "cannot be checked: " .. device.error .. "\n"

@@ -43,6 +43,12 @@ local function divides(kernel)
   return count(kernel, "^div%.rn%.", "^v_div_fixup_f32") > 0
 end
 
+---@param kernel gpulua.KernelAudit
+---@return boolean
+local function multiplies(kernel)
+  return count(kernel, "^mul%..*f32", "^[vs]_mul_f32") == 1
+end
+
 ---Each `case` makes `a`, `b`, `c` and the exact result from two random floats. A quotient or a root
 ---that is rounded to f64 and then to f32 is still correctly rounded.
 ---@type gpulua.Probe[]
@@ -135,6 +141,38 @@ return {
     code = function(kernel)
       return count(kernel, "^setp%..*f32", "^testp%.", "^[vs]_cmp_.*_f32") > 0
     end,
+  },
+  {
+    name = "infinite_product",
+    rule = "finite_math",
+    text = "inf*0",
+    expression = "a * 0.0f",
+    case = function()
+      return math.huge, 0, 0, 0 / 0
+    end,
+    code = multiplies,
+  },
+  {
+    name = "infinite_difference",
+    rule = "finite_math",
+    text = "inf-inf",
+    expression = "a - a",
+    case = function()
+      return math.huge, 0, 0, 0 / 0
+    end,
+    code = function(kernel)
+      return sums(kernel) == 1
+    end,
+  },
+  {
+    name = "zero_product",
+    rule = "signed_zeros",
+    text = "-1*0",
+    expression = "a * 0.0f",
+    case = function()
+      return -1, 0, 0, -0.0
+    end,
+    code = multiplies,
   },
   {
     name = "zero",

@@ -28,6 +28,7 @@ local gpu = {}
 ---@field vendor? string
 ---@field driver? string the driver's version
 ---@field toolchain string the compiler and its version
+---@field tested boolean whether gpulua has been tested with that; if not, it is probed at its first build
 ---@field type "gpu"|"cpu"|"accelerator"|"target"
 ---@field arch? string on HIP and CUDA, such as "gfx90a" or "sm_90"
 ---@field memory_bytes? integer

@@ -69,6 +69,7 @@ function Build:audit(kernel) end
 ---@field id string
 ---@field name? string
 ---@field toolchain? string
+---@field tested? boolean as in `gpulua.Device`
 ---@field rules gpulua.RuleCheck[] empty after an error
 ---@field error? string why the probes could not be built or run
 

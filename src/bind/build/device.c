@@ -15,6 +15,7 @@ void bind_push_device(lua_State *L, const Device *device) {
   bind_set_string(L, "vendor", device->vendor);
   bind_set_string(L, "driver", device->driver);
   bind_set_string(L, "toolchain", device->toolchain);
+  bind_set_boolean(L, "tested", evidence_is_tested(device->toolchain, device->type));
   bind_set_string(L, "type", device->type);
   bind_set_string(L, "arch", device->target.fp.arch);
   if (strcmp(device->type, "target") != 0) {
@@ -106,6 +107,12 @@ static int core_backends(lua_State *L) {
   return 1;
 }
 
+static int core_skip_probing(lua_State *L) {
+  (void)L;
+  bind_session()->skips_probing = true;
+  return 0;
+}
+
 static int device_tostring(lua_State *L) {
   const char *id = bind_check_device_id(L, 1);
   bool named = lua_istable(L, 1) && bind_field(L, 1, "name");
@@ -119,5 +126,6 @@ void bind_open_device(lua_State *L) {
   luaL_newmetatable(L, "gpulua.device");
   lua_pushcfunction(L, device_tostring);
   lua_setfield(L, -2, "__tostring");
-  bind_add_internals(L, (const luaL_Reg[]){{"backends", core_backends}, {0}});
+  bind_add_internals(
+      L, (const luaL_Reg[]){{"backends", core_backends}, {"skip_probing", core_skip_probing}, {0}});
 }

@@ -32,7 +32,7 @@ void catalog_find(Cache *cache, const CacheRequest *request, Entry *entry) {
   for (size_t i = 0; i < variants.count && !entry->artifact; i++)
     if (catalog_read(cache, variants.items[i].number, &(Reader){0}, entry) &&
         !(database_expect(cache, digest_equal(&entry->request, &request->digest)) &&
-          entry_matches_disk(cache, entry, request->unit)))
+          entry_answers(cache, entry, request)))
       entry_free(entry);
 }
 

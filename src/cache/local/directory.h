@@ -4,6 +4,8 @@
 
 #include "cache/level.h"
 
+#define FINDINGS_DIRECTORY "findings"
+
 typedef enum {
   DIRECTORY_TRUSTED,
   DIRECTORY_ABSENT,

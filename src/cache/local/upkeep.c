@@ -1,4 +1,5 @@
 #include "cache/local/upkeep.h"
+#include "base/file.h"
 
 #include "base/clock.h"
 #include "cache/bundle.h"
@@ -79,6 +80,9 @@ bool upkeep_clear(Cache *cache, Amount *removed, Error *error) {
   database_erase(cache);
   if (database_take_fault(cache, error))
     return false;
+  char *findings = directory_path(cache, FINDINGS_DIRECTORY);
+  file_remove_tree(findings);
+  free(findings);
   usage_erase(cache);
   memory_clear(cache);
   return true;

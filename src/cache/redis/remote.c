@@ -100,7 +100,7 @@ static void choose(Cache *cache, const redisReply *list, Lookup *lookup) {
                 "ignored an entry in the remote cache at %s: it was altered, or signed with "
                 "another GPULUA_REMOTE_KEY",
                 cache->settings.server.address);
-    else if (entry_matches_disk(cache, &lookup->entry, lookup->request->unit))
+    else if (entry_answers(cache, &lookup->entry, lookup->request))
       return;
     entry_free(&lookup->entry);
   }

@@ -1,72 +1,22 @@
 #include "compile/library/project.h"
 
 #include "base/file.h"
-#include "base/process.h"
+#include "compile/executable.h"
 #include "compile/library/settings.h"
 
-#include <errno.h>
+#include <math.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-// The child adds its answer to the file that holds the question.
-static bool run_gpulua(int messages, Error *error) {
-  char *executable = mem_format("%s/gpulua", install_directory());
-  char *words[] = {executable, "-e", "require('gpulua.project').answer()", NULL};
-  pid_t child;
-  int failure = process_start(words, environ, messages, "/dev/null", &child);
-  if (failure)
-    error_format(error, ERROR_UNAVAILABLE, "cannot start %s, which reads the project's policy: %s",
-                 executable, strerror(failure));
-  else
-    TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-  free(executable);
-  return !failure;
-}
-
-static bool read_error(const Pairs *answer, Error *error) {
-  const char *kind = pairs_get(answer, "kind");
-  if (!kind)
-    return true;
-  error_format(error, ERROR_FP_POLICY, "%s", pairs_get(answer, "message"));
-  for (ErrorKind known = ERROR_USAGE; known < ERROR_KIND_COUNT; known++)
-    if (strcmp(kind, error_kind_name(known)) == 0)
-      error->kind = known;
-  error->rule = mem_string(pairs_get(answer, "rule"));
-  error->option = mem_string(pairs_get(answer, "option"));
-  error->file = mem_string(pairs_get(answer, "file"));
-  error->log = mem_string(pairs_get(answer, "log"));
-  const char *line = pairs_get(answer, "line");
-  error->line = line ? (int)strtol(line, NULL, 10) : 0;
-  return false;
-}
-
-// The answer is the fields of an error, or else settings; and then some bytes.
-static bool ask(const Project *project, const Pairs *question, Pairs *answer, Text *bytes,
+static bool ask(const Project *project, const Pairs *settings, Pairs *answer, Text *bytes,
                 Error *error) {
-  Text sent = {0}, whole = {0};
-  wire_put_string(&sent, project->path);
-  wire_put_pairs(&sent, question);
-  int messages = memfd_create("gpulua", MFD_CLOEXEC);
-  char *path = mem_format("/proc/self/fd/%d", messages);
-  bool ok = ((messages >= 0 && file_write_all(messages, sent.data, sent.size)) ||
-             FAIL(error, ERROR_UNAVAILABLE, "cannot make a file in memory: %s", strerror(errno))) &&
-            run_gpulua(messages, error) && file_read(path, INT32_MAX, &whole, NULL, error);
-  if (ok) {
-    Reader in = wire_reader(whole.data + sent.size, whole.size - sent.size);
-    wire_get_pairs(&in, answer);
-    wire_get_bytes(&in, bytes);
-    ok = wire_finished(&in)
-             ? read_error(answer, error)
-             : FAIL(error, ERROR_CRASH, "gpulua ended while it ran the project's policy %s",
-                    project->path);
-  }
-  if (messages >= 0)
-    close(messages);
-  free(path);
-  text_free(&sent);
-  text_free(&whole);
+  Pairs question = {0};
+  pairs_add(&question, "policy", project->path);
+  for (size_t i = 0; i < settings->count; i++)
+    pairs_add(&question, settings->items[i].name, settings->items[i].value);
+  bool ok = executable_ask("gpulua.project", &question, INFINITY, answer, bytes, error);
+  if (error->kind == ERROR_CRASH)
+    error_prefix(error, "cannot run the project's policy %s: ", project->path);
+  pairs_free(&question);
   return ok;
 }
 

@@ -154,6 +154,33 @@ static void warn_of_unkept(const Policy *policy, const FpTarget *target, Screeni
   }
 }
 
+void fpguard_screen_findings(const Policy *policy, const FpTarget *target, const char *toolchain,
+                             const Pairs *findings, Screening *out) {
+  for (Rule rule = 0; rule < RULE_COUNT; rule++) {
+    if (verdict_on_rule(policy, target, &(Caveats){0}, rule) != RULE_ENFORCED)
+      continue;
+    const char *found = pairs_get(findings, rule_name(rule));
+    if (!found) {
+      out->unprobed |= RULE_BIT(rule);
+    } else if (*found) {
+      out->disproved |= RULE_BIT(rule);
+      warn(policy, RULE_BIT(rule), NULL,
+           mem_format("the rule %s is unsupported on %s, where a probe broke it: %s",
+                      rule_name(rule), toolchain, found),
+           out);
+    }
+  }
+  if (!out->unprobed)
+    return;
+  const char *cause = pairs_get(findings, FINDINGS_FAILURE);
+  char *rules = rules_phrase(out->unprobed);
+  warn(policy, out->unprobed, NULL,
+       mem_format("gpulua has not been tested with %s, and its probes leave %s unverified%s%s",
+                  toolchain, rules, cause ? ": " : "", cause ? cause : ""),
+       out);
+  free(rules);
+}
+
 void fpguard_screen(const Policy *policy, const FpTarget *target, const Strings *options,
                     const Pairs *defines, Screening *out) {
   screen_options(policy, target, options, out);

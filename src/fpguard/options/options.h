@@ -20,14 +20,20 @@ typedef struct {
   Pairs environment;
   // Why no key can cover this build: an option leads the compiler to a file unseen. Or NULL.
   char *uncacheable;
-  Strings warnings;       // Overridden options, and rules that are neither kept nor waived.
-  LIST(Error) violations; // `fp_policy` errors; `usage` or `limit` for a malformed list.
-  LIST(RuleSet) broken;   // The rules that each violation breaks.
+  Strings warnings;            // Overridden options, and rules that are neither kept nor waived.
+  LIST(Error) violations;      // `fp_policy` errors; `usage` or `limit` for a malformed list.
+  LIST(RuleSet) broken;        // The rules that each violation breaks.
+  RuleSet disproved, unprobed; // On an untested toolchain, what the probes broke or left out.
 } Screening;
 
 // Needs no device and no compiler. `defines` may be NULL.
 void fpguard_screen(const Policy *policy, const FpTarget *target, const Strings *options,
                     const Pairs *defines, Screening *out);
+// `findings` has, for each rule that the probes of an untested toolchain checked, how it broke or
+// "". If they could not run, it has the cause under FINDINGS_FAILURE.
+#define FINDINGS_FAILURE "failure"
+void fpguard_screen_findings(const Policy *policy, const FpTarget *target, const char *toolchain,
+                             const Pairs *findings, Screening *out);
 void screening_free(Screening *screening);
 
 // The check beside each compiler's one call site. It fails unless the complete list relaxes no

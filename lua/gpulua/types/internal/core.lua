@@ -16,6 +16,9 @@ function core.embedded_paths() end
 ---@return { name: string, extension: string, sample_arch: string? }[]
 function core.backends() end
 
+---Takes every toolchain for a tested one, in the process that probes an untested one.
+function core.skip_probing() end
+
 ---@param value any
 ---@return string name one of gpulua's types, or else Lua's
 function core.type(value) end
