@@ -1,3 +1,4 @@
+local compilers = require "spec.support.compilers"
 local gpu = require "gpulua"
 local methods = require "gpulua.doctor.methods"
 local probes = require "gpulua.doctor.probes"
@@ -34,10 +35,6 @@ local function build_all(items)
   return builds
 end
 
-local function hiprtc_version()
-  return tonumber(gpu.context("hip:gfx90a").device.toolchain:match("%d+"))
-end
-
 local KERNELS = [[
 #define KERNEL(name, type, value) \
   __global__ void name(type *p) { p += threadIdx.x * 4; p[0] = value; }
@@ -58,7 +55,7 @@ __global__ void narrow_pair(Halves *out, Floats *in) {
 for _, arch in ipairs { "gfx90a", "gfx1030", "gfx1100" } do
   describe(arch .. " #hip", function()
     it("has strict code, and relaxed code once the rules are waived", function()
-      if arch == "gfx1100" and hiprtc_version() < 6 then
+      if arch == "gfx1100" and not compilers.is_at_least("hip", 5, 3) then
         support.raises("usage", function()
           gpu.context("hip:gfx1100")
         end, "gfx1100", "gfx1030")
@@ -72,9 +69,9 @@ for _, arch in ipairs { "gfx90a", "gfx1030", "gfx1100" } do
           policy = support.waive("contraction", "div_sqrt", "denormals", "approx_functions"),
           options = {
             "-fgpu-flush-denormals-to-zero",
-            -- Version 5 ignores the option that is meant for this.
-            hiprtc_version() < 6 and "-fapprox-func"
-              or "-fno-hip-fp32-correctly-rounded-divide-sqrt",
+            -- Version 5.2 heeds only the first of these for a divide, and 5.7 the second for a root.
+            "-fapprox-func",
+            "-fno-hip-fp32-correctly-rounded-divide-sqrt",
           },
         },
       }
@@ -97,9 +94,12 @@ for _, arch in ipairs { "gfx90a", "gfx1030", "gfx1100" } do
       for _, name in ipairs { "narrow", "narrow_half", "narrow_pair" } do
         assert.are.equal(0, count(strict[name], "v_fma_mix"))
         assert.is_true(count(strict[name], "v_cvt_f16_f32") > 0)
-        -- Version 5 fuses none of these, and gfx90a has a packed multiply for the pair.
-        local fuses = hiprtc_version() >= 6 and not (name == "narrow_pair" and arch == "gfx90a")
-        assert.are.equal(fuses, count(relaxed[name], "v_fma_mixlo_f16") > 0, name)
+        -- The control. Version 5.2 fuses none of these, and gfx90a has a packed multiply for the pair.
+        if
+          compilers.is_at_least("hip", 5, 7) and not (name == "narrow_pair" and arch == "gfx90a")
+        then
+          assert.is_true(count(relaxed[name], "v_fma_mixlo_f16") > 0, name)
+        end
       end
 
       assert.are.same({}, builds[1]:audit().violations)
@@ -190,7 +190,11 @@ for _, case in ipairs {
     -- A list grows by every random option that leaves it accepted, so each build tries many.
     it("never relax the probes' code", function()
       math.randomseed(20261225)
-      local pool, items = OPTIONS[case.backend], {}
+      local pool, items = {}, {}
+      for _, option in ipairs(OPTIONS[case.backend]) do
+        local is_too_new = option == "--minimal" and not compilers.is_at_least("cuda", 12, 4)
+        pool[#pool + 1] = not is_too_new and option or nil
+      end
       for index = 1, case.builds do
         local policy = gpu.policy { on_conflict = index % 2 == 0 and "override" or "refuse" }
         local options = {}

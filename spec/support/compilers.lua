@@ -25,4 +25,10 @@ local compilers = {
 }
 compilers.all = { compilers.opencl, compilers.hip, compilers.cuda }
 
+-- Whether the NVRTC or hiprtc under test is this version or a later one.
+function compilers.is_at_least(backend, major, minor)
+  local has_major, has_minor = compilers[backend].context().device.toolchain:match("(%d+)%.?(%d*)")
+  return tonumber(has_major) * 100 + (tonumber(has_minor) or 0) >= major * 100 + minor
+end
+
 return compilers
