@@ -188,6 +188,16 @@ describe("a HIP device #hip", function()
     assert.matches("for gfx90a:xnack+, but the device is gfx90a:sramecc+:xnack-", output, 1, true)
   end)
 
+  it("is listed under WSL2, which has /dev/dxg in place of /dev/kfd", function()
+    local function found(fault)
+      local code =
+        'local ok, c = pcall(gpu.context, "hip") print(ok and c.device.arch or c.message)'
+      return on_hip(code, { OCL_ICD_VENDORS = support.directory(), GPU_FAULT = fault })
+    end
+    assert.matches("gfx90a$", found "WSL2")
+    assert.matches("no AMD GPU.*/dev/kfd.*/dev/dxg", found "no device")
+  end)
+
   it("is refused where its runtime and PoCL would abort the process #pocl", function()
     local output = on_hip('print(select(2, pcall(gpu.context, "hip")))', {})
     assert.matches("^unavailable.*would abort this process.*libLLVM.*OCL_ICD_VENDORS", output)

@@ -1,3 +1,4 @@
+local compilers = require "spec.support.compilers"
 local gpu = require "gpulua"
 local path = require "pl.path"
 local runners = require "spec.support.runners"
@@ -156,7 +157,8 @@ describe("an architecture", function()
   end)
 
   it("that NVRTC lacks is an error that lists those it has #cuda", function()
-    for _, arch in ipairs { "sm_9999", "sm_35", "sm_80a", "compute_90", "sm_090", "gfx90a" } do
+    local dropped = compilers.is_at_least("cuda", 12, 0) and "sm_35" or "sm_30"
+    for _, arch in ipairs { "sm_9999", dropped, "sm_80a", "compute_90", "sm_090", "gfx90a" } do
       refused("cuda:" .. arch, ("'%s'"):format(arch), "sm_80", "sm_90")
     end
   end)
@@ -167,12 +169,19 @@ describe("an architecture", function()
   end)
 
   it("of NVIDIA may have a suffix, and its code is refused by another #cuda", function()
-    assert.matches(
-      ".target sm_90a",
-      gpu.context("cuda:sm_90a"):program(KERNEL):build():disassemble()
-    )
+    if compilers.is_at_least("cuda", 12, 0) then
+      assert.matches(
+        ".target sm_90a",
+        gpu.context("cuda:sm_90a"):program(KERNEL):build():disassemble()
+      )
+    else
+      refused("cuda:sm_90a", "'sm_90a'")
+    end
     assert_names_both("cuda:sm_90", "cuda:sm_80")
-    assert_names_both("cuda:sm_80", "cuda:sm_120")
+    assert_names_both(
+      "cuda:sm_80",
+      compilers.is_at_least("cuda", 12, 8) and "cuda:sm_120" or "cuda:sm_90"
+    )
   end)
 end)
 

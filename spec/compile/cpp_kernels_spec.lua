@@ -1,3 +1,4 @@
+local compilers = require "spec.support.compilers"
 local gpu = require "gpulua"
 local runners = require "spec.support.runners"
 local support = require "spec.support"
@@ -114,6 +115,12 @@ end
 
 describe("CUDA's own headers #cuda", function()
   it("include CUB", function()
+    -- NVRTC cannot compile the algorithms of an earlier CUB, which include the host's headers.
+    if not compilers.is_at_least("cuda", 12, 8) then
+      local source = "#include <cub/version.cuh>\n__device__ int version = CUB_VERSION;"
+      assert.is_true(gpu.context("cuda:sm_90"):program(source):build().conformant)
+      return
+    end
     local build = gpu
       .context("cuda:sm_90")
       :program([[

@@ -54,8 +54,10 @@ static const struct {
 #ifdef __x86_64__
     {"PoCL 3.1", "cpu"},         {"PoCL 7.1", "cpu"},  {"Intel(R) OpenCL 2026.22", "cpu"},
 #endif
-    {"NVIDIA OpenCL 580", NULL}, {"NVRTC 13.0", NULL}, {"NVRTC 13.2", NULL},
-    {"hiprtc 5.2", NULL},        {"hiprtc 6.3", NULL},
+    {"NVIDIA OpenCL 580", NULL}, {"NVRTC 11.8", NULL}, {"NVRTC 12.0", NULL},
+    {"NVRTC 12.4", NULL},        {"NVRTC 12.8", NULL}, {"NVRTC 12.9", NULL},
+    {"NVRTC 13.0", NULL},        {"NVRTC 13.2", NULL}, {"NVRTC 13.4", NULL},
+    {"hiprtc 5.2", NULL},        {"hiprtc 5.7", NULL}, {"hiprtc 6.3", NULL},
 };
 
 bool evidence_is_tested(const char *toolchain, const char *type) {

@@ -5,24 +5,30 @@
 
 #include <string.h>
 
-// NVIDIA does not document cubins. These numbers are as NVRTC 13 writes them, and specs compare
-// what they give with the PTX and with the figures of ptxas.
+// NVIDIA does not document cubins. These numbers are as NVRTC 11 to 13 write them, and specs
+// compare what they give with the PTX and with the figures of ptxas.
 #define KERNEL_FLAG 0x10 // In a symbol's st_other.
 #define FIRST_WIDE_FLAGS_ABI 8
 #define RESERVED_SHARED_BYTES 1024
+#define FIRST_RESERVING_CAPABILITY 90
 #define FORMAT_SIZED 4
 #define INFO_STACK_SIZE 0x12
 #define INFO_PARAM 0x17
 #define INFO_REGISTERS 0x2f
 #define INFO_LARGE_PARAM 0x45
 
+static unsigned read_capability(Elf *elf) {
+  GElf_Ehdr header = {0};
+  gelf_getehdr(elf, &header);
+  return (header.e_flags >> (header.e_ident[EI_ABIVERSION] >= FIRST_WIDE_FLAGS_ABI ? 8 : 0)) & 0xff;
+}
+
 char *cubin_arch(const Text *binary) {
   Elf *elf = object_open(binary, EM_CUDA);
-  GElf_Ehdr header;
-  if (gelf_getehdr(elf, &header)) {
+  if (elf) {
+    unsigned capability = read_capability(elf);
     elf_end(elf);
-    unsigned shift = header.e_ident[EI_ABIVERSION] >= FIRST_WIDE_FLAGS_ABI ? 8 : 0;
-    return mem_format("sm_%u", (header.e_flags >> shift) & 0xff);
+    return mem_format("sm_%u", capability);
   }
   Listing ptx = {0};
   listing_parse(text_string(binary), &ptx);
@@ -64,6 +70,31 @@ static bool read_params(Elf *elf, Symbol *symbol) {
   return !info.failed;
 }
 
+// From sm_90 on, a kernel's section starts with memory that the driver keeps for itself.
+static int32_t read_shared_bytes(Elf *elf, const Symbol *symbol) {
+  char *name = mem_format(".nv.shared.%s", symbol->lowered);
+  GElf_Shdr header;
+  uint64_t shared = object_section(elf, name, 0, &header) ? header.sh_size : 0;
+  free(name);
+  if (shared >= RESERVED_SHARED_BYTES && read_capability(elf) >= FIRST_RESERVING_CAPABILITY)
+    shared -= RESERVED_SHARED_BYTES;
+  return shared <= INT32_MAX ? (int32_t)shared : RESOURCE_UNKNOWN;
+}
+
+bool cubin_overstates_shared(const Artifact *artifact) {
+  Elf *elf = NULL;
+  bool overstates = false;
+  for (size_t i = 0; i < artifact->symbols.count && !overstates; i++) {
+    const Symbol *symbol = &artifact->symbols.items[i];
+    if (symbol->resources.shared_bytes < RESERVED_SHARED_BYTES)
+      continue;
+    elf = elf ? elf : object_open(&artifact->binary, EM_CUDA);
+    overstates = elf && read_shared_bytes(elf, symbol) != symbol->resources.shared_bytes;
+  }
+  elf_end(elf);
+  return overstates;
+}
+
 static void read_resources(Elf *elf, size_t symbol_index, Symbol *symbol) {
   Resources *resources = &symbol->resources;
   unsigned kind;
@@ -76,13 +107,7 @@ static void read_resources(Elf *elf, size_t symbol_index, Symbol *symbol) {
     if (is_ours && value <= INT32_MAX && kind == INFO_STACK_SIZE)
       resources->private_bytes = (int32_t)value;
   }
-  char *name = mem_format(".nv.shared.%s", symbol->lowered);
-  GElf_Shdr header;
-  uint64_t shared = object_section(elf, name, 0, &header) ? header.sh_size : 0;
-  free(name);
-  if (shared >= RESERVED_SHARED_BYTES && object_section(elf, ".nv.shared.reserved.0", 0, &header))
-    shared -= RESERVED_SHARED_BYTES;
-  resources->shared_bytes = shared <= INT32_MAX ? (int32_t)shared : RESOURCE_UNKNOWN;
+  resources->shared_bytes = read_shared_bytes(elf, symbol);
   if (resources->private_bytes == 0)
     resources->spills = 0;
 }
@@ -154,7 +179,9 @@ static bool read_ptx(const Text *text, Artifact *artifact) {
 
 bool cubin_read_symbols(Artifact *artifact, Error *error) {
   Elf *elf = object_open(&artifact->binary, EM_CUDA);
-  bool ok = elf ? read_cubin(elf, artifact) : read_ptx(&artifact->binary, artifact);
+  bool ok =
+      elf ? read_cubin(elf, artifact)
+          : read_ptx(artifact->binary.size ? &artifact->binary : &artifact->listing, artifact);
   // PTX is documented, so it outranks a cubin that this code does not understand.
   if (elf && artifact->listing.size)
     ok = read_ptx(&artifact->listing, artifact);

@@ -1,13 +1,55 @@
 #include "backends/cuda/cuda.h"
 #include "backends/rtc/toolchain.h"
 
+#include <limits.h>
 #include <unistd.h>
 
+// Each architecture, with the first NVRTC that has it and the first that has dropped it. This only
+// chooses among compilers without loading them. A compile asks the one that was chosen.
+#define LAST_LISTED NVRTC_VERSION(13, 2)
+static const struct {
+  int first, dropped;
+  int capabilities[9];
+} architectures[] = {
+    {0, NVRTC_VERSION(12, 0), {35, 37}},
+    {0, NVRTC_VERSION(13, 0), {50, 52, 53, 60, 61, 62, 70, 72}},
+    {0, INT_MAX, {75, 80, 86}},
+    {NVRTC_VERSION(11, 5), INT_MAX, {87}},
+    {NVRTC_VERSION(11, 8), INT_MAX, {89, 90}},
+    {NVRTC_VERSION(12, 8), INT_MAX, {100, 120}},
+    {NVRTC_VERSION(12, 8), NVRTC_VERSION(13, 0), {101}},
+    {NVRTC_VERSION(12, 9), INT_MAX, {103, 121}},
+    {NVRTC_VERSION(13, 0), INT_MAX, {88, 110}},
+};
+
+static int version_of(const Toolchain *toolchain) {
+  return NVRTC_VERSION(toolchain->major, toolchain->minor < 0 ? 0 : toolchain->minor);
+}
+
+// `otherwise` is the answer for an architecture that has no row.
+static Fit listed_fit(int version, const char *arch, Fit otherwise) {
+  int capability = nvrtc_capability(arch, version);
+  for (size_t row = 0; capability && row < COUNT_OF(architectures); row++)
+    for (const int *listed = architectures[row].capabilities; *listed; listed++)
+      if (*listed == capability)
+        return version >= architectures[row].dropped ? FIT_NONE
+               : version < architectures[row].first  ? FIT_PORTABLE
+                                                     : FIT_EXACT;
+  return otherwise;
+}
+
+// A new major version may drop any.
 static bool has_arch(const Toolchain *toolchain, const char *arch) {
-  static const int in_12[] = {50, 52, 60, 61, 70, 75, 80, 86, 87, 89, 90};
-  static const int in_13[] = {75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121};
-  return (toolchain->major == 12 && nvrtc_arch_is_among(arch, in_12, COUNT_OF(in_12))) ||
-         (toolchain->major == 13 && nvrtc_arch_is_among(arch, in_13, COUNT_OF(in_13)));
+  return NVRTC_VERSION(toolchain->major, 0) <= LAST_LISTED &&
+         listed_fit(version_of(toolchain), arch, FIT_NONE) == FIT_EXACT;
+}
+
+// A driver loads the cubins of its own major version and of earlier ones.
+static Fit fit(const Toolchain *toolchain, const char *arch, const Gpu *gpu) {
+  int version = version_of(toolchain);
+  Fit listed = listed_fit(version, arch, version > LAST_LISTED ? FIT_EXACT : FIT_PORTABLE);
+  bool outruns_driver = gpu && NVRTC_VERSION(toolchain->major, 0) > gpu->driver->version_number;
+  return listed != FIT_NONE && outruns_driver ? FIT_OLD_DRIVER : listed;
 }
 
 static char *headers_under(const char *prefix, const char *relative) {
@@ -23,11 +65,14 @@ static void add_headers(const Toolchain *toolchain, Device *device) {
   char *headers = headers_under(directory, "../");
   if (!headers)
     headers = headers_under(directory, "../../");
+  // Before CUDA 13, pip gives each package a directory of its own.
+  char *of_pip = headers ? NULL : headers_under(directory, "../../cuda_runtime/");
   if (!headers)
-    headers = mem_format("%s/../include", directory);
+    headers = of_pip ? of_pip : mem_format("%s/../include", directory);
   strings_adopt(&device->system_dirs, headers);
-  // CUDA 13 moved CUB, Thrust and libcu++ here.
-  strings_adopt(&device->system_dirs, mem_format("%s/cccl", headers));
+  // CUB, Thrust and libcu++, where they are not among the others.
+  strings_adopt(&device->system_dirs,
+                mem_format(of_pip ? "%s/../../cuda_cccl/include" : "%s/cccl", headers));
   free(directory);
 }
 
@@ -41,12 +86,19 @@ static const ToolchainSearch nvrtc = {
     .compiler = "NVRTC",
     .vendor = "NVIDIA",
     .variable = "GPULUA_NVRTC",
-    .libraries = (const char *const[]){"libnvrtc.so.", NULL},
-    .prefixes =
-        (const char *const[]){"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "/usr/local/cuda", NULL},
-    .advice = "install the CUDA toolkit or conda-forge's cuda-nvrtc",
+    .libraries = (const char *const[]){"libnvrtc.so.", "libnvrtc.so.13", "libnvrtc.so.12",
+                                       "libnvrtc.so.11.2", NULL},
+    .prefixes = (const char *const[]){"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "/usr/local/cuda",
+                                      "VIRTUAL_ENV", "/usr/local", NULL},
+    .deeper =
+        (const char *const[]){
+            "{lib/python*/{site,dist}-packages/nvidia,nvidia,.}/{cuda_nvrtc,cu[0-9]*}/lib",
+            "cuda-*/lib64", NULL},
+    .advice = "install the CUDA toolkit, Debian's nvidia-cuda-dev, conda-forge's cuda-nvrtc and "
+              "cuda-cudart-dev, or pip's nvidia-cuda-nvrtc and nvidia-cuda-runtime",
     .find_companion = nvrtc_find_builtins,
     .has_arch = has_arch,
+    .fit = fit,
     .add_headers = add_headers,
     .start = start,
 };

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #define KERNEL_DEVICE "/dev/kfd"
+// WSL2 has this instead, for a GPU of any maker.
+#define WSL_DEVICE "/dev/dxg"
 
 #define SYMBOL(name, cuda, hip, parameters) {#hip, offsetof(StreamApi, name)},
 static const LibrarySymbol symbols[] = {
@@ -66,11 +68,13 @@ Driver hip_driver = {.kind = &kind};
 bool hip_has_gpu(Error *error) {
   if (access(KERNEL_DEVICE, R_OK | W_OK) == 0)
     return true;
-  return errno == ENOENT
-             ? FAIL(error, ERROR_UNAVAILABLE, "there is no AMD GPU: " KERNEL_DEVICE " is missing")
-             : FAIL(error, ERROR_UNAVAILABLE,
-                    "cannot open " KERNEL_DEVICE " (%s); its group, usually render, may use it",
-                    strerror(errno));
+  if (errno != ENOENT)
+    return FAIL(error, ERROR_UNAVAILABLE,
+                "cannot open " KERNEL_DEVICE " (%s); its group, usually render, may use it",
+                strerror(errno));
+  return access(WSL_DEVICE, F_OK) == 0 ||
+         FAIL(error, ERROR_UNAVAILABLE,
+              "there is no AMD GPU: " KERNEL_DEVICE " is missing, and so is WSL2's " WSL_DEVICE);
 }
 
 bool hip_start(const char *hiprtc, int version, Error *error) {

@@ -53,8 +53,10 @@ static bool check_llvm_is_free(Inventory *inventory, const Toolchain *toolchain,
 }
 
 static Driver *start(Inventory *inventory, const Toolchain *toolchain, Error *error) {
-  bool ok = hip_driver.gpus.count || (check_llvm_is_free(inventory, toolchain, error) &&
-                                      hip_start(toolchain->library, toolchain->major, error));
+  // A runtime that found no GPU, as is usual under WSL2, has loaded that LLVM itself.
+  bool ok = hip_driver.gpus.count ||
+            ((hip_driver.api.init || check_llvm_is_free(inventory, toolchain, error)) &&
+             hip_start(toolchain->library, toolchain->major, error));
   return ok ? &hip_driver : NULL;
 }
 

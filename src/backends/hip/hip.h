@@ -12,7 +12,7 @@
 extern Driver hip_driver;
 extern const Compiler hiprtc_compiler;
 
-// Whether this machine has an AMD GPU, which it tells without loading anything.
+// Whether this machine may have an AMD GPU, which it tells without loading anything.
 bool hip_has_gpu(Error *error);
 // As driver_start, with the runtime that belongs to this library and major version of hiprtc.
 bool hip_start(const char *hiprtc, int version, Error *error);

@@ -23,6 +23,7 @@ typedef void *RtcProgram;
 #define NVRTC_FUNCTIONS(X)                                                                         \
   X(listing_size, nvrtcGetPTXSize, , (RtcProgram, size_t *))                                       \
   X(listing, nvrtcGetPTX, , (RtcProgram, char *))                                                  \
+  X(version, nvrtcVersion, , (int *, int *))                                                       \
   X(arch_count, nvrtcGetNumSupportedArchs, , (int *))                                              \
   X(archs, nvrtcGetSupportedArchs, , (int *))
 

@@ -1,8 +1,6 @@
 #include "backends/rtc/toolchain.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 void toolchain_file_version(const char *path, int *major, int *minor) {
   char *next = strstr(basename(path), ".so.");
@@ -10,45 +8,8 @@ void toolchain_file_version(const char *path, int *major, int *minor) {
   *minor = next && *next == '.' ? (int)strtol(next + 1, NULL, 10) : -1;
 }
 
-static char *under_prefix(const ToolchainSearch *search, const char *prefix) {
-  static const char *const places[] = {".", "lib64", "lib"};
-  char *found = NULL;
-  for (size_t i = 0; prefix && prefix[0] && i < COUNT_OF(places) && !found; i++) {
-    char *directory = mem_format("%s/%s", prefix, places[i]);
-    for (const char *const *name = search->libraries; *name && !found; name++)
-      found = library_in(directory, *name);
-    free(directory);
-  }
-  return found;
-}
-
-static char *find_anywhere(const ToolchainSearch *search, Error *error) {
-  char *found = NULL;
-  for (const char *const *name = search->libraries; *name && !found; name++)
-    found = library_on_system(*name);
-  for (const char *const *prefix = search->prefixes; *prefix && !found; prefix++)
-    found = under_prefix(search, **prefix == '/' ? *prefix : getenv(*prefix));
-  if (!found)
-    error_format(error, ERROR_UNAVAILABLE, "%s was not found: %s, or set %s to its library",
-                 search->compiler, search->advice, search->variable);
-  return found;
-}
-
-static char *find_chosen(const ToolchainSearch *search, const char *chosen, Error *error) {
-  struct stat status;
-  bool exists = stat(chosen, &status) == 0;
-  const char *cause = exists ? "it has no such library" : strerror(errno);
-  char *found = !exists                   ? (strchr(chosen, '/') ? NULL : library_on_system(chosen))
-                : S_ISDIR(status.st_mode) ? under_prefix(search, chosen)
-                                          : mem_string(chosen);
-  if (!found)
-    error_format(error, ERROR_UNAVAILABLE, "%s is not at %s=%s (%s): correct that, or %s",
-                 search->compiler, search->variable, chosen, cause, search->advice);
-  return found;
-}
-
-// A library's own name has its major version. Its file's name usually has the minor one too, or
-// else its companion's does.
+// A library's own name has its major version. For the minor one, a companion of the same series is
+// surer than the file's name: every NVRTC from 11.2 to 11.8 may be called libnvrtc.so.11.2.
 static bool identify(Toolchain *toolchain, Error *error) {
   const ToolchainSearch *search = toolchain->backend->search;
   char *soname = library_entry(toolchain->library, DT_SONAME, "");
@@ -67,30 +28,79 @@ static bool identify(Toolchain *toolchain, Error *error) {
     return false;
   toolchain_file_version(toolchain->library, &major, &toolchain->minor);
   toolchain_file_version(toolchain->companion, &major, &minor);
-  if (toolchain->minor < 0 && major == toolchain->major)
+  if (major == toolchain->major && minor >= 0)
     toolchain->minor = minor;
   return true;
 }
 
-static Toolchain *find(const Backend *backend, Inventory *inventory, Error *error) {
-  for (size_t i = 0; i < inventory->toolchains.count; i++)
-    if (inventory->toolchains.items[i]->backend == backend)
-      return inventory->toolchains.items[i];
-  const ToolchainSearch *search = backend->search;
-  const char *chosen = getenv(search->variable);
-  char *found =
-      chosen && chosen[0] ? find_chosen(search, chosen, error) : find_anywhere(search, error);
-  if (!found)
-    return NULL;
+static Toolchain *toolchain_at(const Backend *backend, Inventory *inventory, const char *path,
+                               Error *error) {
   // Workers run in another directory.
-  char *real = realpath(found, NULL);
+  char *real = realpath(path, NULL);
+  real = real ? real : mem_string(path);
+  for (size_t i = 0; i < inventory->toolchains.count; i++) {
+    Toolchain *known = inventory->toolchains.items[i];
+    if (known->backend == backend && strcmp(known->library, real) == 0) {
+      free(real);
+      return known;
+    }
+  }
   Toolchain *toolchain = mem_zeroed(sizeof *toolchain);
-  *toolchain = (Toolchain){backend, inventory->hashes, .library = real ? real : mem_string(found)};
-  free(found);
+  *toolchain = (Toolchain){backend, inventory->hashes, .library = real};
   if (identify(toolchain, error))
     return *LIST_ADD(&inventory->toolchains) = toolchain;
   toolchain_free(toolchain);
   return NULL;
+}
+
+// The search for the toolchain that best suits an architecture and a GPU. Either may be NULL.
+typedef struct {
+  const Backend *backend;
+  Inventory *inventory;
+  const char *arch;
+  const Gpu *gpu;
+  Toolchain *best;
+  Fit fit;
+  Error first_error;
+} Choice;
+
+// Of two that suit equally, the earlier stays. Says whether no other can be better.
+static bool weigh(Choice *choice, Toolchain *toolchain) {
+  const ToolchainSearch *search = choice->backend->search;
+  Fit fit =
+      choice->arch && search->fit ? search->fit(toolchain, choice->arch, choice->gpu) : FIT_EXACT;
+  if (!choice->best || fit > choice->fit) {
+    choice->best = toolchain;
+    choice->fit = fit;
+  }
+  return fit == FIT_EXACT;
+}
+
+static bool weigh_path(void *context, const char *path) {
+  Choice *choice = context;
+  Error error = {0};
+  Toolchain *toolchain = toolchain_at(choice->backend, choice->inventory, path, &error);
+  if (!toolchain && choice->first_error.kind == ERROR_NONE)
+    error_move(&choice->first_error, &error);
+  error_free(&error);
+  return toolchain && weigh(choice, toolchain);
+}
+
+static Toolchain *find(const Backend *backend, Inventory *inventory, const char *arch,
+                       const Gpu *gpu, Error *error) {
+  Choice choice = {backend, inventory, arch, gpu, .best = NULL};
+  // The inventory has them in the order of the search.
+  for (size_t i = 0; i < inventory->toolchains.count; i++)
+    if (inventory->toolchains.items[i]->backend == backend &&
+        weigh(&choice, inventory->toolchains.items[i]))
+      return choice.best;
+  toolchain_search(backend->search, weigh_path, &choice);
+  if (!choice.best && choice.first_error.kind != ERROR_NONE)
+    error_move(error, &choice.first_error);
+  else if (!choice.best)
+    toolchain_not_found(backend->search, error);
+  error_free(&choice.first_error);
+  return choice.best;
 }
 
 void toolchain_free(Toolchain *toolchain) {
@@ -147,13 +157,14 @@ static Device *device_for(Toolchain *toolchain, const char *arch, Gpu *gpu) {
 }
 
 bool toolchain_available(const Backend *backend, Inventory *inventory, Error *error) {
-  return find(backend, inventory, error) != NULL;
+  return find(backend, inventory, NULL, NULL, error) != NULL;
 }
 
 bool toolchain_list(const Backend *backend, Inventory *inventory, Devices *out, Error *error) {
   const ToolchainSearch *search = backend->search;
-  Toolchain *toolchain =
-      !search->has_gpu || search->has_gpu(error) ? find(backend, inventory, error) : NULL;
+  Toolchain *toolchain = !search->has_gpu || search->has_gpu(error)
+                             ? find(backend, inventory, NULL, NULL, error)
+                             : NULL;
   library_lock();
   Driver *driver = toolchain ? search->start(inventory, toolchain, error) : NULL;
   library_unlock();
@@ -161,7 +172,7 @@ bool toolchain_list(const Backend *backend, Inventory *inventory, Devices *out, 
     Gpu *gpu = &driver->gpus.items[i];
     // Code built without features runs under any, and is what a cross-compile stores.
     char *arch = mem_substring(gpu->arch, strcspn(gpu->arch, ":"));
-    Device *device = device_for(toolchain, arch, gpu);
+    Device *device = device_for(find(backend, inventory, arch, gpu, error), arch, gpu);
     device->arch_unchecked = false;
     *LIST_ADD(out) = device;
     free(arch);
@@ -171,6 +182,7 @@ bool toolchain_list(const Backend *backend, Inventory *inventory, Devices *out, 
 
 const Device *toolchain_for_arch(const Backend *backend, Inventory *inventory, const char *arch,
                                  const Device *real, Error *error) {
-  Toolchain *toolchain = find(backend, inventory, error);
-  return toolchain ? device_for(toolchain, arch, real ? real->native : NULL) : NULL;
+  Gpu *gpu = real ? real->native : NULL;
+  Toolchain *toolchain = find(backend, inventory, arch, gpu, error);
+  return toolchain ? device_for(toolchain, arch, gpu) : NULL;
 }

@@ -59,6 +59,7 @@ bool driver_start(Driver *driver, const char *library, Error *error) {
       *LIST_ADD(&driver->gpus) = gpu;
   }
   if (driver->gpus.count) {
+    driver->version_number = version;
     driver->version = kind->describe_version(version);
     return true;
   }

@@ -39,7 +39,8 @@ struct Driver {
   const DriverKind *kind;
   StreamApi api;
   char *version;
-  LIST(Gpu) gpus; // Never changes once it has any.
+  int version_number; // As the driver gives it.
+  LIST(Gpu) gpus;     // Never changes once it has any.
 };
 
 // Loads the library and finds the GPUs, unless that is done. Fails with `unavailable`. Outside a
