@@ -18,6 +18,16 @@ describe("a driver's environment variable", function()
     { "opencl", "CL_CONFIG_USE_FAST_RELAXED_MATH", "True", "reassociation" },
     { "opencl", "CL_CONFIG_LLVM_OPTIONS", "-O1", "known_options" },
     { "opencl", "AMD_OCL_BUILD_OPTIONS_APPEND", "-cl-mad-enable", "contraction" },
+    { "opencl", "AMD_GPU_FORCE_SINGLE_FP_DENORM", "0", "denormals" },
+    { "opencl", "IGC_ExtraOCLOptions", "-cl-fast-relaxed-math", "reassociation" },
+    { "opencl", "IGC_ExtraOCLInternalOptions", "-cl-intel-anything", "known_options" },
+    { "opencl", "IGC_UseMathWithLUT", "1", "known_options" },
+    { "opencl", "InjectApiBuildOptions", "-cl-mad-enable", "contraction" },
+    { "opencl", "NEO_OCL_InjectInternalBuildOptions", "-cl-intel-anything", "known_options" },
+    { "opencl", "POCL_VECTORIZER_FORCE_VECTOR_WIDTH", "8", "reassociation" },
+    { "opencl", "POCL_PLATFORM_NAME_OVERRIDE", "Other", "known_options" },
+    { "opencl", "RADEON_REPLACE_SHADERS", "1:/a.bin", "known_options" },
+    { "opencl", "CLVK_CLSPV_NATIVE_BUILTINS", "sqrt", "known_options" },
     { "hip", "HIPRTC_COMPILE_OPTIONS_APPEND", "-ffast-math", "reassociation" },
     -- These come after the required options, so nothing cancels them.
     { "hip", "HIPRTC_COMPILE_OPTIONS_APPEND", "-ffp-contract=fast", "contraction" },
@@ -44,6 +54,9 @@ describe("a driver's environment variable", function()
     assert.is_true(check(nil, "opencl", "POCL_EXTRA_BUILD_FLAGS", "-g -DA=1 -I /x").ok)
     assert.is_true(check(nil, "opencl", "CL_CONFIG_LLVM_OPTIONS", "").ok)
     assert.is_true(check(nil, "opencl", "CL_CONFIG_USE_FAST_RELAXED_MATH", "False").ok)
+    assert.is_true(check(nil, "opencl", "AMD_GPU_FORCE_SINGLE_FP_DENORM", "1").ok)
+    assert.is_true(check(nil, "opencl", "IGC_ShaderDumpEnable", "1").ok)
+    assert.is_true(check(nil, "opencl", "IGC_ExtraOCLOptions", "-cl-intel-256-GRF-per-thread").ok)
     assert.is_true(check(nil, "cuda", "POCL_EXTRA_BUILD_FLAGS", "-cl-mad-enable").ok)
   end)
 
@@ -72,6 +85,26 @@ describe("on PoCL #pocl", function()
     assert.are.equal("finite_math", support.script(code, { env = env }))
     local waiver = 'POLICY = { waive = { "finite_math" }, reason = "a control" } '
     assert.are.equal("0.0", support.script(waiver .. code, { env = env }))
+  end)
+
+  it("a forced vector width is refused, and from version 7 would reorder a sum #opencl", function()
+    local env = { POCL_VECTORIZER_FORCE_VECTOR_WIDTH = "8" }
+    local sum = "float s = 0; int n = x[1]; for (int i = 0; i < n; i++) s += x[i + 2]; x[0] = s"
+    local code = build:gsub("x%[0%] %*= x%[1%]", sum)
+      .. [[
+      if not ok then return print(build.rule) end
+      local values = { 0, 256, 1e8 }
+      for index = 4, 258 do values[index] = 1 end
+      local x = context:buffer("f32", values)
+      build:kernel("k"):launch({ global = 1 }, x)
+      print(x:read()[1] ~= 1e8)]]
+    assert.are.equal("reassociation", support.script(code, { env = env }))
+    local waiver = 'POLICY = { waive = { "reassociation" }, reason = "a control" } '
+    local version = gpu.context(support.opencl).device.toolchain:match "%d+"
+    assert.are.equal(
+      tostring(tonumber(version) >= 7),
+      support.script(waiver .. code, { env = env })
+    )
   end)
 
   it("a variable is in the key only if it can change this compiler's output", function()

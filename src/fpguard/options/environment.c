@@ -82,7 +82,8 @@ static void screen_variable(const Policy *policy, const OptionTable *table, cons
     screen_listed_options(policy, table, variable, row->relaxes, out);
   else if (row->kind == VARIABLE_OPAQUE)
     screen_listed_options(policy, table, variable, row->relaxes | RELAXES(KNOWN_OPTIONS), out);
-  else if (row->kind == VARIABLE_SWITCH && broken && !is_false(variable->value))
+  else if (broken && (row->kind == VARIABLE_GUARD ? strtol(variable->value, NULL, 10) == 0
+                                                  : !is_false(variable->value)))
     refuse(broken, variable->name, variable->value, out);
 }
 

@@ -15,7 +15,12 @@ static const OptionRow rows[] = {
     ALLOW("-cl-nv-opt-level=#"),
     ALLOW("-nv-line-info"),
     ALLOW("-cl-intel-greater-than-4GB-buffer-required"),
+    ALLOW("-cl-intel-128-GRF-per-thread"),
     ALLOW("-cl-intel-256-GRF-per-thread"),
+    ALLOW("-cl-intel-enable-auto-large-GRF-mode"),
+    ALLOW("-cl-intel-no-local-to-generic"),
+    ALLOW("-cl-intel-debug-info"),
+    ALLOW("-gline-tables-only"),
     {0},
 };
 
@@ -35,11 +40,23 @@ static const Requirement requirements[] = {
 };
 
 #define POCL "Portable Computing Language"
+#define INTEL_GPU "Graphics"
+// Intel's GPU runtime reads each of its keys under three names.
+// clang-format off
+#define NEO_KEY(name, how)                                                                         \
+  {name, INTEL_GPU, .kind = (how)},                                                                \
+  {"NEO_" name, INTEL_GPU, .kind = (how)},                                                         \
+  {"NEO_OCL_" name, INTEL_GPU, .kind = (how)}
+// clang-format on
 
 static const VariableRow variables[] = {
     {"POCL_EXTRA_BUILD_FLAGS", POCL, .kind = VARIABLE_OPTIONS},
     {"POCL_ARGS_*", POCL, .kind = VARIABLE_OPAQUE},
     {"POCL_BITCODE_FINALIZER", POCL, .kind = VARIABLE_OPAQUE},
+    // LLVM takes a forced width as leave to reorder sums.
+    {"POCL_VECTORIZER_FORCE_VECTOR_WIDTH", POCL, VARIABLE_SWITCH, RELAXES(REASSOCIATION)},
+    // Under another name, PoCL would not be held to these rows.
+    {"POCL_PLATFORM_NAME_OVERRIDE", .kind = VARIABLE_OPAQUE},
     {"POCL_CACHE_DIR", POCL, .kind = VARIABLE_IGNORED},
     {"POCL_KERNEL_CACHE", POCL, .kind = VARIABLE_IGNORED},
     {"POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES", POCL, .kind = VARIABLE_IGNORED},
@@ -72,7 +89,18 @@ static const VariableRow variables[] = {
     {"CL_CONFIG_USER_LOGGER", "Intel", .kind = VARIABLE_IGNORED},
     {"CL_CONFIG_CPU_TBB_NUM_WORKERS", "Intel", .kind = VARIABLE_IGNORED},
     {"CL_CONFIG_*", "Intel", .kind = VARIABLE_KEYED},
+
+    // The GPU compiler has hundreds of flags, and many change arithmetic, so few pass.
+    {"IGC_ExtraOCLOptions", "Intel", .kind = VARIABLE_OPTIONS},
+    {"IGC_ShaderDump*", "Intel", .kind = VARIABLE_KEYED},
+    {"IGC_Dump*", "Intel", .kind = VARIABLE_KEYED},
+    {"IGC_Print*", "Intel", .kind = VARIABLE_KEYED},
+    {"IGC_EnableDPEmulation", "Intel", .kind = VARIABLE_KEYED},
+    {"IGC_ForceOCLSIMDWidth", "Intel", .kind = VARIABLE_KEYED},
+    {"IGC_*", INTEL_GPU, .kind = VARIABLE_OPAQUE},
     {"IGC_*", "Intel", .kind = VARIABLE_KEYED},
+    NEO_KEY("InjectApiBuildOptions", VARIABLE_OPTIONS),
+    NEO_KEY("InjectInternalBuildOptions", VARIABLE_OPAQUE),
 
     {"AMD_OCL_BUILD_OPTIONS_APPEND", "AMD", .kind = VARIABLE_OPTIONS},
     {"AMD_OCL_LINK_OPTIONS_APPEND", "AMD", .kind = VARIABLE_OPTIONS},
@@ -80,12 +108,19 @@ static const VariableRow variables[] = {
     {"AMD_OCL_BUILD_OPTIONS", "AMD", VARIABLE_OPAQUE, RELAXES(DIV_SQRT)},
     {"AMD_OCL_LINK_OPTIONS", "AMD", .kind = VARIABLE_OPAQUE},
     {"AMD_OCL_SUBST_OBJFILE", "AMD", .kind = VARIABLE_OPAQUE},
-    {"AMD_GPU_FORCE_SINGLE_FP_DENORM", "AMD", .kind = VARIABLE_KEYED},
+    {"AMD_GPU_FORCE_SINGLE_FP_DENORM", "AMD", VARIABLE_GUARD, RELAXES(DENORMALS)},
     COMGR_VARIABLES("AMD"),
     {"CPATH", "AMD", .kind = VARIABLE_PATH},
     {"C_INCLUDE_PATH", "AMD", .kind = VARIABLE_PATH},
 
     {"CLOVER_EXTRA_*", "Clover", .kind = VARIABLE_OPTIONS},
+    // With these, Mesa's drivers run code from files in the place of what they compiled.
+    {"RADEON_REPLACE_SHADERS", "rusticl", .kind = VARIABLE_OPAQUE},
+    {"INTEL_SHADER_ASM_READ_PATH", "rusticl", .kind = VARIABLE_OPAQUE},
+    {"IR3_SHADER_OVERRIDE_PATH", "rusticl", .kind = VARIABLE_OPAQUE},
+
+    {"CLVK_CLSPV_OPTIONS", "clvk", .kind = VARIABLE_OPAQUE},
+    {"CLVK_CLSPV_NATIVE_BUILTINS", "clvk", .kind = VARIABLE_OPAQUE},
     {0},
 };
 

@@ -48,10 +48,11 @@ static void add_macro_line(const Option *option, Text *macros) {
                 value[name_size] ? value + name_size + 1 : "1");
 }
 
-static void keep(const OptionTable *table, const Option *option, Strings *system_dirs,
+static void keep(const FpTarget *target, const Option *option, Strings *system_dirs,
                  Screening *out) {
   OptionKind kind = option_kind(option);
-  if (kind == OPTION_IGNORED)
+  if (kind == OPTION_IGNORED ||
+      (option->row && target->version && target->version < option->row->first_version))
     return;
   strings_add_all(&out->effective, &option->words);
   screening_note_file(out, option);
@@ -61,7 +62,7 @@ static void keep(const OptionTable *table, const Option *option, Strings *system
     strings_add(system_dirs, option->value);
   else if (kind == OPTION_FORCED_INCLUDE)
     strings_add(&out->forced_includes, option->value);
-  else if (option->value && table->joins_options)
+  else if (option->value && target->table->joins_options)
     add_macro_line(option, &out->macros);
   else if (option->value) // One word, so that no compiler can take the value for an option.
     strings_adopt(&out->passed,
@@ -96,7 +97,7 @@ static void screen_options(const Policy *policy, const FpTarget *target, const S
     if (option_kind(&options.items[i]) == OPTION_ARCH)
       reject_architecture(&options.items[i], out);
     else if (judge(policy, target, &options.items[i], out))
-      keep(target->table, &options.items[i], &system_dirs, out);
+      keep(target, &options.items[i], &system_dirs, out);
   }
   if (error.kind)
     screening_add(out, 0, NULL, &error);

@@ -31,6 +31,7 @@ typedef struct {
   const char *pattern;
   RuleSet relaxes;
   OptionKind kind;
+  int first_version; // If not 0, it is left out for older compilers, which would reject it.
 } OptionRow;
 
 #define ALLOW(pattern)                                                                             \
@@ -54,6 +55,7 @@ typedef enum {
   VARIABLE_OPTIONS, // Holds options for the compiler.
   VARIABLE_OPAQUE,  // Holds anything else that gpulua cannot judge.
   VARIABLE_SWITCH,  // Relaxes rules unless it is false.
+  VARIABLE_GUARD,   // Relaxes rules if it is read as the number 0.
   VARIABLE_PATH,    // Lists include directories.
 } VariableKind;
 
