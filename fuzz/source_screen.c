@@ -1,6 +1,7 @@
 // The first byte chooses the policy and the language, and the rest is a source file.
 #include "fpguard/screen/source_screen.h"
 #include "fpguard/screen/lexer.h"
+#include "fpguard/screen/outcome.h"
 #include "fuzz.h"
 
 #include <string.h>
@@ -30,14 +31,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   FUZZ_REQUIRE(count_lines(out.data, out.size) == lines);
   if (screen.pragmas.count == 0 && !front_end.is_clang && !policy.refuse_intrinsics)
     FUZZ_REQUIRE(out.size == size && memcmp(out.data, text, size) == 0);
+  bool refused = false;
   for (size_t i = 0; i < screen.pragmas.count; i++) {
     RelaxingPragma *pragma = &screen.pragmas.items[i];
     FUZZ_REQUIRE(pragma->line >= 1 && pragma->line <= lines + 1);
     FUZZ_REQUIRE(pragma->broken && !(pragma->broken & policy.waived));
     pragma->live = true;
+    refused |= pragma->is_assembly ? policy.refuse_intrinsics : !policy.override;
   }
-  bool accepted = source_screen_judge(&screen, &warnings, &error);
-  FUZZ_REQUIRE(accepted == (policy.override || screen.pragmas.count == 0));
+  bool accepted = outcome_judge(&screen, &warnings, &error);
+  FUZZ_REQUIRE(accepted == !refused);
 
   error_free(&error);
   strings_free(&warnings);

@@ -8,7 +8,7 @@ return gpu.policy {
   -- gpu.experiment may still try relaxed variants, to show what they would cost.
   experiments = true,
   rules = {
-    -- A source rule sees the program's own text, but not the files that it includes.
+    -- A source rule sees the program's own text, and then that with the headers that it includes.
     no_double = {
       stage = "source",
       check = function(program)

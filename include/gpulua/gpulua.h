@@ -49,7 +49,7 @@ typedef struct {
   size_t binary_size;
   const GpuluaPair *kernels; // Each kernel's name, and what the binary calls it.
   const GpuluaPair *rules;   // Each rule: "enforced", "waived", "unsupported" or "unverified".
-  bool conformant;           // Whether every rule is enforced.
+  bool conformant;           // Every rule is enforced, and no kernel template lacks an instance.
   const char *cache;         // "memory", "disk", "remote", "miss" or "off".
   const char *key;           // The name of its cache entry.
   const char *device;        // Its id, such as "opencl:0".

@@ -96,7 +96,10 @@ function checks.conformant(build)
     end
   end
   table.insert(evidence, "effective options: " .. table.concat(build.options, " "))
-  return build.conformant, tostring(build), "be conformant", evidence
+  -- With templates alone, no code has been checked.
+  local template = #build:symbols() == 0 and build.uninstantiated[1] or nil
+  evidence[#evidence + 1] = template and template.message
+  return build.conformant and not template, tostring(build), "be conformant", evidence
 end
 
 ---@param data gpulua.Array|gpulua.Buffer

@@ -15,7 +15,13 @@ function summary.verdict(build)
     table.sort(rules)
     parts[#parts + 1] = #rules > 0 and state .. ": " .. table.concat(rules, ", ") or nil
   end
-  return build.conformant and "conformant" or table.concat(parts, "; ")
+  local templates = {}
+  for index, template in ipairs(build.uninstantiated) do
+    templates[index] = template.name
+  end
+  parts[#parts + 1] = #templates > 0 and "templates not checked: " .. table.concat(templates, ", ")
+    or nil
+  return #parts == 0 and "conformant" or table.concat(parts, "; ")
 end
 
 ---Such as "miss (compiled in 0.31 s)" or "disk".

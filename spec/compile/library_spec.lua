@@ -76,6 +76,9 @@ describe("the C library", function()
     local source = "template <class T> __global__ void k(T *x) { *x = 1; }"
     local result = compile { "device", "hip:gfx90a", "source", source, "kernel", "k<float>" }
     assert.are.equal("k<float>", result.kernels)
+    local bare = { "device", "hip:gfx90a", "source", source }
+    assert.matches("k was never instantiated", compile(bare).warnings)
+    refuses("fp_policy", "k was never instantiated", { "warnings", "error", table.unpack(bare) })
   end)
 
   it("refuses, overrides or waives what relaxes", function()
@@ -174,6 +177,10 @@ describe("a project's policy, in the C library", function()
 
     local wide = refuses("fp_policy", "no_double", { "source", "// double\n" .. kernel }, project)
     assert.are.equal("no_double", wide.rule)
+    local header = support.write(support.directory() .. "/real.h", "\ntypedef double real;")
+    wide =
+      refuses("fp_policy", "no_double", { "source", ('#include "%s"'):format(header) }, project)
+    assert.are.same({ header, "2" }, { wide.file, wide.line })
     refuses("fp_policy", "too many", { "source", kernel .. kernel:gsub(" k", " j") }, project)
     assert.are.equal("3", refuses("compile", "oops", { "source", "\n\noops x;" }, project).line)
   end)

@@ -131,6 +131,74 @@ describe("the audit of PTX #cuda", function()
   end)
 end)
 
+describe("a violation", function()
+  local function assert_unverified(device, source, rule, warning)
+    source = support.unique() .. source
+    for _, cache in ipairs { "miss", "memory" } do
+      local build = gpu.context(device):program(source):build()
+      assert.are.equal(rule, build:audit().violations[1].rule)
+      assert.are.same(
+        { cache, false, "unverified" },
+        { build.cache, build.conformant, build.fp[rule] }
+      )
+      assert.matches(warning, build.warnings[1], 1, true)
+    end
+  end
+
+  it("leaves its rule unverified, or fails where warnings are errors #cuda", function()
+    local source = [[__global__ void k(float *p) { asm("div.full.f32 %0, %0, %0;" : "+f"(*p)); }]]
+    assert_unverified("cuda:sm_90", source, "div_sqrt", "kernel k, div.full.f32 is an estimate")
+    local program = gpu.context("cuda:sm_90"):program(source)
+    support.raises("fp_policy", function()
+      program:build { policy = { warnings = "error" } }
+    end, "div.full.f32")
+    assert.are.same({}, program:build({ policy = support.waive "div_sqrt" }).warnings)
+  end)
+
+  it("is found in AMD's code, where a pasted name has passed the screen #hip", function()
+    local source = [[
+      #define BUILTIN(name) __builtin_amdgcn_##name
+      __global__ void k(float *p) { *p = BUILTIN(rcpf)(*p); }]]
+    assert_unverified("hip:gfx90a", source, "div_sqrt", "kernel k, v_rcp_f32")
+  end)
+end)
+
+describe("strict code", function()
+  local function assert_clean(build)
+    assert.are.same({ {}, true }, { build:audit().violations, build.conformant })
+  end
+
+  it("may call CUDA's f16 and bf16 functions, which estimate and fuse in f32 #cuda", function()
+    local build = gpu
+      .context("cuda:sm_75")
+      :program([[
+        #include <cuda_bf16.h>
+        __global__ void root(__half *p, __half2 *q) { *p = hsqrt(*p); *q = h2sqrt(*q); }
+        __global__ void short_root(__nv_bfloat16 *p) { *p = hsqrt(*p); }
+        __global__ void product(__nv_bfloat16 *p) { *p = p[1] * p[2]; }]])
+      :build()
+    assert.matches("^sqrt.approx", build:audit("root").kernels[1].approximate[1])
+    assert_clean(build)
+  end)
+
+  for _, target in ipairs(runners.targets) do
+    it("may name fma through an option or a pasted name " .. target.title, function()
+      local kernel = "\n__global__ void k(float *p) { *p = F(p[1], p[2], p[3]); }"
+      local context = gpu.context(target.id)
+      assert_clean(context:program(kernel):build { options = "-DF=fmaf" })
+      assert_clean(
+        context:program("#define F32(name) name##f\n#define F F32(fma)" .. kernel):build()
+      )
+      support.raises("fp_policy", function()
+        context:program(kernel):build {
+          options = { "-DF(a,b,c)=__expf(a)" },
+          policy = { intrinsics = "refuse" },
+        }
+      end, "__expf is an approximate")
+    end)
+  end
+end)
+
 describe("the audit on NVIDIA's OpenCL #gpu", function()
   it("reads the binary's PTX", function()
     local id = support.gpu("opencl")

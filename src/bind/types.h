@@ -50,9 +50,13 @@ const Policy *bind_push_policy(lua_State *L, int index);
 // Here and below, indices are absolute.
 bool bind_has_custom_rules(lua_State *L, int policy, const char *stage);
 // Calls those rules with the value at `subject`: a build, or for "source" a table with `name`,
-// `source`, `defines`, `headers`, `options` and `device`. Returns false, with the error's table
-// pushed, at the first that objects.
+// `source`, `defines`, `headers`, `included`, `options` and `device`. Returns false, with the
+// error's table pushed, at the first that objects.
 bool bind_run_custom_rules(lua_State *L, int policy, const char *stage, int subject);
+// The same for the "source" rules once more, with the headers that `compilation` included added to
+// the subject. It leaves a scope on the stack.
+bool bind_run_rules_on_headers(lua_State *L, int policy, int subject,
+                               const Compilation *compilation);
 // That of the project's policy, which is loaded at first use. It lives as long as the state.
 const Ceiling *bind_ceiling(lua_State *L);
 

@@ -4,7 +4,6 @@
 #include "compile/probing.h"
 
 #define DEFAULT_TIMEOUT_SECONDS 600
-#define PORTABLE_HEADER "gpulua.h"
 
 void compile_request_free(CompileRequest *request) {
   strings_free(&request->options);
@@ -144,6 +143,8 @@ RuleState compilation_rule_state(const Compilation *compilation, Rule rule) {
   FpTarget target = compilation->device->target.fp;
   target.unsupported |= inputs->screening.disproved;
   Caveats caveats = {compilation->artifact->caveats.unverified | inputs->screening.unprobed, {0}};
+  for (size_t i = 0; i < compilation->instances.count; i++)
+    caveats.unverified |= compilation->instances.items[i]->artifact->caveats.unverified;
   return verdict_on_rule(&inputs->policy, &target, inputs->is_foreign ? NULL : &caveats, rule);
 }
 

@@ -1,9 +1,12 @@
 // One source compiled for one device: a request, and then its artifact. It needs no context or
-// queue. Each belongs to one thread at a time, and what it reports never changes.
+// queue. Each belongs to one thread at a time. What it reports changes only with a new instance,
+// whose warnings and unverified rules count as its own.
 #pragma once
 
 #include "compile/session.h"
 #include "fpguard/ceiling.h"
+
+#define PORTABLE_HEADER "gpulua.h"
 
 // What a caller asks for. It owns its lists and borrows the rest. All zeroes but the first four
 // gives the defaults.

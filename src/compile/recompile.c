@@ -54,6 +54,9 @@ static Compilation *instantiate(Compilation *compilation, const char *expression
     return NULL;
   }
   *LIST_ADD(&compilation->instances) = instance;
+  for (size_t i = 0; i < instance->warnings.count; i++)
+    if (!strings_contain(&compilation->warnings, instance->warnings.items[i]))
+      strings_add(&compilation->warnings, instance->warnings.items[i]);
   return instance;
 }
 

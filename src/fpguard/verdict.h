@@ -28,6 +28,11 @@ typedef struct {
   ToolchainKind kind;
 } FpTarget;
 
+// Whether its compiles give code that the audit reads.
+static inline bool fp_target_is_audited(const FpTarget *target) {
+  return target->kind & (TOOLCHAIN_NVIDIA_OPENCL | TOOLCHAIN_HIPRTC | TOOLCHAIN_NVRTC);
+}
+
 // What keeps the rule on this toolchain, as a phrase; or NULL if no row says.
 const char *evidence_mechanism(const FpTarget *target, Rule rule);
 

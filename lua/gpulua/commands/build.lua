@@ -31,6 +31,11 @@ function command.define_settings(parser)
   parser:option("-D", "Define a macro."):argname("<name[=value]>"):count("*"):target("defines")
   parser:option("-I", "Add an include directory."):argname("<dir>"):count("*"):target("dirs")
   parser:option("--option", "A compiler option, written --option=-O2."):count("*")
+  parser
+    :option("--kernel", "Instantiate a C++ kernel template, as in --kernel 'k<float>'.")
+    :argname("<name>")
+    :count("*")
+    :target("kernels")
   parser:option("--waive", "Stop enforcing a rule, or all."):argname("<rule>"):count("*")
   parser:option("--reason", "Why the rules are waived."):argname("<text>")
   parser:flag("--override", "Drop relaxing options and pragmas instead of refusing them.")
@@ -75,6 +80,22 @@ function command.options_of(args)
   return table.move(args.option, 1, #args.option, #options + 1, options)
 end
 
+---A script can instantiate a template after its build, but nothing will do so here.
+---@param outcome gpulua.BuildOutcome
+---@param policy gpulua.Policy
+local function report_templates(outcome, policy)
+  for _, template in ipairs(outcome.build and outcome.build.uninstantiated or {}) do
+    if policy.warnings == "error" then
+      local message = template.message .. ', and the policy says warnings = "error"'
+      outcome.build = nil
+      outcome.error =
+        errors.new("fp_policy", message, { file = template.file, line = template.line })
+      return
+    end
+    core.warn(template.message)
+  end
+end
+
 ---A file that cannot be read fails alone, like one that does not compile.
 ---@param args table
 ---@return gpulua.BuildOutcome[]
@@ -88,7 +109,7 @@ local function build_files(args)
     local ok, result = pcall(context.program, context, { file = file, include_dirs = args.dirs })
     outcomes[index] = { file = file, error = not ok and result or nil }
     if ok then
-      items[#items + 1] = { result, options = options }
+      items[#items + 1] = { result, options = options, kernels = args.kernels }
       waiting[#items] = outcomes[index]
     elseif status.of(result) == status.interrupted then
       error(result)
@@ -97,6 +118,7 @@ local function build_files(args)
   local builds, failures = gpu.build_all(items, { jobs = args.jobs })
   for index, outcome in ipairs(waiting) do
     outcome.build, outcome.error = builds[index], failures[index]
+    report_templates(outcome, policy or core.default_policy())
   end
   return outcomes
 end
@@ -112,13 +134,15 @@ local function record_of(outcome)
   for index, symbol in ipairs(build:symbols()) do
     kernels[index] = symbol.name
   end
+  local uninstantiated = build.uninstantiated
   return {
     file = outcome.file,
     status = "success",
     device = build.device.id,
     cache = build.cache,
     key = build.key,
-    conformant = build.conformant,
+    conformant = build.conformant and #uninstantiated == 0,
+    uninstantiated = uninstantiated,
     fp = build.fp,
     options = build.options,
     kernels = kernels,

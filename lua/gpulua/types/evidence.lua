@@ -32,9 +32,9 @@ local gpu = {}
 ---@field violations gpulua.Finding[] against rules that the build should keep
 ---@field relaxations gpulua.Finding[] of rules that are waived or unsupported
 
----A use of an explicitly fused or approximate function in the source or its headers.
+---An explicitly fused or approximate function or instruction in the source or its headers.
 ---@class gpulua.Intrinsic
----@field name string
+---@field name string "asm" for inline assembly that cannot be read
 ---@field file string
 ---@field line integer
 ---@field approximate boolean false for `fma` and its kin

@@ -16,9 +16,10 @@ local gpu = {}
 ---| "precision"
 ---| "known_options"
 
----A custom rule. It runs on every build, cached or not.
+---A custom rule. It runs on every build, cached or not. An objection's `why` is a string,
+---or a table with `message`, `file` and `line`.
 ---@class gpulua.TeamRule
----@field stage "source"|"build" Before the compile, or after it.
+---@field stage "source"|"build" The text and the headers that it includes, or the result.
 ---@field check function Gets the source's table or the build; `false, why` objects.
 
 ---The settings of a policy. All are optional.
@@ -27,7 +28,7 @@ local gpu = {}
 ---@field reason? string Why. A waiver needs one.
 ---@field on_conflict? "refuse"|"override" "override" drops relaxing options and pragmas.
 ---@field trust? string[] Unknown options that you vouch for.
----@field intrinsics? "allow"|"refuse" "refuse" forbids calls such as `native_sqrt`.
+---@field intrinsics? "allow"|"refuse" "refuse" forbids `native_sqrt` and its kin, also in assembly.
 ---@field warnings? "warn"|"error" "error" refuses an override or an unsupported rule.
 ---@field rules? table<string, gpulua.TeamRule> Custom rules, by name.
 ---@field binaries? boolean In a project's policy: permits programs made from binaries.

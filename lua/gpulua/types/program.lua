@@ -145,18 +145,26 @@ function Program:close() end
 ---@field name string
 ---@field args gpulua.Parameter[]
 
----A program compiled for one device. It never changes.
+---A C++ kernel template that has no instance yet, so that nothing in it has been checked.
+---@class gpulua.Template
+---@field name string
+---@field file string
+---@field line integer
+---@field message string the warning, which says how to instantiate it
+
+---A program compiled for one device. Only a new instance of a template changes what it reports.
 ---@class gpulua.Build
 ---@field cache "miss"|"memory"|"disk"|"remote"|"off" where it came from
 ---@field key string a hash of everything that the compiler was given or read
 ---@field options string[] the effective list
 ---@field log string the compiler's output, also after a hit
----@field warnings string[] overridden options and pragmas, and rules that cannot be kept
+---@field warnings string[] overridden options and pragmas, and what could not be kept or checked
+---@field uninstantiated gpulua.Template[]
 ---@field compile_seconds number how long the compile took, whenever that was
 ---@field device gpulua.Device
 ---@field program gpulua.Program
 ---@field fp table<string, "enforced"|"waived"|"unsupported"|"unverified"> by rule
----@field conformant boolean whether every rule is enforced
+---@field conformant boolean whether every rule is enforced in the code that has been made
 local Build = {}
 
 ---The driver's binary, or nil if it gives none.

@@ -2,8 +2,6 @@
 #include "fpguard/audit/audit.h"
 #include "bind/types.h"
 
-#include <string.h>
-
 typedef struct {
   Text text;
   Listing listing;
@@ -89,28 +87,16 @@ static void set_relaxations(lua_State *L, const Compilation *build, const char *
   }
 }
 
-// A binary's source is not known.
-static AuditSource describe_source(const Compilation *build) {
-  bool unknown = build->inputs->is_foreign;
-  AuditSource source = {.fuses = unknown || build->device->target.backend->front_end.library_fuses,
-                        .approximates = unknown};
-  for (size_t i = 0; i < build->artifact->intrinsics.count; i++)
-    *(build->artifact->intrinsics.items[i].approximate ? &source.approximates : &source.fuses) =
-        true;
-  return source;
-}
-
 static void set_code(lua_State *L, const Compilation *build, const Symbol *symbol, Scope *scope) {
   static const char *const keys[FACT_COUNT] = {"fused", "fusable", "approximate", "flushing",
                                                "atomics"};
-  const ListedFunction *function = scope->listing.functions.items;
-  size_t left = scope->listing.functions.count;
-  for (; left && strcmp(function->name, symbol->lowered) != 0; left--)
-    function++;
-  if (!left)
+  const ListedFunction *function = listing_find(&scope->listing, symbol->lowered);
+  if (!function)
     return;
   audit_free(&scope->audit);
-  audit_kernel(&scope->listing, function, describe_source(build), &scope->audit);
+  AuditSource source = audit_source(build->inputs->is_foreign ? NULL : &build->artifact->intrinsics,
+                                    build->device->target.backend->front_end.library_fuses);
+  audit_kernel(&scope->listing, function, source, &scope->audit);
   set_counts(L, &scope->audit);
   for (Fact fact = 0; fact < FACT_COUNT; fact++)
     set_fact(L, keys[fact], &scope->audit, fact);

@@ -1,5 +1,6 @@
 // Finished builds. A build's user value is its program.
 #include "bind/types.h"
+#include "compile/unchecked.h"
 
 static Compilation *check_self(lua_State *L) {
   return ((Build *)bind_check(L, 1, &build_type, "self"))->compilation;
@@ -92,8 +93,37 @@ static int build_log(lua_State *L) {
   return 1;
 }
 
+static void free_unchecked(void *unchecked) {
+  unchecked_free(unchecked);
+}
+
+static const Unchecked *push_unchecked(lua_State *L) {
+  Unchecked *unchecked = bind_scope(L, sizeof *unchecked, free_unchecked);
+  unchecked_find(check_self(L), unchecked);
+  return unchecked;
+}
+
 static int build_warnings(lua_State *L) {
+  const Unchecked *unchecked = push_unchecked(L);
   bind_push_strings(L, &check_self(L)->warnings);
+  for (size_t i = 0; i < unchecked->count; i++) {
+    lua_pushstring(L, unchecked->items[i].warning);
+    lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+  }
+  return 1;
+}
+
+static int build_uninstantiated(lua_State *L) {
+  const Unchecked *unchecked = push_unchecked(L);
+  lua_newtable(L);
+  for (size_t i = 0; i < unchecked->count; i++) {
+    lua_newtable(L);
+    bind_set_string(L, "name", unchecked->items[i].name);
+    bind_set_string(L, "file", unchecked->items[i].file);
+    bind_set_integer(L, "line", unchecked->items[i].line);
+    bind_set_string(L, "message", unchecked->items[i].warning);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
   return 1;
 }
 
@@ -155,9 +185,14 @@ static void release(void *build) {
 
 static void describe(const void *object, Text *out) {
   const Compilation *build = ((const Build *)object)->compilation;
+  Unchecked unchecked = {0};
+  unchecked_find(build, &unchecked);
   text_format(out, "of %s for %s (%s, %s)", build->inputs->name, build->device->id,
               build->cached ? compilation_cache_result(build) : "not cached",
-              compilation_is_conformant(build) ? "conformant" : "not conformant");
+              !compilation_is_conformant(build) ? "not conformant"
+              : unchecked.count                 ? "templates not checked"
+                                                : "conformant");
+  unchecked_free(&unchecked);
 }
 
 static const luaL_Reg methods[] = {{"binary", build_binary},
@@ -171,6 +206,7 @@ static const luaL_Reg fields[] = {{"cache", build_cache},
                                   {"options", build_options},
                                   {"log", build_log},
                                   {"warnings", build_warnings},
+                                  {"uninstantiated", build_uninstantiated},
                                   {"compile_seconds", build_compile_seconds},
                                   {"device", build_device},
                                   {"program", build_program},

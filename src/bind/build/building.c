@@ -13,8 +13,9 @@ typedef struct {
   size_t count;
   Build **builds;
   Error *errors;
-  // Stack indices of tables by position: each item's program and policy object, then the results.
-  int programs, policies, built, failed;
+  // Stack indices of tables by position: each item's program, its policy object and what its source
+  // rules were given, then the results.
+  int programs, policies, subjects, built, failed;
 } Batch;
 
 static void free_batch(void *block) {
@@ -40,6 +41,7 @@ static Batch *push_batch(lua_State *L, size_t count) {
   batch->count = count;
   batch->programs = push_table(L);
   batch->policies = push_table(L);
+  batch->subjects = push_table(L);
   batch->built = push_table(L);
   batch->failed = push_table(L);
   return batch;
@@ -93,6 +95,8 @@ static void push_source_subject(lua_State *L, const Build *build, const CompileR
   lua_setfield(L, -2, "defines");
   push_merged(L, &source->headers, &request->overrides.headers);
   lua_setfield(L, -2, "headers");
+  lua_newtable(L);
+  lua_setfield(L, -2, "included");
   bind_push_strings(L, &build->compilation->inputs->screening.effective);
   lua_setfield(L, -2, "options");
   bind_push_device(L, build->compilation->device);
@@ -111,11 +115,11 @@ static void reject(lua_State *L, Batch *batch, size_t item) {
 }
 
 // Called with the program, the settings, the device, the item's position from 0, the batch, and
-// its four tables. A call of its own lets each item's request go as soon as it has been read.
+// its five tables. A call of its own lets each item's request go as soon as it has been read.
 static int prepare_item(lua_State *L) {
   size_t item = (size_t)lua_tointeger(L, 4);
   Batch batch = *(Batch *)lua_touserdata(L, 5);
-  batch.programs = 6, batch.policies = 7, batch.built = 8, batch.failed = 9;
+  batch.programs = 6, batch.policies = 7, batch.subjects = 8, batch.built = 9, batch.failed = 10;
   const Context *context = ((Program *)bind_check(L, 1, &program_type, "the program"))->context;
   size_t lane = bind_check_lane(L, 3, context);
   CompileRequest *request = push_request(L, 1, 2, context->lanes[lane].device->target.backend);
@@ -129,6 +133,8 @@ static int prepare_item(lua_State *L) {
   lua_rawseti(L, batch.policies, (lua_Integer)item + 1);
   if (build && !program->binaries && bind_has_custom_rules(L, policy, "source")) {
     push_source_subject(L, build, request);
+    lua_pushvalue(L, -1);
+    lua_rawseti(L, batch.subjects, (lua_Integer)item + 1);
     if (!bind_run_custom_rules(L, policy, "source", lua_gettop(L)))
       reject(L, &batch, item);
   }
@@ -143,7 +149,7 @@ static void prepare(lua_State *L, Batch *batch, size_t item) {
   lua_pushlightuserdata(L, batch);
   for (int table = batch->programs; table <= batch->failed; table++)
     lua_pushvalue(L, table);
-  lua_call(L, 9, 0);
+  lua_call(L, 10, 0);
 }
 
 static void deliver(lua_State *L, Batch *batch, size_t item) {
@@ -158,6 +164,12 @@ static void deliver(lua_State *L, Batch *batch, size_t item) {
     return;
   lua_rawgeti(L, batch->policies, position);
   int policy = lua_gettop(L);
+  if (lua_rawgeti(L, batch->subjects, position) != LUA_TNIL &&
+      !bind_run_rules_on_headers(L, policy, policy + 1, build->compilation)) {
+    reject(L, batch, item);
+    return;
+  }
+  lua_settop(L, policy);
   void **slot = bind_new(L, &build_type);
   *slot = build_retain(build);
   lua_rawgeti(L, batch->programs, position);

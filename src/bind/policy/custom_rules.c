@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "bind/policy/policy.h"
 
+#include <limits.h>
 #include <string.h>
 
 static const char *const stages[] = {"source", "build", NULL};
@@ -104,6 +105,15 @@ static bool is_interruption(lua_State *L, int index) {
          strcmp(lua_tostring(L, -1), error_kind_name(ERROR_INTERRUPTED)) == 0;
 }
 
+// Takes the file and line from an objection that is a table, such as an error's.
+static void read_place(lua_State *L, int index, const char **file, lua_Integer *line) {
+  if (!lua_istable(L, index) || !bind_field(L, index, "file") || lua_type(L, -1) != LUA_TSTRING)
+    return;
+  *file = lua_tostring(L, -1);
+  lua_Integer given = bind_field(L, index, "line") ? lua_tointeger(L, -1) : 0;
+  *line = given > 0 && given <= INT_MAX ? given : 0;
+}
+
 // Calls the rule on top of the stack. If it objects, leaves the error's table on top.
 static bool run_rule(lua_State *L, int subject) {
   int result = lua_gettop(L) + 1;
@@ -116,13 +126,20 @@ static bool run_rule(lua_State *L, int subject) {
     return false;
   }
   bool denies = lua_isboolean(L, result) && !lua_toboolean(L, result);
-  const char *why = message_at(L, lua_toboolean(L, result) || raised ? result : result + 1);
+  int objection = lua_toboolean(L, result) || raised ? result : result + 1;
+  const char *why = message_at(L, objection), *file = NULL;
   if (!raised && !denies && !why)
     return true;
+  lua_Integer line = 0;
+  read_place(L, objection, &file, &line);
   Error error = {0};
   error_format(&error, ERROR_FP_POLICY, "the team's rule %s %s%s%s", name,
                raised ? "raised an error" : "is broken", why ? ": " : "", why ? why : "");
   error.rule = mem_string(name);
+  error.file = mem_string(file);
+  error.line = (int)line;
+  if (file)
+    error_prefix(&error, line ? "%s:%d: " : "%s: ", file, error.line);
   bind_push_error(L, &error);
   return false;
 }

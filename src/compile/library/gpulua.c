@@ -2,6 +2,7 @@
 #include "compile/library/project.h"
 #include "compile/library/settings.h"
 #include "compile/session.h"
+#include "compile/unchecked.h"
 
 #include <gpulua/gpulua.h>
 #include <string.h>
@@ -69,6 +70,28 @@ static void describe(Result *result) {
   }
 }
 
+// A caller cannot instantiate a template later, as a script can, so one that has no instance counts
+// against the result.
+static void conclude(Result *result) {
+  const Compilation *compilation = result->compilation;
+  Unchecked unchecked = {0};
+  unchecked_find(compilation, &unchecked);
+  if (unchecked.count > 0 && compilation->inputs->policy.warnings_are_errors) {
+    error_format(&result->error, ERROR_FP_POLICY, "%s, and the policy says warnings = \"error\"",
+                 unchecked.items[0].warning);
+    result->error.file = mem_string(unchecked.items[0].file);
+    result->error.line = (int)unchecked.items[0].line;
+  } else {
+    describe(result);
+    for (size_t i = 0; i < unchecked.count; i++) {
+      strings_add(&result->warnings, unchecked.items[i].warning);
+      session_warn(compilation->session, unchecked.items[i].warning);
+      result->visible.conformant = false;
+    }
+  }
+  unchecked_free(&unchecked);
+}
+
 static void compile(GpuluaSession *owner, const Pairs *pairs, LibrarySettings *settings,
                     Result *result) {
   Session *session = owner->session;
@@ -85,7 +108,7 @@ static void compile(GpuluaSession *owner, const Pairs *pairs, LibrarySettings *s
       error->kind == ERROR_NONE &&
       (!owner->project.has_custom_rules ||
        project_check_rules(&owner->project, pairs, &result->compilation->key, error)))
-    describe(result);
+    conclude(result);
 }
 
 static void check(GpuluaSession *owner, const Pairs *pairs, LibrarySettings *settings,

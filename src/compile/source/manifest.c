@@ -1,6 +1,7 @@
 #include "compile/source/manifest.h"
 
 #include <string.h>
+#include <unistd.h>
 
 // What has happened to a path, as the end of a phrase; NULL if nothing has.
 static const char *change_of(const SeenPath *seen, const char *path, Hashes *hashes) {
@@ -54,6 +55,40 @@ bool manifest_matches(const Manifest *manifest, const Unit *unit, Hashes *hashes
     matches &= path_matches(&manifest->paths.items[i], unit, hashes, &path, changes);
   text_free(&path);
   return matches;
+}
+
+// Clang finds its headers in clang/VERSION/include, under a prefix that it tells nobody. They are
+// known by one that every version has.
+static bool is_clang_header(const char *real) {
+  bool found = false;
+  for (const char *at = real; !found && (at = strstr(at, "/clang/")); at++) {
+    const char *after_version = strchrnul(at + strlen("/clang/"), '/');
+    char *known = mem_format("%.*s/include/opencl-c-base.h", (int)(after_version - real), real);
+    found = starts_with(after_version, "/include/") && access(known, F_OK) == 0;
+    free(known);
+  }
+  return found;
+}
+
+// A user may name one of the toolchain's directories too.
+static bool is_system_root(const UnitRoot *root, const Unit *unit) {
+  bool system = root->system;
+  for (size_t i = 0; !system && i < unit->roots.count; i++) {
+    struct stat ours, theirs;
+    system = unit->roots.items[i].system && stat(root->directory, &ours) == 0 &&
+             stat(unit->roots.items[i].directory, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
+             ours.st_ino == theirs.st_ino;
+  }
+  return system;
+}
+
+bool manifest_is_system(const SeenPath *seen, const Unit *unit) {
+  if (seen->root != MANIFEST_ABSOLUTE)
+    return is_system_root(&unit->roots.items[seen->root], unit);
+  char *real = realpath(seen->path, NULL);
+  bool system = real && (starts_with(real, "/usr/include/") || is_clang_header(real));
+  free(real);
+  return system;
 }
 
 void manifest_copy(Manifest *to, const Manifest *from) {

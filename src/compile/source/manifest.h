@@ -33,6 +33,9 @@ typedef struct {
 // difference; otherwise it appends a phrase for each, such as "a.h changed".
 bool manifest_matches(const Manifest *manifest, const Unit *unit, Hashes *hashes, Strings *changes);
 
+// Whether this file is one of the toolchain's own headers, by where it really is on disk.
+bool manifest_is_system(const SeenPath *seen, const Unit *unit);
+
 void manifest_copy(Manifest *to, const Manifest *from);
 void manifest_encode(Text *out, const Manifest *manifest);
 void manifest_decode(Reader *in, Manifest *manifest);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "compile/violations.h"
 #include "compile/worker/scratch.h"
 #include "compile/worker/watch.h"
 #include "fpguard/screen/lexer.h"
@@ -95,7 +96,7 @@ static bool run_compiler(Compile *compile) {
   Strings options = include_options(compile);
   char *own_options = strings_join(&options, " ");
   // The job's options come last, because the required ones end them.
-  strings_add_all(&options, &compile->request->options);
+  strings_add_all(&options, &compile->screen.options);
   CompileInput input = {.target = result->target,
                         .policy = &compile->request->policy,
                         .source = source,
@@ -171,7 +172,7 @@ static bool attempt(Compile *compile) {
     return give_up_watching(compile);
   // A compiler that fails before it reads anything has been given up on too. Its own error stands.
   if ((ok || !compile->screen.unwatched) &&
-      !source_screen_judge(&compile->screen, &compile->result->artifact->caveats.warnings, error))
+      !outcome_judge(&compile->screen, &compile->result->artifact->caveats.warnings, error))
     return false;
   return needs_locating(compile) ||
          (!ok && outcome_lift_poison(&compile->screen, text_string(&compile->result->artifact->log),
@@ -192,6 +193,18 @@ static void restore_names(Artifact *artifact) {
   }
 }
 
+static void audit_result(const Target *target, const Policy *policy, Artifact *artifact) {
+  const Compiler *compiler = target->backend->compiler;
+  Text code = {0};
+  Error unavailable = {0}; // Then build:audit() finds nothing either.
+  if (compiler->disassemble)
+    compiler->disassemble(target, &artifact->binary, &code, &unavailable);
+  violations_find(target, policy, artifact, text_string(code.size ? &code : &artifact->listing),
+                  &artifact->caveats);
+  error_free(&unavailable);
+  text_free(&code);
+}
+
 static void describe_success(Compile *compile) {
   SourceScreen *screen = &compile->screen;
   Job *result = compile->result;
@@ -201,6 +214,7 @@ static void describe_success(Compile *compile) {
   if (screen->policy->refuse_intrinsics)
     restore_names(artifact);
   outcome_of_success(screen, &result->target->fp, text_string(&artifact->log), &artifact->caveats);
+  audit_result(result->target, screen->policy, artifact);
   if (compile->screen.unwatched)
     result->uncacheable = mem_string("gpulua cannot see which files this compiler reads");
   else if (screen->clock_macro)
@@ -235,7 +249,9 @@ void compile_job(const Request *request, Job *result) {
   Compile compile = {
       .request = request,
       .result = result,
-      .screen = {.policy = &request->policy, .front_end = &result->target->backend->front_end},
+      .screen = {.policy = &request->policy,
+                 .front_end = &result->target->backend->front_end,
+                 .is_audited = fp_target_is_audited(&result->target->fp)},
       .copies = {.unit = &request->unit, .screen = &compile.screen},
       .watch = {.unit = &request->unit, .copies = &compile.copies, .manifest = &result->manifest}};
   source_screen_begin(&compile.screen, &request->options);

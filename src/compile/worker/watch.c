@@ -95,11 +95,6 @@ static char *serve_private(Watch *watch, const char *path) {
   return is_directory && !copy ? serve_directory(watch) : serve_copy(copy);
 }
 
-// The compiler's own search finds these; only the user's absolute includes lead elsewhere.
-static bool is_system_path(const char *path) {
-  return below(path, "/usr/include") || strstr(path, "/lib/clang/");
-}
-
 static char *serve_from_disk(Watch *watch, const char *name, uint32_t root, const char *path) {
   const UnitRoot *base = root == MANIFEST_ABSOLUTE ? NULL : &watch->unit->roots.items[root];
   char *real = base ? mem_format("%s/%s", base->directory, path) : mem_string(path);
@@ -111,7 +106,7 @@ static char *serve_from_disk(Watch *watch, const char *name, uint32_t root, cons
     seen.kind = SEEN_DIRECTORY;
     served = serve_directory(watch);
   } else if (exists) {
-    bool system = base ? base->system : is_system_path(path);
+    bool system = manifest_is_system(&seen, watch->unit);
     const Copy *copy = copies_of_file(watch->copies, name, real, &status, system, &watch->error);
     seen.kind = SEEN_FILE;
     seen.digest = copy ? copy->digest : (Digest){0};
@@ -202,8 +197,12 @@ static const char *redirect(Watch *watch, const char *path) {
   if (note_boundary(watch, last))
     return answer(watch, last, serve_marker);
   // A pragma that will be refused has no file, which ends the compile at once.
-  if (source_screen_note_live(watch->copies->screen, last))
-    return watch->copies->screen->policy->override ? answer(watch, last, serve_marker) : NULL;
+  const Policy *policy = watch->copies->screen->policy;
+  const RelaxingPragma *marked = source_screen_note_live(watch->copies->screen, last);
+  if (marked && (marked->is_assembly ? policy->refuse_intrinsics : !policy->override))
+    return NULL;
+  if (marked)
+    return answer(watch, last, serve_marker);
 
   const char *name = below(path, scratch.work);
   name = name ? name : path;

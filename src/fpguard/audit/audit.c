@@ -36,7 +36,9 @@ static void mark_callees(const Listing *listing, const ListedFunction *caller, b
     reached[f] |= !listing->functions.items[f].is_kernel;
 }
 
-static void collect(const Listing *listing, const ListedFunction *kernel, Instructions *out) {
+// Those that inline assembly made go to `assembly` too.
+static void collect(const Listing *listing, const ListedFunction *kernel, Instructions *out,
+                    Instructions *assembly) {
   size_t count = listing->functions.count;
   bool *reached = mem_zeroed(2 * count * sizeof *reached), *visited = reached + count;
   reached[kernel - listing->functions.items] = true;
@@ -48,8 +50,11 @@ static void collect(const Listing *listing, const ListedFunction *kernel, Instru
     const ListedFunction *function = &listing->functions.items[f];
     for (size_t i = 0; i < function->statements.count; i++) {
       const Pair *statement = &function->statements.items[i];
-      if (statement->name[0] != '.')
-        *LIST_ADD(out) = statement;
+      if (statement->name[0] == '.')
+        continue;
+      *LIST_ADD(out) = statement;
+      if (i < function->is_inline.count && function->is_inline.items[i])
+        *LIST_ADD(assembly) = statement;
     }
     mark_callees(listing, function, reached);
     visited[f] = true;
@@ -70,6 +75,20 @@ static void count_opcodes(ListingFormat format, Instructions *code, Audit *out) 
     if (i == 0 || strcmp(opcode, code->items[i - 1]->name) != 0)
       *LIST_ADD(&out->tallies) = (Tally){.opcode = opcode, .facts = audit_classify(format, opcode)};
     out->tallies.items[out->tallies.count - 1].count++;
+  }
+}
+
+// Inline assembly counts as a library function, as in CUDA's hsqrt, which narrows an f32 estimate.
+static void excuse_assembly(const Instructions *assembly, Audit *audit) {
+  for (size_t t = 0; t < audit->tallies.count; t++) {
+    Tally *tally = &audit->tallies.items[t];
+    size_t written = 0;
+    for (size_t i = 0; i < assembly->count; i++)
+      written += strcmp(assembly->items[i]->name, tally->opcode) == 0;
+    if (written > 0)
+      tally->facts |= TRAIT(OTHER_FLOAT);
+    if (written == tally->count)
+      tally->facts &= ~(TRAIT(ROUGH_DIV_SQRT) | TRAIT(F32_ROUNDING));
   }
 }
 
@@ -139,11 +158,35 @@ static const char *narrowed_product(const Instructions *code) {
   return NULL;
 }
 
+// The names div.full and mul.f32 do not tell an author that one is an estimate and the other may
+// be fused.
+static bool is_doubtful(const char *name) {
+  return strcmp(name, INTRINSIC_UNREADABLE) == 0 || starts_with(name, "div.full") ||
+         (audit_classify(LISTING_PTX, name) & (FACT(FUSABLE) | FACT(FLUSHING))) == FACT(FUSABLE);
+}
+
+AuditSource audit_source(const Intrinsics *intrinsics, bool library_fuses) {
+  if (!intrinsics)
+    return (AuditSource){true, true, true};
+  AuditSource source = {.fuses = library_fuses};
+  for (size_t i = 0; i < intrinsics->count; i++) {
+    const Intrinsic *use = &intrinsics->items[i];
+    if (is_doubtful(use->name))
+      source.has_doubtful_assembly = true;
+    else
+      *(use->approximate ? &source.approximates : &source.fuses) = true;
+  }
+  return source;
+}
+
 void audit_kernel(const Listing *listing, const ListedFunction *kernel, AuditSource source,
                   Audit *out) {
-  Instructions code = {0};
-  collect(listing, kernel, &code);
+  Instructions code = {0}, assembly = {0};
+  collect(listing, kernel, &code, &assembly);
   count_opcodes(listing->format, &code, out);
+  if (!source.has_doubtful_assembly)
+    excuse_assembly(&assembly, out);
+  free((void *)assembly.items);
   report(out, RULE_CONTRACTION, narrowed_product(&code),
          "narrows a product to f16 without first rounding it to f32");
   free((void *)code.items);

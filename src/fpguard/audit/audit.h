@@ -4,6 +4,7 @@
 
 #include "fpguard/audit/listing.h"
 #include "fpguard/rules.h"
+#include "fpguard/screen/intrinsics.h"
 
 typedef enum {
   FACT_FUSED,       // Rounds a product and a sum as one.
@@ -48,7 +49,13 @@ typedef struct {
 // What the source may have asked for itself.
 typedef struct {
   bool fuses, approximates;
+  // Its inline assembly may relax a rule without saying so. Otherwise, what inline assembly does is
+  // the choice of its author, who is often the toolchain's vendor.
+  bool has_doubtful_assembly;
 } AuditSource;
+
+// `intrinsics` is NULL for a binary whose source is not known.
+AuditSource audit_source(const Intrinsics *intrinsics, bool library_fuses);
 
 // All zeroes is empty. Strings are borrowed from the listing, or static.
 typedef struct {

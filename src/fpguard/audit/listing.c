@@ -7,6 +7,7 @@ typedef struct {
   const char *start;
   size_t size;
   bool begins_line;
+  bool is_inline; // It is between the comments that NVIDIA puts around inline assembly.
 } Token;
 
 static bool is_word_character(char c) {
@@ -14,15 +15,17 @@ static bool is_word_character(char c) {
          c == '$' || c == '%' || c == '.' || (unsigned char)c > 0x7f;
 }
 
-static const char *skip_blanks(const char *at, bool *begins_line) {
+static const char *skip_blanks(const char *at, Token *token) {
   for (;;) {
     if (at[0] == '/' && at[1] == '/') {
+      token->is_inline = starts_with(at, "// begin inline asm") ||
+                         (token->is_inline && !starts_with(at, "// end inline asm"));
       at = strchrnul(at, '\n');
     } else if (at[0] == '/' && at[1] == '*') {
       const char *end = strstr(at + 2, "*/");
       at = end ? end + 2 : strchr(at, '\0');
     } else if (*at && (unsigned char)*at <= ' ') {
-      *begins_line |= *at++ == '\n';
+      token->begins_line |= *at++ == '\n';
     } else {
       return at;
     }
@@ -31,7 +34,7 @@ static const char *skip_blanks(const char *at, bool *begins_line) {
 
 static void advance(Token *token) {
   token->begins_line = false;
-  const char *start = skip_blanks(token->start + token->size, &token->begins_line), *end = start;
+  const char *start = skip_blanks(token->start + token->size, token), *end = start;
   if (*end == '"') {
     end += 1 + strcspn(end + 1, "\"\n");
     end += *end == '"';
@@ -86,11 +89,14 @@ static void read_ptx_body(Token *token, ListedFunction *function) {
       accept(token, "!");
       advance(token);
     } else if (!accept(token, ";")) {
+      bool is_inline = token->is_inline;
       char *word = take(token);
-      if (accept(token, ":"))
+      if (accept(token, ":")) {
         free(word);
-      else
-        *LIST_ADD(&function->statements) = (Pair){word, take_words(token, ";")};
+        continue;
+      }
+      *LIST_ADD(&function->statements) = (Pair){word, take_words(token, ";")};
+      *LIST_ADD(&function->is_inline) = is_inline;
     }
   }
 }
@@ -107,6 +113,7 @@ static void free_function(ListedFunction *function) {
   free(function->name);
   strings_free(&function->params);
   pairs_free(&function->statements);
+  free(function->is_inline.items);
 }
 
 static void read_ptx_function(Token *token, bool is_kernel, Listing *out) {
@@ -170,6 +177,13 @@ void listing_parse(const char *text, Listing *out) {
     out->format = LISTING_AMDGCN;
     read_amdgcn(&token, out);
   }
+}
+
+const ListedFunction *listing_find(const Listing *listing, const char *name) {
+  for (size_t i = 0; i < listing->functions.count; i++)
+    if (strcmp(listing->functions.items[i].name, name) == 0)
+      return &listing->functions.items[i];
+  return NULL;
 }
 
 void listing_free(Listing *listing) {

@@ -16,6 +16,7 @@ typedef struct {
   Strings params; // The words of PTX's declarations, such as ".param .f32 k_param_0 ".
   // Each instruction or directive: its first word, to its other words with a space after each.
   Pairs statements;
+  LIST(bool) is_inline; // For each statement of PTX: whether inline assembly put it there.
 } ListedFunction;
 
 // All zeroes is empty. Everything is owned.
@@ -27,6 +28,8 @@ typedef struct {
 
 // Takes what it can understand, and never fails.
 void listing_parse(const char *text, Listing *out);
+// NULL if it has no function of that name.
+const ListedFunction *listing_find(const Listing *listing, const char *name);
 void listing_free(Listing *listing);
 // Whether the text is a listing, and none of its statements is `unwanted`.
 bool listing_lacks(const char *text, bool (*unwanted)(const Pair *statement));

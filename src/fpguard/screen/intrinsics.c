@@ -16,6 +16,8 @@ static const struct {
     {LANGUAGE_OPENCL, INTRINSIC_APPROXIMATE, "ma", "d"},
     {LANGUAGE_OPENCL | LANGUAGE_HIP | LANGUAGE_CUDA, INTRINSIC_FUSED, "fm", "a"},
     {LANGUAGE_OPENCL | LANGUAGE_HIP | LANGUAGE_CUDA, INTRINSIC_FUSED, "__builtin_fm", "a af af16"},
+    {LANGUAGE_OPENCL | LANGUAGE_HIP, INTRINSIC_FUSED, "__builtin_elementwise_fm", "a"},
+    {LANGUAGE_HIP, INTRINSIC_FUSED, "__ocml_fma_f", "16 32 64"},
     {LANGUAGE_HIP | LANGUAGE_CUDA, INTRINSIC_FUSED, "fm", "af"},
     {LANGUAGE_HIP | LANGUAGE_CUDA, INTRINSIC_FUSED, "__fma",
      "_rn _rz _ru _rd f_rn f_rz f_ru f_rd f_ieee_rn f_ieee_rz f_ieee_ru f_ieee_rd"},

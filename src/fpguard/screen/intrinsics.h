@@ -16,7 +16,11 @@ typedef enum {
   INTRINSIC_APPROXIMATE,
 } IntrinsicKind;
 
-// A call of an explicitly approximate or fused function in the user's source.
+// The name of inline assembly whose instructions the screen cannot tell.
+#define INTRINSIC_UNREADABLE "asm"
+
+// A call of an explicitly approximate or fused function in the user's source, or such an
+// instruction in its inline assembly.
 typedef struct {
   char *name, *file;
   uint32_t line;

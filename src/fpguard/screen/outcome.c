@@ -9,19 +9,68 @@
 #define POISON_MESSAGE "attempt to use a poisoned identifier"
 
 void outcome_take_markers(SourceScreen *screen, Text *log) {
-  static const char lead[] = "#pragma message: \"";
   char *whole = text_take(log);
   const char *copied = whole;
   Diagnostic diagnostic;
   for (const char *rest = whole; log_next(&rest, &diagnostic);) {
-    if (starts_with(diagnostic.message, lead) &&
-        source_screen_note_live(screen, diagnostic.message + strlen(lead))) {
+    bool may_be_marker = starts_with(diagnostic.message, "#pragma message: \"") ||
+                         starts_with(diagnostic.message, "identifier \"");
+    if (may_be_marker && source_screen_note_live(screen, strchr(diagnostic.message, '"') + 1)) {
       text_add_bytes(log, copied, (size_t)(diagnostic.start - copied));
       copied = diagnostic.end;
     }
   }
   text_add(log, copied);
   free(whole);
+}
+
+static bool judge(const Policy *policy, const RelaxingPragma *pragma, Strings *warnings,
+                  Error *error) {
+  char *subject = mem_format("%s:%u: %s", pragma->file, pragma->line, pragma->text);
+  char *rules = rules_phrase(pragma->broken);
+  bool ok =
+      policy->override &&
+      policy_warn(policy, pragma->broken,
+                  mem_format("%s is overridden, to keep %s", subject, rules), warnings, error);
+  if (!policy->override)
+    rules_refuse(pragma->broken, subject, policy->warnings_are_errors ? "" : RULES_OVERRIDE_ADVICE,
+                 error);
+  if (!ok) {
+    error->file = mem_string(pragma->file);
+    error->line = (int)pragma->line;
+  }
+  free(rules);
+  free(subject);
+  return ok;
+}
+
+static bool judge_assembly(const Policy *policy, const RelaxingPragma *assembly, Error *error) {
+  if (!policy->refuse_intrinsics)
+    return true;
+  if (strcmp(assembly->text, INTRINSIC_UNREADABLE) == 0)
+    error_format(error, ERROR_FP_POLICY,
+                 "%s:%u: gpulua cannot read this inline assembly, so the policy forbids it with "
+                 "intrinsics = \"refuse\"; write PTX or AMD instructions in plain string literals",
+                 assembly->file, assembly->line);
+  else
+    error_format(error, ERROR_FP_POLICY,
+                 "%s:%u: %s in inline assembly approximates, flushes subnormals or may be fused, "
+                 "which the policy forbids with intrinsics = \"refuse\"; use an exact instruction",
+                 assembly->file, assembly->line, assembly->text);
+  error->rule = mem_string("intrinsics");
+  error->file = mem_string(assembly->file);
+  error->line = (int)assembly->line;
+  return false;
+}
+
+bool outcome_judge(const SourceScreen *screen, Strings *warnings, Error *error) {
+  for (size_t i = 0; i < screen->pragmas.count; i++) {
+    const RelaxingPragma *found = &screen->pragmas.items[i];
+    if (found->live && !(found->is_assembly ? judge_assembly(screen->policy, found, error)
+                                            : judge(screen->policy, found, warnings, error)))
+      return false;
+  }
+  return true;
 }
 
 static void set_place(Error *error, const Diagnostic *diagnostic) {
@@ -141,6 +190,16 @@ void outcome_of_success(const SourceScreen *screen, const FpTarget *target, cons
                     ? "this compiler's headers could not be screened for pragmas"
                     : "pragmas made by macros could not be screened, because the source often uses "
                       "one of their words, such as `contract` or `reciprocal`, as a name");
+  }
+  for (size_t i = 0; i < screen->pragmas.count; i++) {
+    const RelaxingPragma *found = &screen->pragmas.items[i];
+    if (!found->is_assembly || !found->live)
+      continue;
+    char *warning = mem_format("%s:%u: gpulua cannot read this inline assembly, which may fuse, "
+                               "approximate or flush subnormals",
+                               found->file, found->line);
+    caveats_add(caveats, found->broken, warning);
+    free(warning);
   }
   if (screen->has_loose_loop_option && screen->front_end->is_clang)
     caveats_add(caveats, RULE_BIT(RULE_REASSOCIATION) & wanted,

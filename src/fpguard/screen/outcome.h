@@ -6,6 +6,9 @@
 
 // Notes the pragmas whose markers the log has as messages, and takes those out of it.
 void outcome_take_markers(SourceScreen *screen, Text *log);
+// Refuses the first live pragma or, if the policy overrides, appends a warning for each. No
+// override helps assembly that the policy refuses.
+bool outcome_judge(const SourceScreen *screen, Strings *warnings, Error *error);
 // After a failed compile, lifts the poison and says whether to compile again. If a macro made a
 // pragma of a poisoned word, it replaces `error` with the refusal. To find out which rule that
 // breaks it calls `retry`, which compiles and gives the log of a failure, or else NULL.

@@ -1,11 +1,14 @@
 #include "fpguard/screen/source_screen.h"
 
+#include "fpguard/screen/assembly.h"
 #include "fpguard/screen/pragmas.h"
 
 #include <string.h>
 
 #define MOST_FINDINGS ((size_t)1 << 16)
 #define LONGEST_QUOTE 120
+#define ASSEMBLY_RULES                                                                             \
+  (RULE_BIT(RULE_CONTRACTION) | RULE_BIT(RULE_DIV_SQRT) | RULE_BIT(RULE_DENORMALS))
 
 static const char *const clock_macros[] = {"__TIME__", "__DATE__", "__TIMESTAMP__"};
 static const char *const place_macros[] = {"__FILE__", "__FILE_NAME__", "__builtin_FILE",
@@ -16,6 +19,7 @@ typedef struct {
   SourceScreen *screen;
   const char *file;
   bool system;
+  bool skips_assembly; // In this directive, `asm` starts no statement.
   Lexer lexer;
   const char *copied; // The text before this is in `out`.
   Text *out;
@@ -110,11 +114,22 @@ static void screen_pragma_operator(Pass *pass) {
   pass->lexer = ahead;
 }
 
-// A call, or the whole of a macro that stands for the function.
-static bool is_used_here(const Pass *pass) {
+// A call, or the whole of a macro that stands for the function. A macro may also make a call of an
+// argument, as in PASTE(fma, f); were that missed, the audit would blame the compiler for it.
+static bool is_used_here(const Pass *pass, IntrinsicKind kind) {
   Lexer ahead = pass->lexer;
   Token next = lexer_next(&ahead);
-  return token_is(&next, "(") || (next.kind == TOKEN_END && ahead.within_line);
+  return token_is(&next, "(") || (next.kind == TOKEN_END && ahead.within_line) ||
+         (kind == INTRINSIC_FUSED &&
+          (token_is(&next, ",") || token_is(&next, ")") || token_is(&next, "#")));
+}
+
+static void list_intrinsic(Pass *pass, const char *name, uint32_t line, bool approximate) {
+  if (pass->screen->intrinsics.count < MOST_FINDINGS)
+    *LIST_ADD(&pass->screen->intrinsics) = (Intrinsic){.file = mem_string(pass->file),
+                                                       .name = mem_string(name),
+                                                       .line = line,
+                                                       .approximate = approximate};
 }
 
 // Every mention is renamed, so a variable, function or macro of the user's own still works.
@@ -127,11 +142,42 @@ static void screen_intrinsic(Pass *pass, const Token *word, bool may_be_use) {
   bool approximate = kind == INTRINSIC_APPROXIMATE;
   if (approximate && screen->policy->refuse_intrinsics)
     replace(pass, word->start, word->start, SCREEN_RENAMED);
-  if (may_be_use && screen->intrinsics.count < MOST_FINDINGS && is_used_here(pass))
-    *LIST_ADD(&screen->intrinsics) = (Intrinsic){.file = mem_string(pass->file),
-                                                 .name = mem_string(word->spelling),
-                                                 .line = word->line,
-                                                 .approximate = approximate};
+  if (may_be_use && is_used_here(pass, kind))
+    list_intrinsic(pass, word->spelling, word->line, approximate);
+}
+
+// An option can silence NVRTC's messages, so there the marker is a name that nothing declares.
+static void mark_assembly(Pass *pass, const Token *keyword, const char *instruction) {
+  SourceScreen *screen = pass->screen;
+  char *request =
+      screen->front_end->is_clang
+          ? mem_format("_Pragma(\"GCC dependency <" SCREEN_MARKER "%zu>\") ", screen->pragmas.count)
+          : mem_format(SCREEN_MARKER "%zu ", screen->pragmas.count);
+  replace(pass, keyword->start, keyword->start, request);
+  free(request);
+  *LIST_ADD(&screen->pragmas) = (RelaxingPragma){.file = mem_string(pass->file),
+                                                 .text = mem_string(instruction),
+                                                 .line = keyword->line,
+                                                 .broken = ASSEMBLY_RULES & ~screen->policy->waived,
+                                                 .is_assembly = true};
+}
+
+static void screen_assembly(Pass *pass, const Token *keyword) {
+  const SourceScreen *screen = pass->screen;
+  if (pass->skips_assembly || !assembly_is_keyword(keyword))
+    return;
+  Assembly assembly = {0};
+  assembly_read(pass->lexer, !screen->is_audited, &assembly);
+  for (size_t i = 0; i < assembly.relaxed.count; i++)
+    list_intrinsic(pass, assembly.relaxed.items[i], keyword->line, true);
+  for (size_t i = 0; i < assembly.fused.count; i++)
+    list_intrinsic(pass, assembly.fused.items[i], keyword->line, false);
+  bool is_unchecked = !screen->is_audited && screen->front_end->is_clang &&
+                      strings_contain(&assembly.relaxed, INTRINSIC_UNREADABLE);
+  if (assembly.relaxed.count > 0 && (screen->policy->refuse_intrinsics || is_unchecked) &&
+      screen->pragmas.count <= MOST_FINDINGS)
+    mark_assembly(pass, keyword, assembly.relaxed.items[0]);
+  assembly_free(&assembly);
 }
 
 static void note_macro(SourceScreen *screen, const Token *word) {
@@ -161,6 +207,7 @@ static void screen_word(Pass *pass, const Token *word) {
     note_macro(pass->screen, word);
     pass->screen->has_loose_loop_option |= pragma_is_loop_option(word, pass->lexer);
     screen_intrinsic(pass, word, true);
+    screen_assembly(pass, word);
   }
 }
 
@@ -168,6 +215,7 @@ static void screen_directive(Pass *pass, const Token *hash) {
   Lexer *lexer = &pass->lexer;
   lexer->within_line = true;
   Token name = lexer_next(lexer);
+  pass->skips_assembly = true;
   if (token_is(&name, "pragma")) {
     screen_pragma_directive(pass, hash);
   } else if (token_is(&name, "error") || token_is(&name, "warning")) {
@@ -178,13 +226,14 @@ static void screen_directive(Pass *pass, const Token *hash) {
              token_is(&name, "ifndef")) {
     Token macro = lexer_next(lexer);
     screen_intrinsic(pass, &macro, false);
+    pass->skips_assembly = assembly_is_keyword(&macro); // As in `#define asm __asm__`.
   }
   for (Token token = lexer_next(lexer); token.kind != TOKEN_END; token = lexer_next(lexer))
     if (token.kind == TOKEN_WORD)
       screen_word(pass, &token);
     else if (token.kind == TOKEN_STRING)
       note_string(pass->screen, &token);
-  lexer->within_line = false;
+  lexer->within_line = pass->skips_assembly = false;
 }
 
 bool source_screen(SourceScreen *screen, const char *file, bool system, const char *text,
@@ -210,12 +259,36 @@ bool source_screen(SourceScreen *screen, const char *file, bool system, const ch
               MOST_FINDINGS);
 }
 
+// On HIP and CUDA, a -D option reaches the compiler as an option and not as a line of a file.
+static char *screen_option(SourceScreen *screen, const char *option) {
+  if (!starts_with(option, "-D"))
+    return mem_string(option);
+  Text out = {0};
+  Pass pass = {.screen = screen,
+               .file = "<options>",
+               .lexer = lexer_over(option + 2, strlen(option + 2), screen->is_cpp),
+               .copied = option,
+               .out = &out};
+  pass.lexer.within_line = true;
+  Token macro = lexer_next(&pass.lexer);
+  screen_intrinsic(&pass, &macro, false);
+  pass.skips_assembly = assembly_is_keyword(&macro);
+  for (Token word = lexer_next(&pass.lexer); word.kind != TOKEN_END;
+       word = lexer_next(&pass.lexer)) {
+    screen_intrinsic(&pass, &word, true);
+    screen_assembly(&pass, &word);
+  }
+  text_add(&out, pass.copied);
+  return text_take(&out);
+}
+
 void source_screen_begin(SourceScreen *screen, const Strings *options) {
   const char *cpp_option = screen->front_end->cpp_option;
   screen->is_cpp = screen->front_end->is_cpp;
   screen->poisoned = screen->front_end->is_clang ? pragma_rules() & ~screen->policy->waived : 0;
   for (size_t i = 0; i < options->count; i++) {
     screen->is_cpp |= cpp_option && strcasestr(options->items[i], cpp_option);
+    strings_adopt(&screen->options, screen_option(screen, options->items[i]));
     Lexer lexer = lexer_over(options->items[i], strlen(options->items[i]), false);
     for (Token token = lexer_next(&lexer); token.kind != TOKEN_END; token = lexer_next(&lexer)) {
       note_macro(screen, &token);
@@ -240,44 +313,16 @@ void source_screen_note_unwatched(SourceScreen *screen) {
     screen->pragmas.items[i].live = true;
 }
 
-bool source_screen_note_live(SourceScreen *screen, const char *marker) {
+const RelaxingPragma *source_screen_note_live(SourceScreen *screen, const char *marker) {
   if (!starts_with(marker, SCREEN_MARKER))
-    return false;
+    return NULL;
   const char *digits = marker + strlen(SCREEN_MARKER);
   char *end = NULL;
   size_t index = strtoul(digits, &end, 10);
   if (end == digits || index >= screen->pragmas.count)
-    return false;
+    return NULL;
   screen->pragmas.items[index].live = true;
-  return true;
-}
-
-static bool judge(const Policy *policy, const RelaxingPragma *pragma, Strings *warnings,
-                  Error *error) {
-  char *subject = mem_format("%s:%u: %s", pragma->file, pragma->line, pragma->text);
-  char *rules = rules_phrase(pragma->broken);
-  bool ok =
-      policy->override &&
-      policy_warn(policy, pragma->broken,
-                  mem_format("%s is overridden, to keep %s", subject, rules), warnings, error);
-  if (!policy->override)
-    rules_refuse(pragma->broken, subject, policy->warnings_are_errors ? "" : RULES_OVERRIDE_ADVICE,
-                 error);
-  if (!ok) {
-    error->file = mem_string(pragma->file);
-    error->line = (int)pragma->line;
-  }
-  free(rules);
-  free(subject);
-  return ok;
-}
-
-bool source_screen_judge(const SourceScreen *screen, Strings *warnings, Error *error) {
-  for (size_t i = 0; i < screen->pragmas.count; i++)
-    if (screen->pragmas.items[i].live &&
-        !judge(screen->policy, &screen->pragmas.items[i], warnings, error))
-      return false;
-  return true;
+  return &screen->pragmas.items[index];
 }
 
 void source_screen_free(SourceScreen *screen) {
@@ -286,6 +331,7 @@ void source_screen_free(SourceScreen *screen) {
     free(screen->pragmas.items[i].text);
   }
   free(screen->pragmas.items);
+  strings_free(&screen->options);
   intrinsics_free(&screen->intrinsics);
   *screen = (SourceScreen){0};
 }

@@ -4,7 +4,8 @@
 // A relaxing pragma becomes a request for a marker, a file named SCREEN_MARKER and a number; or,
 // where no pragma can ask for a file, a message with that name. Where the policy refuses
 // approximate functions, SCREEN_RENAMED is put before their names, so that a live call of the
-// built-in one fails to compile.
+// built-in one fails to compile. Inline assembly that the policy refuses, or that nothing can
+// check, gets a marker before it.
 #pragma once
 
 #include "fpguard/policy.h"
@@ -31,13 +32,16 @@ typedef struct {
   uint32_t line;
   RuleSet broken;
   bool live;
+  bool is_assembly; // Then `text` is its instruction, and `broken` the rules that it puts in doubt.
 } RelaxingPragma;
 
 // What the files of one compile hold. Set the first group and zero the rest.
 typedef struct {
   const Policy *policy;
   const FrontEnd *front_end;
+  bool is_audited; // The audit will read the code that comes out.
 
+  Strings options; // The compiler's, with their defines screened.
   bool is_cpp;
   RuleSet poisoned;      // The words of the pragmas that relax these are poisoned.
   bool unwatched;        // The compiler reads its headers unscreened.
@@ -51,7 +55,7 @@ typedef struct {
   const char *clock_macro; // Such as "__TIME__", or NULL.
 } SourceScreen;
 
-// Comes first. It notes what the compiler's options bring: C++, and macros that matter.
+// Comes first. It fills `options`, and notes what they bring: C++, and macros that matter.
 void source_screen_begin(SourceScreen *screen, const Strings *options);
 // Appends the lines that must come before the screened files.
 void source_screen_prelude(const SourceScreen *screen, Text *out);
@@ -59,11 +63,8 @@ void source_screen_prelude(const SourceScreen *screen, Text *out);
 // Fails with `limit` if there are more relaxing pragmas than any real source has.
 bool source_screen(SourceScreen *screen, const char *file, bool system, const char *text,
                    size_t size, Text *out, Error *error);
-// The compiler has reached whatever `marker` starts with. Returns whether that is a pragma's
-// marker.
-bool source_screen_note_live(SourceScreen *screen, const char *marker);
+// The compiler has reached whatever `marker` starts with. Gives what that marks, or NULL.
+const RelaxingPragma *source_screen_note_live(SourceScreen *screen, const char *marker);
 // The compiler's reads cannot be seen. Nothing tells which pragmas are live, so all count.
 void source_screen_note_unwatched(SourceScreen *screen);
-// Refuses the first live pragma or, if the policy overrides, appends a warning for each.
-bool source_screen_judge(const SourceScreen *screen, Strings *warnings, Error *error);
 void source_screen_free(SourceScreen *screen);
