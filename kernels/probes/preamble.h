@@ -37,3 +37,21 @@ GPU_FUNCTION float narrow(float x) {
     (void)b;                                                                 \
     (void)c;                                                                 \
   }
+
+GPU_FUNCTION float total(GPU_GLOBAL const float *terms, int count) {
+  float sum = 0;
+  for (int k = 0; k < count; k++)
+    sum += terms[k];
+  return sum;
+}
+
+// Only NVIDIA's OpenCL loses a half in a call.
+#ifdef cl_nv_pragma_unroll
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+__attribute__((noinline)) half negated(half x) {
+  return -x;
+}
+#define through_call(x) (float)negated((half)(x))
+#else
+#define through_call(x) -(x)
+#endif

@@ -182,7 +182,8 @@ for _, case in ipairs {
 
     setup(function()
       for _, probe in ipairs(probes) do
-        chosen[#chosen + 1] = (probe.backend or case.backend) == case.backend and probe or nil
+        local fits = probe.code and (probe.backend or case.backend) == case.backend
+        chosen[#chosen + 1] = fits and probe or nil
       end
       program = gpu.context(case.id):program(methods.machine_code.source(chosen))
     end)

@@ -47,9 +47,45 @@ describe("the repair of PTX", function()
     assert.are.equal(repairs.ptx(PTX) .. "\0", (repairs.ptx(PTX .. "\0")))
   end)
 
+  -- Each case takes the place of the first product.
+  for what, case in pairs {
+    ["under a predicate"] = { "@ ! %p1 mul.f32 %f3,%f1,%f2;", "@ ! %p1 mul.rn.f32 %f3,%f1,%f2;" },
+    ["after a label"] = { "L1:mul.f32 %f3,%f1,%f2;", "L1:mul.rn.f32 %f3,%f1,%f2;" },
+    ["of bf16"] = { "mul.bf16 %rs2,%rs1,%rs1;", "mul.rn.bf16 %rs2,%rs1,%rs1;" },
+    ["of pairs"] = { "mul.bf16x2 %r2,%r1,%r1;", "mul.rn.bf16x2 %r2,%r1,%r1;" },
+    ["with blanks in its name"] = { "mul\n.ftz .f32 %f3,%f1,%f2;", "mul.rn.ftz.f32 %f3,%f1,%f2;" },
+    ["among comments and strings"] = {
+      '/* mul.f32 */mul.f32/* ; */%f3,%f1,%f2; .pragma "mul.f32"; // mul.f32',
+      '/* mul.f32 */mul.rn.f32/* ; */%f3,%f1,%f2; .pragma "mul.f32"; // mul.f32',
+    },
+    ["fused under a predicate, over two lines"] = {
+      "neg.f32 %f3,%f1; @!%p1 fma.rn.f32 %f3,%f1, // x\n0f3E800000,%f3; ret;",
+      "neg.f32 %f3,%f1; { .reg .f32 %unfused; mul.rn.f32 %unfused, %f1, 0f3E800000; "
+        .. "@!%p1 add.rn.f32 %f3, %unfused, %f3; } ret;",
+    },
+    ["that assembly fuses on purpose"] = {
+      "// begin inline asm\nfma.rn.f32 %f3,%f1,0f3E800000,%f2;\n// end inline asm",
+      "mov.f32 %right, 0f3E800000; fma.rn.f32 %f3, %left, %right, %f2;",
+    },
+  } do
+    it("reads a product " .. what, function()
+      local repaired, unverified = repairs.ptx((PTX:gsub("mul%.f32[^;]*;", function()
+        return case[1]
+      end)))
+      assert.matches(case[2], (repaired:gsub("%s+", " ")), 1, true)
+      assert.are.same({}, unverified)
+    end)
+  end
+
+  it("leaves precision unverified if a half is lost in a call", function()
+    local lost = PTX:gsub("ld%.global%.b16[^;]*;", "ld.param.b16 %%h1, [retval0+0];")
+    local _, unverified, warnings = repairs.ptx(lost .. ".func f() { ret; }")
+    assert.are.same({ "precision" }, unverified)
+    assert.matches("always_inline", warnings[1])
+  end)
+
   for what, ptx in pairs {
-    ["a type that it does not know"] = PTX:gsub("mul%.f16", "mul.bf16"),
-    ["an fma that it cannot split"] = PTX:gsub("fma%.rn%.f64", "@%%p1 %0"),
+    ["an fma that it cannot split"] = PTX:gsub("%%fd1, %%fd1;", "%%fd1, (%%fd1);"),
     ["text that it cannot read"] = PTX:gsub("%.version", ".edition"),
   } do
     it("leaves contraction unverified after " .. what, function()

@@ -99,8 +99,9 @@ return function(context)
 
   local to_run, to_read = {}, {}
   for _, probe in ipairs(all_probes) do
-    if applies(probe, device) then
-      table.insert(probe.case and device.type ~= "target" and to_run or to_read, probe)
+    local runs = probe.case and device.type ~= "target"
+    if applies(probe, device) and (runs or probe.code) then
+      table.insert(runs and to_run or to_read, probe)
     end
   end
   for method, probes in pairs { [methods.execution] = to_run, [methods.machine_code] = to_read } do

@@ -7,7 +7,7 @@
 ---@field expression string of the floats `a`, `b` and `c`
 ---@field case? fun(random: number, other: number): number, number, number, number
 ---@field ulp? number the error that a result may have
----@field code fun(kernel: gpulua.KernelAudit): boolean whether the code is strict
+---@field code? fun(kernel: gpulua.KernelAudit): boolean whether the code is strict; without it, only a run can tell
 ---@field needs? gpulua.Rule it says nothing unless this rule is enforced too
 ---@field f64? boolean
 ---@field backend? string the only one that has it
@@ -49,6 +49,12 @@ local function multiplies(kernel)
   return count(kernel, "^mul%..*f32", "^[vs]_mul_f32") == 1
 end
 
+---@param kernel gpulua.KernelAudit
+---@return boolean
+local function chooses(kernel)
+  return count(kernel, "^m[ia][nx]%..*f%d%d", "^[vs]_m[ia][nx]_.*f%d%d") == 0
+end
+
 ---Each `case` makes `a`, `b`, `c` and the exact result from two random floats. A quotient or a root
 ---that is rounded to f64 and then to f32 is still correctly rounded.
 ---@type gpulua.Probe[]
@@ -83,6 +89,15 @@ return {
     end,
     code = function(kernel)
       return sums(kernel) == 2
+    end,
+  },
+  {
+    name = "loop",
+    rule = "reassociation",
+    text = "a sum in a loop",
+    expression = "total(in + 3 * (i - lane), 200 * (int)b + 100)",
+    case = function()
+      return 0x1p24, 1, -0x1p24, 0
     end,
   },
   {
@@ -175,6 +190,71 @@ return {
     code = multiplies,
   },
   {
+    name = "second_limit",
+    rule = "finite_math",
+    text = "a second limit on NaN",
+    expression = "(c = a > 2.0f ? 2.0f : a, c < 2.0f ? c : 2.0f)",
+    case = function()
+      return 0 / 0, 0, 0, 2
+    end,
+    code = function(kernel)
+      return count(
+        kernel,
+        "^setp%..*f32",
+        "^m[ia][nx]%..*f32",
+        "^[vs]_cmp_.*_f32",
+        "^[vs]_m[ia][nx]_.*f32"
+      ) >= 2
+    end,
+  },
+  {
+    name = "magnitude",
+    rule = "finite_math",
+    text = "fabs(a)>=0",
+    expression = "fabs(a) >= 0.0f ? b : c",
+    case = function()
+      return 0 / 0, 1, 2, 2
+    end,
+  },
+  {
+    name = "saturation",
+    rule = "finite_math",
+    text = "fmax(fmin(a,1),0)",
+    expression = "fmax(fmin(a, 1.0f), 0.0f)",
+    case = function()
+      return 0 / 0, 0, 0, 1
+    end,
+  },
+  {
+    name = "minimum",
+    rule = "signed_zeros",
+    text = "a<0?a:0",
+    expression = "a < 0.0f ? a : 0.0f",
+    case = function()
+      return -0.0, 0, 0, 0
+    end,
+    code = chooses,
+  },
+  {
+    name = "other_zero",
+    rule = "signed_zeros",
+    text = "a<0?-0:a",
+    expression = "a < 0.0f ? -0.0f : a",
+    case = function()
+      return 0, 0, 0, 0
+    end,
+  },
+  {
+    name = "widened",
+    rule = "signed_zeros",
+    text = "a<0.0?0.0:a",
+    expression = "a < 0.0 ? 0.0 : a",
+    f64 = true,
+    case = function()
+      return -0.0, 0, 0, -0.0
+    end,
+  },
+  {
     name = "zero",
     rule = "signed_zeros",
     text = "a+0",
@@ -207,6 +287,15 @@ return {
     backend = "hip",
     code = function(kernel)
       return #kernel.atomics == 0
+    end,
+  },
+  {
+    name = "call",
+    rule = "precision",
+    text = "a half passed to a function",
+    expression = "through_call(a)",
+    case = function()
+      return 3, 0, 0, -3
     end,
   },
   {

@@ -5,6 +5,8 @@
 #include "compile/violations.h"
 #include "compile/worker/scratch.h"
 #include "compile/worker/watch.h"
+#include "fpguard/repairs/ptxas.h"
+#include "fpguard/repairs/rewrite.h"
 #include "fpguard/screen/lexer.h"
 #include "fpguard/screen/log.h"
 #include "fpguard/screen/outcome.h"
@@ -21,6 +23,8 @@ typedef struct {
   Watch watch;
   LIST(const Copy *) parts;
   Served last_run; // Without its files.
+  Text repair_prelude;
+  bool edits_failed; // The files that the watch serves are not those of the result.
 } Compile;
 
 static bool copy_parts(Compile *compile) {
@@ -66,6 +70,7 @@ static void inline_parts(const Compile *compile, Text *top) {
 static char *top_source(const Compile *compile) {
   Text top = {0};
   text_format(&top, "%s\n", compile->request->prelude);
+  text_add(&top, text_string(&compile->repair_prelude));
   source_screen_prelude(&compile->screen, &top);
   if (compile->screen.unwatched)
     inline_parts(compile, &top);
@@ -179,6 +184,56 @@ static bool attempt(Compile *compile) {
                                      log_of_retry, compile, error));
 }
 
+// The result is the new code with the first run's log, or the first run's if this one fails.
+static void compile_again(Compile *compile, Caveats *caveats) {
+  Job *result = compile->result;
+  Artifact *first = artifact_retain(result->artifact);
+  bool ok = run_compiler(compile);
+  Artifact *second = result->artifact;
+  if (ok) {
+    text_truncate(&second->log, 0);
+    text_add(&second->log, text_string(&first->log));
+    outcome_judge(&compile->screen, &second->caveats.warnings, &result->error);
+  } else if (result->error.kind == ERROR_COMPILE) {
+    outcome_of_failure(text_string(&second->log), &result->error);
+    rewrite_give_up(&compile->request->policy, result->error.message, caveats);
+    error_free(&result->error);
+    result->artifact = first;
+    compile->edits_failed = true;
+  }
+  artifact_release(result->artifact == first ? second : first);
+}
+
+// Only after a first run are all the files known.
+static void repair_source(Compile *compile) {
+  Job *result = compile->result;
+  const Copies *copies = &compile->copies;
+  CompiledProgram program = {.policy = &compile->request->policy,
+                             .target = &result->target->fp,
+                             .is_cpp = compile->screen.is_cpp,
+                             .listing = text_string(&result->artifact->listing),
+                             .files = mem_zeroed(copies->all.count * sizeof(ProgramFile)),
+                             .file_count = copies->all.count};
+  for (size_t i = 0; i < program.file_count; i++) {
+    const Copy *copy = copies->all.items[i];
+    program.files[i] = (ProgramFile){copy->name, text_string(&copy->text), .system = copy->system};
+  }
+  Caveats caveats = {0};
+  bool again = rewrite_program(&program, &compile->repair_prelude, &caveats);
+  for (size_t i = 0; i < program.file_count; i++) {
+    Text *edited = &program.files[i].edited;
+    if (again && edited->size > 0)
+      again = copies_serve_instead(copies, copies->all.items[i], edited, &result->error);
+    text_free(edited);
+  }
+  free(program.files);
+  if (again)
+    compile_again(compile, &caveats);
+  result->artifact->caveats.unverified |= caveats.unverified;
+  strings_add_all(&result->artifact->caveats.warnings, &caveats.warnings);
+  strings_free(&caveats.warnings);
+}
+
 static void restore_names(Artifact *artifact) {
   if (artifact->log.data) {
     erase_all(artifact->log.data, SCREEN_RENAMED);
@@ -215,6 +270,7 @@ static void describe_success(Compile *compile) {
     restore_names(artifact);
   outcome_of_success(screen, &result->target->fp, text_string(&artifact->log), &artifact->caveats);
   audit_result(result->target, screen->policy, artifact);
+  ptxas_check(screen->policy, text_string(&artifact->listing), &artifact->caveats);
   if (compile->screen.unwatched)
     result->uncacheable = mem_string("gpulua cannot see which files this compiler reads");
   else if (screen->clock_macro)
@@ -234,7 +290,7 @@ static bool is_self_contained(const Compile *compile) {
         result->artifact->caveats.warnings.count > 0)
       return false;
   }
-  return !compile->screen.unwatched;
+  return !compile->screen.unwatched && !compile->edits_failed;
 }
 
 static void hand_over_served(Compile *compile) {
@@ -257,6 +313,8 @@ void compile_job(const Request *request, Job *result) {
   source_screen_begin(&compile.screen, &request->options);
   for (bool again = copy_parts(&compile); again;)
     again = attempt(&compile);
+  if (result->error.kind == ERROR_NONE && !compile.screen.unwatched)
+    repair_source(&compile);
   if (result->error.kind == ERROR_COMPILE && result->artifact) {
     outcome_of_failure(text_string(&result->artifact->log), &result->error);
   } else if (result->error.kind == ERROR_NONE) {
@@ -266,6 +324,7 @@ void compile_job(const Request *request, Job *result) {
     result->artifact->compile_seconds = clock_seconds() - started;
   }
   free((void *)compile.parts.items);
+  text_free(&compile.repair_prelude);
   served_free(&compile.last_run);
   watch_free(&compile.watch);
   copies_free(&compile.copies);

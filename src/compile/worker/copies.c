@@ -50,6 +50,7 @@ static Copy *add_copy(Copies *copies, const char *name, bool system, const char 
                       Error *error) {
   Copy *copy = mem_zeroed(sizeof *copy);
   copy->name = mem_string(name);
+  copy->system = system;
   copy->path = mem_format("%s/file-%zu", scratch.served, copies->all.count);
   *LIST_ADD(&copies->all) = copy;
   bool ok = source_check_text(name, &text, &size, error) &&
@@ -94,6 +95,10 @@ const Copy *copies_of_file(Copies *copies, const char *name, const char *path,
   }
   text_free(&bytes);
   return copy;
+}
+
+bool copies_serve_instead(const Copies *copies, const Copy *copy, const Text *text, Error *error) {
+  return write_copy(copies, &(Copy){.name = copy->name, .path = copy->path, .text = *text}, error);
 }
 
 bool copies_locate(Copies *copies, Error *error) {

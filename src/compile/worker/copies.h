@@ -10,6 +10,7 @@ typedef struct {
   char *name; // The compiler's.
   char *path; // Of the copy.
   Text text;
+  bool system;
   // Of a file on disk; otherwise zero.
   Digest digest;
   dev_t device;
@@ -31,6 +32,8 @@ typedef struct {
 const Copy *copies_of_text(Copies *copies, const char *name, const char *text, Error *error);
 const Copy *copies_of_file(Copies *copies, const char *name, const char *path,
                            const struct stat *status, bool system, Error *error);
+// The compiler will read `text` where it read the copy.
+bool copies_serve_instead(const Copies *copies, const Copy *copy, const Text *text, Error *error);
 // Sets `located`, and writes again the copies that there are.
 bool copies_locate(Copies *copies, Error *error);
 // Appends the #line that says that the next line is this one of the file with the compiler's

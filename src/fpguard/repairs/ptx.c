@@ -5,22 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#define BETWEEN_WORDS " \t\n{};"
+#define BLANKS " \t\r\n"
 
 bool ptx_is_text(const Text *binary) {
   const char *text = text_string(binary);
   return starts_with(text, "//") && strstr(text, "\n.target ");
-}
-
-// `opcode` is such as "mul.ftz.f32".
-static bool lacks_rounding(const char *opcode) {
-  static const char *const floats[] = {".f16", ".f16x2", ".f32", ".f64"};
-  if (!starts_with(opcode, "add.") && !starts_with(opcode, "sub.") && !starts_with(opcode, "mul."))
-    return false;
-  for (size_t i = 0; i < COUNT_OF(floats); i++)
-    if (ends_with(opcode, floats[i]))
-      return !strstr(opcode, ".r");
-  return false;
 }
 
 // PTX writes an immediate float as its bits in hexadecimal, after "0f" or "0d".
@@ -30,67 +19,178 @@ static bool is_power_of_two(const char *operand) {
          (strtoull(operand + 2, NULL, 16) & ((UINT64_C(1) << fraction_bits) - 1)) == 0;
 }
 
-// Appends the two instructions that take the place of this line, if it is an fma to split.
-static bool split_fma(const char *line, Text *out) {
-  char kind[16], result[64], a[64], b[64], c[64];
-  int end = 0;
-  if (sscanf(line, " fma.rn%15s %63[^,], %63[^,], %63[^,], %63[^;];%n", kind, result, a, b, c,
-             &end) != 5 ||
-      end == 0 || kind[0] != '.' || !(is_power_of_two(a) || is_power_of_two(b)))
-    return false;
-  text_format(out, "\t{\n\t.reg %s %%unfused;\n", strrchr(kind, '.'));
-  text_format(out, "\tmul.rn%s \t%%unfused, %s, %s;\n", kind, a, b);
-  text_format(out, "\tadd.rn%s \t%s, %%unfused, %s;\n\t}%s", kind, result, c, line + end);
-  return true;
-}
+typedef struct {
+  const char *at;
+  bool in_assembly; // Between the compiler's comments around inline assembly.
+} Scanner;
 
-// Inline assembly may put a predicate or another instruction first, so every word is looked at.
-static void forbid_contraction(const char *line, Text *out) {
-  if (split_fma(line, out))
-    return;
-  for (size_t size; *line; line += size) {
-    size = strcspn(line, BETWEEN_WORDS);
-    char *word = mem_substring(line, size);
-    size += strspn(line + size, BETWEEN_WORDS);
-    size_t name_size = lacks_rounding(word) ? strlen("mul") : 0;
-    text_add_bytes(out, line, name_size);
-    text_add(out, name_size ? ".rn" : "");
-    text_add_bytes(out, line + name_size, size - name_size);
-    free(word);
+static void skip_blanks(Scanner *scanner) {
+  for (;;) {
+    const char *at = scanner->at += strspn(scanner->at, BLANKS);
+    if (starts_with(at, "//")) {
+      if (starts_with(at, "// begin inline asm") || starts_with(at, "// end inline asm"))
+        scanner->in_assembly = at[3] == 'b';
+      scanner->at = strchrnul(at, '\n');
+    } else if (starts_with(at, "/*")) {
+      const char *end = strstr(at + 2, "*/");
+      scanner->at = end ? end + 2 : strchr(at, '\0');
+    } else {
+      return;
+    }
   }
 }
 
-static bool can_contract(const Pair *statement) {
-  char a[64], b[64];
-  if (starts_with(statement->name, "fma.rn.") &&
-      sscanf(statement->value, "%*s %63s %63s", a, b) == 2)
-    return is_power_of_two(a) || is_power_of_two(b);
-  return audit_classify(LISTING_PTX, statement->name) & FACT(FUSABLE);
+// Steps past a word, a string or one other character, and appends it to `out`.
+static void take(Scanner *scanner, Text *out) {
+  const char *at = scanner->at;
+  size_t size = *at == '"' ? 1 + strcspn(at + 1, "\"\n") : strcspn(at, BLANKS "{}();:,@!/\"");
+  size += at[size] && (size == 0 || *at == '"');
+  text_add_bytes(out, at, size);
+  scanner->at += size;
 }
 
-static void rewrite_lines(Text *ptx, void (*rewrite)(const char *line, Text *out)) {
+static bool accept(Scanner *scanner, char c) {
+  skip_blanks(scanner);
+  bool found = *scanner->at == c;
+  scanner->at += found;
+  return found;
+}
+
+// What starts a statement, such as "@!%p1 " and "mul.ftz.f32".
+typedef struct {
+  Text guard, opcode;
+  const char *opcode_at;
+} Head;
+
+static void read_head(Scanner *scanner, Head *head) {
+  if (accept(scanner, '@')) {
+    text_add(&head->guard, accept(scanner, '!') ? "@!" : "@");
+    skip_blanks(scanner);
+    take(scanner, &head->guard);
+    text_add(&head->guard, " ");
+    skip_blanks(scanner);
+  }
+  head->opcode_at = scanner->at;
+  take(scanner, &head->opcode);
+  // Blanks may come before a modifier.
+  bool is_name = *head->opcode_at >= 'a' && *head->opcode_at <= 'z';
+  for (Scanner ahead = *scanner; is_name && (skip_blanks(&ahead), *ahead.at == '.');) {
+    take(&ahead, &head->opcode);
+    *scanner = ahead;
+  }
+}
+
+// The compiler's fma was a division, and is split. One that the source has as assembly is meant, so
+// its factor only moves to a register, as those of other explicit ones are.
+static void write_fma(const Head *head, Text operands[4], bool is_meant, Text *out) {
+  const char *guard = text_string(&head->guard), *kind = head->opcode.data + strlen("fma.rn");
+  const char *result = operands[0].data, *a = operands[1].data, *b = operands[2].data;
+  const char *c = operands[3].data, *type = strrchr(kind, '.');
+  if (is_meant) {
+    text_format(out, "{\n\t.reg %s %%left, %%right;\n", type);
+    text_format(out, "\tmov%s \t%%left, %s;\n\tmov%s \t%%right, %s;\n", type, a, type, b);
+    text_format(out, "\t%sfma.rn%s \t%s, %%left, %%right, %s;\n\t}", guard, kind, result, c);
+  } else {
+    text_format(out, "{\n\t.reg %s %%unfused;\n", type);
+    text_format(out, "\tmul.rn%s \t%%unfused, %s, %s;\n", kind, a, b);
+    text_format(out, "\t%sadd.rn%s \t%s, %%unfused, %s;\n\t}", guard, kind, result, c);
+  }
+}
+
+// Steps past the statement and appends what takes its place, if it is an fma by a power of two.
+static bool replace_fma(Scanner *scanner, const Head *head, Text *out) {
+  if (!starts_with(text_string(&head->opcode), "fma.rn."))
+    return false;
+  Scanner ahead = *scanner;
+  Text operands[4] = {0};
+  bool ok = true;
+  for (size_t i = 0; ok && i < COUNT_OF(operands); i++) {
+    skip_blanks(&ahead);
+    take(&ahead, &operands[i]);
+    ok = accept(&ahead, i + 1 < COUNT_OF(operands) ? ',' : ';');
+  }
+  ok = ok && (is_power_of_two(operands[1].data) || is_power_of_two(operands[2].data));
+  if (ok) {
+    write_fma(head, operands, scanner->in_assembly, out);
+    *scanner = ahead;
+  }
+  for (size_t i = 0; i < COUNT_OF(operands); i++)
+    text_free(&operands[i]);
+  return ok;
+}
+
+// No operand looks like an opcode with its type, so every word is tried as the start of a
+// statement.
+static void forbid_contraction(Text *ptx) {
   Text out = {0};
-  const char *at = text_string(ptx);
-  while (*at) {
-    size_t size = strcspn(at, "\n");
-    size += at[size] == '\n';
-    char *line = mem_substring(at, size);
-    rewrite(line, &out);
-    free(line);
-    at += size;
+  for (Scanner scanner = {.at = text_string(ptx)}; *scanner.at;) {
+    const char *start = scanner.at;
+    skip_blanks(&scanner);
+    text_add_bytes(&out, start, (size_t)(scanner.at - start));
+    start = scanner.at;
+    Head head = {0};
+    read_head(&scanner, &head);
+    if (audit_classify(LISTING_PTX, text_string(&head.opcode)) & FACT(FUSABLE)) {
+      text_add_bytes(&out, start, (size_t)(head.opcode_at - start));
+      text_format(&out, "%.3s.rn%s", head.opcode.data, head.opcode.data + strlen("mul"));
+    } else if (!replace_fma(&scanner, &head, &out)) {
+      text_add_bytes(&out, start, (size_t)(scanner.at - start));
+    }
+    text_free(&head.guard);
+    text_free(&head.opcode);
   }
   // The driver may count a terminator as part of its binary.
-  text_add_bytes(&out, at, ptx->size - (size_t)(at - text_string(ptx)));
+  size_t size = strlen(text_string(ptx));
+  text_add_bytes(&out, text_string(ptx) + size, ptx->size - size);
   text_free(ptx);
   *ptx = out;
 }
 
+// The audit's parser takes a modifier that stands apart for an operand.
+static bool can_contract(const Pair *statement) {
+  const char *name = statement->name;
+  char a[64], b[64];
+  if (statement->value[0] == '.')
+    return starts_with(name, "add") || starts_with(name, "sub") || starts_with(name, "mul") ||
+           starts_with(name, "fma");
+  if (starts_with(name, "fma.rn.") && sscanf(statement->value, "%*s %63s %63s", a, b) == 2)
+    return is_power_of_two(a) || is_power_of_two(b);
+  return audit_classify(LISTING_PTX, name) & FACT(FUSABLE);
+}
+
+bool ptx_may_contract(const char *ptx) {
+  return !listing_lacks(ptx, can_contract);
+}
+
+// The driver names its f16 registers %h and %hh.
+bool ptx_loses_halves(const char *ptx) {
+  if (!strstr(ptx, ".func") || !strstr(ptx, "%h"))
+    return false;
+  Listing listing = {0};
+  listing_parse(ptx, &listing);
+  bool loses = false;
+  for (size_t f = 0; f < listing.functions.count; f++) {
+    const ListedFunction *function = &listing.functions.items[f];
+    for (size_t i = 0; i < function->statements.count; i++) {
+      const Pair *load = &function->statements.items[i];
+      loses |= starts_with(load->name, "ld.param.") && starts_with(load->value, "%h") &&
+               (!function->is_kernel || strstr(load->value, " retval0 "));
+    }
+  }
+  listing_free(&listing);
+  return loses;
+}
+
 void ptx_repair(const Policy *policy, Text *ptx, Caveats *caveats) {
+  if (ptx_loses_halves(text_string(ptx)))
+    caveats_add(caveats, RULE_BIT(RULE_PRECISION) & ~policy->waived,
+                "this driver loses a half that is passed to, or returned from, a function that it "
+                "does not inline; mark that function always_inline, or pass a float");
   if (policy->waived & RULE_BIT(RULE_CONTRACTION))
     return;
   if (ptx_is_text(ptx))
-    rewrite_lines(ptx, forbid_contraction);
-  if (!listing_lacks(text_string(ptx), can_contract))
+    forbid_contraction(ptx);
+  if (ptx_may_contract(text_string(ptx)))
     caveats_add(caveats, RULE_BIT(RULE_CONTRACTION),
                 "the driver's PTX may still fuse a product into a sum, since gpulua could not "
                 "repair all of it");

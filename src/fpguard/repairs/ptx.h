@@ -15,3 +15,7 @@ bool ptx_is_text(const Text *binary);
 // Makes the repairs that the policy calls for. Then it reads the result with the audit's parser,
 // and adds a caveat for each rule that the code can still break.
 void ptx_repair(const Policy *policy, Text *ptx, Caveats *caveats);
+// Whether an earlier repair left something that can fuse, or the text cannot be read.
+bool ptx_may_contract(const char *ptx);
+// Whether a function that was not inlined takes or returns an f16, which this driver never stores.
+bool ptx_loses_halves(const char *ptx);

@@ -1,0 +1,244 @@
+#include "fpguard/repairs/names.h"
+
+#include <search.h>
+#include <string.h>
+
+// Macros that lean on each other through more steps than this are left unknown.
+#define MOST_ROUNDS 8
+
+#define INTEGER_TYPES                                                                              \
+  "bool char short int long signed unsigned uchar ushort uint ulong size_t ptrdiff_t intptr_t "    \
+  "uintptr_t int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t int2 int3 int4 "    \
+  "uint2 uint3 uint4 dim3"
+#define INTEGER_BUILT_INS                                                                          \
+  "threadIdx blockIdx blockDim gridDim warpSize get_global_id get_global_size get_local_id "       \
+  "get_local_size get_group_id get_num_groups"
+#define QUALIFIERS "const volatile restrict __restrict __restrict__"
+
+enum {
+  INTEGER = 1 << 0,      // It is declared or defined as one.
+  INTEGER_TYPE = 1 << 1, // It stands for such a type.
+  OTHER = 1 << 2,        // It is declared or defined as anything else.
+  VARIABLE = 1 << 3,
+  STRINGIFIES = 1 << 4,
+  IN_CONDITION = 1 << 5,
+  MACRO = 1 << 6,
+  GIVEN_INTEGERS = 1 << 7, // A macro is called with nothing else,
+  GIVEN_OTHER = 1 << 8,    // or is mentioned in any other way.
+};
+
+typedef struct {
+  const SourceToken *token;
+  unsigned facts;
+} Name;
+
+static int compare_names(const void *left, const void *right) {
+  const SourceToken *a = ((const Name *)left)->token, *b = ((const Name *)right)->token;
+  return a->size != b->size ? (a->size < b->size ? -1 : 1) : memcmp(a->start, b->start, a->size);
+}
+
+static Name *find(const Names *names, const SourceToken *token) {
+  Name *const *found = tfind(&(Name){.token = token}, &names->tree, compare_names);
+  return found ? *found : NULL;
+}
+
+static unsigned facts_of(const Names *names, const SourceToken *token) {
+  const Name *name = token->is_word && !token->is_parameter ? find(names, token) : NULL;
+  return name ? name->facts : 0;
+}
+
+static void note(Names *names, const SourceToken *token, unsigned facts) {
+  Name *name = find(names, token);
+  if (!name) {
+    name = mem_zeroed(sizeof *name);
+    name->token = token;
+    if (!tsearch(name, &names->tree, compare_names))
+      abort();
+  }
+  names->changed |= (facts & ~name->facts) != 0;
+  name->facts |= facts;
+}
+
+// Whether all that is known of the word is `fact`, or it is among the language's own `words`.
+static bool is_only(const Names *names, const SourceToken *word, unsigned fact, const char *words) {
+  unsigned facts = facts_of(names, word) & (INTEGER | INTEGER_TYPE | OTHER);
+  return facts ? facts == fact : !word->is_parameter && token_among(word, words);
+}
+
+static bool is_integer_type(const Names *names, const SourceToken *word) {
+  return is_only(names, word, INTEGER_TYPE, INTEGER_TYPES);
+}
+
+static bool is_integer_literal(const SourceToken *number) {
+  bool is_hexadecimal = number->size > 1 && strchr("xX", number->start[1]);
+  const char *allowed = is_hexadecimal ? "0123456789abcdefABCDEFxXuUlL'" : "0123456789bBuUlL'";
+  return strspn(number->start, allowed) >= number->size;
+}
+
+static bool is_integer_parameter(const Names *names, const SourceToken *token) {
+  while (token->place != PLACE_MACRO_NAME)
+    token--;
+  return names->knows_calls &&
+         (facts_of(names, token) & (GIVEN_INTEGERS | GIVEN_OTHER)) == GIVEN_INTEGERS;
+}
+
+bool names_prove_integer(const Names *names, const SourceToken *first, const SourceToken *end) {
+  for (const SourceToken *token = first; token < end; token++) {
+    if (token_among(token, "[") && token->partner) {
+      token = token->partner;
+    } else if (token_among(token, "sizeof") && token[1].partner > token) {
+      token = token[1].partner;
+    } else if (token_among(token, ".")) {
+      // What has the member was an integer, so it is a vector of them.
+      if (!(++token)->is_word)
+        return false;
+    } else if (token_is_number(token)) {
+      if (!is_integer_literal(token))
+        return false;
+    } else if (token->is_parameter) {
+      if (!is_integer_parameter(names, token))
+        return false;
+    } else if (token->is_word && !is_integer_type(names, token) &&
+               !is_only(names, token, INTEGER, INTEGER_BUILT_INS " min max")) {
+      return false;
+    }
+  }
+  return first < end;
+}
+
+static const SourceToken *end_of_body(const SourceToken *macro) {
+  const SourceToken *end = macro + 2;
+  while (end->size)
+    end++;
+  return end;
+}
+
+static unsigned meaning_of_macro(const Names *names, const SourceToken *macro) {
+  const SourceToken *end = end_of_body(macro);
+  if (is_integer_type(names, end - 1))
+    return INTEGER_TYPE;
+  return names_prove_integer(names, macro + 2, end) ? INTEGER : OTHER;
+}
+
+static void follow_macro(Names *names, const SourceToken *macro) {
+  bool is_in_condition = facts_of(names, macro) & IN_CONDITION;
+  for (const SourceToken *token = macro + 2; token->size; token++) {
+    if (token_among(token, "#") ||
+        (name_stringifies(names, token) && macro->start[macro->size] == '('))
+      note(names, macro, STRINGIFIES);
+    if (is_in_condition && token->is_word && !token->is_parameter)
+      note(names, token, IN_CONDITION);
+  }
+}
+
+static void follow_macros(Names *names, const SourceTokens *file) {
+  for (const SourceToken *token = file->items; token < file->items + file->count; token++)
+    if (token->place == PLACE_MACRO_NAME)
+      follow_macro(names, token);
+    else if (token->place == PLACE_CONDITION && token->is_word)
+      note(names, token, IN_CONDITION);
+}
+
+static void read_macros(Names *names, const SourceTokens *file) {
+  for (const SourceToken *token = file->items; token < file->items + file->count; token++)
+    if (token->place == PLACE_MACRO_NAME)
+      note(names, token, MACRO | meaning_of_macro(names, token));
+}
+
+// The name that the tokens after `before` declare, if they look like a declarator, or NULL.
+static const SourceToken *declarator_after(const SourceToken *before) {
+  const SourceToken *name = before + 1;
+  while (token_among(name, "* & && " QUALIFIERS))
+    name++;
+  return name->is_word && token_among(name + 1, "= ; , ) [ ( { : > __attribute__") ? name : NULL;
+}
+
+// As `float` does, and the last of `vector<float>`, but not the first of `a * b` or `return b`.
+static bool may_end_type(const Names *names, const SourceToken *token) {
+  if (token_among(token, "> >>"))
+    return token_touches_next(token - 1) && !token_touches_next(token);
+  return token->is_word && !token_among(token, "return else case do sizeof " QUALIFIERS) &&
+         !token_among(token - 1, ". ->") &&
+         (token[1].is_word || !(facts_of(names, token) & (VARIABLE | INTEGER)));
+}
+
+// The comma before the next declarator, or NULL.
+static const SourceToken *next_comma(const SourceToken *token) {
+  for (size_t braces = 0; token->size && !token_among(token, "; )"); token++) {
+    if (token->partner > token)
+      token = token->partner;
+    else if (token_among(token, "{"))
+      braces++;
+    else if (token_among(token, "}") && braces-- == 0)
+      return NULL;
+    else if (token_among(token, ",") && braces == 0)
+      return token;
+  }
+  return NULL;
+}
+
+static bool is_typedef(const SourceToken *type) {
+  while (type->is_word && !token_among(type, "typedef"))
+    type--;
+  return type->is_word;
+}
+
+static void read_declarations(Names *names, const SourceTokens *file) {
+  for (const SourceToken *type = file->items + 1; type < file->items + file->count - 1; type++) {
+    const SourceToken *name = may_end_type(names, type) ? declarator_after(type) : NULL;
+    unsigned meaning = !name || !is_integer_type(names, type) ? OTHER
+                       : is_typedef(type)                     ? INTEGER_TYPE
+                                                              : INTEGER;
+    bool is_type = token_among(type, "class typename struct using") || (name && is_typedef(type));
+    while (name) {
+      bool is_variable = !is_type && token_among(name + 1, "= ; , ) [");
+      note(names, name, meaning | (is_variable ? VARIABLE : 0));
+      const SourceToken *comma = next_comma(name);
+      name = comma ? declarator_after(comma) : NULL;
+    }
+  }
+}
+
+static void read_calls(Names *names, const SourceTokens *file) {
+  for (const SourceToken *token = file->items; token < file->items + file->count; token++) {
+    if (token->place == PLACE_MACRO_NAME || !(facts_of(names, token) & MACRO))
+      continue;
+    const SourceToken *close = token[1].partner;
+    bool has_integers = close > token && names_prove_integer(names, token + 2, close);
+    note(names, token, has_integers ? GIVEN_INTEGERS : GIVEN_OTHER);
+  }
+}
+
+void names_read(Names *names, const SourceTokens *files, size_t count) {
+  names->changed = true;
+  for (int round = 0; names->changed && round < MOST_ROUNDS; round++) {
+    names->changed = false;
+    for (size_t i = 0; i < count; i++)
+      follow_macros(names, &files[i]);
+  }
+  // No variable is known yet, so a macro is an integer only if literals make it one.
+  for (size_t i = 0; i < count; i++)
+    read_macros(names, &files[i]);
+  for (size_t i = 0; i < count; i++)
+    read_declarations(names, &files[i]);
+  for (size_t i = 0; i < count; i++)
+    read_calls(names, &files[i]);
+  names->knows_calls = true;
+}
+
+void names_free(Names *names) {
+  tdestroy(names->tree, free);
+  *names = (Names){0};
+}
+
+bool name_is_variable(const Names *names, const SourceToken *name) {
+  return name->is_parameter || (facts_of(names, name) & VARIABLE);
+}
+
+bool name_stringifies(const Names *names, const SourceToken *name) {
+  return token_among(name, "assert") || (facts_of(names, name) & STRINGIFIES);
+}
+
+bool name_is_in_condition(const Names *names, const SourceToken *name) {
+  return facts_of(names, name) & IN_CONDITION;
+}

@@ -1,0 +1,165 @@
+#include "fpguard/repairs/operands.h"
+
+#define LONGEST_OPERAND 256
+
+// What binds more loosely than a comparison. `&` does too, where it has two operands.
+#define LOOSER ", ; { } ? : = <<= >>= && || | ^ == != return else case do"
+
+static bool stands_apart(const SourceToken *token) {
+  return !token_touches_next(token - 1) && !token_touches_next(token);
+}
+
+static bool ends_value(const SourceToken *token) {
+  return (token->is_word && !token_among(token, LOOSER " template operator")) ||
+         token_is_number(token) || token_among(token, ") ]");
+}
+
+static bool starts_value(const SourceToken *token) {
+  return token->is_word ? !token_among(token, "class typename const")
+                        : token_is_number(token) || token_among(token, "( - + ! ~ * & ++ --") ||
+                              (token_among(token, ".") && token_is_number(token + 1));
+}
+
+// An open bracket, or a < that may be one.
+typedef struct {
+  SourceToken *token;
+  bool has_comma, has_logic; // So far, outside other brackets.
+} Opening;
+
+typedef LIST(Opening) Openings;
+
+// The opening at this depth from the top, if it is a <.
+static Opening *angle_at(const Openings *open, size_t depth) {
+  Opening *opening = depth < open->count ? &open->items[open->count - 1 - depth] : NULL;
+  return opening && token_among(opening->token, "<") ? opening : NULL;
+}
+
+// `a < b && c > d` may be two comparisons, or a declaration of `d`.
+static bool is_template(const Names *names, const Opening *opening, const SourceToken *close) {
+  const SourceToken *name = opening->token - 1;
+  if (token_among(name, "template") || !starts_value(opening->token + 1) ||
+      !starts_value(close + 1) || !ends_value(close - 1))
+    return true;
+  if (token_is_number(close + 1) ||
+      (stands_apart(opening->token) && (opening->has_comma || opening->has_logic)))
+    return false;
+  return !opening->has_logic || !(name_is_variable(names, name) || token_among(name - 1, ". ->"));
+}
+
+static void close_angles(const Names *names, Openings *open, SourceToken *close) {
+  if (!angle_at(open, 0) || !angle_at(open, close->size - 1) ||
+      !is_template(names, angle_at(open, 0), close))
+    return;
+  close->is_angle = true;
+  for (size_t i = 0; i < close->size; i++) {
+    close->partner = open->items[--open->count].token;
+    close->partner->is_angle = true;
+    close->partner->partner = close;
+  }
+}
+
+// A template's arguments may go on after a directive, where its end is out of sight.
+static void forget_openings(Openings *open) {
+  for (; open->count > 0; open->count--) {
+    Opening *angle = angle_at(open, 0);
+    if (angle && angle->token->place == PLACE_CODE && !stands_apart(angle->token))
+      angle->token->is_angle = true;
+  }
+}
+
+void operands_mark_templates(const Names *names, SourceTokens *file) {
+  Openings open = {0};
+  for (SourceToken *token = file->items + 1; token < file->items + file->count; token++) {
+    while (token_among(token, "; ) ]") && angle_at(&open, 0))
+      open.count--;
+    Opening *angle = angle_at(&open, 0);
+    if (!token->size)
+      forget_openings(&open);
+    else if (token->partner && token->partner < token)
+      open.count--;
+    else if (token->partner ||
+             (token_among(token, "<") && token[-1].is_word && !token_among(token - 1, "operator")))
+      LIST_ADD(&open)->token = token;
+    else if (token_among(token, "> >>"))
+      close_angles(names, &open, token);
+    else if (angle && token_among(token, ","))
+      angle->has_comma = true;
+    else if (angle && token_among(token, "? && ||"))
+      angle->has_logic = true;
+    // What is left of a template that a macro or a directive splits.
+    if (token_among(token, "< >") && !token->is_angle && !token_among(token - 1, "( ,") &&
+        (token_among(token - 1, "template") ||
+         (!starts_value(token + 1) &&
+          (token[1].size || !stands_apart(token) || token->place != PLACE_CODE))))
+      token->is_angle = true;
+  }
+  free(open.items);
+}
+
+static bool is_looser(const SourceToken *token) {
+  return token_among(token, LOOSER) || (token_among(token, "&") && ends_value(token - 1));
+}
+
+static bool ends_condition(const SourceToken *token) {
+  return token->partner && token->partner < token &&
+         token_among(token->partner - 1, "if for while");
+}
+
+// A directive cuts an operand short, unless the operand is in that directive.
+static bool is_cut_short(const SourceToken *edge, const SourceToken *middle) {
+  return !edge->size && middle->place == PLACE_CODE;
+}
+
+static const SourceToken *start_of_left(const SourceToken *middle) {
+  const SourceToken *token = middle - 1;
+  for (; token->size && !is_looser(token) && !ends_condition(token); token--) {
+    if (token->partner && token->partner < token)
+      token = token->partner;
+    else if (token->is_angle || token_among(token, "( ["))
+      break;
+    if (middle - token > LONGEST_OPERAND || token_among(token, ") ]"))
+      return middle;
+  }
+  return is_cut_short(token, middle) ? middle : token + 1;
+}
+
+static const SourceToken *end_of_right(const SourceToken *middle) {
+  const SourceToken *token = middle + 1;
+  for (; token->size && !is_looser(token); token++) {
+    if (token->partner > token)
+      token = token->partner;
+    else if (token_among(token, ") ] < > >> <= >=") &&
+             (token->is_angle || !token_among(token, ">>")))
+      break;
+    if (token - middle > LONGEST_OPERAND || token_among(token, "( ["))
+      return middle + 1;
+  }
+  return is_cut_short(token, middle) ? middle + 1 : token;
+}
+
+bool operands_of_operator(const SourceToken *token, Comparison *out) {
+  if (!token_among(token, "< > <= >=") || token->is_angle || token_among(token - 1, "operator"))
+    return false;
+  *out = (Comparison){start_of_left(token), token, end_of_right(token)};
+  return true;
+}
+
+bool operands_of_call(const SourceToken *name, Comparison *out) {
+  const SourceToken *open = name + 1, *comma = NULL;
+  if (!token_among(open, "(") || !open->partner || open->partner - open > LONGEST_OPERAND ||
+      token_among(name - 1, ". -> ::") || ends_value(name - 1))
+    return false;
+  size_t commas = 0;
+  for (const SourceToken *token = open + 1; token < open->partner; token++) {
+    // Two words in a row declare a parameter.
+    if (token->is_word && token[1].is_word)
+      return false;
+    if (token_among(token, ",")) {
+      comma = token;
+      commas++;
+    }
+    token = token->partner > token ? token->partner : token;
+  }
+  *out = (Comparison){open + 1, comma, open->partner};
+  return commas == 1;
+}
