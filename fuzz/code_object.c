@@ -1,7 +1,9 @@
-// The input is read as a cubin, an AMD code object, PTX and an AMD listing, and then audited.
+// The input is read as a cubin, an AMD code object, bitcode, PTX and a listing, and then audited.
 #include "backends/cuda/cuda.h"
 #include "backends/hip/hip.h"
 #include "fpguard/audit/audit.h"
+#include "fpguard/repairs/amd.h"
+#include "fpguard/repairs/halves.h"
 #include "fpguard/repairs/ptx.h"
 #include "fuzz.h"
 
@@ -42,6 +44,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   free(code_object_find_lowered(&input, 0));
   read_symbols(&input);
   audit_all(input.data);
+  amd_suspects(&(FpTarget){.kind = TOOLCHAIN_HIPRTC}, &input);
+  halves_suspects(&(FpTarget){.kind = TOOLCHAIN_POCL}, &input);
   Caveats caveats = {0};
   ptx_repair(&(Policy){0}, &input, &caveats);
   FUZZ_REQUIRE(!caveats.unverified == !caveats.warnings.count);

@@ -10,15 +10,15 @@ static const struct {
   FpTarget target;
   const char *variable;
 } compilers[] = {
-    {{&opencl_option_table, "Portable Computing Language", 0, NULL, 0, TOOLCHAIN_POCL},
+    {{&opencl_option_table, "Portable Computing Language", 0, NULL, 0, .kind = TOOLCHAIN_POCL},
      "POCL_EXTRA_BUILD_FLAGS"},
     {{&opencl_option_table, "Intel(R) OpenCL", 0, NULL, RULE_BIT(RULE_DIV_SQRT),
-      TOOLCHAIN_INTEL_CPU},
+      .kind = TOOLCHAIN_INTEL_CPU},
      "CL_CONFIG_LLVM_OPTIONS"},
-    {{&hip_option_table, "hiprtc", 5, "gfx90a", 0, TOOLCHAIN_HIPRTC}, "CPATH"},
-    {{&hip_option_table, "hiprtc", 6, "gfx1100", 0, TOOLCHAIN_HIPRTC},
+    {{&hip_option_table, "hiprtc", 5, "gfx90a", 0, .kind = TOOLCHAIN_HIPRTC}, "CPATH"},
+    {{&hip_option_table, "hiprtc", 6, "gfx1100", 0, .kind = TOOLCHAIN_HIPRTC},
      "HIPRTC_COMPILE_OPTIONS_APPEND"},
-    {{&cuda_option_table, "NVRTC", 13, "sm_90", 0, TOOLCHAIN_NVRTC}, "NVRTC_APPEND_FLAGS"},
+    {{&cuda_option_table, "NVRTC", 13, "sm_90", 0, .kind = TOOLCHAIN_NVRTC}, "NVRTC_APPEND_FLAGS"},
 };
 
 // Whatever the screen accepts must pass the check at the compiler's call site, and no word that an

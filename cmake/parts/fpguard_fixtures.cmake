@@ -9,3 +9,8 @@ set_target_properties(fixture_repairs PROPERTIES PREFIX "" OUTPUT_NAME repairs
 add_executable(gpulua-new-rule ${host_sources} spec/fixtures/new_rule.c)
 target_link_libraries(gpulua-new-rule PRIVATE gpulua_bind PkgConfig::LUA PkgConfig::EDIT)
 target_link_options(gpulua-new-rule PRIVATE -Wl,--wrap=evidence_mechanism)
+
+# What AMD's OpenCL driver does to compile a program.
+add_executable(amd-opencl spec/fixtures/amd_opencl.c)
+target_link_libraries(amd-opencl PRIVATE gpulua_core)
+set_target_properties(amd-opencl PROPERTIES RUNTIME_OUTPUT_DIRECTORY fixtures)

@@ -48,6 +48,37 @@ describe("the doctor", function()
     })
   end)
 
+  -- The names of those probes that fail with one rule waived.
+  local function failing(id, method, names, rule)
+    local chosen, failed = {}, {}
+    for _, probe in ipairs(require "gpulua.doctor.probes") do
+      chosen[#chosen + 1] = names:find(" " .. probe.name .. " ") and probe or nil
+    end
+    method = require("gpulua.doctor.methods")[method]
+    local program = gpu.context(id):program(method.source(chosen))
+    local seen = method.check(program:build { policy = support.waive(rule) }, chosen)
+    for _, probe in ipairs(chosen) do
+      failed[#failed + 1] = seen[probe] and probe.name or nil
+    end
+    return table.concat(failed, " ")
+  end
+
+  it("sees the faults of 16-bit floats on HIP, once their repairs are off #hip", function()
+    local id, names = "hip:gfx1030", " half_quotient half_root f16_sum bf16_sum "
+    local has_bf16 = require("spec.support.compilers").is_at_least("hip", 6, 2)
+    assert.are.equal("half_quotient half_root", failing(id, "machine_code", names, "div_sqrt"))
+    assert.are.equal(has_bf16 and "bf16_sum" or "", failing(id, "machine_code", names, "precision"))
+  end)
+
+  it("sees those on a CPU runtime #opencl", function()
+    local toolchain = gpu.context(support.opencl).device.toolchain
+    local is_intel, names = toolchain:find("^Intel"), " bf16_subnormal f16_sum bf16_sum "
+    assert.are.equal(
+      is_intel and "bf16_subnormal" or toolchain:find("^PoCL 7") and "f16_sum bf16_sum" or "",
+      failing(support.opencl, "execution", names, is_intel and "denormals" or "precision")
+    )
+  end)
+
   it("reads their code for CUDA #cuda", function()
     assert_holds("cuda:sm_90", "machine code", ON_NVIDIA)
   end)

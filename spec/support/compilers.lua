@@ -31,4 +31,9 @@ function compilers.is_at_least(backend, major, minor)
   return tonumber(has_major) * 100 + (tonumber(has_minor) or 0) >= major * 100 + minor
 end
 
+-- Whether the hiprtc under test has what came with LLVM 17, such as gfx942 and fused narrowings.
+function compilers.has_llvm_17()
+  return compilers.is_at_least("hip", 5, 7)
+end
+
 return compilers

@@ -22,6 +22,8 @@ void request_encode(Text *out, const Job *job) {
   wire_put_u32(out, (uint32_t)target->fp.version);
   wire_put_u32(out, target->fp.unsupported);
   wire_put_u32(out, target->fp.kind);
+  wire_put_u32(out, (uint32_t)target->fp.llvm_version);
+  wire_put_u32(out, target->fp.is_amd_gpu);
   if (job->kind == JOB_COMPILE) {
     const Strings none = {0};
     policy_encode(out, job->policy);
@@ -44,6 +46,8 @@ bool request_decode(Reader *in, Request *request) {
   request->target.fp.version = (int)wire_get_u32(in);
   request->target.fp.unsupported = wire_get_u32(in);
   request->target.fp.kind = (ToolchainKind)wire_get_u32(in);
+  request->target.fp.llvm_version = (int)wire_get_u32(in);
+  request->target.fp.is_amd_gpu = wire_get_below(in, 2);
   if (request->kind == JOB_COMPILE) {
     policy_decode(in, &request->policy);
     unit_decode(in, &request->unit);

@@ -10,7 +10,7 @@
 #define BY_DEFAULT "the compiler's default, and the screen of whatever would relax it"
 
 // The first row that fits counts. A row also vouches for what is in caches already, so a new
-// mechanism must change the key: through a required option, the prelude, or KEY_REVISION.
+// mechanism must change the key, or come with a way to tell the entries that needed it.
 static const struct {
   Rule rule;
   unsigned toolchains;
@@ -24,8 +24,11 @@ static const struct {
     {RULE_REASSOCIATION, EVERY, BY_DEFAULT},
     {RULE_DIV_SQRT, OPENCL, "-cl-fp32-correctly-rounded-divide-sqrt"},
     {RULE_DIV_SQRT, TOOLCHAIN_HIPRTC,
-     "-fhip-fp32-correctly-rounded-divide-sqrt, and before version 6 a root taken in f64"},
+     "-fhip-fp32-correctly-rounded-divide-sqrt, a repair of f16 divides and roots, and before "
+     "version 6 a root taken in f64"},
     {RULE_DIV_SQRT, TOOLCHAIN_NVRTC, "--prec-div=true and --prec-sqrt=true"},
+    {RULE_DENORMALS, TOOLCHAIN_INTEL_CPU,
+     "a prelude that narrows to bf16, and a check of the code"},
     {RULE_DENORMALS, OPENCL, BY_DEFAULT},
     {RULE_DENORMALS, TOOLCHAIN_HIPRTC, "-fno-gpu-flush-denormals-to-zero"},
     {RULE_DENORMALS, TOOLCHAIN_NVRTC, "--ftz=false"},
@@ -34,8 +37,12 @@ static const struct {
     {RULE_APPROX_FUNCTIONS, EVERY, BY_DEFAULT},
     {RULE_ATOMICS, TOOLCHAIN_HIPRTC, "-mno-unsafe-fp-atomics"},
     {RULE_ATOMICS, OPENCL | TOOLCHAIN_NVRTC, "the lack of any option that relaxes it"},
+    {RULE_PRECISION, TOOLCHAIN_POCL,
+     "a prelude that switches doubles on, a check of the log, and options against excess "
+     "precision"},
     {RULE_PRECISION, OPENCL, "a prelude that switches doubles on, and a check of the log"},
-    {RULE_PRECISION, TOOLCHAIN_HIPRTC | TOOLCHAIN_NVRTC, BY_DEFAULT},
+    {RULE_PRECISION, TOOLCHAIN_HIPRTC, "-fbfloat16-excess-precision=none"},
+    {RULE_PRECISION, TOOLCHAIN_NVRTC, BY_DEFAULT},
     {RULE_KNOWN_OPTIONS, EVERY, "the screen of options and variables"},
 };
 

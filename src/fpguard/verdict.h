@@ -26,6 +26,8 @@ typedef struct {
   const char *arch;     // Such as "gfx90a" or "sm_90"; NULL for OpenCL.
   RuleSet unsupported;  // Rules that it cannot keep. Their required options are left out.
   ToolchainKind kind;
+  int llvm_version; // The major version of PoCL's LLVM, else 0.
+  bool is_amd_gpu;  // Of an OpenCL device.
 } FpTarget;
 
 // Whether its compiles give code that the audit reads.

@@ -34,7 +34,9 @@ local function applies(probe, device)
   if probe.rule == "atomics" and device.backend == "hip" then
     return not device.arch:find("^gfx9[45]") and not device.arch:find("^gfx9%-4")
   end
-  return not probe.backend and not (probe.f64 and device.f64 == false)
+  return (probe.backend or device.backend) == device.backend
+    and (not probe.applies or probe.applies(device))
+    and not (probe.f64 and device.f64 == false)
 end
 
 ---@param check gpulua.RuleCheck

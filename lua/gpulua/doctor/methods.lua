@@ -11,7 +11,17 @@ local gpu = require "gpulua"
 
 local LANES = 1024
 
-local PREAMBLE = core.embedded("probes/preamble.h")
+---@param probes gpulua.Probe[]
+---@return string
+local function preamble(probes)
+  local texts, seen = { core.embedded("probes/preamble.h") }, {}
+  for _, probe in ipairs(probes) do
+    if probe.header and not seen[probe.header] then
+      texts[#texts + 1], seen[probe.header] = core.embedded(probe.header), true
+    end
+  end
+  return table.concat(texts)
+end
 
 ---@type gpulua.ProbeMethod
 local execution = {
@@ -22,7 +32,8 @@ local execution = {
     for index, probe in ipairs(probes) do
       statements[index] = ("PROBE(%d, %s)\n"):format((index - 1) * LANES, probe.expression)
     end
-    return PREAMBLE .. ("PROBES(probes, gpu_global_id(0), %s)"):format(table.concat(statements))
+    return preamble(probes)
+      .. ("PROBES(probes, gpu_global_id(0), %s)"):format(table.concat(statements))
   end,
 
   check = function(build, probes)
@@ -82,7 +93,7 @@ local machine_code = {
         probe.expression
       )
     end
-    return PREAMBLE .. table.concat(kernels)
+    return preamble(probes) .. table.concat(kernels)
   end,
 
   check = function(build, probes)

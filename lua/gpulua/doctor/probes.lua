@@ -11,6 +11,8 @@
 ---@field needs? gpulua.Rule it says nothing unless this rule is enforced too
 ---@field f64? boolean
 ---@field backend? string the only one that has it
+---@field header? string an embedded file that its expression needs
+---@field applies? fun(device: gpulua.Device): boolean
 
 ---@param kernel gpulua.KernelAudit
 ---@param ... string patterns
@@ -53,6 +55,17 @@ end
 ---@return boolean
 local function chooses(kernel)
   return count(kernel, "^m[ia][nx]%..*f%d%d", "^[vs]_m[ia][nx]_.*f%d%d") == 0
+end
+
+local HALVES = "probes/halves.h"
+
+---Other toolchains have no such types, or leave a source that names them unverified.
+---@param device gpulua.Device
+---@return boolean
+local function has_clangs_halves(device)
+  return device.backend == "hip" and device.toolchain >= "hiprtc 6.2"
+    or device.type == "cpu"
+      and (device.toolchain:find("^PoCL") or device.toolchain:find("^Intel")) ~= nil
 end
 
 ---Each `case` makes `a`, `b`, `c` and the exact result from two random floats. A quotient or a root
@@ -131,6 +144,39 @@ return {
     end,
     code = function(kernel)
       return count(kernel, "^sqrt%.rn%.", "^[vs]_fma") > 0
+    end,
+  },
+  {
+    name = "half_quotient",
+    rule = "div_sqrt",
+    text = "a quotient of f16 values",
+    expression = "narrow(narrow(a) / narrow(b))",
+    case = function(a)
+      local odd = a // 1 % 300 * 2 + 1 -- The quotient is halfway between two subnormals.
+      return 3 * odd * 0x1p-24, 2 * odd, 0, 0x1p-23
+    end,
+    code = divides,
+  },
+  {
+    name = "half_root",
+    rule = "div_sqrt",
+    text = "the root of an f16 value",
+    expression = "__builtin_sqrtf16((_Float16)a)",
+    backend = "hip",
+    code = function(kernel)
+      return count(kernel, "sqrt_f16") == 0
+    end,
+  },
+  {
+    name = "bf16_subnormal",
+    rule = "denormals",
+    text = "a subnormal narrowed to bf16",
+    expression = "(float)BF16(a)",
+    header = HALVES,
+    backend = "opencl",
+    applies = has_clangs_halves,
+    case = function()
+      return 0x1p-127, 0, 0, 0x1p-127
     end,
   },
   {
@@ -296,6 +342,35 @@ return {
     expression = "through_call(a)",
     case = function()
       return 3, 0, 0, -3
+    end,
+  },
+  {
+    name = "f16_sum",
+    rule = "precision",
+    text = "a*a+c in f16",
+    expression = "F16_SUM(a, c)",
+    header = HALVES,
+    applies = has_clangs_halves,
+    case = function()
+      return 1 + 0x1p-6, 0, -1 - 0x1p-5, 0
+    end,
+    code = function(kernel)
+      return count(kernel, "fma", "_mul_f32", "_add_f32") == 0
+    end,
+  },
+  {
+    name = "bf16_sum",
+    rule = "precision",
+    text = "a*a+c in bf16",
+    expression = "BF16_SUM(a, c)",
+    header = HALVES,
+    applies = has_clangs_halves,
+    case = function()
+      return 1 + 0x1p-4, 0, -1 - 0x1p-3, 0
+    end,
+    -- Each rounding tests for NaN or has an instruction. Two are the inputs', so three lack one.
+    code = function(kernel)
+      return count(kernel, "_cmp_[uo]_f32", "^v_cvt_pk_bf16_f32") ~= 3
     end,
   },
   {

@@ -35,6 +35,7 @@ typedef struct {
   X(destroy_set, amd_comgr_destroy_data_set, (ComgrHandle))                                        \
   X(create_action, amd_comgr_create_action_info, (ComgrHandle *))                                  \
   X(set_isa, amd_comgr_action_info_set_isa_name, (ComgrHandle, const char *))                      \
+  X(set_language, amd_comgr_action_info_set_language, (ComgrHandle, int))                          \
   X(set_options, amd_comgr_action_info_set_option_list, (ComgrHandle, const char **, size_t))      \
   X(do_action, amd_comgr_do_action, (int, ComgrHandle, ComgrHandle, ComgrHandle))                  \
   X(destroy_action, amd_comgr_destroy_action_info, (ComgrHandle))
@@ -45,10 +46,13 @@ typedef struct {
   X(COMGR_BITCODE, 6, AMD_COMGR_DATA_KIND_BC)                                                      \
   X(COMGR_RELOCATABLE, 7, AMD_COMGR_DATA_KIND_RELOCATABLE)                                         \
   X(COMGR_EXECUTABLE, 8, AMD_COMGR_DATA_KIND_EXECUTABLE)                                           \
+  X(COMGR_HIP, 4, AMD_COMGR_LANGUAGE_HIP)                                                          \
+  X(COMGR_ADD_LIBRARIES, 3, AMD_COMGR_ACTION_ADD_DEVICE_LIBRARIES)                                 \
+  X(COMGR_LINK_BITCODE, 4, AMD_COMGR_ACTION_LINK_BC_TO_BC)                                         \
   X(COMGR_GENERATE, 6, AMD_COMGR_ACTION_CODEGEN_BC_TO_RELOCATABLE)                                 \
   X(COMGR_LINK, 9, AMD_COMGR_ACTION_LINK_RELOCATABLE_TO_EXECUTABLE)
 
-// comgr 3 dropped two of the actions that came before these.
+// comgr 3 dropped two of the actions that came before the last two. Only comgr 2 gets the others.
 #define COMGR_3_ACTION_SHIFT 2
 
 #define COMGR_CONSTANT(name, value, theirs) name = (value),

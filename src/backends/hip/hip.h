@@ -31,5 +31,6 @@ char *code_object_find_lowered(const Text *binary, size_t index);
 // Appends the target, then each function in the order of their addresses: a label, a kernel's
 // denormal modes, and the instructions. It shows no addresses, so two listings compare well.
 bool hip_disassemble(const Comgr *comgr, const Text *binary, Text *listing, Error *error);
-// Makes fpguard's repairs to `artifact`, which is what `input` compiled to.
-void hip_repair(const Rtc *rtc, const Comgr *comgr, const CompileInput *input, Artifact *artifact);
+// As rtc_compile, with fpguard's repairs.
+bool hip_compile(const Rtc *rtc, const Comgr *comgr, const CompileInput *input, Artifact *out,
+                 Error *error);

@@ -79,9 +79,7 @@ static void name_main_file(Text *log) {
 
 static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   const Rtc *rtc = load_hiprtc(input->target, error);
-  bool ok = rtc && rtc_compile(rtc, input, out, error);
-  if (ok)
-    hip_repair(rtc, &comgr, input, out);
+  bool ok = rtc && hip_compile(rtc, &comgr, input, out, error);
   name_main_file(&out->log);
   return ok;
 }

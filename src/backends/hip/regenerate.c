@@ -1,6 +1,7 @@
-// Generates AMD code again from edited LLVM IR, for the repairs.
+// Compiles with hiprtc, and lets the repairs generate the code again from edited LLVM IR.
 #include "backends/hip/hip.h"
-#include "fpguard/repairs/narrowing.h"
+#include "fpguard/repairs/amd.h"
+#include "fpguard/repairs/halves.h"
 
 // What the operations of an AmdCompile work on.
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
   const CompileInput *input;
   Artifact *artifact;
   Error *ignored; // A repair says only that it failed.
+  Strings added;  // Options that followed those of `input`.
 } Compiled;
 
 // One step of comgr's, from one file to another.
@@ -18,16 +20,25 @@ typedef struct {
   const char *options[5]; // They follow the build's, and end with NULL.
 } Step;
 
-static const Step optimize = {COMGR_GENERATE,
-                              COMGR_BITCODE,
-                              COMGR_RELOCATABLE,
-                              "program.bc",
-                              {"-mllvm", "-amdgpu-internalize-symbols", "-Xclang", "-emit-llvm"}};
-static const Step generate = {COMGR_GENERATE,
-                              COMGR_BITCODE,
-                              COMGR_RELOCATABLE,
-                              "program.ll",
-                              {"-Xclang", "-disable-llvm-passes"}};
+// hiprtc 5 optimizes a program alone, then links the device libraries and optimizes again.
+static const Step optimize_alone = {COMGR_GENERATE,
+                                    COMGR_BITCODE,
+                                    COMGR_RELOCATABLE,
+                                    "program.bc",
+                                    {"-mllvm", "-amdgpu-prelink", "-Xclang", "-emit-llvm-bc"}};
+static const Step link_libraries = {
+    COMGR_LINK_BITCODE, COMGR_BITCODE, COMGR_BITCODE, "program.bc", {0}};
+static const Step optimize_whole = {
+    COMGR_GENERATE,
+    COMGR_BITCODE,
+    COMGR_RELOCATABLE,
+    "program.bc",
+    {"-mllvm", "-amdgpu-internalize-symbols", "-Xclang", "-emit-llvm"}};
+static const Step generate_code = {COMGR_GENERATE,
+                                   COMGR_BITCODE,
+                                   COMGR_RELOCATABLE,
+                                   "program.ll",
+                                   {"-Xclang", "-disable-llvm-passes"}};
 static const Step link_code = {COMGR_LINK, COMGR_RELOCATABLE, COMGR_EXECUTABLE, "program.o", {0}};
 
 static bool set_action(const Comgr *comgr, ComgrHandle action, const Step *step,
@@ -35,7 +46,10 @@ static bool set_action(const Comgr *comgr, ComgrHandle action, const Step *step,
   Strings options = {0};
   if (step->action == COMGR_GENERATE) {
     strings_add(&options, "-O3"); // As hiprtc does.
-    strings_add_all(&options, input->options);
+    if (input->target->fp.version < 6)
+      strings_add(&options, "-mcumode");
+    if (input->target->fp.version >= 6 || step == &optimize_alone)
+      strings_add_all(&options, input->options);
     strings_add(&options, "-w");
   }
   for (const char *const *option = step->options; *option; option++)
@@ -60,6 +74,16 @@ static bool take_output(const Comgr *comgr, ComgrHandle outputs, int kind, Text 
   return ok;
 }
 
+static bool add_libraries(const Comgr *comgr, ComgrHandle action, ComgrHandle *inputs) {
+  ComgrHandle all = {0};
+  bool ok = comgr->set_language(action, COMGR_HIP) == COMGR_OK &&
+            comgr->create_set(&all) == COMGR_OK &&
+            comgr->do_action(COMGR_ADD_LIBRARIES, action, *inputs, all) == COMGR_OK;
+  comgr->destroy_set(*inputs);
+  *inputs = all;
+  return ok;
+}
+
 // Replaces `code` with the step's output. comgr refuses to release a handle that is still zero.
 static bool run(const Comgr *comgr, const Step *step, const CompileInput *input, Text *code) {
   size_t major, minor;
@@ -72,6 +96,7 @@ static bool run(const Comgr *comgr, const Step *step, const CompileInput *input,
             comgr->create_set(&inputs) == COMGR_OK && comgr->add_to_set(inputs, data) == COMGR_OK &&
             comgr->create_set(&outputs) == COMGR_OK && comgr->create_action(&action) == COMGR_OK &&
             set_action(comgr, action, step, input) &&
+            (step != &link_libraries || add_libraries(comgr, action, &inputs)) &&
             comgr->do_action(kind, action, inputs, outputs) == COMGR_OK &&
             take_output(comgr, outputs, step->output_kind, code);
   comgr->destroy_action(action);
@@ -81,20 +106,32 @@ static bool run(const Comgr *comgr, const Step *step, const CompileInput *input,
   return ok;
 }
 
-// Compiles again, with the code that the optimizer starts from embedded in the binary.
-static bool get_bitcode(const Compiled *compiled, Text *bitcode) {
-  const CompileInput *input = compiled->input;
+// Compiles with more options, which are gpulua's own.
+static bool compile_with(const Rtc *rtc, const CompileInput *input, const Strings *more,
+                         Artifact *out, Error *error) {
   Strings options = {0};
   strings_add_all(&options, input->options);
+  strings_add_all(&options, more);
+  Policy policy = {0};
+  policy_copy(&policy, input->policy);
+  strings_add_all(&policy.trusted, more);
+  CompileInput longer = *input;
+  longer.options = &options;
+  longer.policy = &policy;
+  bool ok = rtc_compile(rtc, &longer, out, error);
+  policy_free(&policy);
+  strings_free(&options);
+  return ok;
+}
+
+// Compiles again, with the code that the optimizer starts from embedded in the binary.
+static bool get_bitcode(const Compiled *compiled, Text *bitcode) {
+  Strings options = {0};
+  strings_add_all(&options, &compiled->added);
   strings_add(&options, "-Xclang");
   strings_add(&options, "-fembed-bitcode=bitcode");
-  Policy policy = *input->policy;
-  policy.waived |= RULE_BIT(RULE_KNOWN_OPTIONS);
-  CompileInput embedding = *input;
-  embedding.options = &options;
-  embedding.policy = &policy;
   Artifact *artifact = artifact_new();
-  Elf *elf = rtc_compile(compiled->rtc, &embedding, artifact, compiled->ignored)
+  Elf *elf = compile_with(compiled->rtc, compiled->input, &options, artifact, compiled->ignored)
                  ? object_open(&artifact->binary, EM_AMDGPU)
                  : NULL;
   Reader section = object_section_bytes(elf, ".llvmbc");
@@ -105,14 +142,20 @@ static bool get_bitcode(const Compiled *compiled, Text *bitcode) {
   return bitcode->size > 0;
 }
 
-static bool regenerate(void *context, void (*edit)(Text *ir), Text *code) {
+static bool optimize(void *context, Text *ir) {
   const Compiled *compiled = context;
   const Comgr *comgr = compiled->comgr;
   const CompileInput *input = compiled->input;
-  if (!get_bitcode(compiled, code) || !run(comgr, &optimize, input, code))
-    return false;
-  edit(code);
-  return run(comgr, &generate, input, code) && run(comgr, &link_code, input, code);
+  return get_bitcode(compiled, ir) &&
+         (input->target->fp.version >= 6 ||
+          (run(comgr, &optimize_alone, input, ir) && run(comgr, &link_libraries, input, ir))) &&
+         run(comgr, &optimize_whole, input, ir);
+}
+
+static bool generate(void *context, Text *code) {
+  const Compiled *compiled = context;
+  return run(compiled->comgr, &generate_code, compiled->input, code) &&
+         run(compiled->comgr, &link_code, compiled->input, code);
 }
 
 // Takes the binary and its kernels' resources, provided that it has the same kernels.
@@ -141,11 +184,32 @@ static bool disassemble(void *context, const Text *binary, Text *listing) {
   return hip_disassemble(compiled->comgr, binary, listing, compiled->ignored);
 }
 
-void hip_repair(const Rtc *rtc, const Comgr *comgr, const CompileInput *input, Artifact *artifact) {
+bool hip_compile(const Rtc *rtc, const Comgr *comgr, const CompileInput *input, Artifact *out,
+                 Error *error) {
+  // hiprtc does not tell which Clang it has, so a worker learns that from its first compile.
+  static bool is_old;
   Error ignored = {0};
-  AmdCompile compile = {&(Compiled){rtc, comgr, input, artifact, &ignored}, disassemble, regenerate,
-                        adopt};
-  narrowing_repair(input->policy, &input->target->fp, &compile, &artifact->binary,
-                   &artifact->caveats);
+  Compiled compiled = {rtc, comgr, input, out, &ignored, {0}};
+  if (!is_old)
+    halves_options(input->policy, &input->target->fp, &compiled.added);
+  bool ok = compile_with(rtc, input, &compiled.added, out, error);
+  if (!ok && input->target->fp.version < 6 && halves_options_unknown(text_string(&out->log))) {
+    is_old = true;
+    strings_free(&compiled.added);
+    text_truncate(&out->log, 0);
+    error_free(error);
+    ok = rtc_compile(rtc, input, out, error);
+  }
+  if (ok && halves_amd_may_round(&out->binary)) {
+    Text bitcode = {0};
+    get_bitcode(&compiled, &bitcode);
+    halves_check_conversions(input->policy, &bitcode, &out->caveats);
+    text_free(&bitcode);
+  }
+  if (ok)
+    amd_repair(input->policy, &(AmdCompile){&compiled, disassemble, optimize, generate, adopt},
+               &out->binary, &out->caveats);
+  strings_free(&compiled.added);
   error_free(&ignored);
+  return ok;
 }

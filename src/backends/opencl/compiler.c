@@ -3,6 +3,8 @@
 #include "backends/opencl/opencl.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "fpguard/repairs/amd.h"
+#include "fpguard/repairs/halves.h"
 #include "fpguard/repairs/intel.h"
 #include "fpguard/repairs/ptx.h"
 
@@ -93,6 +95,8 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   if (second)
     clReleaseProgram(second);
   intel_check(input->policy, &device->target.fp, &out->caveats);
+  halves_check(input->policy, &device->target.fp, &out->binary, &out->caveats);
+  amd_judge(input->policy, &device->target.fp, &out->binary, &out->caveats);
   if (ptx_is_text(&out->binary) || device->target.fp.kind == TOOLCHAIN_NVIDIA_OPENCL)
     ptx_repair(input->policy, &out->binary, &out->caveats);
   keep_listing(out);

@@ -8,6 +8,8 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#define PCI_VENDOR_AMD 0x1002
+
 #define DEVICE_VALUE(id, what, variable)                                                           \
   clGetDeviceInfo(id, what, sizeof(variable), &(variable), NULL)
 
@@ -88,6 +90,18 @@ static ToolchainKind kind_of(const char *platform, const Device *device) {
                                                               : TOOLCHAIN_OTHER_OPENCL;
 }
 
+// PoCL's version reads "OpenCL 3.0 PoCL 7.1  Linux, Release, LLVM 19.1.7, SLEEF".
+static int llvm_version(const Device *device) {
+  const char *llvm = strstr(pairs_get(&device->identity, "platform version"), ", LLVM ");
+  return llvm ? (int)strtol(llvm + strlen(", LLVM "), NULL, 10) : 0;
+}
+
+static bool is_amd_gpu(const Device *device) {
+  cl_uint vendor = 0;
+  DEVICE_VALUE(opencl_device_id(device), CL_DEVICE_VENDOR_ID, vendor);
+  return vendor == PCI_VENDOR_AMD && strcmp(device->type, "gpu") == 0;
+}
+
 static char *toolchain_name(const FpTarget *target, const char *driver) {
   const char *name = target->kind == TOOLCHAIN_POCL            ? "PoCL"
                      : target->kind == TOOLCHAIN_NVIDIA_OPENCL ? "NVIDIA OpenCL"
@@ -127,6 +141,8 @@ static void add_device(Inventory *inventory, const Backend *backend, cl_platform
                             .fp = {.table = backend->option_table,
                                    .kind = kind_of(platform_name, device),
                                    .compiler = platform_name,
+                                   .llvm_version = llvm_version(device),
+                                   .is_amd_gpu = is_amd_gpu(device),
                                    .unsupported = unsupported_rules(id, device->has_f64)}};
   device->target.fixed_at_start = intel_rules(&(Policy){0}, &device->target.fp);
   device->toolchain = toolchain_name(&device->target.fp, device->driver);

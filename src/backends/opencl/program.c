@@ -1,5 +1,6 @@
 // Makes OpenCL programs, from source in a worker and from binaries in the script's process.
 #include "backends/opencl/opencl.h"
+#include "fpguard/repairs/halves.h"
 #include "fpguard/repairs/intel.h"
 
 #include <string.h>
@@ -24,6 +25,12 @@ static cl_program build_guarded(cl_program program, const Device *device, const 
     for (size_t i = 0; i < options->count; i++)
       if (with_types || strcmp(options->items[i], "-cl-kernel-arg-info") != 0)
         text_format(&line, "%s%s", line.size ? " " : "", options->items[i]);
+    Strings added = {0};
+    if (input->source)
+      halves_options(input->policy, &device->target.fp, &added);
+    for (size_t i = 0; i < added.count; i++)
+      text_format(&line, " %s", added.items[i]);
+    strings_free(&added);
     cl_device_id id = opencl_device_id(device);
     cl_int status = clBuildProgram(program, 1, &id, text_string(&line), NULL, NULL);
     text_free(&line);
@@ -41,8 +48,12 @@ static cl_program build_guarded(cl_program program, const Device *device, const 
 static cl_program from_source(cl_context context, const Device *device, const CompileInput *input,
                               bool with_types, Text *log, Error *error) {
   cl_int status = CL_SUCCESS;
-  const char *source = input->source;
+  Text text = {0};
+  halves_prelude(input->policy, &device->target.fp, &text);
+  text_add(&text, input->source);
+  const char *source = text_string(&text);
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
+  text_free(&text);
   if (!opencl_check(status, "pass the source to the driver", error))
     return NULL;
   return build_guarded(program, device, input, with_types, log, error);

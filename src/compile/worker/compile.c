@@ -5,6 +5,7 @@
 #include "compile/violations.h"
 #include "compile/worker/scratch.h"
 #include "compile/worker/watch.h"
+#include "fpguard/repairs/halves.h"
 #include "fpguard/repairs/ptxas.h"
 #include "fpguard/repairs/rewrite.h"
 #include "fpguard/screen/lexer.h"
@@ -269,6 +270,8 @@ static void describe_success(Compile *compile) {
   if (screen->policy->refuse_intrinsics)
     restore_names(artifact);
   outcome_of_success(screen, &result->target->fp, text_string(&artifact->log), &artifact->caveats);
+  if (screen->uses_bf16)
+    halves_check_source(screen->policy, &result->target->fp, &artifact->binary, &artifact->caveats);
   audit_result(result->target, screen->policy, artifact);
   ptxas_check(screen->policy, text_string(&artifact->listing), &artifact->caveats);
   if (compile->screen.unwatched)

@@ -138,22 +138,19 @@ static void judge_contraction(Audit *audit) {
            "has no rounding mode, so the assembler may fuse it with a sum");
 }
 
-bool audit_narrows_fma(const Pair *statement) {
-  return starts_with(statement->name, "v_fma_mixlo") || starts_with(statement->name, "v_fma_mixhi");
-}
-
 // A product is a multiply-add whose fourth operand is zero.
-bool audit_narrows_product(const Pair *statement) {
+static bool narrows_product(const Pair *statement) {
   const char *addend = statement->value;
   for (int skipped = 0; skipped < 3 && *addend; skipped++)
     addend = strchr(addend, ' ') + 1;
-  return audit_narrows_fma(statement) &&
+  return (starts_with(statement->name, "v_fma_mixlo") ||
+          starts_with(statement->name, "v_fma_mixhi")) &&
          (starts_with(addend, "0 ") || starts_with(addend, "neg 0 "));
 }
 
 static const char *narrowed_product(const Instructions *code) {
   for (size_t i = 0; i < code->count; i++)
-    if (audit_narrows_product(code->items[i]))
+    if (narrows_product(code->items[i]))
       return code->items[i]->name;
   return NULL;
 }
@@ -192,7 +189,10 @@ void audit_kernel(const Listing *listing, const ListedFunction *kernel, AuditSou
   free((void *)code.items);
   if (!source.fuses)
     judge_contraction(out);
-  if (!source.approximates && !find(out, TRAIT(REFINES), 0))
+  // A multiply-add elsewhere in the kernel does not refine this, and no source can ask for it.
+  const char *half_divide = find(out, TRAIT(HALF_DIVIDE), 0);
+  report(out, RULE_DIV_SQRT, half_divide, "ends an f16 divide that can miss the last bit");
+  if (!half_divide && !source.approximates && !find(out, TRAIT(REFINES), 0))
     report(out, RULE_DIV_SQRT, find(out, TRAIT(ROUGH_DIV_SQRT), 0),
            "is an estimate that nothing refines");
   judge_denormals(kernel, out);

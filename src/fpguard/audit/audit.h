@@ -25,6 +25,7 @@ typedef enum {
   TRAIT_PRODUCT,
   TRAIT_ROUGH_DIV_SQRT, // An f32 estimate that must be refined to be a quotient or a root.
   TRAIT_REFINES,
+  TRAIT_HALF_DIVIDE, // The last step of an f16 divide that comes from an estimate.
 } Trait;
 
 #define FACT(name) FACT_BIT(FACT_##name)
@@ -63,10 +64,6 @@ typedef struct {
   LIST(Relaxation) relaxations;
   bool flushes_f32; // The kernel's ordinary f32 arithmetic flushes subnormals.
 } Audit;
-
-// Whether an AMD instruction narrows a multiply-add, or a mere product, to f16 with one rounding.
-bool audit_narrows_fma(const Pair *statement);
-bool audit_narrows_product(const Pair *statement);
 
 // Covers the kernel, which is one of the listing's functions, and all that it calls.
 void audit_kernel(const Listing *listing, const ListedFunction *kernel, AuditSource source,

@@ -43,7 +43,8 @@ static const Row amdgcn_rows[] = {
      {"v_div_*", "v_mfma*", "*_mix*"}},
     {TRAIT(OTHER_FLOAT), .any = {"[vs]_*_f[136]*"}},
     {TRAIT(ROUGH_DIV_SQRT), .any = {"v_*sqrt_f32*", "v_*rcp_f32*"}},
-    {TRAIT(REFINES), .any = {"[vs]_*fma*", "v_ma[cd]*_f32*", "v_div_fixup_*"}},
+    {TRAIT(HALF_DIVIDE), .any = {"v_div_fixup_*f16*"}},
+    {TRAIT(REFINES), .any = {"[vs]_*fma*", "v_ma[cd]*_f32*", "v_div_fixup_f[36]*"}},
 };
 
 static bool matches(const char *const *patterns, size_t most, const char *opcode) {

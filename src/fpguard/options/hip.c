@@ -135,7 +135,7 @@ static const Requirement requirements[] = {
      .last_version = 5},
     // From version 6 a product fuses into an f16 narrowing even with contraction off. From gfx10
     // this feature is part of the generation, and without it LLVM silently drops every kernel;
-    // there repairs/narrowing.c does the work.
+    // there repairs/amd.c does the work.
     {RELAXES(CONTRACTION),
      {"-Xclang", "-target-feature", "-Xclang", "-fma-mix-insts"},
      .first_version = 6,

@@ -205,6 +205,7 @@ static void screen_word(Pass *pass, const Token *word) {
     rewrite_pragma(pass, IN_ARGUMENT, word, word->start, pass->lexer.next, effect);
   } else if (!pass->system) {
     note_macro(pass->screen, word);
+    pass->screen->uses_bf16 |= token_is(word, "__bf16");
     pass->screen->has_loose_loop_option |= pragma_is_loop_option(word, pass->lexer);
     screen_intrinsic(pass, word, true);
     screen_assembly(pass, word);

@@ -50,6 +50,7 @@ typedef struct {
   Intrinsics intrinsics;
   bool uses_pragma_operator;
   bool uses_file_name;
+  bool uses_bf16;
   // An option such as vectorize(enable) is outside any pragma, so a macro may put it into one.
   bool has_loose_loop_option;
   const char *clock_macro; // Such as "__TIME__", or NULL.

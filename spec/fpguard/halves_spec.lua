@@ -1,0 +1,128 @@
+-- Arithmetic on 16-bit floats, run on OpenCL devices.
+
+local gpu = require "gpulua"
+local support = require "spec.support"
+
+local SUMS = [[
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#endif
+typedef TYPE Pair __attribute__((ext_vector_type(2)));
+kernel void k(global float *x) {
+  TYPE a = x[0], c = x[1], sum = a * a + c, total = c;
+  Pair pair = (Pair)a * a + c;
+  total += a * a;
+  x[0] = sum, x[1] = total, x[2] = pair.y, x[3] = a * a + c;
+}
+]]
+
+local function context()
+  local ctx = gpu.context(support.opencl)
+  return ctx, ctx.device.toolchain
+end
+
+local function run(program, policy, values)
+  local build, x = program:build { policy = policy }, program.context:buffer("f32", values)
+  build:kernel("k"):launch({ global = 1 }, x)
+  return x:read():totable(), build
+end
+
+-- What the device's compiler lacks is tested on the other runtimes.
+local function has(ctx, type)
+  local source = ("kernel void k(global float *x) { %s a = *x; *x = a * a; }"):format(type)
+  local program = ctx:program(SUMS:match("^.-#endif\n") .. source)
+  return (pcall(program.build, program))
+end
+
+describe("a 16-bit float #opencl", function()
+  it("is rounded by every operation, unless precision is waived", function()
+    local ctx, toolchain = context()
+    local tested = 0
+    for type, step in pairs { _Float16 = 0x1p-6, half = 0x1p-6, __bf16 = 0x1p-4 } do
+      if has(ctx, type) then
+        tested = tested + 1
+        local program = ctx:program { source = SUMS, defines = { TYPE = type } }
+        local values = { 1 + step, -1 - 2 * step, 9, 9 }
+        local results, build = run(program, nil, values)
+        assert.are.same({ 0, 0, 0, 0 }, results, type)
+        assert.are.equal("enforced", build.fp.precision)
+        -- Elsewhere it takes contraction to lose a rounding.
+        if toolchain:find("^PoCL") and has(ctx, "__bf16") and type ~= "half" then
+          local once = step * step
+          assert.are.same(
+            { once, once, once, once },
+            (run(program, support.waive "precision", values))
+          )
+        end
+      end
+    end
+    assert.is_true(tested > 0 or ctx.device.type ~= "cpu")
+  end)
+
+  it("keeps subnormals as a bf16, or says that it may not", function()
+    local ctx, toolchain = context()
+    if not has(ctx, "__bf16") then
+      return assert.does_not.match("^Intel.* 202[6-9]", toolchain)
+    end
+    local program = ctx:program [[
+      kernel void k(global float *x) { for (int i = 0; i < 7; i++) x[i] = (__bf16)x[i]; }
+    ]]
+    local values = { 0x1p-127, -0x1.8p-133, 0x1p-134, 0x1.ffp-127, 0x1.01p0, 0x1.ffp127, 0 / 0 }
+    local results, build = run(program, nil, values)
+    assert.is_true(results[7] ~= table.remove(results))
+    if build.fp.denormals == "enforced" then
+      assert.are.same({ 0x1p-127, -0x1p-132, 0, 0x1p-126, 1, math.huge }, results)
+    else
+      assert.matches("vcvtneps2bf16", build.warnings[#build.warnings])
+    end
+    if toolchain:find("^Intel") then
+      assert.are_not.equal(0x1p-127, run(program, support.waive "denormals", values)[1])
+      local code = [[
+        local ctx = gpu.context(%q)
+        for _, type in ipairs { "__bf16", "_Float16" } do
+          local source = "kernel void k(global float *x) { *x = (" .. type .. ")*x; }"
+          print(ctx:program(source):build().fp.denormals)
+        end
+      ]]
+      for arch, states in pairs {
+        sapphirerapids = "unverified\nenforced",
+        skx = "enforced\nenforced",
+      } do
+        local env = { CL_CONFIG_CPU_TARGET_ARCH = arch }
+        assert.are.equal(states, (support.script(code:format(support.opencl), { env = env })))
+      end
+    end
+  end)
+
+  it("leaves precision unverified where an integer becomes a bf16, which rounds twice", function()
+    local ctx, toolchain = context()
+    if not has(ctx, "__bf16") then
+      return assert.does_not.match("^PoCL 7", toolchain)
+    end
+    local function convert(expression)
+      -- The integer is just over halfway between two bf16 values, and its f32 is halfway.
+      local source = "kernel void k(global float *x) { int n = (int)*x + 1; *x = %s; }"
+      local results, build = run(ctx:program(source:format(expression)), nil, { 0x1.01p30 })
+      return results[1], build.fp.precision
+    end
+    assert.are.same({ 0x1p30, "unverified" }, { convert "(__bf16)n" })
+    assert.are.same({ 0x1p30, "unverified" }, { convert "(__bf16)(ulong)n" })
+    assert.are.same({ 0x1p30, "enforced" }, { convert "(__bf16)(float)n" })
+  end)
+
+  it("is refused by a PoCL that loses the options for it #pocl", function()
+    local code = ([[
+      local ctx = gpu.context { device = %q, cache = false }
+      ctx:program("kernel void k(global float *x) { *x *= 2; }"):build()
+      local program = ctx:program("kernel void k(global _Float16 *x) { *x *= 2; }")
+      local ok, result = pcall(program.build, program)
+      print(ok and result.fp.precision or result.message)
+    ]]):format(support.opencl)
+    local env = { OPENCL_LAYERS = support.build_dir .. "/fixtures/layer.so", FAULTS = "no-tabs" }
+    local widens = has(context(), "__bf16")
+    assert.matches(
+      widens and "waive the rule precision" or "^enforced$",
+      (support.script(code, { env = env }))
+    )
+  end)
+end)
