@@ -5,21 +5,12 @@ local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local gpu = require "gpulua"
 local methods = require "gpulua.doctor.methods"
-
-local REASON = "the doctor's control"
-
----With every rule waived, these relax all that each compiler can.
-local RELAXING = {
-  opencl = "-cl-fast-relaxed-math -cl-denorms-are-zero -cl-single-precision-constant",
-  hip = "-ffast-math -fgpu-flush-denormals-to-zero -fno-hip-fp32-correctly-rounded-divide-sqrt "
-    .. "-munsafe-fp-atomics -cl-single-precision-constant",
-  cuda = "--use_fast_math",
-}
+local relaxing = require "gpulua.doctor.relaxing"
 
 ---@return gpulua.Policy? policy nil if the project's policy allows no control
 local function control_policy()
   ---@type boolean, any
-  local ok, result = pcall(core.experiment_policy, nil, "all", REASON)
+  local ok, result = pcall(relaxing.policy)
   if not ok and not (errors.is(result) and result.kind == "fp_policy") then
     error(result)
   end
@@ -59,7 +50,7 @@ local function apply(context, method, probes, checks)
   local relaxed = control_policy()
   local builds, failures = gpu.build_all {
     program,
-    relaxed and { program, policy = relaxed, options = RELAXING },
+    relaxed and { program, policy = relaxed, options = relaxing.options },
   }
   local strict = builds[1] or error(failures[1])
   local seen = method.check(strict, probes)

@@ -2,6 +2,7 @@
 
 local backends = require "gpulua.backends"
 local check_rules = require "gpulua.doctor.device"
+local deep = require "gpulua.doctor.deep"
 local errors = require "gpulua.errors"
 local gpu = require "gpulua"
 local terminal = require "gpulua.terminal"
@@ -41,20 +42,26 @@ local function survey(name, ids)
 end
 
 ---@param id string
+---@param plan gpulua.DeepPlan?
 ---@return gpulua.DeviceCheck
-local function check_device(id)
+local function check_device(id, plan)
   local context <close>, failure = attempt(gpu.context, { device = id, cache = false })
   if not context then
     return { id = id, rules = {}, error = failure }
   end
   local device = context.device
   local rules, message = attempt(check_rules, context)
+  local deep_check
+  if rules and plan then
+    deep_check, message = attempt(deep.check, device, plan)
+  end
   return {
     id = device.id,
     name = device.name,
     toolchain = device.toolchain,
     tested = device.tested,
     rules = rules or {},
+    deep = deep_check,
     error = message,
   }
 end
@@ -77,10 +84,11 @@ local function describe_device(device)
   return terminal.paint("bold", title or device.id)
     .. (device.tested == false and " (untested, so its builds claim what these probes show)" or "")
     .. "\n"
-    .. (
-      device.error and "cannot be checked: " .. device.error .. "\n"
-      or terminal.table({ "rule", "build says", "result", "evidence", "control", "" }, rows)
-    )
+    .. (device.error and "cannot be checked: " .. device.error .. "\n" or terminal.table(
+      { "rule", "build says", "result", "evidence", "control", "" },
+      rows
+    ))
+    .. (device.deep and "\n" .. deep.describe(device.deep) or "")
 end
 
 ---@param report gpulua.DoctorReport
@@ -98,33 +106,36 @@ local function describe(report)
   end
   parts[#parts + 1] = report.ok and "No enforced rule is broken."
     or report.broken > 0 and ("Enforced rules that are broken: %d."):format(report.broken)
+    or report.wrong > 0 and ("Expressions that break an enforced rule: %d."):format(report.wrong)
     or #report.devices == 0 and "There is nothing to check."
     or "Not every device could be checked."
   return table.concat(parts, "\n")
 end
 
----@param options? { devices: string[]? }
+---@param options? gpulua.DoctorSettings
 ---@return gpulua.DoctorReport
 function doctor.run(options)
-  errors.check_keys(options == nil and {} or options, "the doctor's options", { "devices" })
+  errors.check_keys(options == nil and {} or options, "the doctor's options", { "devices", "deep" })
   local chosen = options and options.devices
   errors.check_type(chosen, "devices", "table", "nil")
-  local report, ids = { backends = {}, devices = {}, broken = 0 }, chosen or {}
+  local plan = options and options.deep and deep.plan(options.deep) or nil
+  local report, ids = { backends = {}, devices = {}, broken = 0, wrong = 0 }, chosen or {}
   for index, name in ipairs(chosen and {} or backends.names) do
     report.backends[index] = survey(name, ids)
   end
   local complete = #ids > 0
   for index, id in ipairs(ids) do
     errors.check_type(id, "each of devices", "string")
-    local device = check_device(id)
+    local device = check_device(id, plan)
     report.devices[index] = device
-    complete = complete and not device.error
+    complete = complete and not device.error and (not device.deep or deep.is_complete(device.deep))
+    report.wrong = report.wrong + (device.deep and device.deep.wrong or 0)
     for _, check in ipairs(device.rules) do
       local broken = check.state == "enforced" and check.result == "broken"
       report.broken = report.broken + (broken and 1 or 0)
     end
   end
-  report.ok = complete and report.broken == 0
+  report.ok = complete and report.broken + report.wrong == 0
   return setmetatable(report, { __tostring = describe })
 end
 

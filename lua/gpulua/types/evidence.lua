@@ -65,12 +65,49 @@ function Build:audit(kernel) end
 ---@field control? boolean whether the same check saw a difference with the rule relaxed
 ---@field detail? string what was seen, or why nothing was
 
+---A number in a finding of the deep check.
+---@class gpulua.DeepValue
+---@field value string as C writes it
+---@field bits string in hexadecimal
+
+---A wrong expression, shrunk until no smaller one fails.
+---@class gpulua.DeepFinding
+---@field code string a function `f` that computes it
+---@field inputs { name: string, values: gpulua.DeepValue[] }[] its arguments; a loop reads several values
+---@field expected? gpulua.DeepValue
+---@field actual? gpulua.DeepValue
+---@field instruction? string what is wrong in its machine code, where nothing can run
+---@field count integer how many of the shrunken failures came to this code
+---@field number integer the place of one of them among the seed's expressions
+---@field group integer the work-items in a group
+---@field source string a whole program that holds only this expression
+---@field alone boolean whether that program fails too
+---@field machine_code? string of that program, where the driver offers it
+
+---What random expressions showed on one device. `count` is `claimed + excused + unchecked`.
+---@class gpulua.DeepCheck
+---@field seed integer
+---@field count integer
+---@field control boolean whether every rule was waived
+---@field evidence "execution"|"machine code"
+---@field claimed integer expressions whose builds enforce every rule that they rely on
+---@field excused integer expressions that rely on a rule that is waived, unsupported or unverified
+---@field excuses table<string, integer> those, by a rule and its state, as in "div_sqrt unsupported"
+---@field unchecked integer expressions that the compiler or the driver failed on
+---@field error? string one such failure
+---@field wrong integer expressions with a result that breaks an enforced rule
+---@field differences integer the others with a result that is not exact
+---@field not_covered string[] the types and operations that the toolchain lacks
+---@field findings gpulua.DeepFinding[] the most frequent first
+---@field seconds number
+
 ---@class gpulua.DeviceCheck
 ---@field id string
 ---@field name? string
 ---@field toolchain? string
 ---@field tested? boolean as in `gpulua.Device`
 ---@field rules gpulua.RuleCheck[] empty after an error
+---@field deep? gpulua.DeepCheck
 ---@field error? string why the probes could not be built or run
 
 ---@class gpulua.BackendCheck
@@ -81,11 +118,23 @@ function Build:audit(kernel) end
 ---@class gpulua.DoctorReport
 ---@field ok boolean no enforced rule is broken, and every device could be checked
 ---@field broken integer how many enforced rules are broken
+---@field wrong integer how many random expressions break an enforced rule
 ---@field backends gpulua.BackendCheck[] empty when `devices` were given
 ---@field devices gpulua.DeviceCheck[]
 
+---@class gpulua.DeepSettings
+---@field count? integer how many expressions to check on each device; by default 5,000
+---@field seed? integer which expressions; by default 1
+---@field shrink? integer how many failures to shrink into findings; by default 10, or 0 in a control
+---@field jobs? integer how many processes check them; by default one for each core
+---@field control? boolean waive every rule and add the vendor's fast options; `ok` then needs a difference
+
+---@class gpulua.DoctorSettings
+---@field devices? string[] ids to check instead, such as `"hip:gfx1100"`
+---@field deep? boolean|gpulua.DeepSettings also check random expressions against exact arithmetic
+
 ---Builds probe kernels for every device, and for a target of each compiler that has no device. It
 ---runs them where it can, and otherwise reads their code.
----@param options? { devices: string[]? } ids to check instead, such as `"hip:gfx1100"`
+---@param options? gpulua.DoctorSettings
 ---@return gpulua.DoctorReport
 function gpu.doctor(options) end
