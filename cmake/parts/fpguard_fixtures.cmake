@@ -14,3 +14,7 @@ target_link_options(gpulua-new-rule PRIVATE -Wl,--wrap=evidence_mechanism)
 add_executable(amd-opencl spec/fixtures/amd_opencl.c)
 target_link_libraries(amd-opencl PRIVATE gpulua_core)
 set_target_properties(amd-opencl PROPERTIES RUNTIME_OUTPUT_DIRECTORY fixtures)
+
+add_executable(gpulua-first-release ${host_sources} spec/fixtures/first_release.c)
+target_link_libraries(gpulua-first-release PRIVATE gpulua_bind PkgConfig::LUA PkgConfig::EDIT)
+target_link_options(gpulua-first-release PRIVATE -Wl,--wrap=entry_make)

@@ -89,6 +89,20 @@ static void fill_hit(Cache *cache, CacheHit *hit, CacheLevel level, Entry *entry
   entry_free(entry);
 }
 
+// An earlier release's entry that has answered is stored again, so that it is judged only once.
+static void renew_judged(Cache *cache, const Level *level, Entry *entries, size_t count) {
+  LIST(Entry) renewed = {0};
+  for (size_t i = 0; i < count; i++)
+    if (entry_renew(&entries[i]))
+      *LIST_ADD(&renewed) = entries[i];
+  if (level == &local_level && renewed.count > 0)
+    level->store(cache, renewed.items, renewed.count);
+  for (size_t i = 0, next = 0; next < renewed.count; i++)
+    if (entries[i].artifact == renewed.items[next].artifact)
+      entries[i].number = renewed.items[next++].number;
+  free(renewed.items);
+}
+
 // Asks one level for the requests that have no hit yet, and returns how many it lacks.
 static size_t find_in(Cache *cache, const Level *level, const CacheRequest *const *requests,
                       CacheHit *hits, size_t count) {
@@ -102,6 +116,7 @@ static size_t find_in(Cache *cache, const Level *level, const CacheRequest *cons
   for (size_t i = 0; i < asked; i++)
     if (lookups[i].entry.artifact)
       entries[found++] = lookups[i].entry;
+  renew_judged(cache, level, entries, found);
   store_nearer(cache, level->found, entries, found);
   for (size_t i = 0, next = 0, taken = 0; i < count; i++)
     if (hits[i].level == FOUND_NOWHERE && lookups[next++].entry.artifact)

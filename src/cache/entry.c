@@ -96,6 +96,15 @@ bool entry_answers(Cache *cache, const Entry *entry, const CacheRequest *request
           !request->is_outdated(request->owner, entry->artifact, &entry->manifest));
 }
 
+bool entry_renew(Entry *entry) {
+  if (entry->checks >= CHECKS_REVISION)
+    return false;
+  if (entry->checks > 1)
+    text_truncate(&entry->facts, entry->facts.size - sizeof entry->checks);
+  wire_put_u32(&entry->facts, entry->checks = CHECKS_REVISION);
+  return true;
+}
+
 void entry_free(Entry *entry) {
   free(entry->name);
   free(entry->device);

@@ -32,6 +32,10 @@ bool entry_decode(Reader bytes, Entry *entry);
 // Whether its manifest matches the disk, and no fix has outdated it.
 bool entry_answers(Cache *cache, const Entry *entry, const CacheRequest *request);
 
+// For one that has answered: records that it has passed today's checks. False if it says so
+// already.
+bool entry_renew(Entry *entry);
+
 // `out` starts empty.
 void entry_encode(Text *out, const Entry *entry);
 void entry_free(Entry *entry);

@@ -70,6 +70,7 @@ static void shrink_to(Memory *memory, size_t bytes) {
 static void copy_result(Entry *to, const Entry *from) {
   to->artifact = artifact_retain(from->artifact);
   to->number = from->number;
+  to->checks = from->checks;
   manifest_copy(&to->manifest, &from->manifest);
 }
 

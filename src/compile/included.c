@@ -75,12 +75,14 @@ static void add_from_map(const Compilation *compilation, Pairs *files) {
 }
 
 bool included_files(const Compilation *compilation, const Manifest *manifest, Pairs *files,
-                    Error *error) {
+                    Pairs *system_files, Error *error) {
   const Unit *unit = &compilation->inputs->unit;
   for (size_t i = 0; i < manifest->paths.count; i++) {
     const SeenPath *seen = &manifest->paths.items[i];
-    if (seen->kind == SEEN_FILE && !manifest_is_system(seen, unit) &&
-        !is_repeated(manifest, seen) && !add_from_disk(unit, seen, files, error))
+    Pairs *list = seen->kind != SEEN_FILE          ? NULL
+                  : manifest_is_system(seen, unit) ? system_files
+                                                   : files;
+    if (list && !is_repeated(manifest, seen) && !add_from_disk(unit, seen, list, error))
       return false;
   }
   add_from_map(compilation, files);

@@ -1,6 +1,156 @@
 #include "compile/outdated.h"
 
-bool outdated_by_a_fix(void *owner, const Artifact *artifact, const Manifest *manifest) {
-  (void)owner, (void)artifact, (void)manifest;
+#include "backends/cuda/cuda.h"
+#include "compile/included.h"
+#include "compile/violations.h"
+#include "fpguard/repairs/amd.h"
+#include "fpguard/repairs/halves.h"
+#include "fpguard/repairs/rewrite.h"
+
+#include <string.h>
+
+// An entry of the first release, and what it was compiled from.
+typedef struct {
+  const CompileInputs *inputs;
+  const Target *target;
+  const Artifact *artifact;
+  const Manifest *manifest;
+  SourceScreen screen;
+  LIST(ProgramFile) files;
+} Stored;
+
+// Each test below errs towards yes.
+
+static bool misses_header(Stored *stored) {
+  for (size_t i = 0; i < stored->manifest->paths.count; i++) {
+    const SeenPath *seen = &stored->manifest->paths.items[i];
+    if (seen->root == MANIFEST_ABSOLUTE && seen->kind == SEEN_FILE &&
+        (starts_with(seen->path, "/usr/include/") || strstr(seen->path, "/lib/clang/")) &&
+        !manifest_is_system(seen, &stored->inputs->unit))
+      return true;
+  }
   return false;
+}
+
+static bool has_assembly(SourceScreen *screen, const char *text) {
+  // One of AMD's built-ins under a pasted name is as good as assembly: only the audit sees it.
+  if (screen->front_end->language == LANGUAGE_HIP && strstr(text, "##") &&
+      (strstr(text, "__builtin_amdgcn_") || strstr(text, "__ocml_native_")))
+    return true;
+  if (!strstr(text, "asm"))
+    return false;
+  Text screened = {0};
+  Error error = {0};
+  bool found = !source_screen(screen, "", false, text, strlen(text), &screened, &error);
+  for (size_t i = 0; i < screen->intrinsics.count; i++)
+    found |= !intrinsic_kind(screen->front_end->language, screen->intrinsics.items[i].name);
+  error_free(&error);
+  text_free(&screened);
+  return found;
+}
+
+// The screen has seen the options already, and so any intrinsic in a -D.
+static bool misses_assembly(Stored *stored) {
+  bool missed = stored->screen.intrinsics.count > 0;
+  for (size_t i = 0; !missed && i < stored->files.count; i++)
+    missed = !stored->files.items[i].system &&
+             has_assembly(&stored->screen, stored->files.items[i].text);
+  return missed;
+}
+
+// Under the required options a compiler does not contract, so this passes over most PTX unread.
+static bool may_relax(const char *ptx) {
+  return strstr(ptx, "div.full") || strstr(ptx, "div.approx") || strstr(ptx, "\tsqrt.approx") ||
+         strstr(ptx, "add.ftz") || strstr(ptx, "add.rn.ftz");
+}
+
+static bool misses_violation(Stored *stored) {
+  const Artifact *artifact = stored->artifact;
+  const Policy *policy = &stored->inputs->policy;
+  const Target *target = stored->target;
+  bool has_unknown_options =
+      policy->trusted.count > 0 || (policy->waived & RULE_BIT(RULE_KNOWN_OPTIONS));
+  if (!fp_target_is_audited(&target->fp) ||
+      (policy->waived | RULE_BIT(RULE_KNOWN_OPTIONS)) == RULES_ALL)
+    return false;
+  // Only a worker can read AMD's code.
+  if (artifact->listing.size == 0)
+    return has_unknown_options;
+  if (!has_unknown_options && !may_relax(artifact->listing.data))
+    return false;
+  Caveats caveats = {0};
+  violations_find(target, policy, artifact, artifact->listing.data, &caveats);
+  strings_free(&caveats.warnings);
+  return caveats.unverified & ~artifact->caveats.unverified;
+}
+
+static bool lacks_repair(Stored *stored) {
+  return rewrite_may_be_needed(
+      &(CompiledProgram){.policy = &stored->inputs->policy,
+                         .target = &stored->target->fp,
+                         .is_cpp = stored->screen.is_cpp,
+                         .listing = text_string(&stored->artifact->listing),
+                         .files = stored->files.items,
+                         .file_count = stored->files.count});
+}
+
+static bool misrounds_halves(Stored *stored) {
+  const FpTarget *target = &stored->target->fp;
+  const Text *binary = &stored->artifact->binary;
+  RuleSet suspects = amd_suspects(target, binary) | halves_suspects(target, binary);
+  for (size_t i = 0; i < stored->files.count; i++)
+    suspects |= halves_suspects_in_source(target, stored->files.items[i].text);
+  return suspects & ~stored->inputs->policy.waived;
+}
+
+static bool overstates_shared(Stored *stored) {
+  return stored->target->backend == &cuda_backend && cubin_overstates_shared(stored->artifact);
+}
+
+static const struct {
+  bool (*applies)(Stored *stored);
+  const char *fix;
+} fixes[] = {
+    {misses_header, "one of its headers was taken for the toolchain's, and went unscreened"},
+    {misses_assembly, "its inline assembly or the intrinsics in its options went unscreened"},
+    {misses_violation, "its audit had no say in its verdict"},
+    {lacks_repair, "its code may get -0, NaN or a rounding wrong, which is now repaired"},
+    {misrounds_halves, "its code may round 16-bit floats wrongly, which is now repaired"},
+    {overstates_shared, "it overstated the shared memory of a kernel"},
+};
+
+static void add_files(Stored *stored, const Pairs *headers, bool system) {
+  for (size_t i = 0; i < headers->count; i++)
+    *LIST_ADD(&stored->files) =
+        (ProgramFile){headers->items[i].name, headers->items[i].value, .system = system};
+}
+
+bool outdated_by_a_fix(void *owner, const Artifact *artifact, const Manifest *manifest) {
+  Compilation *compilation = owner;
+  const CompileInputs *inputs = compilation->inputs;
+  const Target *target = &compilation->device->target;
+  Stored stored = {inputs, target, artifact, manifest,
+                   .screen = {.policy = &inputs->policy,
+                              .front_end = &target->backend->front_end,
+                              .is_audited = fp_target_is_audited(&target->fp)}};
+  source_screen_begin(&stored.screen, &inputs->screening.passed);
+  Pairs headers = {0}, system_headers = {0};
+  Error error = {0};
+  const char *fix = included_files(compilation, manifest, &headers, &system_headers, &error)
+                        ? NULL
+                        : "a header changed while it was checked";
+  for (size_t i = 0; i < inputs->unit.parts.count; i++)
+    *LIST_ADD(&stored.files) = (ProgramFile){"", inputs->unit.parts.items[i].text, .system = false};
+  pairs_add(&headers, PORTABLE_HEADER, pairs_get(&inputs->unit.headers, PORTABLE_HEADER));
+  add_files(&stored, &headers, false);
+  add_files(&stored, &system_headers, true);
+  for (size_t i = 0; !fix && i < COUNT_OF(fixes); i++)
+    fix = fixes[i].applies(&stored) ? fixes[i].fix : NULL;
+  compilation->outdating_fix = fix;
+  free(stored.files.items);
+  source_screen_free(&stored.screen);
+  pairs_free(&headers);
+  pairs_free(&system_headers);
+  error_free(&error);
+  return fix != NULL;
 }

@@ -30,7 +30,7 @@ static void read_files(const Compilation *compilation, Pairs *files) {
   for (size_t i = 0; i < inputs->unit.parts.count; i++)
     pairs_add(files, inputs->unit.parts.items[i].label, inputs->unit.parts.items[i].text);
   Error changed = {0};
-  included_files(compilation, &compilation->manifest, files, &changed);
+  included_files(compilation, &compilation->manifest, files, NULL, &changed);
   error_free(&changed);
   for (size_t i = 0; i < inputs->screening.passed.count; i++)
     if (starts_with(inputs->screening.passed.items[i], "-D"))

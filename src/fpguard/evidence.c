@@ -10,7 +10,7 @@
 #define BY_DEFAULT "the compiler's default, and the screen of whatever would relax it"
 
 // The first row that fits counts. A row also vouches for what is in caches already, so a new
-// mechanism must change the key, or come with a way to tell the entries that needed it.
+// mechanism must change the key, or raise CHECKS_REVISION.
 static const struct {
   Rule rule;
   unsigned toolchains;

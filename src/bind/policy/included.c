@@ -129,7 +129,7 @@ bool bind_run_rules_on_headers(lua_State *L, int policy, int subject,
   Headers *headers = bind_scope(L, sizeof *headers, free_headers);
   *headers = (Headers){.policy = policy, .subject = subject};
   Error error = {0};
-  if (!included_files(compilation, &compilation->manifest, &headers->files, &error)) {
+  if (!included_files(compilation, &compilation->manifest, &headers->files, NULL, &error)) {
     bind_push_error(L, &error);
     return false;
   }
