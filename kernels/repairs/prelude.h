@@ -3,8 +3,8 @@
 // the kernel runs. It does not evaluate its arguments. GPULUA_ANY stands for an operand of
 // unknown type.
 
-// The program's own warnings come from its first compile.
-#ifdef __clang__
+// Otherwise the program's own warnings come from a compile of the source as it was written.
+#if defined(__clang__) && !defined(GPULUA_KEEPS_WARNINGS)
 #pragma clang diagnostic ignored "-Weverything"
 #endif
 

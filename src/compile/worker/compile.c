@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "compile/violations.h"
+#include "compile/worker/edits.h"
 #include "compile/worker/scratch.h"
 #include "compile/worker/watch.h"
 #include "fpguard/repairs/halves.h"
@@ -24,7 +25,8 @@ typedef struct {
   Watch watch;
   LIST(const Copy *) parts;
   Served last_run; // Without its files.
-  Text repair_prelude;
+  Edits edits;
+  bool is_guess;     // The edits were made before the first run.
   bool edits_failed; // The files that the watch serves are not those of the result.
 } Compile;
 
@@ -71,7 +73,8 @@ static void inline_parts(const Compile *compile, Text *top) {
 static char *top_source(const Compile *compile) {
   Text top = {0};
   text_format(&top, "%s\n", compile->request->prelude);
-  text_add(&top, text_string(&compile->repair_prelude));
+  if (compile->copies.edited)
+    text_add(&top, text_string(&compile->edits.prelude));
   source_screen_prelude(&compile->screen, &top);
   if (compile->screen.unwatched)
     inline_parts(compile, &top);
@@ -175,7 +178,7 @@ static bool attempt(Compile *compile) {
   if (!ok && error->kind != ERROR_COMPILE)
     return false;
   if (!compile->watch.began && !compile->screen.unwatched)
-    return give_up_watching(compile);
+    return !compile->is_guess && give_up_watching(compile);
   // A compiler that fails before it reads anything has been given up on too. Its own error stands.
   if ((ok || !compile->screen.unwatched) &&
       !outcome_judge(&compile->screen, &compile->result->artifact->caveats.warnings, error))
@@ -186,7 +189,7 @@ static bool attempt(Compile *compile) {
 }
 
 // The result is the new code with the first run's log, or the first run's if this one fails.
-static void compile_again(Compile *compile, Caveats *caveats) {
+static void compile_again(Compile *compile) {
   Job *result = compile->result;
   Artifact *first = artifact_retain(result->artifact);
   bool ok = run_compiler(compile);
@@ -197,7 +200,7 @@ static void compile_again(Compile *compile, Caveats *caveats) {
     outcome_judge(&compile->screen, &second->caveats.warnings, &result->error);
   } else if (result->error.kind == ERROR_COMPILE) {
     outcome_of_failure(text_string(&second->log), &result->error);
-    rewrite_give_up(&compile->request->policy, result->error.message, caveats);
+    rewrite_give_up(&compile->request->policy, result->error.message, &compile->edits.caveats);
     error_free(&result->error);
     result->artifact = first;
     compile->edits_failed = true;
@@ -208,31 +211,32 @@ static void compile_again(Compile *compile, Caveats *caveats) {
 // Only after a first run are all the files known.
 static void repair_source(Compile *compile) {
   Job *result = compile->result;
-  const Copies *copies = &compile->copies;
-  CompiledProgram program = {.policy = &compile->request->policy,
-                             .target = &result->target->fp,
-                             .is_cpp = compile->screen.is_cpp,
-                             .listing = text_string(&result->artifact->listing),
-                             .files = mem_zeroed(copies->all.count * sizeof(ProgramFile)),
-                             .file_count = copies->all.count};
-  for (size_t i = 0; i < program.file_count; i++) {
-    const Copy *copy = copies->all.items[i];
-    program.files[i] = (ProgramFile){copy->name, text_string(&copy->text), .system = copy->system};
+  Edits *edits = &compile->edits;
+  edits_find(&compile->copies, &result->target->fp, text_string(&result->artifact->listing), edits);
+  if (edits->needed && copies_edit(&compile->copies, &edits->files, &result->error))
+    compile_again(compile);
+}
+
+// The result keeps its code, and gets the log of the source as it was written.
+static bool take_unedited_log(Compile *compile) {
+  Job *result = compile->result;
+  Artifact *edited = artifact_retain(result->artifact);
+  bool ok = copies_edit(&compile->copies, NULL, &result->error) && run_compiler(compile);
+  if (ok) {
+    text_truncate(&edited->log, 0);
+    text_add(&edited->log, text_string(&result->artifact->log));
   }
-  Caveats caveats = {0};
-  bool again = rewrite_program(&program, &compile->repair_prelude, &caveats);
-  for (size_t i = 0; i < program.file_count; i++) {
-    Text *edited = &program.files[i].edited;
-    if (again && edited->size > 0)
-      again = copies_serve_instead(copies, copies->all.items[i], edited, &result->error);
-    text_free(edited);
-  }
-  free(program.files);
-  if (again)
-    compile_again(compile, &caveats);
-  result->artifact->caveats.unverified |= caveats.unverified;
-  strings_add_all(&result->artifact->caveats.warnings, &caveats.warnings);
-  strings_free(&caveats.warnings);
+  artifact_release(result->artifact);
+  result->artifact = edited;
+  return ok;
+}
+
+// Whether the guess has given what repair_source would.
+static bool accept_guess(Compile *compile) {
+  const Job *result = compile->result;
+  return result->error.kind == ERROR_NONE && compile->watch.began &&
+         edits_confirm(&compile->edits, &compile->copies, &result->target->fp) &&
+         (result->artifact->log.size == 0 || take_unedited_log(compile));
 }
 
 static void restore_names(Artifact *artifact) {
@@ -265,6 +269,8 @@ static void describe_success(Compile *compile) {
   SourceScreen *screen = &compile->screen;
   Job *result = compile->result;
   Artifact *artifact = result->artifact;
+  artifact->caveats.unverified |= compile->edits.caveats.unverified;
+  strings_add_all(&artifact->caveats.warnings, &compile->edits.caveats.warnings);
   artifact->intrinsics = screen->intrinsics;
   screen->intrinsics = (Intrinsics){0};
   if (screen->policy->refuse_intrinsics)
@@ -303,33 +309,53 @@ static void hand_over_served(Compile *compile) {
   watch_list_files(&compile->watch, &served->files);
 }
 
-void compile_job(const Request *request, Job *result) {
-  double started = clock_seconds();
+// Takes over `guess`, which may be empty. Returns false if it was wrong.
+static bool compile_with(const Request *request, Edits guess, Job *result) {
   Compile compile = {
       .request = request,
       .result = result,
+      .edits = guess,
+      .is_guess = guess.needed,
       .screen = {.policy = &request->policy,
                  .front_end = &result->target->backend->front_end,
                  .is_audited = fp_target_is_audited(&result->target->fp)},
       .copies = {.unit = &request->unit, .screen = &compile.screen},
       .watch = {.unit = &request->unit, .copies = &compile.copies, .manifest = &result->manifest}};
+  compile.copies.edited = compile.is_guess ? &compile.edits.files : NULL;
   source_screen_begin(&compile.screen, &request->options);
   for (bool again = copy_parts(&compile); again;)
     again = attempt(&compile);
-  if (result->error.kind == ERROR_NONE && !compile.screen.unwatched)
+  bool stands = !compile.is_guess || accept_guess(&compile);
+  if (!compile.is_guess && result->error.kind == ERROR_NONE && !compile.screen.unwatched)
     repair_source(&compile);
   if (result->error.kind == ERROR_COMPILE && result->artifact) {
     outcome_of_failure(text_string(&result->artifact->log), &result->error);
-  } else if (result->error.kind == ERROR_NONE) {
+  } else if (result->error.kind == ERROR_NONE && stands) {
     describe_success(&compile);
     if (request->wants_served && is_self_contained(&compile))
       hand_over_served(&compile);
-    result->artifact->compile_seconds = clock_seconds() - started;
   }
   free((void *)compile.parts.items);
-  text_free(&compile.repair_prelude);
+  edits_free(&compile.edits);
   served_free(&compile.last_run);
   watch_free(&compile.watch);
   copies_free(&compile.copies);
   source_screen_free(&compile.screen);
+  return stands;
+}
+
+void compile_job(const Request *request, Job *result) {
+  double started = clock_seconds();
+  Edits guess = {0};
+  // What was served last must be what gave the code, and a guess may end with a run for the log.
+  if (!request->wants_served)
+    edits_guess(request, result->target, &guess);
+  // Edited text that fails may reach other files and pragmas, so nothing of that run is kept.
+  if (!compile_with(request, guess, result)) {
+    error_free(&result->error);
+    manifest_free(&result->manifest);
+    compile_with(request, (Edits){0}, result);
+  }
+  if (result->error.kind == ERROR_NONE)
+    result->artifact->compile_seconds = clock_seconds() - started;
 }

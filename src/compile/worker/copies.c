@@ -30,11 +30,16 @@ static const char cycle_breaker[] = "\n\n#if __INCLUDE_LEVEL__ > 197 || defined(
                                     "#error #include nested too deeply\n"
                                     "#endif\n";
 
+static const char *edited_text(const Copies *copies, const Copy *copy) {
+  return copies->edited ? pairs_get(copies->edited, copy->name) : NULL;
+}
+
 static bool write_copy(const Copies *copies, const Copy *copy, Error *error) {
   Text whole = {0};
   if (copies->located)
     copies_add_line_directive(copies, copy->name, 1, &whole);
-  text_add_bytes(&whole, copy->text.data, copy->text.size);
+  const char *edited = edited_text(copies, copy);
+  text_add(&whole, edited ? edited : text_string(&copy->text));
   // To NVRTC a lone CR ends no line, so a comment would hide the rest of the file.
   for (char *cr = whole.data; (cr = strchr(cr, '\r')); cr++)
     *cr = cr[1] == '\n' ? '\r' : '\n';
@@ -97,8 +102,15 @@ const Copy *copies_of_file(Copies *copies, const char *name, const char *path,
   return copy;
 }
 
-bool copies_serve_instead(const Copies *copies, const Copy *copy, const Text *text, Error *error) {
-  return write_copy(copies, &(Copy){.name = copy->name, .path = copy->path, .text = *text}, error);
+bool copies_edit(Copies *copies, const Pairs *edited, Error *error) {
+  const Copies before = *copies;
+  copies->edited = edited;
+  for (size_t i = 0; i < copies->all.count; i++) {
+    const Copy *copy = copies->all.items[i];
+    if (edited_text(&before, copy) != edited_text(copies, copy) && !write_copy(copies, copy, error))
+      return false;
+  }
+  return true;
 }
 
 bool copies_locate(Copies *copies, Error *error) {

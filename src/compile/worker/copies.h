@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
   const Unit *unit;
   SourceScreen *screen;
+  const Pairs *edited; // What the compiler reads instead of a copy's text, by name. May be NULL.
 
   bool located; // Each copy starts with a #line that gives the user's name for it.
   LIST(Copy *) all;
@@ -32,8 +33,8 @@ typedef struct {
 const Copy *copies_of_text(Copies *copies, const char *name, const char *text, Error *error);
 const Copy *copies_of_file(Copies *copies, const char *name, const char *path,
                            const struct stat *status, bool system, Error *error);
-// The compiler will read `text` where it read the copy.
-bool copies_serve_instead(const Copies *copies, const Copy *copy, const Text *text, Error *error);
+// Sets `edited`, and writes again the copies that this changes.
+bool copies_edit(Copies *copies, const Pairs *edited, Error *error);
 // Sets `located`, and writes again the copies that there are.
 bool copies_locate(Copies *copies, Error *error);
 // Appends the #line that says that the next line is this one of the file with the compiler's

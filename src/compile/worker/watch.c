@@ -231,6 +231,10 @@ const char *watch_redirect(const char *path) {
   return served;
 }
 
+bool watch_look(Watch *watch, const char *name) {
+  return answer(watch, name, serve) != NULL;
+}
+
 void watch_activate(Watch *watch) {
   pthread_mutex_lock(&lock);
   active = watch;

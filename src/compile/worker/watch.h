@@ -30,6 +30,9 @@ typedef struct {
 void watch_activate(Watch *watch);
 // The path to use in the place of `path`, or NULL if it is absent. Any thread may call it.
 const char *watch_redirect(const char *path);
+// Answers as if a compiler had asked for `name`, which is absolute or under UNIT_DIRECTORY, and
+// says whether it exists. No watch may be active.
+bool watch_look(Watch *watch, const char *name);
 // Appends each relative name that was answered with a file, and that file's text.
 void watch_list_files(const Watch *watch, Pairs *files);
 void watch_free(Watch *watch);

@@ -68,7 +68,7 @@ static void copy_operand(const SourceToken *first, const SourceToken *end, Text 
   }
   if (first == end || strpbrk(out->data + before, "\r\n")) {
     text_truncate(out, before);
-    text_add(out, "GPULUA_ANY");
+    text_add(out, COMPARISON_UNKNOWN_OPERAND);
   }
 }
 
@@ -94,10 +94,21 @@ static void add_zero(const Insertion *insertion, Text *out) {
   const SourceToken *starts[] = {comparison->first, comparison->operator_token + 1};
   const SourceToken *ends[] = {comparison->operator_token, comparison->end};
   size_t side = insertion->next == comparison->end;
-  text_add(out, " - GPULUA_ZERO((");
+  text_add(out, "GPULUA_ZERO((");
   copy_operand(starts[side], ends[side], out);
   text_add(out, "), (");
   copy_operand(starts[!side], ends[!side], out);
+  text_add(out, "))");
+}
+
+// Clang would give fewer warnings in a macro's argument, in sizeof, or in __builtin_choose_expr.
+static void add_zero_with_original(const Insertion *insertion, Text *out) {
+  const Comparison *comparison = &insertion->comparison;
+  bool is_call = token_among(comparison->operator_token, ",");
+  text_add(out, "(char)(");
+  add_zero(insertion, out);
+  text_add(out, " + 0 * __builtin_classify_type(");
+  copy_operand(comparison->first - (is_call ? 2 : 0), comparison->end + is_call, out);
   text_add(out, "))");
 }
 
@@ -178,13 +189,14 @@ static int compare_places(const void *left, const void *right) {
   return (a->next > b->next) - (a->next < b->next);
 }
 
-static void insert_zeros(ProgramFile *file, Insertions *insertions) {
+static void insert_zeros(ProgramFile *file, Insertions *insertions, bool keeps_warnings) {
   qsort(insertions->items, insertions->count, sizeof(Insertion), compare_places);
   const char *copied = file->text;
   for (size_t i = 0; i < insertions->count; i++) {
     const char *at = insertions->items[i].next->start;
     text_add_bytes(&file->edited, copied, (size_t)(at - copied));
-    add_zero(&insertions->items[i], &file->edited);
+    text_add(&file->edited, " - ");
+    (keeps_warnings ? add_zero_with_original : add_zero)(&insertions->items[i], &file->edited);
     copied = at;
   }
   text_add(&file->edited, copied);
@@ -196,7 +208,7 @@ static bool edit_file(const Search *search, ProgramFile *file, SourceTokens *tok
   Insertions insertions = {0};
   find_doubtful(search, file, tokens, &insertions);
   if (insertions.count > 0)
-    insert_zeros(file, &insertions);
+    insert_zeros(file, &insertions, search->program->keeps_warnings);
   free(insertions.items);
   return insertions.count > 0;
 }

@@ -15,6 +15,9 @@
 
 #define COMPARISON_RULES (RULE_BIT(RULE_SIGNED_ZEROS) | RULE_BIT(RULE_FINITE_MATH))
 
+// What an edit has for an operand that it cannot copy.
+#define COMPARISON_UNKNOWN_OPERAND "GPULUA_ANY"
+
 // Both strings are borrowed.
 typedef struct {
   const char *name, *text;
@@ -30,6 +33,9 @@ typedef struct {
   const char *listing;
   ProgramFile *files;
   size_t file_count;
+  // For Clang: each edit also holds its comparison as it was written, where that gives no code but
+  // still gives its warnings, unless an operand is unknown.
+  bool keeps_warnings;
 } CompiledProgram;
 
 // Fills `edited` in each file that may compare floats, and says whether there is one. Those files

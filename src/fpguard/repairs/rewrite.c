@@ -15,6 +15,8 @@ static bool inline_calls(const CompiledProgram *program, Text *prelude) {
 
 bool rewrite_program(const CompiledProgram *program, Text *prelude, Caveats *caveats) {
   bool again = comparisons_hide(program, caveats);
+  if (again && program->keeps_warnings)
+    text_add(prelude, "#define GPULUA_KEEPS_WARNINGS\n");
   if (again)
     text_add(prelude, embedded_find(embedded_kernels, "repairs/prelude.h")->bytes);
   again |= inline_calls(program, prelude);
