@@ -59,6 +59,53 @@ describe("a 16-bit float #opencl", function()
     assert.is_true(tested > 0 or ctx.device.type ~= "cpu")
   end)
 
+  it("is rounded once by an fma, or says that it may not be", function()
+    local ctx, toolchain = context()
+    if not has(ctx, "_Float16") then
+      return assert.are_not.equal("cpu", ctx.device.type)
+    end
+    local source = SUMS:match("^.-#endif\n")
+      .. [[
+      kernel void k(global float *x) {
+        for (int i = 0; i < 6; i++)
+          x[i] = FMA((TYPE)x[3 * i], (TYPE)x[3 * i + 1], (TYPE)x[3 * i + 2]);
+      }
+    ]]
+    local values, exact = {}, {}
+    -- In the first three, the product is a tie, and an f32 is too short to hold what breaks it.
+    for index, row in ipairs {
+      { 1536, 1 + 0x1p-10, -0x1p-24, 1537 },
+      { -1536, 1 + 0x3p-10, -0x1p-24, -1541 },
+      { 1365, 48, -0x1p-24, 65504 },
+      { 1536, 1 + 0x1p-10, 0, 1538 },
+      { 0x1p-24, 0.5, 0x1p-24, 0x1p-23 },
+      { math.huge, -1, 1, -math.huge },
+    } do
+      table.move(row, 1, 3, #values + 1, values)
+      exact[index] = row[4]
+    end
+    local function fma(name, type, policy)
+      local program = ctx:program { source = source, defines = { FMA = name, TYPE = type } }
+      local results, build = run(program, policy, values)
+      return table.move(results, 1, #exact, 1, {}), build.fp.precision, build
+    end
+    local function assert_exact(results, state)
+      assert.are.same({ exact, "enforced" }, { results, state })
+    end
+    assert_exact(fma("__builtin_fmaf16", "_Float16"))
+    if has(ctx, "half") then
+      assert_exact(fma("fma", "half"))
+    end
+    if toolchain:find("^PoCL") then
+      assert.are.equal(1538, fma("__builtin_fmaf16", "_Float16", support.waive "precision")[1])
+    end
+    if toolchain:find("^PoCL 7") then
+      local results, state, build = fma("__builtin_elementwise_fma", "_Float16")
+      assert.are.same({ 1538, "unverified" }, { results[1], state })
+      assert.matches("call __builtin_fmaf16", build.warnings[#build.warnings])
+    end
+  end)
+
   it("keeps subnormals as a bf16, or says that it may not", function()
     local ctx, toolchain = context()
     if not has(ctx, "__bf16") then

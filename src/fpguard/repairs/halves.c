@@ -6,6 +6,7 @@
 
 #define F16_OPTION "-ffloat16-excess-precision=none"
 #define BF16_OPTION "-fbfloat16-excess-precision=none"
+#define FMA_PREFIX "llvm.fma."
 // The versions of LLVM that brought the excess precision of each type, and its option.
 #define F16_SINCE 16
 #define BF16_SINCE 17
@@ -61,8 +62,25 @@ static bool can_check(const FpTarget *target, const Text *binary) {
          !bitcode_facts(binary, BITCODE_UNREADABLE);
 }
 
+// Whether PoCL's bitcode names LLVM's fma for f16 or bf16, or for a vector of either.
+static bool has_narrow_fma(const FpTarget *target, const Text *binary) {
+  if (target->kind != TOOLCHAIN_POCL)
+    return false;
+  const char *at = text_string(binary), *end = at + binary->size;
+  while ((at = memmem(at, (size_t)(end - at), FMA_PREFIX, strlen(FMA_PREFIX)))) {
+    at += strlen(FMA_PREFIX);
+    if (starts_with(at + strspn(at, "vb0123456789"), "f16"))
+      return true;
+  }
+  return false;
+}
+
 void halves_check(const Policy *policy, const FpTarget *target, const Text *binary,
                   Caveats *caveats) {
+  if (enforces(policy, RULE_PRECISION) && has_narrow_fma(target, binary))
+    caveats_add(caveats, RULE_BIT(RULE_PRECISION),
+                "the code has an fma of 16-bit floats, such as __builtin_elementwise_fma, which "
+                "LLVM rounds to f32 on the way; call __builtin_fmaf16 for each element");
   if (!can_check(target, binary) || !bitcode_facts(binary, BITCODE_HAS_BF16))
     return;
   halves_check_conversions(policy, binary, caveats);
@@ -114,6 +132,8 @@ static RuleSet rules_at_risk(const FpTarget *target) {
 
 // An expression with excess precision still ends by narrowing.
 RuleSet halves_suspects(const FpTarget *target, const Text *binary) {
+  if (has_narrow_fma(target, binary))
+    return RULE_BIT(RULE_PRECISION);
   RuleSet rules = rules_at_risk(target);
   if (target->kind == TOOLCHAIN_INTEL_CPU)
     return bitcode_facts(binary, BITCODE_HAS_BF16) ? rules : 0;
@@ -130,6 +150,8 @@ static bool has_f16_literal(const char *text) {
 }
 
 RuleSet halves_suspects_in_source(const FpTarget *target, const char *text) {
+  if (target->kind == TOOLCHAIN_POCL && strstr(text, "__builtin_fmaf16"))
+    return RULE_BIT(RULE_PRECISION);
   bool named = strstr(text, "__bf16") || (target->kind == TOOLCHAIN_POCL &&
                                           (strstr(text, "_Float16") || has_f16_literal(text)));
   return named ? rules_at_risk(target) : 0;

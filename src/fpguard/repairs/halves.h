@@ -1,8 +1,8 @@
 // Makes every operation on _Float16 and __bf16 round to its type.
 //
-// Where a processor has no arithmetic on these, Clang computes a whole expression in f32. Intel's
-// CPU runtime also narrows f32 subnormals to bf16 wrongly. What cures them is added beside the
-// compiler's call, so it is in no cache key and changes no other program.
+// Where a processor has no arithmetic on these, Clang computes a whole expression in f32, and LLVM
+// rounds an fma twice. Intel's CPU runtime also narrows f32 subnormals to bf16 wrongly. What cures
+// them is added beside the compiler's call, so it is in no cache key and changes no other program.
 #pragma once
 
 #include "fpguard/verdict.h"
@@ -14,7 +14,7 @@ void halves_options(const Policy *policy, const FpTarget *target, Strings *optio
 bool halves_options_unknown(const char *log);
 // Appends the lines that come before an OpenCL source.
 void halves_prelude(const Policy *policy, const FpTarget *target, Text *prelude);
-// Adds a caveat for each way in which an OpenCL driver's binary makes a bf16 that nothing can mend.
+// Adds a caveat for each way in which an OpenCL driver's binary rounds that nothing can mend.
 void halves_check(const Policy *policy, const FpTarget *target, const Text *binary,
                   Caveats *caveats);
 // For a source that names __bf16. Adds a caveat if that check cannot read the driver's binary, or
