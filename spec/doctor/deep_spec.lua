@@ -102,6 +102,43 @@ describe("the deep check", function()
     end
   end)
 
+  it("builds apart, and only once, what is expected to cost a claim #cuda", function()
+    local tester, cases, builds = new_tester("cuda:sm_90"), {}, 0
+    for number = 1, 8 do
+      local x = input(1.5, -1.5)
+      local one = { op = "constant", type = f32, value = 1.0 }
+      local zero = { op = "constant", type = f32, value = 0.0 }
+      local test = { op = ">", type = formats.bool, x, input(0.5) }
+      local truth = { op = "select", type = f32, test, one, zero }
+      local root = { op = "negate", type = f32, number % 4 == 0 and truth or x }
+      cases[number] = { root = root, width = 1, group = 1 }
+    end
+    function tester.build(...)
+      builds = builds + 1
+      return Tester.build(...)
+    end
+    local outcomes = tester:check(cases)
+    for number, case in ipairs(cases) do
+      assert.are.equal(number % 4 == 0 and "signed_zeros unverified" or nil, outcomes[case].excuse)
+    end
+    assert.are.equal(2, builds)
+  end)
+
+  it("stops at a deadline, and counts only what it checked #pocl #slow", function()
+    local run = processes.run
+    finally(function()
+      processes.run = run
+    end)
+    function processes.run(job, kind, tasks, receive, deadline)
+      if kind == "test" then
+        tasks[1].last = 5
+      end
+      return run(job, kind, tasks, receive, deadline and 0)
+    end
+    local check = deep(support.opencl, { count = 3000, jobs = 1, seconds = 1, shrink = 0 })
+    assert.are.same({ 5, 5 }, { check.count, check.claimed })
+  end)
+
   it("excuses only the results that rely on a rule which is not claimed", function()
     local function excuse(rule, op, lane)
       local fp = setmetatable({ [rule] = "unsupported" }, {

@@ -13,6 +13,7 @@ function command.define(parser)
   parser:flag("--deep", "Also check random expressions against exact arithmetic.")
   for _, option in ipairs {
     { "--count", "How many expressions; by default 5000." },
+    { "--seconds", "Stop early after about this long on each device." },
     { "--seed", "Which expressions; by default 1." },
     { "--shrink", "How many failures to shrink and show; by default 10." },
     { "--jobs", "How many processes check them; by default one for each core." },
@@ -26,7 +27,7 @@ end
 ---@return integer status
 function command.run(args)
   local deep = {}
-  for _, name in ipairs { "count", "seed", "shrink", "jobs", "control" } do
+  for _, name in ipairs { "count", "seconds", "seed", "shrink", "jobs", "control" } do
     deep[name] = args[name]
     if args[name] and not args.deep then
       errors.usage("--%s needs --deep", name)

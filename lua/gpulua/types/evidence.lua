@@ -124,6 +124,7 @@ function Build:audit(kernel) end
 
 ---@class gpulua.DeepSettings
 ---@field count? integer how many expressions to check on each device; by default 5,000
+---@field seconds? integer stop early after about this long on each device; the check's `count` says how far it came
 ---@field seed? integer which expressions; by default 1
 ---@field shrink? integer how many failures to shrink into findings; by default 10, or 0 in a control
 ---@field jobs? integer how many processes check them; by default one for each core

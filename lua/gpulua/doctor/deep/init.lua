@@ -11,6 +11,9 @@ local terminal = require "gpulua.terminal"
 local deep = { describe = require "gpulua.doctor.deep.describe" }
 
 local PER_BATCH = 1000
+---A long run reports as it goes, in case it is cut off.
+local PER_TALLY = 10 * PER_BATCH
+local TALLY = "%s, after %d expressions: %d claimed, %d wrong, %d not checked\n"
 local COUNTS = { "claimed", "wrong", "excused", "differences", "unchecked" }
 
 ---@class gpulua.DeepPlan
@@ -19,6 +22,7 @@ local COUNTS = { "claimed", "wrong", "excused", "differences", "unchecked" }
 ---@field shrink integer
 ---@field jobs integer
 ---@field control boolean
+---@field seconds? integer
 
 ---Checks the settings and fills in their defaults. Raises `fp_policy` for a control that the
 ---project's policy does not allow.
@@ -27,7 +31,7 @@ local COUNTS = { "claimed", "wrong", "excused", "differences", "unchecked" }
 function deep.plan(settings)
   errors.check_type(settings, "deep", "boolean", "table")
   settings = settings == true and {} or settings --[[@as gpulua.DeepSettings]]
-  errors.check_keys(settings, "deep", { "count", "seed", "shrink", "jobs", "control" })
+  errors.check_keys(settings, "deep", { "count", "seed", "shrink", "jobs", "control", "seconds" })
   errors.check_type(settings.control, "control", "boolean", "nil")
   if settings.control then
     relaxing.policy()
@@ -38,6 +42,7 @@ function deep.plan(settings)
     shrink = errors.check_integer(settings.shrink or (settings.control and 0 or 10), "shrink", 0),
     jobs = errors.check_integer(settings.jobs or core.cores(), "jobs", 1),
     control = settings.control or false,
+    seconds = settings.seconds and errors.check_integer(settings.seconds, "seconds", 1),
   }
 end
 
@@ -76,7 +81,8 @@ end
 ---@param range { first: integer, last: integer }
 ---@param size integer of a batch
 ---@param failures gpulua.DeepFailure[] grows
-local function test(check, job, range, size, failures)
+---@param deadline? number by `core.clock`
+local function test(check, job, range, size, failures, deadline)
   local tasks, fatal = {}, nil
   for first = range.first, range.last, size do
     tasks[#tasks + 1] = { first = first, last = math.min(first + size - 1, range.last) }
@@ -87,6 +93,12 @@ local function test(check, job, range, size, failures)
     if tally then
       add(check, tally)
       table.move(tally.failures, 1, #tally.failures, #failures + 1, failures)
+      if task.last % PER_TALLY == 0 and task.last < job.plan.count then
+        progress:close()
+        io.stderr:write(
+          TALLY:format(job.device, task.last, check.claimed, check.wrong, check.unchecked)
+        )
+      end
       return
     end
     local blamed = ("expressions %d to %d"):format(task.first, task.last)
@@ -100,7 +112,7 @@ local function test(check, job, range, size, failures)
       { unchecked = (fatal or task.first == task.last) and task.last - task.first + 1 or 0 }
     )
     fatal = fatal or task
-  end)
+  end, deadline)
   if fatal and fatal.first < fatal.last then
     test(check, job, fatal, (fatal.last - fatal.first) // 10 + 1, failures)
   end
@@ -159,7 +171,9 @@ function deep.check(device, plan)
     seconds = 0,
   }
   local failures = {}
-  test(check, job, { first = 1, last = plan.count }, PER_BATCH, failures)
+  local deadline = plan.seconds and started + plan.seconds
+  test(check, job, { first = 1, last = plan.count }, PER_BATCH, failures, deadline)
+  check.count = check.claimed + check.excused + check.unchecked
   explain(check, job, choose(failures, plan.shrink))
   check.seconds = core.clock() - started
   return check

@@ -58,7 +58,8 @@ end
 ---@param kind string a function of tasks.lua
 ---@param tasks table[]
 ---@param receive fun(task: table, result: any, message: string?)
-function processes.run(job, kind, tasks, receive)
+---@param deadline? number by `core.clock`. The first round of tasks to end after it is the last.
+function processes.run(job, kind, tasks, receive, deadline)
   -- A driver loads code from here, so only mktemp's private directory will do.
   local mktemp <close> = assert(io.popen("mktemp -d --tmpdir gpulua-deep-XXXXXX"))
   local directory = mktemp:read("l") or errors.raise("unavailable", "cannot write to TMPDIR")
@@ -97,6 +98,9 @@ function processes.run(job, kind, tasks, receive)
       start(slot, index + jobs)
     end
     receive(task, reply[1], reply.error)
+    if deadline and slot == jobs and core.clock() > deadline then
+      return
+    end
   end
 end
 

@@ -4,6 +4,7 @@ local claims = require "gpulua.doctor.deep.claims"
 local errors = require "gpulua.errors"
 local execute = require "gpulua.doctor.deep.execute"
 local gpu = require "gpulua"
+local is_suspect = require "gpulua.doctor.deep.suspects"
 local patterns = require "gpulua.doctor.deep.patterns"
 local relaxing = require "gpulua.doctor.relaxing"
 local source = require "gpulua.doctor.deep.source"
@@ -91,15 +92,23 @@ local function split(cases)
 end
 
 ---One expression can fail a whole program, or cost it a claim. Such a program is split until the
----others are rid of it.
+---others are rid of it. That takes many builds, so those that are expected to cost a claim start in a
+---program of their own, which is split only if it does not build.
 ---@param cases gpulua.DeepCase[]
 ---@param needs_claims boolean
 ---@param use fun(part: gpulua.DeepCase[], build: gpulua.Build?, program: gpulua.DeepProgram|string)
 function Tester:build_in_parts(cases, needs_claims, use)
-  local parts = { cases[1] and cases }
+  local plain, suspects, parts = {}, {}, {}
+  for _, case in ipairs(cases) do
+    table.insert(needs_claims and is_suspect(self.context.device, case) and suspects or plain, case)
+  end
+  for _, part in ipairs { plain, suspects } do
+    parts[#parts + 1] = part[1] and part
+  end
   for _, part in ipairs(parts) do
     local build <close>, program = self:build(part)
-    local spoilt = not build or (needs_claims and claims.any_lost(build.fp, self.dialect.usual))
+    local spoilt = not build
+      or (needs_claims and part ~= suspects and claims.any_lost(build.fp, self.dialect.usual))
     if spoilt and #part > 1 and #parts < MOST_PARTS then
       parts[#parts + 1], parts[#parts + 2] = split(part)
     else

@@ -1,0 +1,80 @@
+-- Foresees which expressions will cost their program a claim, so that they can be built apart. A
+-- wrong guess costs only time or coverage: each result is judged by what its own build claims.
+
+local formats = require "gpulua.doctor.deep.formats"
+local tree = require "gpulua.doctor.deep.tree"
+
+---Whether a compiler can fold a node to a constant or a choice of constants, or knows its sign.
+---@param node gpulua.DeepNode
+---@return boolean
+local function is_evident(node)
+  local op = node.op
+  if op == "abs" or op == "from_bool" or (op == "*" and node[1] == node[2]) then
+    return true
+  end
+  for index = op == "select" and 2 or 1, #node do
+    if not is_evident(node[index]) then
+      return false
+    end
+  end
+  return op ~= "input"
+end
+
+---Both sides of a choice count, even one that no input takes.
+---@param node gpulua.DeepNode
+---@param sign integer by which to multiply its values
+---@param kinds table<string, boolean> gains "+0", "-0", "+" or "-" for each value, and "unit" for 1 or -1
+---@return table<string, boolean> kinds
+local function add_kinds(node, sign, kinds)
+  if node.op == "select" then
+    return add_kinds(node[2], sign, add_kinds(node[3], sign, kinds))
+  elseif node.op == "negate" then
+    return add_kinds(node[1], -sign, kinds)
+  end
+  for _, value in ipairs(node.op == "from_bool" and { 0.0, 1.0 } or tree.evaluate(node) or {}) do
+    local signed = sign * value
+    kinds[signed == 0 and (1 / signed < 0 and "-0" or "+0") or signed < 0 and "-" or "+"] = true
+    kinds.unit = kinds.unit or math.abs(value) == 1
+  end
+  return kinds
+end
+
+---The faults of NVIDIA's assembler that src/fpguard/repairs/ptxas.c looks for.
+---@param node gpulua.DeepNode
+---@return boolean
+local function confuses_zeros(node)
+  if node.op == "abs" and is_evident(node[1]) then
+    local kinds = add_kinds(node[1], 1, {})
+    return kinds["-0"] or (kinds["+0"] and kinds["-"]) or false
+  elseif node[1] and node.type.precision and is_evident(node) then
+    local kinds = add_kinds(node, 1, {})
+    return kinds["-0"] and kinds.unit or false
+  end
+  return false
+end
+
+---An integer that becomes a bf16. LLVM also makes that of a chain of conversions, and the repair of a
+---comparison does with its zero.
+---@param node gpulua.DeepNode
+---@return boolean
+local function rounds_twice(node)
+  if node.op:find("^[<>]") or node.step == "least" or node.step == "greatest" then
+    return node[1].type == formats.bf16
+  end
+  local has = node.type == formats.bf16 and tree.census(node) or {}
+  return (has.from_integer or has.from_bool) ~= nil
+end
+
+---@param device gpulua.Device
+---@param case gpulua.DeepCase
+---@return boolean
+return function(device, case)
+  local is_nvidia = device.backend == "cuda" or device.toolchain:find("NVIDIA")
+  local is_suspect = is_nvidia and confuses_zeros or rounds_twice
+  for _, node in ipairs(tree.nodes(case.root)) do
+    if is_suspect(node) then
+      return true
+    end
+  end
+  return false
+end
