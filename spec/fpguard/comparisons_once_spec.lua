@@ -85,6 +85,18 @@ describe("the repair of comparisons in one compile #opencl #pocl", function()
     assert.are.same({ PASS + 2 * FAIL, "unverified" }, { made.programs, made.state })
   end)
 
+  it("is never lost where a driver refuses binaries and reads a header from disk", function()
+    local header = support.directory { ["a.h"] = kernel(CLAMP) } .. "/a.h"
+    local code = ([[
+      local build = gpu.context { device = %q, cache = false }:program(%q):build()
+      print((pcall(build.kernel, build, "k")))
+    ]]):format(support.opencl, ('#include "%s"'):format(header))
+    local env = { OPENCL_LAYERS = support.build_dir .. "/fixtures/layer.so", FAULTS = "refuse-all" }
+    assert.are.equal("false", (support.script(code, { env = env })))
+    support.write(header, kernel "")
+    assert.are.equal("true", (support.script(code, { env = env })))
+  end)
+
   for what, case in pairs {
     ["a warning about a constant"] = { "x[1] = x[1] < 2147483647;", 2 * PASS },
     ["a warning about a range"] = { "x[1] = (uchar)x[1] < 300;", 2 * PASS },

@@ -86,24 +86,37 @@ describe("a choice between floats", function()
     end)
   end
 
-  local function has_minimum(compiler, source, policy)
-    local build = compiler.context():program(source):build { policy = policy }
+  local function has_minimum(compiler, source, policy, options)
+    local build = compiler.context():program(source):build { policy = policy, options = options }
     assert.is_true(policy ~= nil or build.conformant, build.warnings[1])
     local code = build:disassemble()
     return (code:find("%smin%.f%d%d") or code:find("v_min_f%d%d")) ~= nil
   end
 
-  local function assert_repaired(compiler, source)
-    assert.are.same(
-      { false, true },
-      { has_minimum(compiler, source), has_minimum(compiler, source, WAIVED) }
-    )
+  local function assert_repaired(compiler, source, options)
+    assert.are.same({ false, true }, {
+      has_minimum(compiler, source, nil, options),
+      has_minimum(compiler, source, WAIVED, options),
+    })
   end
 
   for _, compiler in ipairs { compilers.cuda, compilers.hip } do
     for index = 1, 5 do
       it(("is no minimum in `%s` %s"):format(CASES[index][1], compiler.tag), function()
         assert_repaired(compiler, HELPERS .. kernel("k", CASES[index][1]))
+      end)
+    end
+
+    for what, case in pairs {
+      ["a macro for the operator"] = { "r = x LESS 0 ? x : 0;", "-DLESS=<" },
+      ["a macro from an option"] = { "r = LOW(x);", "-DLOW(a)=(a < 0 ? a : 0)" },
+      ["a type from an option"] = {
+        "\n#ifndef REAL\n#define REAL int\n#endif\nREAL t = x; r = t < 0 ? t : 0;",
+        "-DREAL=float",
+      },
+    } do
+      it(("is no minimum with %s %s"):format(what, compiler.tag), function()
+        assert_repaired(compiler, "#include <gpulua.h>\n" .. kernel("k", case[1]), { case[2] })
       end)
     end
 
@@ -116,7 +129,8 @@ describe("a choice between floats", function()
 
   it("is no minimum in the toolchain's own header #cuda", function()
     local call = kernel("k", "r = cuda::std::min(0.0f, x);")
-    assert_repaired(compilers.cuda, "#include <cuda/std/__algorithm/min.h>\n" .. HELPERS .. call)
+    local header = compilers.is_at_least("cuda", 12, 8) and "__algorithm/min.h" or "array"
+    assert_repaired(compilers.cuda, ("#include <cuda/std/%s>\n"):format(header) .. HELPERS .. call)
   end)
 
   it("is no minimum between halves #hip", function()
@@ -318,6 +332,17 @@ describe("a binary from before the repair", function()
     ["float k(float4 v, int x) { return v.x < 0 ? v.x : 0; }"] = true,
     ["float k(int i) { return i < 1e3 || i > .5; }"] = true,
     ["int a, b;\n#define LEAST(a, b) (a < b ? a : b)"] = true,
+    ["#define REAL(n) float n\nint x; void k() { REAL(x) = 1; x < 0; }"] = true,
+    ["#define NEW(T, n) T *n;\n#define REAL(n) NEW(float, n)\nint x; REAL(x) int y = *x < 0;"] = true,
+    ["#define REAL(n) float v_##n\nint v_x; void k() { REAL(x); v_x < 0; }"] = true,
+    ["#define JOIN(a, b) a##b\nint vx; void k() { float JOIN(v, x); vx < 0; }"] = true,
+    ["#define REAL float x\nint x; void k(REAL) { x < 0; }"] = true,
+    ["#define NAME x\nint x; void k(float NAME) { x < 0; }"] = true,
+    ["#define TYPE(n) float##n\nint x; void k(TYPE(4) x) { x < 0; }"] = true,
+    ["#define EACH(i, n) for (int i = 0; i != n; i++)\nvoid k(int n) { EACH(i, n) { i < 2; } }"] = false,
+    ["#define AT(a, b) (a * b)\nvoid k(int i, int n) { AT(i, n); i < n; }"] = false,
+    ["#define LESS <"] = true,
+    ["void k(float x, float y) { f(x<y, x>y); }"] = true,
     ["int k(point p) { return p.x<0 && p.y>limit; }"] = true,
   } do
     it(("is %s: %s"):format(doubted and "doubted" or "trusted", source:gsub("\n", " ")), function()

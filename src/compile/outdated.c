@@ -89,6 +89,7 @@ static bool lacks_repair(Stored *stored) {
       &(CompiledProgram){.policy = &stored->inputs->policy,
                          .target = &stored->target->fp,
                          .is_cpp = stored->screen.is_cpp,
+                         .options = &stored->screen.options,
                          .listing = text_string(&stored->artifact->listing),
                          .files = stored->files.items,
                          .file_count = stored->files.count});

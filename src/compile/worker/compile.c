@@ -290,7 +290,7 @@ static void describe_success(Compile *compile) {
 }
 
 // Outside a worker, a header with an absolute name is read as it is on disk. That is sound only if
-// the screen has cancelled no pragma.
+// the screen has cancelled no pragma, and the header needed no edit.
 static bool is_self_contained(const Compile *compile) {
   const Job *result = compile->result;
   for (size_t i = 0; i < result->manifest.paths.count; i++) {
@@ -299,6 +299,9 @@ static bool is_self_contained(const Compile *compile) {
         result->artifact->caveats.warnings.count > 0)
       return false;
   }
+  for (size_t i = 0; i < compile->edits.files.count; i++)
+    if (compile->edits.files.items[i].name[0] == '/')
+      return false;
   return !compile->screen.unwatched && !compile->edits_failed;
 }
 

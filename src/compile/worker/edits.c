@@ -8,6 +8,7 @@
 static void find(const Copies *copies, CompiledProgram program, Edits *out) {
   program.policy = copies->screen->policy;
   program.is_cpp = copies->screen->is_cpp;
+  program.options = &copies->screen->options;
   program.files = mem_zeroed(copies->all.count * sizeof(ProgramFile));
   program.file_count = copies->all.count;
   for (size_t i = 0; i < program.file_count; i++) {
@@ -115,7 +116,7 @@ void edits_guess(const Request *request, const Target *target, Edits *out) {
 bool edits_confirm(Edits *guess, const Copies *copies, const FpTarget *target) {
   Edits right = {0};
   find_for_one_run(copies, target, &right);
-  bool same = right.needed;
+  bool same = right.needed && strcmp(right.prelude.data, guess->prelude.data) == 0;
   for (size_t i = 0; same && i < copies->all.count; i++) {
     const char *name = copies->all.items[i]->name;
     const char *served = pairs_get(&guess->files, name), *wanted = pairs_get(&right.files, name);

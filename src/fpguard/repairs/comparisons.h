@@ -31,6 +31,7 @@ typedef struct {
   const FpTarget *target;
   bool is_cpp;
   const char *listing;
+  const Strings *options; // The compiler's, or NULL.
   ProgramFile *files;
   size_t file_count;
   // For Clang: each edit also holds its comparison as it was written, where that gives no code but

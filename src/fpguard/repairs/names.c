@@ -25,6 +25,7 @@ enum {
   MACRO = 1 << 6,
   GIVEN_INTEGERS = 1 << 7, // A macro is called with nothing else,
   GIVEN_OTHER = 1 << 8,    // or is mentioned in any other way.
+  DECLARES = 1 << 9, // A macro may declare its arguments, or the name it stands for, as OTHER.
 };
 
 typedef struct {
@@ -75,11 +76,16 @@ static bool is_integer_literal(const SourceToken *number) {
   return strspn(number->start, allowed) >= number->size;
 }
 
-static bool is_integer_parameter(const Names *names, const SourceToken *token) {
+// The name of the macro whose body has the token.
+static const SourceToken *macro_of(const SourceToken *token) {
   while (token->place != PLACE_MACRO_NAME)
     token--;
+  return token;
+}
+
+static bool is_integer_parameter(const Names *names, const SourceToken *token) {
   return names->knows_calls &&
-         (facts_of(names, token) & (GIVEN_INTEGERS | GIVEN_OTHER)) == GIVEN_INTEGERS;
+         (facts_of(names, macro_of(token)) & (GIVEN_INTEGERS | GIVEN_OTHER)) == GIVEN_INTEGERS;
 }
 
 bool names_prove_integer(const Names *names, const SourceToken *first, const SourceToken *end) {
@@ -98,6 +104,8 @@ bool names_prove_integer(const Names *names, const SourceToken *first, const Sou
     } else if (token->is_parameter) {
       if (!is_integer_parameter(names, token))
         return false;
+    } else if (names->pastes_other && name_is_variable(names, token)) {
+      return false;
     } else if (token->is_word && !is_integer_type(names, token) &&
                !is_only(names, token, INTEGER, INTEGER_BUILT_INS " min max")) {
       return false;
@@ -150,13 +158,21 @@ static const SourceToken *declarator_after(const SourceToken *before) {
   const SourceToken *name = before + 1;
   while (token_among(name, "* & && " QUALIFIERS))
     name++;
-  return name->is_word && token_among(name + 1, "= ; , ) [ ( { : > __attribute__") ? name : NULL;
+  bool ends_macro = name->place == PLACE_MACRO_BODY && !name[1].size;
+  return name->is_word && (token_among(name + 1, "= ; , ) [ ( { : > ## __attribute__") ||
+                           (ends_macro && !token_among(name, INTEGER_TYPES)))
+             ? name
+             : NULL;
 }
 
 // As `float` does, and the last of `vector<float>`, but not the first of `a * b` or `return b`.
 static bool may_end_type(const Names *names, const SourceToken *token) {
   if (token_among(token, "> >>"))
     return token_touches_next(token - 1) && !token_touches_next(token);
+  // As in `VECTOR(float, 4) v`.
+  if (token_among(token, ")") && token->partner && token[1].is_word)
+    return (facts_of(names, token->partner - 1) & MACRO) ||
+           token_among(token->partner - 1, "decltype typeof __typeof__ __attribute__");
   return token->is_word && !token_among(token, "return else case do sizeof " QUALIFIERS) &&
          !token_among(token - 1, ". ->") &&
          (token[1].is_word || !(facts_of(names, token) & (VARIABLE | INTEGER)));
@@ -183,6 +199,21 @@ static bool is_typedef(const SourceToken *type) {
   return type->is_word;
 }
 
+// As in `(a * b)`, which declares no pointer.
+static bool starts_product(const SourceToken *token) {
+  return !token[1].is_word && (token_among(token - 1, "= + - * / % [") ||
+                               (token_among(token - 1, "(") && !token[-2].is_word));
+}
+
+// Where a macro has a part in a declaration, the name that is declared is written elsewhere.
+static void note_other_behind(Names *names, const SourceToken *name) {
+  if (name->is_parameter)
+    note(names, macro_of(name), DECLARES);
+  else if (facts_of(names, name) & MACRO)
+    note(names, name, DECLARES);
+  names->pastes_other |= token_among(name + 1, "##");
+}
+
 static void read_declarations(Names *names, const SourceTokens *file) {
   for (const SourceToken *type = file->items + 1; type < file->items + file->count - 1; type++) {
     const SourceToken *name = may_end_type(names, type) ? declarator_after(type) : NULL;
@@ -193,9 +224,31 @@ static void read_declarations(Names *names, const SourceTokens *file) {
     while (name) {
       bool is_variable = !is_type && token_among(name + 1, "= ; , ) [");
       note(names, name, meaning | (is_variable ? VARIABLE : 0));
+      if (meaning == OTHER && !starts_product(type) && !token_among(type, "void"))
+        note_other_behind(names, name);
       const SourceToken *comma = next_comma(name);
       name = comma ? declarator_after(comma) : NULL;
     }
+  }
+}
+
+static void doubt_words(Names *names, const SourceToken *first, const SourceToken *end) {
+  for (const SourceToken *token = first; token < end; token++)
+    if (token->is_word && !is_integer_type(names, token)) {
+      note(names, token, OTHER);
+      note_other_behind(names, token);
+    }
+}
+
+static void follow_declarations(Names *names, const SourceTokens *file) {
+  for (const SourceToken *token = file->items; token < file->items + file->count; token++) {
+    if (!(facts_of(names, token) & DECLARES))
+      continue;
+    if (token->place == PLACE_MACRO_NAME &&
+        (token[2].size && (!token[3].size || token_among(token + 3, "##"))))
+      doubt_words(names, token + 2, token + 3);
+    else if (token[1].partner > token)
+      doubt_words(names, token + 2, token[1].partner);
   }
 }
 
@@ -209,18 +262,24 @@ static void read_calls(Names *names, const SourceTokens *file) {
   }
 }
 
-void names_read(Names *names, const SourceTokens *files, size_t count) {
+static void repeat(void (*follow)(Names *, const SourceTokens *), Names *names,
+                   const SourceTokens *files, size_t count) {
   names->changed = true;
   for (int round = 0; names->changed && round < MOST_ROUNDS; round++) {
     names->changed = false;
     for (size_t i = 0; i < count; i++)
-      follow_macros(names, &files[i]);
+      follow(names, &files[i]);
   }
+}
+
+void names_read(Names *names, const SourceTokens *files, size_t count) {
+  repeat(follow_macros, names, files, count);
   // No variable is known yet, so a macro is an integer only if literals make it one.
   for (size_t i = 0; i < count; i++)
     read_macros(names, &files[i]);
   for (size_t i = 0; i < count; i++)
     read_declarations(names, &files[i]);
+  repeat(follow_declarations, names, files, count);
   for (size_t i = 0; i < count; i++)
     read_calls(names, &files[i]);
   names->knows_calls = true;

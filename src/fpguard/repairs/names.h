@@ -8,6 +8,7 @@
 typedef struct {
   void *tree;
   bool changed, knows_calls;
+  bool pastes_other; // ## makes the name of something that is no integer, so it may be any name.
 } Names;
 
 void names_read(Names *names, const SourceTokens *files, size_t count);

@@ -43,6 +43,11 @@ static bool is_template(const Names *names, const Opening *opening, const Source
   if (token_is_number(close + 1) ||
       (stands_apart(opening->token) && (opening->has_comma || opening->has_logic)))
     return false;
+  // As in `f(x<0, x>y)`.
+  if (opening->has_comma && name_is_variable(names, name) && !name->is_parameter &&
+      name_is_variable(names, close - 1) && name_is_variable(names, close + 1) &&
+      token_among(close + 2, ", ) ?"))
+    return false;
   return !opening->has_logic || !(name_is_variable(names, name) || token_among(name - 1, ". ->"));
 }
 
@@ -87,7 +92,9 @@ void operands_mark_templates(const Names *names, SourceTokens *file) {
     else if (angle && token_among(token, "? && ||"))
       angle->has_logic = true;
     // What is left of a template that a macro or a directive splits.
-    if (token_among(token, "< >") && !token->is_angle && !token_among(token - 1, "( ,") &&
+    bool is_whole_macro = token->place == PLACE_MACRO_BODY && !token[-1].size && !token[1].size;
+    if (token_among(token, "< >") && !token->is_angle && !is_whole_macro &&
+        !token_among(token - 1, "( ,") &&
         (token_among(token - 1, "template") ||
          (!starts_value(token + 1) &&
           (token[1].size || !stands_apart(token) || token->place != PLACE_CODE))))

@@ -4,6 +4,8 @@
 #include "fpguard/repairs/ptx.h"
 #include "fpguard/repairs/ptxas.h"
 
+#include <string.h>
+
 // NVIDIA's OpenCL passes no half to a function, so no function may stay one.
 static bool inline_calls(const CompiledProgram *program, Text *prelude) {
   if ((program->policy->waived & RULE_BIT(RULE_PRECISION)) ||
@@ -13,12 +15,46 @@ static bool inline_calls(const CompiledProgram *program, Text *prelude) {
   return true;
 }
 
+// On HIP and CUDA, -D reaches the compiler as an option. These lines do the same.
+static char *macros_of_options(const Strings *options) {
+  Text lines = {0};
+  for (size_t i = 0; options && i < options->count; i++) {
+    bool defines = starts_with(options->items[i], "-D");
+    if (!defines && !starts_with(options->items[i], "-U"))
+      continue;
+    const char *name = options->items[i] + 2, *equals = name + strcspn(name, "=");
+    text_format(&lines, "#undef %.*s\n", (int)strcspn(name, "(="), name);
+    if (defines)
+      text_format(&lines, "#define %.*s %s\n\n", (int)(equals - name), name,
+                  *equals ? equals + 1 : "1");
+  }
+  return text_take(&lines);
+}
+
+// The options' macros count as one more file, which the prelude defines again if it is edited.
+static bool hide_comparisons(const CompiledProgram *program, Text *prelude, Caveats *caveats) {
+  size_t count = program->file_count;
+  char *macros = macros_of_options(program->options);
+  CompiledProgram whole = *program;
+  whole.files = mem_zeroed(++whole.file_count * sizeof(ProgramFile));
+  for (size_t i = 0; i < count; i++)
+    whole.files[i] = program->files[i];
+  whole.files[count] = (ProgramFile){.name = "<options>", .text = macros};
+  bool edited = comparisons_hide(&whole, caveats);
+  for (size_t i = 0; i < count; i++)
+    program->files[i].edited = whole.files[i].edited;
+  if (edited)
+    text_format(prelude, "%s%s%s", program->keeps_warnings ? "#define GPULUA_KEEPS_WARNINGS\n" : "",
+                embedded_find(embedded_kernels, "repairs/prelude.h")->bytes,
+                text_string(&whole.files[count].edited));
+  text_free(&whole.files[count].edited);
+  free(whole.files);
+  free(macros);
+  return edited;
+}
+
 bool rewrite_program(const CompiledProgram *program, Text *prelude, Caveats *caveats) {
-  bool again = comparisons_hide(program, caveats);
-  if (again && program->keeps_warnings)
-    text_add(prelude, "#define GPULUA_KEEPS_WARNINGS\n");
-  if (again)
-    text_add(prelude, embedded_find(embedded_kernels, "repairs/prelude.h")->bytes);
+  bool again = hide_comparisons(program, prelude, caveats);
   again |= inline_calls(program, prelude);
   return again;
 }
