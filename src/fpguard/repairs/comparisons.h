@@ -3,7 +3,7 @@
 // LLVM, in every toolchain that is built on it, rewrites `x < c ? x : c` and its kin as if -0 were
 // +0 and x were never NaN. NVIDIA's assembler takes `fabs(x) >= 0` for true. No option stops them,
 // and the code that they make does not show what the source said. But each fault needs to see what
-// is compared. So the program is compiled again with `x < c` written as `x - zero < c`, where no
+// is compared. So the program is compiled with `x < c` written as `x - zero < c`, where no
 // compiler knows that `zero` is 0.
 //
 // The subtraction goes before the operator, or after a literal, and adds no brackets, so the

@@ -1,4 +1,4 @@
-// Repairs that edit a program's source and compile it again, for faults that no option stops and
+// Repairs that edit a program's source, for faults that no option stops and
 // that cannot be undone in the compiler's output. Each line of a file stays where it was.
 #pragma once
 
