@@ -70,6 +70,11 @@ static bool is_integer_type(const Names *names, const SourceToken *word) {
   return is_only(names, word, INTEGER_TYPE, INTEGER_TYPES);
 }
 
+static bool is_integer_name(const Names *names, const SourceToken *word) {
+  return is_only(names, word, INTEGER, INTEGER_BUILT_INS " min max") &&
+         !(names->pastes_other && name_is_variable(names, word));
+}
+
 static bool is_integer_literal(const SourceToken *number) {
   bool is_hexadecimal = number->size > 1 && strchr("xX", number->start[1]);
   const char *allowed = is_hexadecimal ? "0123456789abcdefABCDEFxXuUlL'" : "0123456789bBuUlL'";
@@ -104,10 +109,7 @@ bool names_prove_integer(const Names *names, const SourceToken *first, const Sou
     } else if (token->is_parameter) {
       if (!is_integer_parameter(names, token))
         return false;
-    } else if (names->pastes_other && name_is_variable(names, token)) {
-      return false;
-    } else if (token->is_word && !is_integer_type(names, token) &&
-               !is_only(names, token, INTEGER, INTEGER_BUILT_INS " min max")) {
+    } else if (token->is_word && !is_integer_type(names, token) && !is_integer_name(names, token)) {
       return false;
     }
   }
