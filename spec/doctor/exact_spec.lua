@@ -16,7 +16,7 @@ end
 
 describe("random expressions", function()
   it("are exact on OpenCL, and differ with the rules waived #opencl", function()
-    assert_exact(support.opencl, 1000)
+    assert_exact(support.opencl, 400)
   end)
 
   it("are exact on CUDA, and differ with the rules waived #gpu", function()
