@@ -54,10 +54,7 @@ for _, target in ipairs {
 } do
   describe("an entry of the first release, " .. target.title, function()
     it("still answers if no fix touches it, and with no worker", function()
-      still_hits(
-        target.id,
-        "gpu_u32 i = gpu_global_id(0); if (i < 9) x[0] = x[1] * x[2] + x[3] / x[4]"
-      )
+      still_hits(target.id, "if (gpu_global_id(0) < 9) x[0] = x[1] * x[2] + x[3] / x[4]")
       still_hits(target.id, "float y = x[1]; x[0] = y > 0 ? y : 0")
     end)
 
@@ -79,6 +76,15 @@ describe("an entry of the first release", function()
   it("is compiled again if it has inline assembly #cuda", function()
     local divide = 'asm("div.approx.ftz.f32 %0, %0, %1;" : "+f"(x[0]) : "f"(x[1]))'
     is_outdated("inline assembly", "cuda:sm_90", divide)
+  end)
+
+  it("is compiled again if it may have a fault that only the audit sees #hip", function()
+    is_outdated(
+      "audit",
+      "hip:gfx90a",
+      "x[0] = CAT(f, maf)(x[1], x[2], x[3])",
+      "#define CAT(a, b) a##b"
+    )
   end)
 
   it("is compiled again if it computes in bf16 #hip", function()

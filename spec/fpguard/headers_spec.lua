@@ -97,6 +97,38 @@ describe("a custom source rule", function()
     end, "ours is broken")
   end)
 
+  it("that limits the program's length does not count headers, nor hide another rule", function()
+    local function with(header)
+      local source = ('#include "%s"\n'):format(header) .. KERNEL
+      local function is_short(subject)
+        return #subject.source <= #source + 1
+      end
+      local function lacks_double(subject)
+        return not subject.source:find "typedef double"
+      end
+      local rules = {
+        a = { stage = "source", check = is_short },
+        b = { stage = "source", check = lacks_double },
+      }
+      local program =
+        gpu.context(support.opencl):program { source = source, include_dirs = { directory } }
+      return program:build { policy = { rules = rules } }
+    end
+    assert.is_true(with("single.h").conformant)
+    support.raises("fp_policy", function()
+      with "types.h"
+    end, "types.h:5: the team's rule b")
+  end)
+
+  it("sees a header of the map that a macro names", function()
+    local source = "#define TEXT(a) #a\n#define NAME(a) TEXT(a.h)\n#include NAME(wide)\n" .. KERNEL
+    support.raises("fp_policy", function()
+      build(source, function(subject)
+        return not subject.source:find "double"
+      end, { ["wide.h"] = "typedef double real;" })
+    end, "wide.h:1: ")
+  end)
+
   it("may give the place itself", function()
     local err = support.raises("fp_policy", function()
       build(KERNEL, function()

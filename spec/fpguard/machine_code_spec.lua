@@ -95,11 +95,9 @@ for _, arch in ipairs { "gfx90a", "gfx1030", "gfx1100" } do
         assert.are.equal(0, count(strict[name], "v_fma_mix"))
         assert.is_true(count(strict[name], "v_cvt_f16_f32") > 0)
         -- The control. Version 5.2 fuses none of these, and gfx90a has a packed multiply for the pair.
-        if
-          compilers.is_at_least("hip", 5, 7) and not (name == "narrow_pair" and arch == "gfx90a")
-        then
-          assert.is_true(count(relaxed[name], "v_fma_mixlo_f16") > 0, name)
-        end
+        local fuses = compilers.is_at_least("hip", 5, 7)
+          and not (name == "narrow_pair" and arch == "gfx90a")
+        assert.are.equal(fuses, count(relaxed[name], "v_fma_mixlo_f16") > 0, name)
       end
 
       assert.are.same({}, builds[1]:audit().violations)

@@ -10,6 +10,8 @@ local PLAIN = "__global__ void plain(float *x) { *x = 1; }\n"
 local directory = support.directory {
   ["only.cu"] = "\n" .. TEMPLATE,
   ["mixed.cu"] = PLAIN .. TEMPLATE,
+  ["special.cu"] = TEMPLATE .. "template <> __global__ void k<int>(int *x) { *x = 1; }",
+  ["arrow.cu"] = "template <class T> __global__ auto k(T *x) -> decltype(void(*x)) {}",
   ["library.h"] = TEMPLATE,
   ["refuse.lua"] = 'return { intrinsics = "refuse" }',
   ["strict.lua"] = 'return { warnings = "error" }',
@@ -33,6 +35,16 @@ for _, target in ipairs(runners.targets) do
       end
       local record = json.decode(command("build", "--json", "mixed.cu").stdout)[1]
       assert.are.same({ false, 1 }, { record.conformant, #record.warnings })
+    end)
+
+    it("takes no explicit specialisation for an instance, nor a return type for a name", function()
+      for _, file in ipairs { "special.cu", "arrow.cu" } do
+        assert.matches("templates not checked: k\n$", command("build", file).stdout)
+      end
+      assert.matches(
+        ", conformant\n$",
+        command("build", "special.cu", "--kernel", "k<float>").stdout
+      )
     end)
 
     it("fails where warnings are errors", function()

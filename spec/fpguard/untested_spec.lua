@@ -87,6 +87,14 @@ describe("an untested toolchain #rusticl #slow", function()
     assert.matches("^waived\twaived\tenforced.*true$", waived)
   end)
 
+  it("can be given the deep check, in the groups that it allows", function()
+    local words =
+      { "doctor", "--device", "opencl", "--deep", "--count", "100", "--shrink", "0", "--json" }
+    local deep =
+      require("gpulua.json").decode(support.gpulua(words, on_rusticl()).stdout).devices[1].deep
+    assert.are.same({ 0, 100 }, { deep.unchecked, deep.claimed + deep.excused })
+  end)
+
   it("has the same verdict from the doctor, and from the C library", function()
     local doctor = support.gpulua({ "doctor", "--device", "opencl" }, on_rusticl())
     assert.are.equal(0, doctor.status, doctor.stdout)

@@ -52,7 +52,8 @@ bool bind_has_custom_rules(lua_State *L, int policy, const char *stage);
 // Calls those rules with the value at `subject`: a build, or for "source" a table with `name`,
 // `source`, `defines`, `headers`, `included`, `options` and `device`. Returns false, with the
 // error's table pushed, at the first that objects.
-bool bind_run_custom_rules(lua_State *L, int policy, const char *stage, int subject);
+// Unless `control` is 0, a rule that objects to the value there too is passed over.
+bool bind_run_custom_rules(lua_State *L, int policy, const char *stage, int subject, int control);
 // The same for the "source" rules once more, with the headers that `compilation` included added to
 // the subject. It leaves a scope on the stack.
 bool bind_run_rules_on_headers(lua_State *L, int policy, int subject,

@@ -38,11 +38,22 @@ static bool is_users(const Device *device, const Pair *header) {
   return !ours || strcmp(ours, header->value) != 0;
 }
 
+// As in `#include NAME(x)`, which can name any header.
+static bool includes_by_macro(const char *text) {
+  const size_t size = strlen("include");
+  for (const char *at = text; (at = strchr(at, '#'));) {
+    at += 1 + strspn(at + 1, " \t");
+    if (starts_with(at, "include") && !strchr("\"<", at[size + strspn(at + size, " \t")]))
+      return true;
+  }
+  return false;
+}
+
 static bool mentions(const char *text, const char *name) {
   for (const char *at = text; (at = strstr(at, name)); at++)
     if (at == text || strchr("\"</(,= \t", at[-1]))
       return true;
-  return false;
+  return includes_by_macro(text);
 }
 
 static bool is_named(const CompileInputs *inputs, const Pairs *files, const char *header) {

@@ -33,10 +33,6 @@ static bool misses_header(Stored *stored) {
 }
 
 static bool has_assembly(SourceScreen *screen, const char *text) {
-  // One of AMD's built-ins under a pasted name is as good as assembly: only the audit sees it.
-  if (screen->front_end->language == LANGUAGE_HIP && strstr(text, "##") &&
-      (strstr(text, "__builtin_amdgcn_") || strstr(text, "__ocml_native_")))
-    return true;
   if (!strstr(text, "asm"))
     return false;
   Text screened = {0};
@@ -58,26 +54,26 @@ static bool misses_assembly(Stored *stored) {
   return missed;
 }
 
-// Under the required options a compiler does not contract, so this passes over most PTX unread.
-static bool may_relax(const char *ptx) {
-  return strstr(ptx, "div.full") || strstr(ptx, "div.approx") || strstr(ptx, "\tsqrt.approx") ||
-         strstr(ptx, "add.ftz") || strstr(ptx, "add.rn.ftz");
+// Only a worker can read AMD's code, but these are the ways to ask for what its audit objects to.
+static bool may_relax_amd_code(const Stored *stored) {
+  static const char *const signs[] = {"##", "__builtin_amdgcn_", "__llvm_", "__ocml_"};
+  const Policy *policy = &stored->inputs->policy;
+  bool may = policy->trusted.count > 0 || (policy->waived & RULE_BIT(RULE_KNOWN_OPTIONS));
+  for (size_t i = 0; i < stored->files.count; i++)
+    for (size_t k = 0; !stored->files.items[i].system && k < COUNT_OF(signs); k++)
+      may |= strstr(stored->files.items[i].text, signs[k]) != NULL;
+  return may;
 }
 
 static bool misses_violation(Stored *stored) {
   const Artifact *artifact = stored->artifact;
   const Policy *policy = &stored->inputs->policy;
   const Target *target = stored->target;
-  bool has_unknown_options =
-      policy->trusted.count > 0 || (policy->waived & RULE_BIT(RULE_KNOWN_OPTIONS));
   if (!fp_target_is_audited(&target->fp) ||
       (policy->waived | RULE_BIT(RULE_KNOWN_OPTIONS)) == RULES_ALL)
     return false;
-  // Only a worker can read AMD's code.
   if (artifact->listing.size == 0)
-    return has_unknown_options;
-  if (!has_unknown_options && !may_relax(artifact->listing.data))
-    return false;
+    return may_relax_amd_code(stored);
   Caveats caveats = {0};
   violations_find(target, policy, artifact, artifact->listing.data, &caveats);
   strings_free(&caveats.warnings);

@@ -5,21 +5,31 @@
 
 #include <string.h>
 
-// Whether the lowered name of any kernel, in it or in an instance of it, holds `text`.
-static bool has_kernel(const Compilation *compilation, const char *text) {
+// The kernels, in it or in an instance of it, whose lowered names hold `text`.
+static size_t count_kernels(const Compilation *compilation, const char *text) {
+  Strings found = {0};
   for (size_t i = 0; i <= compilation->instances.count; i++) {
     const Artifact *artifact = (i ? compilation->instances.items[i - 1] : compilation)->artifact;
-    for (size_t k = 0; k < artifact->symbols.count; k++)
-      if (strstr(artifact->symbols.items[k].lowered, text))
-        return true;
+    for (size_t k = 0; k < artifact->symbols.count; k++) {
+      const char *lowered = artifact->symbols.items[k].lowered;
+      if (strstr(lowered, text) && !strings_contain(&found, lowered))
+        strings_add(&found, lowered);
+    }
   }
-  return false;
+  size_t count = found.count;
+  strings_free(&found);
+  return count;
 }
 
-// A mangled name has a template's name after its length, and then I before the arguments.
-static bool has_instance(const Compilation *compilation, const char *name) {
+// A mangled name has a template's name after its length, and then I before the arguments. So do
+// those of its specialisations and its namesakes, each of which accounts for one kernel.
+static bool has_instance(const Compilation *compilation, const KernelTemplates *templates,
+                         const char *name) {
+  size_t definitions = 0;
+  for (size_t i = 0; i < templates->count; i++)
+    definitions += strcmp(templates->items[i].name, name) == 0;
   char *mangled = mem_format("%zu%sI", strlen(name), name);
-  bool found = has_kernel(compilation, mangled);
+  bool found = count_kernels(compilation, mangled) >= definitions;
   free(mangled);
   return found;
 }
@@ -42,7 +52,7 @@ void unchecked_find(const Compilation *compilation, Unchecked *out) {
   const Unit *unit = &compilation->inputs->unit;
   if (!compilation->device->target.backend->front_end.is_cpp || compilation->inputs->is_foreign)
     return;
-  bool is_empty = !has_kernel(compilation, ""), may_have_any = is_empty;
+  bool is_empty = count_kernels(compilation, "") == 0, may_have_any = is_empty;
   for (size_t i = 0; i < unit->parts.count; i++)
     may_have_any |= strstr(unit->parts.items[i].text, "template") != NULL;
   if (!may_have_any)
@@ -54,7 +64,8 @@ void unchecked_find(const Compilation *compilation, Unchecked *out) {
   for (size_t i = 0; i < templates.count; i++) {
     const KernelTemplate *found = &templates.items[i];
     bool is_own = found->file < unit->parts.count && !found->in_macro;
-    if (!is_empty && (!is_own || has_instance(compilation, found->name)))
+    if (found->is_specialisation ||
+        (!is_empty && (!is_own || has_instance(compilation, &templates, found->name))))
       continue;
     const char *name = found->name, *file = files.items[found->file].name;
     char *warning = mem_format("%s:%u: the kernel template %s was never instantiated, so it is not "

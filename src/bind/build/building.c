@@ -135,7 +135,7 @@ static int prepare_item(lua_State *L) {
     push_source_subject(L, build, request);
     lua_pushvalue(L, -1);
     lua_rawseti(L, batch.subjects, (lua_Integer)item + 1);
-    if (!bind_run_custom_rules(L, policy, "source", lua_gettop(L)))
+    if (!bind_run_custom_rules(L, policy, "source", lua_gettop(L), 0))
       reject(L, &batch, item);
   }
   return 0;
@@ -175,7 +175,7 @@ static void deliver(lua_State *L, Batch *batch, size_t item) {
   lua_rawgeti(L, batch->programs, position);
   lua_setiuservalue(L, -2, 1);
   if (bind_has_custom_rules(L, policy, "build") &&
-      !bind_run_custom_rules(L, policy, "build", policy + 1)) {
+      !bind_run_custom_rules(L, policy, "build", policy + 1, 0)) {
     reject(L, batch, item);
     return;
   }

@@ -144,11 +144,24 @@ static bool run_rule(lua_State *L, int subject) {
   return false;
 }
 
-bool custom_rules_run(lua_State *L, int list, const char *stage, int subject) {
+static bool objects_to_control(lua_State *L, int rule, int control) {
+  if (!control || is_interruption(L, lua_gettop(L)))
+    return false;
+  lua_pushvalue(L, rule);
+  return !run_rule(L, control) && !is_interruption(L, lua_gettop(L));
+}
+
+bool custom_rules_run(lua_State *L, int list, const char *stage, int subject, int control) {
   int top = lua_gettop(L);
-  luaL_checkstack(L, LUA_MINSTACK, NULL);
-  for (lua_Integer at = 0; push_next_rule(L, list, stage, &at); lua_settop(L, top))
-    if (!run_rule(L, subject))
+  luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
+  for (lua_Integer at = 0; push_next_rule(L, list, stage, &at); lua_settop(L, top)) {
+    if (run_rule(L, subject))
+      continue;
+    int objection = lua_gettop(L);
+    if (!objects_to_control(L, top + 1, control)) {
+      lua_settop(L, objection);
       return false;
+    }
+  }
   return true;
 }

@@ -7,10 +7,11 @@
 #include <string.h>
 
 typedef struct {
-  int policy, subject; // Stack indices.
+  int policy, subject, control; // Stack indices.
   Pairs files;
   size_t lines; // Of all the files.
   Text source;
+  bool is_blanked; // The rules are shown the lines with nothing on them.
   // The last line that the rules were shown.
   const char *file;
   size_t line;
@@ -73,6 +74,8 @@ static void push_subject(lua_State *L, Headers *headers, size_t lines) {
     end_line(source);
     size_t start = source->size;
     add_start_of_file(source, file->value, end);
+    for (size_t at = start; headers->is_blanked && at < source->size; at++)
+      source->data[at] = source->data[at] == '\n' ? '\n' : ' ';
     lua_newtable(L);
     bind_set_string(L, "name", file->name);
     bind_set_string(L, "source", text_string(source) + start);
@@ -87,7 +90,7 @@ static void push_subject(lua_State *L, Headers *headers, size_t lines) {
 static bool accepts(lua_State *L, Headers *headers, size_t lines) {
   push_subject(L, headers, lines);
   int subject = lua_gettop(L);
-  bool ok = bind_run_custom_rules(L, headers->policy, "source", subject);
+  bool ok = bind_run_custom_rules(L, headers->policy, "source", subject, headers->control);
   lua_remove(L, subject);
   return ok;
 }
@@ -135,6 +138,12 @@ bool bind_run_rules_on_headers(lua_State *L, int policy, int subject,
   }
   for (size_t i = 0; i < headers->files.count; i++)
     headers->lines += skip_lines(&(const char *){headers->files.items[i].value}, SIZE_MAX);
+  // A rule that objects to blank headers too, such as a limit on length, is about the program
+  // alone.
+  headers->is_blanked = true;
+  push_subject(L, headers, headers->lines);
+  headers->control = lua_gettop(L);
+  headers->is_blanked = false;
   if (headers->lines == 0 || accepts(L, headers, headers->lines))
     return true;
   place_objection(L, headers);

@@ -22,4 +22,4 @@ void custom_rules_push_table(lua_State *L, int index);
 // As bind_has_custom_rules and bind_run_custom_rules, for the list or nil at the absolute index
 // `list`. They may leave values on the stack.
 bool custom_rules_exist(lua_State *L, int list, const char *stage);
-bool custom_rules_run(lua_State *L, int list, const char *stage, int subject);
+bool custom_rules_run(lua_State *L, int list, const char *stage, int subject, int control);

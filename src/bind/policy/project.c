@@ -157,11 +157,11 @@ bool bind_has_custom_rules(lua_State *L, int policy, const char *stage) {
   return found;
 }
 
-bool bind_run_custom_rules(lua_State *L, int policy, const char *stage, int subject) {
+bool bind_run_custom_rules(lua_State *L, int policy, const char *stage, int subject, int control) {
   int top = lua_gettop(L);
   push_custom_rules(L, policy);
-  bool ok =
-      custom_rules_run(L, top + 1, stage, subject) && custom_rules_run(L, top + 2, stage, subject);
+  bool ok = custom_rules_run(L, top + 1, stage, subject, control) &&
+            custom_rules_run(L, top + 2, stage, subject, control);
   lua_copy(L, -1, top + 1);
   lua_settop(L, top + !ok);
   return ok;

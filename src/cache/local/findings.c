@@ -28,7 +28,8 @@ bool cache_recall_findings(Cache *cache, const Digest *name, Pairs *findings) {
 }
 
 void cache_keep_findings(Cache *cache, const Digest *name, const Pairs *findings) {
-  if (cache->settings.mode != CACHE_ON || directory_check(cache, NULL) == DIRECTORY_REFUSED)
+  if (cache->settings.mode == CACHE_OFF || cache->settings.mode == CACHE_READONLY ||
+      directory_check(cache, NULL) == DIRECTORY_REFUSED)
     return;
   Text out = {0};
   record_begin(&out, FINDINGS_MAGIC);

@@ -13,6 +13,8 @@
 #define INTEGER_BUILT_INS                                                                          \
   "threadIdx blockIdx blockDim gridDim warpSize get_global_id get_global_size get_local_id "       \
   "get_local_size get_group_id get_num_groups"
+#define PORTABLE_INDICES                                                                           \
+  "gpu_global_id gpu_global_size gpu_local_id gpu_local_size gpu_group_id gpu_group_count"
 #define QUALIFIERS "const volatile restrict __restrict __restrict__"
 
 enum {
@@ -109,7 +111,8 @@ bool names_prove_integer(const Names *names, const SourceToken *first, const Sou
     } else if (token->is_parameter) {
       if (!is_integer_parameter(names, token))
         return false;
-    } else if (token->is_word && !is_integer_type(names, token) && !is_integer_name(names, token)) {
+    } else if (token->is_word && !is_integer_type(names, token) && !is_integer_name(names, token) &&
+               !token_among(token, PORTABLE_INDICES)) {
       return false;
     }
   }

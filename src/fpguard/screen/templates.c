@@ -28,18 +28,23 @@ static void read_macros(const Pair *file, Macros *macros) {
 
 // Reads on from `template`. Gives the name of the kernel that this defines, or else no token. Other
 // parentheses, such as those of __launch_bounds__, come before a kernel's parameters.
-static Token read_declaration(Lexer *lexer, const Macros *macros) {
+static Token read_declaration(Lexer *lexer, const Macros *macros, bool *is_specialisation) {
   Token none = {0}, previous = none, name = none;
-  if (!lexer_accept(lexer, "<") || lexer_accept(lexer, ">"))
+  if (!lexer_accept(lexer, "<"))
     return none;
-  bool is_kernel = false;
+  *is_specialisation = lexer_accept(lexer, ">");
+  bool is_kernel = false, has_name = false;
   int depth = 0;
   for (Token token = lexer_next(lexer); token.kind != TOKEN_END && !token_is(&token, ";");
        previous = token, token = lexer_next(lexer)) {
     if (depth == 0 && token_is(&token, "{"))
       return is_kernel ? name : none;
-    if (depth == 0 && token_is(&token, "(") && previous.kind == TOKEN_WORD)
+    bool has_arguments = *is_specialisation && token_is(&token, "<");
+    if (depth == 0 && !has_name && previous.kind == TOKEN_WORD &&
+        (has_arguments || token_is(&token, "(")))
       name = previous;
+    // A trailing return type starts with an arrow.
+    has_name |= depth == 0 && (has_arguments || (*token.start == '-' && token_is(&previous, ")")));
     depth += token_is(&token, "(") - token_is(&token, ")");
     is_kernel |= strings_contain(&macros->kernel_words, token.spelling);
   }
@@ -84,12 +89,13 @@ static void find_in_file(const Pairs *files, size_t file, const Macros *macros,
       dead = dead_after(dead, lexer, macros);
     } else if (!dead && token.start >= read_to && token_is(&token, "template")) {
       Lexer ahead = lexer;
-      Token name = read_declaration(&ahead, macros);
+      bool is_specialisation = false;
+      Token name = read_declaration(&ahead, macros, &is_specialisation);
       read_to = ahead.next;
       if (name.kind == TOKEN_WORD)
         *LIST_ADD(out) =
             (KernelTemplate){mem_substring(name.start, (size_t)(name.end - name.start)), file,
-                             name.line, lexer.within_line};
+                             name.line, lexer.within_line, is_specialisation};
     }
   }
 }

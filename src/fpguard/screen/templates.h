@@ -7,7 +7,8 @@ typedef struct {
   char *name;  // Without its namespace.
   size_t file; // An index into the files.
   uint32_t line;
-  bool in_macro; // Then nothing may use it, and its name may be a parameter.
+  bool in_macro;          // Then nothing may use it, and its name may be a parameter.
+  bool is_specialisation; // An explicit one, which is compiled like any function.
 } KernelTemplate;
 
 typedef LIST(KernelTemplate) KernelTemplates;

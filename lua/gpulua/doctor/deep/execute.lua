@@ -41,7 +41,8 @@ return function(context, build, program)
   local output <close> = context:buffer("i8", program.output_size):fill(0x55)
   for _, entry in ipairs(program.kernels) do
     local kernel <close> = build:kernel(entry.name)
-    kernel:launch({ global = LANES, group = entry.group }, input, output, gpu.i32(syntax.LONG_LOOP))
+    local group = entry.group <= kernel.max_group and entry.group or nil
+    kernel:launch({ global = LANES, group = group }, input, output, gpu.i32(syntax.LONG_LOOP))
   end
   local results <close> = output:read()
   local bytes, fp, faults = results:bytes(), build.fp, {}
