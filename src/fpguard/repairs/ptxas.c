@@ -56,7 +56,7 @@ static const char *follow(Registers *known, const Pair *statement) {
     unsigned left = kinds_of(known, a), right = kinds_of(known, b);
     if ((is_unit(a) && right == MINUS_ZERO) || (is_unit(b) && left == MINUS_ZERO))
       return "NVIDIA's assembler may give +0 for -0 in a choice between -0 and 1 or -1, such as "
-             "-(float)(a > b)" ADVICE;
+             "-(a > b ? 1.0f : 0.0f)" ADVICE;
     result.kinds = left && right ? left | right : 0;
   } else if (starts_with(name, "abs.f")) {
     unsigned kinds = kinds_of(known, a);
