@@ -90,10 +90,11 @@ bool included_files(const Compilation *compilation, const Manifest *manifest, Pa
   const Unit *unit = &compilation->inputs->unit;
   for (size_t i = 0; i < manifest->paths.count; i++) {
     const SeenPath *seen = &manifest->paths.items[i];
-    Pairs *list = seen->kind != SEEN_FILE          ? NULL
-                  : manifest_is_system(seen, unit) ? system_files
-                                                   : files;
-    if (list && !is_repeated(manifest, seen) && !add_from_disk(unit, seen, list, error))
+    if (seen->kind != SEEN_FILE)
+      continue;
+    bool is_system = manifest_is_system(seen, unit);
+    if ((!is_system || system_files) && !is_repeated(manifest, seen) &&
+        !add_from_disk(unit, seen, is_system ? system_files : files, error))
       return false;
   }
   add_from_map(compilation, files);

@@ -2,7 +2,6 @@
 #include "bind/types.h"
 
 #include "base/limits.h"
-#include "bind/types.h"
 #include "compile/source/source.h"
 
 #include <string.h>

@@ -106,7 +106,7 @@ static bool connect_again(const Server *server, Link *link, Error *error) {
     if (socket >= 0 && !wait_for(socket, POLLOUT, &patience, error))
       return false;
     getsockopt(socket, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause});
-    if (cause == 0)
+    if (socket >= 0 && cause == 0)
       break;
     fail(strerror(cause), error);
   }
