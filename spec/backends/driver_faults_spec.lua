@@ -48,6 +48,18 @@ describe("a driver's fault", function()
     warm = support.directory() .. "/cache"
     local output = support.script(script, { cwd = project, env = { GPULUA_CACHE_DIR = warm } })
     assert.matches("^miss\t0.0\t7.0", output)
+    -- A new version is probed at its first build, which would add calls of its own to the log.
+    local first_build = ("gpu.context(%q):program('kernel void k() {}'):build()"):format(
+      support.opencl
+    )
+    local layer = support.build_dir .. "/fixtures/layer.so"
+    local env = {
+      GPULUA_CACHE_DIR = warm,
+      OPENCL_LAYERS = layer,
+      FAULTS = "new-version",
+      FAULT_LOG = "/dev/null",
+    }
+    support.script(first_build, { env = env })
   end)
 
   it("is absent from a hit, which compiles nothing", function()

@@ -20,7 +20,7 @@ for device, options in pairs {
     it("are accepted, and leave the code of the doctor's probes strict", function()
       local chosen = {}
       for _, probe in ipairs(probes) do
-        chosen[#chosen + 1] = (probe.backend or backend) == backend and probe or nil
+        chosen[#chosen + 1] = probe.code and (probe.backend or backend) == backend and probe or nil
       end
       local program = gpu.context(device):program(methods.machine_code.source(chosen))
       local build = program:build { options = words(options), policy = { warnings = "error" } }

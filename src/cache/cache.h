@@ -46,7 +46,8 @@ typedef struct {
   const char *name;
   const char *device; // Its id.
   const Unit *unit;   // Gives the roots under which manifests are checked.
-  // Asked of an entry from before CHECKS_REVISION, which answers only if this is false.
+  // Asked of an entry from before CHECKS_REVISION, which answers only if this is false. May be
+  // NULL.
   bool (*is_outdated)(void *owner, const Artifact *artifact, const Manifest *manifest);
   void *owner;
 } CacheRequest;

@@ -92,7 +92,7 @@ bool entry_answers(Cache *cache, const Entry *entry, const CacheRequest *request
   if (entry->manifest.paths.count >= SAVED_HASHES_WORTHWHILE)
     cache_recall_hashes(cache);
   return manifest_matches(&entry->manifest, request->unit, cache->hashes, NULL) &&
-         (entry->checks >= CHECKS_REVISION ||
+         (entry->checks >= CHECKS_REVISION || !request->is_outdated ||
           !request->is_outdated(request->owner, entry->artifact, &entry->manifest));
 }
 
