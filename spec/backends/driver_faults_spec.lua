@@ -49,7 +49,7 @@ describe("a driver's fault", function()
     local output = support.script(script, { cwd = project, env = { GPULUA_CACHE_DIR = warm } })
     assert.matches("^miss\t0.0\t7.0", output)
     -- A new version is probed at its first build, which would add calls of its own to the log.
-    local first_build = ("gpu.context(%q):program('kernel void k() {}'):build()"):format(
+    local first_build = ("gpu.context({ device = %q, cache = false }):program('kernel void k() {}'):build()"):format(
       support.opencl
     )
     local layer = support.build_dir .. "/fixtures/layer.so"

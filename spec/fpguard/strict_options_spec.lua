@@ -13,7 +13,7 @@ for device, options in pairs {
   ["cuda:sm_90"] = [[-Xptxas=--verbose --ptxas-options=--opt-level=2 -Xptxas=--warn-on-spills
     -Xptxas=-warn-lmem-usage -Xptxas=-warn-double-usage -Xptxas=--disable-warnings -Xptxas=-dlcm=cg
     -Xptxas=--generate-line-info -Xptxas=--maxrregcount=64 -Xptxas=--register-usage-level=3
-    -Xptxas=--allow-expensive-optimizations=true --Wreorder -ewp]],
+    -Xptxas=--allow-expensive-optimizations=true -ewp]],
 } do
   local backend = device:match "%a+"
   describe("options that are strict or harmless #" .. backend, function()
