@@ -11,7 +11,7 @@
 // same whether or not the compiler narrows through f32.
 #define __builtin_fmaf16(x, y, z)                                                                  \
   ({                                                                                               \
-    ulong __gpulua_sum = as_ulong((double)(_Float16)(x) * (_Float16)(y) + (_Float16)(z));          \
-    ulong __gpulua_sticky = (__gpulua_sum & 0x1fffffff) + 0x1fffffff;                              \
+    unsigned long __gpulua_sum = as_ulong((double)(_Float16)(x) * (_Float16)(y) + (_Float16)(z));          \
+    unsigned long __gpulua_sticky = (__gpulua_sum & 0x1fffffff) + 0x1fffffff;                              \
     (_Float16)as_double((__gpulua_sum | __gpulua_sticky) & ~0x1fffffffUL);                         \
   })

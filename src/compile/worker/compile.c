@@ -215,6 +215,8 @@ static void repair_source(Compile *compile) {
   edits_find(&compile->copies, &result->target->fp, text_string(&result->artifact->listing), edits);
   if (edits->needed && copies_edit(&compile->copies, &edits->files, &result->error))
     compile_again(compile);
+  if (result->error.kind == ERROR_NONE)
+    edits_check(&compile->copies, text_string(&result->artifact->listing), edits);
 }
 
 // The result keeps its code, and gets the log of the source as it was written.

@@ -5,7 +5,8 @@
 #include "fpguard/repairs/rewrite.h"
 #include "fpguard/screen/lexer.h"
 
-static void find(const Copies *copies, CompiledProgram program, Edits *out) {
+// Free the result's `files`.
+static CompiledProgram with_files(const Copies *copies, CompiledProgram program) {
   program.policy = copies->screen->policy;
   program.is_cpp = copies->screen->is_cpp;
   program.options = &copies->screen->options;
@@ -15,6 +16,11 @@ static void find(const Copies *copies, CompiledProgram program, Edits *out) {
     const Copy *copy = copies->all.items[i];
     program.files[i] = (ProgramFile){copy->name, text_string(&copy->text), .system = copy->system};
   }
+  return program;
+}
+
+static void find(const Copies *copies, CompiledProgram program, Edits *out) {
+  program = with_files(copies, program);
   out->needed = rewrite_program(&program, &out->prelude, &out->caveats);
   for (size_t i = 0; i < program.file_count; i++) {
     ProgramFile *file = &program.files[i];
@@ -27,6 +33,12 @@ static void find(const Copies *copies, CompiledProgram program, Edits *out) {
 
 void edits_find(const Copies *copies, const FpTarget *target, const char *listing, Edits *out) {
   find(copies, (CompiledProgram){.target = target, .listing = listing}, out);
+}
+
+void edits_check(const Copies *copies, const char *listing, Edits *edits) {
+  CompiledProgram program = with_files(copies, (CompiledProgram){.listing = listing});
+  comparisons_check(&program, &edits->caveats);
+  free(program.files);
 }
 
 static void find_for_one_run(const Copies *copies, const FpTarget *target, Edits *out) {

@@ -2,6 +2,7 @@
 
 #include "fpguard/audit/listing.h"
 #include "fpguard/repairs/operands.h"
+#include "fpguard/repairs/ptxas.h"
 
 #include <string.h>
 
@@ -60,13 +61,16 @@ static bool may_be_of_floats(const Names *names, const Comparison *comparison) {
 }
 
 // An operand that cannot be copied onto one line may be of any type.
-static void copy_operand(const SourceToken *first, const SourceToken *end, Text *out) {
+static void copy_operand(const Names *names, const SourceToken *first, const SourceToken *end,
+                         Text *out) {
   size_t before = out->size;
+  bool can_copy = first != end;
   for (const SourceToken *token = first; token < end; token++) {
+    can_copy &= name_can_be_copied(names, token);
     text_add_bytes(out, token->start, token->size);
     text_add(out, token_touches_next(token) ? "" : " ");
   }
-  if (first == end || strpbrk(out->data + before, "\r\n")) {
+  if (!can_copy || strpbrk(out->data + before, "\r\n")) {
     text_truncate(out, before);
     text_add(out, COMPARISON_UNKNOWN_OPERAND);
   }
@@ -89,26 +93,26 @@ static const SourceToken *best_place(const Comparison *comparison) {
 }
 
 // The operand that the zero is subtracted from comes first.
-static void add_zero(const Insertion *insertion, Text *out) {
+static void add_zero(const Names *names, const Insertion *insertion, Text *out) {
   const Comparison *comparison = &insertion->comparison;
   const SourceToken *starts[] = {comparison->first, comparison->operator_token + 1};
   const SourceToken *ends[] = {comparison->operator_token, comparison->end};
   size_t side = insertion->next == comparison->end;
   text_add(out, "GPULUA_ZERO((");
-  copy_operand(starts[side], ends[side], out);
+  copy_operand(names, starts[side], ends[side], out);
   text_add(out, "), (");
-  copy_operand(starts[!side], ends[!side], out);
+  copy_operand(names, starts[!side], ends[!side], out);
   text_add(out, "))");
 }
 
 // Clang would give fewer warnings in a macro's argument, in sizeof, or in __builtin_choose_expr.
-static void add_zero_with_original(const Insertion *insertion, Text *out) {
+static void add_zero_with_original(const Names *names, const Insertion *insertion, Text *out) {
   const Comparison *comparison = &insertion->comparison;
   bool is_call = token_among(comparison->operator_token, ",");
   text_add(out, "(char)(");
-  add_zero(insertion, out);
+  add_zero(names, insertion, out);
   text_add(out, " + 0 * __builtin_classify_type(");
-  copy_operand(comparison->first - (is_call ? 2 : 0), comparison->end + is_call, out);
+  copy_operand(names, comparison->first - (is_call ? 2 : 0), comparison->end + is_call, out);
   text_add(out, "))");
 }
 
@@ -125,20 +129,13 @@ static bool is_for_preprocessor(const Names *names, const SourceToken *macro) {
          !(macro->start[macro->size] == '(' && makes_choice(macro + 2, NULL));
 }
 
-// Its argument's value goes nowhere.
-static bool is_assertion(const SourceToken *macro) {
-  return memmem(macro->start, macro->size, "assert", 6) ||
-         memmem(macro->start, macro->size, "ASSERT", 6);
-}
-
-static void note_quoted(const CompiledProgram *program, const ProgramFile *file,
-                        const SourceToken *macro, Caveats *caveats) {
-  char *warning = mem_format("%s:%u: the compiler may get -0 or NaN wrong in this choice between "
-                             "floats, which gpulua cannot repair because %.*s makes a string of "
-                             "it; give its result to a variable first",
-                             file->name, macro->line, (int)macro->size, macro->start);
-  caveats_add(caveats, rules_at_stake(program->policy), warning);
-  free(warning);
+// #if compares only integers, so a float must come from an argument or a variable.
+static bool may_get_floats(const Names *names, const SourceToken *macro,
+                           const Comparison *comparison) {
+  const SourceToken *token = comparison->first;
+  while (token < comparison->end && !name_is_variable(names, token))
+    token++;
+  return token < comparison->end && name_is_in_code(names, macro);
 }
 
 typedef struct {
@@ -148,38 +145,58 @@ typedef struct {
   Caveats *caveats;
 } Search;
 
+#define QUOTED_ARGUMENT "makes a string of it; give its result to a variable first"
+#define QUOTED_MACRO "also becomes a string; give the string a macro of its own"
+#define MACRO_IN_CONDITION "is also used in #if; give #if a macro of its own"
+
+static void note_unrepaired(const Search *search, const ProgramFile *file, const SourceToken *macro,
+                            const char *reason) {
+  char *warning = mem_format("%s:%u: the compiler may get -0 or NaN wrong in this comparison of "
+                             "floats, which gpulua cannot repair because %.*s %s",
+                             file->name, macro->line, (int)macro->size, macro->start, reason);
+  if (!file->system && !strings_contain(&search->caveats->warnings, warning))
+    caveats_add(search->caveats, rules_at_stake(search->program->policy), warning);
+  free(warning);
+}
+
 static void find_doubtful(const Search *search, const ProgramFile *file, const SourceTokens *tokens,
                           Insertions *out) {
   const Names *names = &search->names;
-  const SourceToken *quoting = NULL, *quoted_end = tokens->items;
-  bool is_preprocessors = false;
+  const SourceToken *macro = NULL, *quoting = NULL, *quoted_end = tokens->items;
   // OpenCL's min is undefined for NaN.
   const char *minimums = search->program->is_cpp ? "fmin fminf min" : "fmin";
   for (const SourceToken *token = tokens->items; token < tokens->items + tokens->count; token++) {
     if (token->place == PLACE_MACRO_NAME)
-      is_preprocessors = is_for_preprocessor(names, token);
+      macro = token;
     if (token > quoted_end && name_stringifies(names, token) && token[1].partner > token) {
       quoted_end = token[1].partner;
-      quoting =
-          !file->system && !is_assertion(token) && makes_choice(token, quoted_end) ? token : NULL;
+      quoting = token;
     }
-    if (token->place == PLACE_CONDITION || (token->place == PLACE_MACRO_BODY && is_preprocessors))
+    if (token->place == PLACE_CONDITION)
       continue;
     Comparison found;
     bool is_minimum = search->saturates && token_among(token, minimums);
     bool is_call = is_minimum || token_among(token, "isless islessequal isgreater isgreaterequal");
-    if (!(is_call ? operands_of_call(token, &found) : operands_of_operator(token, &found)) ||
+    if (!(is_call ? operands_of_call(names, token, &found) : operands_of_operator(token, &found)) ||
         (!is_call && is_rectifier(&found)) ||
         !(file->system ? !is_call && is_of_two_names(&found) : may_be_of_floats(names, &found)))
       continue;
-    if (token > quoted_end) {
+    bool is_in_macro = macro && token->place == PLACE_MACRO_BODY;
+    if (is_in_macro && is_for_preprocessor(names, macro)) {
+      if (may_get_floats(names, macro, &found))
+        note_unrepaired(search, file, macro, MACRO_IN_CONDITION);
+    } else if (quoting && token <= quoted_end) {
+      // The PTX will show whether a minimum was harmed.
+      if (!is_minimum && !name_is_assertion(quoting))
+        note_unrepaired(search, file, quoting, QUOTED_ARGUMENT);
+    } else if (is_in_macro && name_is_quoted(names, macro)) {
+      if (!is_minimum)
+        note_unrepaired(search, file, macro, QUOTED_MACRO);
+    } else {
       *LIST_ADD(out) = (Insertion){best_place(&found), found};
       // Either argument may be the 1.
       if (is_minimum && best_place(&found) != found.end)
         *LIST_ADD(out) = (Insertion){found.end, found};
-    } else if (quoting) {
-      note_quoted(search->program, file, quoting, search->caveats);
-      quoting = NULL;
     }
   }
 }
@@ -189,14 +206,15 @@ static int compare_places(const void *left, const void *right) {
   return (a->next > b->next) - (a->next < b->next);
 }
 
-static void insert_zeros(ProgramFile *file, Insertions *insertions, bool keeps_warnings) {
+static void insert_zeros(const Search *search, ProgramFile *file, Insertions *insertions) {
   qsort(insertions->items, insertions->count, sizeof(Insertion), compare_places);
   const char *copied = file->text;
   for (size_t i = 0; i < insertions->count; i++) {
     const char *at = insertions->items[i].next->start;
     text_add_bytes(&file->edited, copied, (size_t)(at - copied));
     text_add(&file->edited, " - ");
-    (keeps_warnings ? add_zero_with_original : add_zero)(&insertions->items[i], &file->edited);
+    (search->program->keeps_warnings ? add_zero_with_original : add_zero)(
+        &search->names, &insertions->items[i], &file->edited);
     copied = at;
   }
   text_add(&file->edited, copied);
@@ -208,7 +226,7 @@ static bool edit_file(const Search *search, ProgramFile *file, SourceTokens *tok
   Insertions insertions = {0};
   find_doubtful(search, file, tokens, &insertions);
   if (insertions.count > 0)
-    insert_zeros(file, &insertions, search->program->keeps_warnings);
+    insert_zeros(search, file, &insertions);
   free(insertions.items);
   return insertions.count > 0;
 }
@@ -237,4 +255,36 @@ bool comparisons_hide(const CompiledProgram *program, Caveats *caveats) {
     free(tokens[i].items);
   free(tokens);
   return edited;
+}
+
+// Whether the user's files call, or give another name to, a function with `part` in its name.
+static bool calls_any(const CompiledProgram *program, const char *part) {
+  bool found = false;
+  for (size_t i = 0; !found && i < program->file_count; i++) {
+    SourceTokens tokens = {0};
+    tokens_read(program->files[i].system ? "" : program->files[i].text, program->is_cpp, &tokens);
+    for (const SourceToken *token = tokens.items; token < tokens.items + tokens.count; token++)
+      found |=
+          token->is_word && token->place != PLACE_MACRO_NAME &&
+          (memmem(token->start, token->size, part, strlen(part)) || token_among(token, "clamp")) &&
+          (token_among(token + 1, "(") || !token[1].size || token->start[0] == 'f');
+    free(tokens.items);
+  }
+  return found;
+}
+
+void comparisons_check(const CompiledProgram *program, Caveats *caveats) {
+  RuleSet rules = rules_at_stake(program->policy) & ~caveats->unverified;
+  Limits limits = rules ? ptxas_find_limits(program->listing) : (Limits){0};
+  if (limits.saturates && (rules & RULE_BIT(RULE_FINITE_MATH)))
+    caveats_add(caveats, RULE_BIT(RULE_FINITE_MATH),
+                "NVIDIA's assembler gives 0 for NaN in fmax(fmin(x, 1), 0), and gpulua could not "
+                "repair one; take the maximum first, or pass the 1 to the kernel as an argument");
+  if ((rules & RULE_BIT(RULE_SIGNED_ZEROS)) &&
+      ((limits.has_minimum_with_zero && !calls_any(program, "min")) ||
+       (limits.has_maximum_with_minus_zero && !calls_any(program, "max"))))
+    caveats_add(caveats, RULE_BIT(RULE_SIGNED_ZEROS),
+                "the compiler made a minimum or a maximum of a choice such as `x < 0 ? x : 0`, "
+                "which may give the wrong zero, and gpulua could not repair it; give both operands "
+                "of the comparison to float variables first");
 }

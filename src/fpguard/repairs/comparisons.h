@@ -42,3 +42,5 @@ typedef struct {
 // Fills `edited` in each file that may compare floats, and says whether there is one. Those files
 // need kernels/repairs/prelude.h. Adds a caveat for a comparison that must stay as it is.
 bool comparisons_hide(const CompiledProgram *program, Caveats *caveats);
+// Adds a caveat if the final PTX still shows a fault, as when a comparison was not found.
+void comparisons_check(const CompiledProgram *program, Caveats *caveats);

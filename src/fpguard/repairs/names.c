@@ -6,6 +6,9 @@
 // Macros that lean on each other through more steps than this are left unknown.
 #define MOST_ROUNDS 8
 
+// Each level of macros that compare multiplies the copies of the innermost argument by up to 5.
+#define MOST_NESTING 4
+
 #define INTEGER_TYPES                                                                              \
   "bool char short int long signed unsigned uchar ushort uint ulong size_t ptrdiff_t intptr_t "    \
   "uintptr_t int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t int2 int3 int4 "    \
@@ -15,6 +18,9 @@
   "get_local_size get_group_id get_num_groups"
 #define PORTABLE_INDICES                                                                           \
   "gpu_global_id gpu_global_size gpu_local_id gpu_local_size gpu_group_id gpu_group_count"
+#define VALUE_TYPES                                                                                \
+  "float float2 float3 float4 double double2 double3 double4 int int2 int3 int4 uint uint2 uint3 " \
+  "uint4"
 #define QUALIFIERS "const volatile restrict __restrict __restrict__"
 
 enum {
@@ -28,11 +34,19 @@ enum {
   GIVEN_INTEGERS = 1 << 7, // A macro is called with nothing else,
   GIVEN_OTHER = 1 << 8,    // or is mentioned in any other way.
   DECLARES = 1 << 9, // A macro may declare its arguments, or the name it stands for, as OTHER.
+  EXPANDS_TO_QUOTE = 1 << 10, // A macro expands an argument, and then makes a string of it.
+  QUOTED = 1 << 11,
+  IN_CODE = 1 << 12,
+  COUNTS = 1 << 13, // A macro expands to __COUNTER__.
+  NESTED = 1 << 14, // A macro takes part in a call that is deeper than MOST_NESTING.
+  FUNCTION = 1 << 15,
+  SHADOWED = 1 << 16,
 };
 
 typedef struct {
   const SourceToken *token;
   unsigned facts;
+  unsigned nesting; // Of a macro: through how many comparisons it may pass an argument.
 } Name;
 
 static int compare_names(const void *left, const void *right) {
@@ -133,29 +147,113 @@ static unsigned meaning_of_macro(const Names *names, const SourceToken *macro) {
   return names_prove_integer(names, macro + 2, end) ? INTEGER : OTHER;
 }
 
+// A word that the preprocessor would expand, were it a macro.
+static bool is_expanded(const SourceToken *token) {
+  return token->is_word && !token->is_parameter && token->place != PLACE_MACRO_NAME &&
+         !token_among(token - (token_among(token - 1, "(") ? 2 : 1), "defined");
+}
+
+static void note_words(Names *names, const SourceToken *first, const SourceToken *end,
+                       unsigned facts) {
+  for (const SourceToken *token = first; facts && token < end; token++)
+    if (is_expanded(token))
+      note(names, token, facts);
+}
+
+static bool passes_parameter(const SourceToken *name) {
+  for (const SourceToken *token = name + 1; token < name[1].partner; token++)
+    if (token->is_parameter)
+      return true;
+  return false;
+}
+
+// What a macro becomes by handing its arguments to `inner`, which makes strings.
+static unsigned quoting_through(const SourceToken *inner) {
+  return STRINGIFIES | (name_is_assertion(inner) ? 0 : EXPANDS_TO_QUOTE);
+}
+
 static void follow_macro(Names *names, const SourceToken *macro) {
-  bool is_in_condition = facts_of(names, macro) & IN_CONDITION;
   for (const SourceToken *token = macro + 2; token->size; token++) {
-    if (token_among(token, "#") ||
-        (name_stringifies(names, token) && macro->start[macro->size] == '('))
+    if (token_among(token, "#"))
       note(names, macro, STRINGIFIES);
-    if (is_in_condition && token->is_word && !token->is_parameter)
-      note(names, token, IN_CONDITION);
+    else if (name_stringifies(names, token) &&
+             (token[1].partner < token || passes_parameter(token)))
+      note(names, macro, quoting_through(token));
+    if (token_among(token, "__COUNTER__") || (facts_of(names, token) & COUNTS))
+      note(names, macro, COUNTS);
   }
+  note_words(names, macro + 2, end_of_body(macro),
+             facts_of(names, macro) & (IN_CONDITION | IN_CODE | QUOTED | NESTED));
+}
+
+static void follow_call(Names *names, const SourceToken *macro) {
+  const SourceToken *close = macro[1].partner;
+  // As in `APPLY(STRING, x < 0)`.
+  for (const SourceToken *token = macro + 2; token < close; token++)
+    if (name_stringifies(names, token) && !token_among(token + 1, "("))
+      note(names, macro, quoting_through(token));
+  if ((facts_of(names, macro) & EXPANDS_TO_QUOTE) && !name_is_assertion(macro))
+    note_words(names, macro + 2, close, QUOTED);
 }
 
 static void follow_macros(Names *names, const SourceTokens *file) {
-  for (const SourceToken *token = file->items; token < file->items + file->count; token++)
-    if (token->place == PLACE_MACRO_NAME)
+  for (const SourceToken *token = file->items; token < file->items + file->count; token++) {
+    names->has_counter |= token_among(token, "__COUNTER__");
+    if (token->place == PLACE_MACRO_NAME) {
+      note(names, token, MACRO);
       follow_macro(names, token);
-    else if (token->place == PLACE_CONDITION && token->is_word)
-      note(names, token, IN_CONDITION);
+    } else if (token->place == PLACE_CONDITION) {
+      note_words(names, token, token + 1, IN_CONDITION);
+    } else if (facts_of(names, token) & MACRO) {
+      note(names, token, token->place == PLACE_CODE ? IN_CODE : 0);
+      follow_call(names, token);
+    }
+  }
+}
+
+// The deepest nesting of the macros among the tokens, inside `outer` levels. It marks those of a
+// call that is too deep.
+// NOLINTNEXTLINE(misc-no-recursion)
+static unsigned nesting_of(Names *names, const SourceToken *first, const SourceToken *end,
+                           unsigned outer) {
+  unsigned deepest = 0;
+  for (const SourceToken *token = first; token < end && outer <= MOST_NESTING; token++) {
+    unsigned depth = facts_of(names, token) & MACRO ? find(names, token)->nesting : 0;
+    const SourceToken *close = depth ? token[1].partner : NULL;
+    if (close > token)
+      depth += nesting_of(names, token + 2, close, outer + depth);
+    if (close > token && depth > MOST_NESTING)
+      note_words(names, token, close, NESTED);
+    deepest = depth > deepest ? depth : deepest;
+    token = close > token ? close : token;
+  }
+  return deepest;
+}
+
+static void follow_nesting(Names *names, const SourceTokens *file) {
+  for (const SourceToken *macro = file->items; macro < file->items + file->count; macro++) {
+    if (macro->place != PLACE_MACRO_NAME)
+      continue;
+    const SourceToken *end = end_of_body(macro), *token = macro + 2;
+    while (token < end && !token_among(token, "< > <= >="))
+      token++;
+    // An object that stands for a whole expression passes nothing on.
+    if (macro->start[macro->size] != '(' && end != macro + 3)
+      continue;
+    Name *name = find(names, macro);
+    unsigned before = name->nesting;
+    name->nesting = 0; // A macro is not expanded inside itself.
+    unsigned depth = (token < end) + nesting_of(names, macro + 2, end, 0);
+    name->nesting = depth > before && before <= MOST_NESTING ? depth : before;
+    names->changed |= name->nesting != before;
+  }
+  nesting_of(names, file->items, file->items + file->count, 0);
 }
 
 static void read_macros(Names *names, const SourceTokens *file) {
   for (const SourceToken *token = file->items; token < file->items + file->count; token++)
     if (token->place == PLACE_MACRO_NAME)
-      note(names, token, MACRO | meaning_of_macro(names, token));
+      note(names, token, meaning_of_macro(names, token));
 }
 
 // The name that the tokens after `before` declare, if they look like a declarator, or NULL.
@@ -245,6 +343,41 @@ static void doubt_words(Names *names, const SourceToken *first, const SourceToke
     }
 }
 
+// `name` is followed by brackets, which may hold a function's parameters.
+static void read_function(Names *names, const SourceToken *name) {
+  const SourceToken *close = name[1].partner, *type = name + 2 + token_among(name + 2, "const");
+  bool has_body = token_among(close + 1, "{ const noexcept ->");
+  if (!has_body && !(type->is_word && type[1].is_word))
+    return;
+  bool takes_values = true;
+  for (const SourceToken *token = name + 2; token < close; token++)
+    takes_values &= token_among(token, ", const " VALUE_TYPES) ||
+                    (token->is_word && token_among(token - 1, VALUE_TYPES));
+  note(names, name, FUNCTION | (takes_values ? 0 : SHADOWED));
+}
+
+// Whether `using` or `namespace` brings in a library's min, which takes references.
+static bool opens_library(const SourceToken *keyword) {
+  const SourceToken *token = keyword + 1;
+  while (token->size && !token_among(token, "; { = min") &&
+         !(token_among(token, "std cuda cub thrust") && token_among(token + 1, "; {")))
+    token++;
+  return token->is_word;
+}
+
+static void read_other_declarations(Names *names, const SourceTokens *file) {
+  static const SourceToken min = {.start = "min", .size = 3, .is_word = true};
+  for (const SourceToken *token = file->items + 1; token < file->items + file->count - 1; token++) {
+    const SourceToken *open = token + 1 + token_among(token + 1, "& &&");
+    if (token_among(token, "auto") && token_among(open, "[") && open->partner)
+      note_words(names, open, open->partner, OTHER | VARIABLE);
+    else if (token_among(token, "using namespace") && opens_library(token))
+      note(names, &min, SHADOWED);
+    else if (token->is_word && token_among(token + 1, "(") && token[1].partner)
+      read_function(names, token);
+  }
+}
+
 static void follow_declarations(Names *names, const SourceTokens *file) {
   for (const SourceToken *token = file->items; token < file->items + file->count; token++) {
     if (!(facts_of(names, token) & DECLARES))
@@ -259,7 +392,8 @@ static void follow_declarations(Names *names, const SourceTokens *file) {
 
 static void read_calls(Names *names, const SourceTokens *file) {
   for (const SourceToken *token = file->items; token < file->items + file->count; token++) {
-    if (token->place == PLACE_MACRO_NAME || !(facts_of(names, token) & MACRO))
+    if (token->place == PLACE_MACRO_NAME || token->place == PLACE_CONDITION ||
+        !(facts_of(names, token) & MACRO))
       continue;
     const SourceToken *close = token[1].partner;
     bool has_integers = close > token && names_prove_integer(names, token + 2, close);
@@ -279,11 +413,15 @@ static void repeat(void (*follow)(Names *, const SourceTokens *), Names *names,
 
 void names_read(Names *names, const SourceTokens *files, size_t count) {
   repeat(follow_macros, names, files, count);
+  repeat(follow_nesting, names, files, count);
+  repeat(follow_macros, names, files, count);
   // No variable is known yet, so a macro is an integer only if literals make it one.
   for (size_t i = 0; i < count; i++)
     read_macros(names, &files[i]);
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < count; i++) {
     read_declarations(names, &files[i]);
+    read_other_declarations(names, &files[i]);
+  }
   repeat(follow_declarations, names, files, count);
   for (size_t i = 0; i < count; i++)
     read_calls(names, &files[i]);
@@ -305,4 +443,33 @@ bool name_stringifies(const Names *names, const SourceToken *name) {
 
 bool name_is_in_condition(const Names *names, const SourceToken *name) {
   return facts_of(names, name) & IN_CONDITION;
+}
+
+bool name_is_in_code(const Names *names, const SourceToken *name) {
+  return facts_of(names, name) & IN_CODE;
+}
+
+bool name_is_function(const Names *names, const SourceToken *name) {
+  return (facts_of(names, name) & (FUNCTION | VARIABLE | MACRO)) == FUNCTION;
+}
+
+bool name_is_shadowed(const Names *names, const SourceToken *name) {
+  return name->is_parameter || (facts_of(names, name) & (SHADOWED | VARIABLE | MACRO));
+}
+
+bool name_is_quoted(const Names *names, const SourceToken *name) {
+  return facts_of(names, name) & QUOTED;
+}
+
+bool name_is_assertion(const SourceToken *name) {
+  return memmem(name->start, name->size, "assert", 6) ||
+         memmem(name->start, name->size, "ASSERT", 6);
+}
+
+bool name_can_be_copied(const Names *names, const SourceToken *name) {
+  // An argument is expanded once, unless it names a macro that the body calls or pastes.
+  if (name->is_parameter)
+    return !(facts_of(names, macro_of(name)) & NESTED) &&
+           !(names->has_counter && (token_among(name + 1, "( ##") || token_among(name - 1, "##")));
+  return !token_among(name, "__COUNTER__") && !(facts_of(names, name) & COUNTS);
 }

@@ -20,6 +20,13 @@ static bool starts_value(const SourceToken *token) {
                               (token_among(token, ".") && token_is_number(token + 1));
 }
 
+// Whether a value follows the < or >. In `x < ::limit` one does, but not in `a<b>::c`.
+static bool precedes_value(const Names *names, const SourceToken *token) {
+  return starts_value(token + 1) ||
+         (token_among(token + 1, "::") &&
+          (token_among(token, "<") || stands_apart(token) || name_is_variable(names, token - 1)));
+}
+
 // An open bracket, or a < that may be one.
 typedef struct {
   SourceToken *token;
@@ -37,8 +44,10 @@ static Opening *angle_at(const Openings *open, size_t depth) {
 // `a < b && c > d` may be two comparisons, or a declaration of `d`.
 static bool is_template(const Names *names, const Opening *opening, const SourceToken *close) {
   const SourceToken *name = opening->token - 1;
-  if (token_among(name, "template") || !starts_value(opening->token + 1) ||
-      !starts_value(close + 1) || !ends_value(close - 1))
+  if (token_among(name, "template") || !precedes_value(names, opening->token) ||
+      !(starts_value(close + 1) ||
+        (opening->has_logic && name_is_variable(names, name) && precedes_value(names, close))) ||
+      !ends_value(close - 1) || (name_is_function(names, name) && token_among(close + 1, "(")))
     return true;
   if (token_is_number(close + 1) ||
       (stands_apart(opening->token) && (opening->has_comma || opening->has_logic)))
@@ -64,10 +73,12 @@ static void close_angles(const Names *names, Openings *open, SourceToken *close)
 }
 
 // A template's arguments may go on after a directive, where its end is out of sight.
-static void forget_openings(Openings *open) {
+static void forget_openings(const Names *names, Openings *open) {
   for (; open->count > 0; open->count--) {
     Opening *angle = angle_at(open, 0);
-    if (angle && angle->token->place == PLACE_CODE && !stands_apart(angle->token))
+    if (angle && angle->token->place == PLACE_CODE && !stands_apart(angle->token) &&
+        !(angle->has_logic &&
+          (name_is_variable(names, angle->token - 1) || token_among(angle->token - 2, ". ->"))))
       angle->token->is_angle = true;
   }
 }
@@ -79,7 +90,7 @@ void operands_mark_templates(const Names *names, SourceTokens *file) {
       open.count--;
     Opening *angle = angle_at(&open, 0);
     if (!token->size)
-      forget_openings(&open);
+      forget_openings(names, &open);
     else if (token->partner && token->partner < token)
       open.count--;
     else if (token->partner ||
@@ -96,7 +107,7 @@ void operands_mark_templates(const Names *names, SourceTokens *file) {
     if (token_among(token, "< >") && !token->is_angle && !is_whole_macro &&
         !token_among(token - 1, "( ,") &&
         (token_among(token - 1, "template") ||
-         (!starts_value(token + 1) &&
+         (!precedes_value(names, token) &&
           (token[1].size || !stands_apart(token) || token->place != PLACE_CODE))))
       token->is_angle = true;
   }
@@ -127,7 +138,9 @@ static const SourceToken *start_of_left(const SourceToken *middle) {
     if (middle - token > LONGEST_OPERAND || token_among(token, ") ]"))
       return middle;
   }
-  return is_cut_short(token, middle) ? middle : token + 1;
+  // As in `T{0} + x`. Only a word shows that the brace ended a block.
+  bool has_braces = token_among(token, "}") && !token[1].is_word;
+  return has_braces || is_cut_short(token, middle) ? middle : token + 1;
 }
 
 static const SourceToken *end_of_right(const SourceToken *middle) {
@@ -141,7 +154,7 @@ static const SourceToken *end_of_right(const SourceToken *middle) {
     if (token - middle > LONGEST_OPERAND || token_among(token, "( ["))
       return middle + 1;
   }
-  return is_cut_short(token, middle) ? middle + 1 : token;
+  return token_among(token, "{") || is_cut_short(token, middle) ? middle + 1 : token;
 }
 
 bool operands_of_operator(const SourceToken *token, Comparison *out) {
@@ -151,10 +164,20 @@ bool operands_of_operator(const SourceToken *token, Comparison *out) {
   return true;
 }
 
-bool operands_of_call(const SourceToken *name, Comparison *out) {
+// A library's min, such as std::min, takes references. Its fmin does not.
+static bool names_built_in(const Names *names, const SourceToken *name) {
+  if (name_is_shadowed(names, name) || token_among(name - 1, ". ->"))
+    return false;
+  if (token_among(name - 1, "::"))
+    return !token_among(name, "min") ||
+           !((name[-2].is_word && ends_value(name - 2)) || name[-2].is_angle);
+  return !ends_value(name - 1) || token_among(name - 1, ")");
+}
+
+bool operands_of_call(const Names *names, const SourceToken *name, Comparison *out) {
   const SourceToken *open = name + 1, *comma = NULL;
   if (!token_among(open, "(") || !open->partner || open->partner - open > LONGEST_OPERAND ||
-      token_among(name - 1, ". -> ::") || ends_value(name - 1))
+      !names_built_in(names, name))
     return false;
   size_t commas = 0;
   for (const SourceToken *token = open + 1; token < open->partner; token++) {

@@ -4,7 +4,7 @@
 #include "fpguard/repairs/names.h"
 
 // The operands are the tokens from `first` to the operator, and from there up to `end`. One is
-// empty if it is not all there, as in `#define LESS <`, or is very long.
+// empty if it is not all there, as in `#define LESS <`, has braces, or is very long.
 typedef struct {
   const SourceToken *first, *operator_token, *end;
 } Comparison;
@@ -14,5 +14,6 @@ typedef struct {
 void operands_mark_templates(const Names *names, SourceTokens *file);
 // False unless `token` is one of the operators < > <= and >=.
 bool operands_of_operator(const SourceToken *token, Comparison *out);
-// False unless `name` starts a call with two arguments. The comma stands for the operator.
-bool operands_of_call(const SourceToken *name, Comparison *out);
+// False unless `name` starts a call of a built-in function with two arguments. The comma stands for
+// the operator.
+bool operands_of_call(const Names *names, const SourceToken *name, Comparison *out);

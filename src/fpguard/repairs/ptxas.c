@@ -14,6 +14,8 @@ enum {
   POSITIVE = 1 << 2,
   NEGATIVE = 1 << 3,
   TRUTH = 1 << 4, // The 0 or 1 of a test.
+  ONE = 1 << 5,
+  AT_MOST_ONE = 1 << 6, // A minimum with 1.
 };
 
 typedef struct {
@@ -98,4 +100,61 @@ void ptxas_check(const Policy *policy, const char *ptx, Caveats *caveats) {
     free(known.items);
   }
   listing_free(&listing);
+}
+
+static unsigned limit_kinds_of(const Registers *known, const char *operand) {
+  bool is_one = strcmp(operand, "0f3F800000") == 0 || strcmp(operand, "0d3FF0000000000000") == 0;
+  return is_one ? ONE : kinds_of(known, operand);
+}
+
+static void follow_limit(Registers *known, const Pair *statement, Limits *limits) {
+  const char *name = statement->name;
+  bool is_minimum = starts_with(name, "min."), is_maximum = starts_with(name, "max.");
+  Register result = {0};
+  char a[32], b[32] = "";
+  if (!(is_minimum || is_maximum || starts_with(name, "mov.")) ||
+      sscanf(statement->value, "%31s %31s %31s", result.name, a, b) < 2)
+    return;
+  unsigned kinds = limit_kinds_of(known, a) | limit_kinds_of(known, b);
+  limits->has_minimum_with_zero |= is_minimum && (kinds & PLUS_ZERO);
+  limits->has_maximum_with_minus_zero |= is_maximum && (kinds & MINUS_ZERO);
+  limits->saturates |= is_maximum && (kinds & PLUS_ZERO) && (kinds & AT_MOST_ONE);
+  result.kinds = is_minimum ? (kinds & ONE ? AT_MOST_ONE : 0) : is_maximum ? 0 : kinds;
+  if (result.kinds)
+    *LIST_ADD(known) = result;
+}
+
+// A register that is written again, as a loop's variable is, holds no constant.
+static void forget_rewritten(Registers *known, const Pairs *statements, size_t at) {
+  Register *last = &known->items[known->count - 1];
+  size_t size = strlen(last->name);
+  for (size_t i = 0; i < statements->count; i++)
+    if (i != at && starts_with(statements->items[i].value, last->name) &&
+        statements->items[i].value[size] == ' ') {
+      known->count--;
+      return;
+    }
+}
+
+Limits ptxas_find_limits(const char *ptx) {
+  Limits limits = {0};
+  if (!strstr(ptx, "min.f") && !strstr(ptx, "max.f"))
+    return limits;
+  Listing listing = {0};
+  listing_parse(ptx, &listing);
+  for (size_t f = 0; f < listing.functions.count; f++) {
+    const ListedFunction *function = &listing.functions.items[f];
+    Registers known = {0};
+    for (size_t i = 0; i < function->is_inline.count; i++) {
+      size_t before = known.count;
+      const Pair *statement = &function->statements.items[i];
+      if (!function->is_inline.items[i] && strstr(statement->name, ".f"))
+        follow_limit(&known, statement, &limits);
+      if (known.count > before)
+        forget_rewritten(&known, &function->statements, i);
+    }
+    free(known.items);
+  }
+  listing_free(&listing);
+  return limits;
 }

@@ -7,3 +7,11 @@
 
 // Adds a caveat for each such construct. `ptx` may be empty.
 void ptxas_check(const Policy *policy, const char *ptx, Caveats *caveats);
+
+// The minimums and maximums with a constant that may be faults. Inline assembly does not count.
+typedef struct {
+  bool has_minimum_with_zero, has_maximum_with_minus_zero;
+  bool saturates; // A minimum with 1 goes into a maximum with +0.
+} Limits;
+
+Limits ptxas_find_limits(const char *ptx);

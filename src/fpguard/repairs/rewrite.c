@@ -74,6 +74,8 @@ bool rewrite_may_be_needed(const CompiledProgram *program) {
   Caveats caveats = {0};
   ptxas_check(program->policy, program->listing, &caveats);
   bool again = rewrite_program(program, &prelude, &caveats);
+  if (!again)
+    comparisons_check(program, &caveats);
   for (size_t i = 0; i < program->file_count; i++)
     text_free(&program->files[i].edited);
   text_free(&prelude);

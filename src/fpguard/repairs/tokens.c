@@ -5,10 +5,21 @@
 // C allows a macro no fewer.
 #define MOST_PARAMETERS 127
 
+// The character that the token stands for, if it is a digraph, or NULL.
+static const char *meaning_of_digraph(const SourceToken *token) {
+  static const char table[] = "<:[:>]<%{%>}%:#";
+  for (const char *at = table; token->size == 2 && !token->is_word && *at; at += 3)
+    if (at[0] == token->start[0] && at[1] == token->start[1])
+      return at + 2;
+  return NULL;
+}
+
 bool token_among(const SourceToken *token, const char *spellings) {
-  for (const char *at = spellings; token->size && (at = strchr(at, token->start[0])); at++)
-    if ((at == spellings || at[-1] == ' ') && strncmp(at, token->start, token->size) == 0 &&
-        (at[token->size] == ' ' || at[token->size] == '\0'))
+  const char *meaning = meaning_of_digraph(token), *start = meaning ? meaning : token->start;
+  size_t size = meaning ? 1 : token->size;
+  for (const char *at = spellings; size && (at = strchr(at, start[0])); at++)
+    if ((at == spellings || at[-1] == ' ') && strncmp(at, start, size) == 0 &&
+        (at[size] == ' ' || at[size] == '\0'))
       return true;
   return false;
 }
@@ -34,7 +45,8 @@ static SourceToken *add(SourceTokens *tokens, const Token *token, Place place) {
   SourceToken *last = &tokens->items[tokens->count - 1];
   SourceToken joined = {.start = last->start, .size = last->size + 1};
   if (token->kind == TOKEN_OTHER && token->start == last->start + last->size &&
-      token_among(&joined, "<< >> <= >= == != && || -> :: ## ++ -- <<= >>= <=> <<<")) {
+      (token_among(&joined, "<< >> <= >= == != && || -> :: ## ++ -- <<= >>= <=> <<<") ||
+       (meaning_of_digraph(&joined) && !starts_with(last->start, "<::")))) {
     last->size++;
     return last;
   }
@@ -63,6 +75,7 @@ static void read_macro(Lexer *lexer, SourceTokens *tokens) {
   }
   for (; token.kind != TOKEN_END; token = lexer_next(lexer)) {
     SourceToken *added = add(tokens, &token, PLACE_MACRO_BODY);
+    added->is_parameter = token_is(&token, "__VA_ARGS__");
     for (size_t i = 0; i < count; i++)
       added->is_parameter |= tokens_equal(added, &parameters[i]);
   }
