@@ -55,6 +55,39 @@ describe("a worker", function()
     ]]
   end)
 
+  it("is replaced, with no error, whatever happens to it or its files while it is idle", function()
+    run [[
+      local mishaps = {
+        "rm -rf gpulua-*", "rm -rf gpulua-*/served", "rm -rf gpulua-*/compiler/*",
+        "rmdir gpulua-*/compiler || rm -rf gpulua-*/compiler", "rm gpulua-*/output",
+        "cd gpulua-* && rm -rf work && mkdir work", 'rm -rf "$TMPDIR"', "kill -STOP PID",
+      }
+      assert(fails() == "compile")
+      for _, mishap in ipairs(mishaps) do
+        os.execute('exec 2>/dev/null; cd "$TMPDIR" && ' .. mishap:gsub("PID", workers.under(tmp)[1]))
+        local kind, message = fails("#error reached", 60)
+        assert(kind == "compile" and message:find "reached", mishap .. ": " .. message)
+        assert(#workers.under(tmp) == 1 and #workers.files_in(tmp) == 1, mishap)
+      end
+      os.execute('rm -rf "$TMPDIR"/*')
+      assert(context:program("kernel void k(global int *x) { x[0] = 1; }"):build():kernel("k"))
+    ]]
+  end)
+
+  it("whose directory is deleted in mid-compile gives the job to another", function()
+    run [[
+      local cleaner <close> = io.popen [=[
+        cd "$TMPDIR"
+        for try in $(seq 6000); do
+          [ -e gpulua-*/served/gpulua_marker_begin ] && exec rm -rv gpulua-* || sleep 0.01
+        done]=]
+      local slow = workers.endless:gsub("M60\n$", "M20\n#error reached")
+      local kind, message = fails(slow)
+      assert(kind == "compile" and message:find "reached", message)
+      assert(cleaner:read("a"):find "served")
+    ]]
+  end)
+
   it("that passes its time limit gives a timeout, and the script goes on", function()
     local printed = run [[
       print(fails(workers.endless, 0.5))
@@ -135,7 +168,7 @@ describe("a worker", function()
   end
 
   it("needs a writable TMPDIR, and says so", function()
-    local missing = support.directory() .. "/missing"
+    local missing = support.directory { file = "" } .. "/file/missing"
     local printed = support.script(preamble .. "print(fails())", { env = { TMPDIR = missing } })
     assert.matches("^unavailable\t.*/missing.*TMPDIR", printed)
   end)

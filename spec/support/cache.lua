@@ -45,6 +45,8 @@ local function show(...)
 end
 ]]
 
+caches.prelude = prelude
+
 local Process = {}
 Process.__index = Process
 

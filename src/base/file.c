@@ -58,16 +58,50 @@ bool file_read(const char *path, size_t limit, Text *out, struct stat *status, E
   return ok;
 }
 
-bool file_write_all(int descriptor, const void *bytes, size_t size) {
-  const char *next = bytes;
-  while (size > 0) {
-    ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, next, size));
-    if (written < 0)
-      return false;
-    next += written;
-    size -= (size_t)written;
+static sigset_t signals_of_writes(void) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  sigaddset(&signals, SIGXFSZ);
+  return signals;
+}
+
+sigset_t file_hold_signals(void) {
+  sigset_t signals = signals_of_writes(), before;
+  pthread_sigmask(SIG_BLOCK, &signals, &before);
+  return before;
+}
+
+void file_release_signals(const sigset_t *before) {
+  int cause = errno;
+  sigset_t signals = signals_of_writes();
+  // One that was blocked already is somebody else's to take.
+  if (sigismember(before, SIGPIPE))
+    sigdelset(&signals, SIGPIPE);
+  if (sigismember(before, SIGXFSZ))
+    sigdelset(&signals, SIGXFSZ);
+  while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0) {
   }
-  return true;
+  pthread_sigmask(SIG_SETMASK, before, NULL);
+  errno = cause;
+}
+
+// A negative offset stands for the descriptor's own.
+bool file_write_at(int descriptor, const void *bytes, size_t size, off_t offset) {
+  sigset_t before = file_hold_signals();
+  ssize_t written = 0;
+  for (size_t done = 0; done < size && written >= 0; done += (size_t)written) {
+    const char *next = (const char *)bytes + done;
+    written = TEMP_FAILURE_RETRY(offset < 0
+                                     ? write(descriptor, next, size - done)
+                                     : pwrite(descriptor, next, size - done, offset + (off_t)done));
+  }
+  file_release_signals(&before);
+  return written >= 0;
+}
+
+bool file_write_all(int descriptor, const void *bytes, size_t size) {
+  return file_write_at(descriptor, bytes, size, -1);
 }
 
 bool file_write(const char *path, const void *bytes, size_t size) {
@@ -98,6 +132,12 @@ bool file_write_new(const char *path, const void *bytes, size_t size) {
   return ok;
 }
 
+const char *file_exposure(const struct stat *status) {
+  if (status->st_uid != geteuid() && status->st_uid != 0)
+    return "it belongs to another user";
+  return status->st_mode & (S_IWGRP | S_IWOTH) ? "others can write to it" : NULL;
+}
+
 const char *file_temporary_root(void) {
   const char *chosen = getenv("TMPDIR");
   return chosen && chosen[0] ? chosen : "/tmp";
@@ -105,7 +145,8 @@ const char *file_temporary_root(void) {
 
 char *file_make_temporary_directory(void) {
   char *pattern = mem_format("%s/gpulua-XXXXXX", file_temporary_root());
-  char *directory = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
+  bool is_made = file_make_directories(file_temporary_root()) && mkdtemp(pattern);
+  char *directory = is_made ? realpath(pattern, NULL) : NULL;
   free(pattern);
   return directory;
 }

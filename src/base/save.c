@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -62,46 +61,49 @@ static void open_in_place(Save *save, const char *path, const struct stat *old) 
   check(save, save->descriptor >= 0 && fcntl(save->descriptor, F_SETFL, 0) == 0);
 }
 
+// Only root can give a file away, and only a member to a group. The old group's rights must not
+// pass to another.
+static bool inherit(int descriptor, const struct stat *old) {
+  bool has_group = fchown(descriptor, old->st_uid, old->st_gid) == 0 ||
+                   fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
+  mode_t lost = has_group ? 0 : S_IRWXG & ~(old->st_mode << 3);
+  return fchmod(descriptor, old->st_mode & 0777 & ~lost) == 0;
+}
+
 // mkstemp would ignore the user's umask.
-static void open_draft(Save *save, const struct stat *old) {
+static void open_draft(Save *save, const struct stat *old, mode_t mode) {
   uint64_t unique;
   if (!check(save, getentropy(&unique, sizeof unique) == 0))
     return;
   save->draft =
       mem_format("%.*s.gpulua-%016" PRIx64, directory_size(save->target), save->target, unique);
-  save->descriptor = open(save->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
-  check(save,
-        save->descriptor >= 0 && (!old || fchmod(save->descriptor, old->st_mode & 0777) == 0));
+  save->descriptor = open(save->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : mode);
+  check(save, save->descriptor >= 0 && (!old || inherit(save->descriptor, old)));
   save->replaces = old != NULL;
 }
 
-void save_begin(Save *save, const char *path) {
+void save_begin_with_mode(Save *save, const char *path, mode_t mode) {
   *save = (Save){.descriptor = -1, .is_begun = true, .target = follow_links(path)};
   char *directory = mem_format("%.*s.", directory_size(save->target), save->target);
   struct stat old;
   if (stat(path, &old) != 0) {
     if (check(save, errno == ENOENT))
-      open_draft(save, NULL);
+      open_draft(save, NULL, mode);
   } else if (!S_ISREG(old.st_mode) || is_open_file(save->target) || access(directory, W_OK) != 0) {
     open_in_place(save, path, &old);
   } else if (check(save, access(path, W_OK) == 0)) {
-    open_draft(save, &old);
+    open_draft(save, &old, mode);
   }
   free(directory);
 }
 
-// A reader that has gone, or a limit on the size of files, must be an error and not a signal.
+void save_begin(Save *save, const char *path) {
+  save_begin_with_mode(save, path, 0666);
+}
+
 void save_write(Save *save, const void *bytes, size_t size) {
-  if (save->failure)
-    return;
-  sigset_t fatal, before;
-  sigemptyset(&fatal);
-  sigaddset(&fatal, SIGPIPE);
-  sigaddset(&fatal, SIGXFSZ);
-  pthread_sigmask(SIG_BLOCK, &fatal, &before);
-  if (!check(save, file_write_all(save->descriptor, bytes, size)))
-    sigtimedwait(&fatal, NULL, &(struct timespec){0});
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  if (!save->failure)
+    check(save, file_write_all(save->descriptor, bytes, size));
 }
 
 void save_overwrite(Save *save, uint64_t offset, const void *bytes, size_t size) {

@@ -1,10 +1,13 @@
 // Saving a file that a user named. The bytes go to a draft beside it, which then takes its place in
 // one step, so a failure leaves the old file whole. A symbolic link stays, and its target is
-// replaced. An old file's permissions stay, and a new file's follow the umask. A pipe, a device,
-// /dev/stdout and a file in a directory that cannot be written are written in place.
+// replaced. An old file's permissions stay, with its owner and group where that is allowed, and a
+// new file's follow the umask. A pipe, a device, /dev/stdout and a file in a directory that cannot
+// be written are written in place.
 #pragma once
 
 #include "base/memory.h"
+
+#include <sys/types.h>
 
 typedef struct {
   bool is_begun;
@@ -17,6 +20,8 @@ typedef struct {
 
 // Even if it fails, call save_finish or save_abandon.
 void save_begin(Save *save, const char *path);
+// The same, where a new file gets no more permissions than these.
+void save_begin_with_mode(Save *save, const char *path, mode_t mode);
 void save_write(Save *save, const void *bytes, size_t size);
 // Replaces bytes that were written before. On a pipe it fails with ESPIPE.
 void save_overwrite(Save *save, uint64_t offset, const void *bytes, size_t size);

@@ -113,16 +113,33 @@ static void describe_crash(const Child *child, const int *status, Error *crash) 
     text_format(&message, " with signal %d (%s)", WTERMSIG(*status), strsignal(WTERMSIG(*status)));
   else if (status)
     text_format(&message, " with exit status %d", WEXITSTATUS(*status));
+  if (child_lost_files(child))
+    text_format(&message, "; something deleted its directory, %s", child->scratch);
   add_output_tail(child, &message);
   error_format(crash, ERROR_CRASH, "%s", message.data);
   text_free(&message);
 }
 
-bool child_kill(const Child *child) {
+static bool signal_group(const Child *child, int number) {
   // Once something else has reaped the process, its number may be a stranger's.
   siginfo_t state;
   return waitid(P_PID, (id_t)child->pid, &state, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-         kill(-child->pid, SIGKILL) == 0;
+         kill(-child->pid, number) == 0;
+}
+
+void child_resume(const Child *child) {
+  signal_group(child, SIGCONT);
+}
+
+bool child_kill(const Child *child) {
+  return signal_group(child, SIGKILL);
+}
+
+bool child_lost_files(const Child *child) {
+  char *path = mem_format("%s/" OUTPUT_NAME, child->scratch);
+  bool lost = access(path, F_OK) != 0;
+  free(path);
+  return lost;
 }
 
 void child_stop(Child *child, Error *crash) {

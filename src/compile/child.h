@@ -12,6 +12,10 @@ typedef struct {
 } Child;
 
 bool child_start(Child *child, const FpTarget *target, Error *error);
+// Lets it go on, if something has stopped it.
+void child_resume(const Child *child);
+// Whether something has deleted its scratch directory.
+bool child_lost_files(const Child *child);
 // Kills it and whatever it started, without waiting. Returns false if it was already reaped.
 bool child_kill(const Child *child);
 // Kills it, waits, and removes its scratch directory. If `crash` is not NULL, it

@@ -15,6 +15,8 @@
 
 // Idle workers beyond one for each core, so that a script can alternate between compilers.
 #define SPARE_WORKERS 4
+// How often a job starts again because its worker's directory was deleted.
+#define MOST_RESTARTS 3
 
 // Hashes of what a worker cannot change once it has started.
 typedef struct {
@@ -32,6 +34,7 @@ typedef struct {
   double deadline;
   Text request, received;
   size_t sent;
+  int restarts;
 } Errand;
 
 struct Worker {
@@ -177,7 +180,9 @@ static void send_more(Worker *worker) {
 
 static void dispatch(Pool *pool, Errand errand) {
   Worker *worker = find_idle(pool, &errand.purpose);
-  if (!worker)
+  if (worker)
+    child_resume(&worker->child);
+  else
     worker = start_worker(pool, &errand);
   if (!worker) {
     finish(&errand);
@@ -203,10 +208,12 @@ static void handle_death(Worker *worker) {
   Pool *pool = worker->pool;
   Errand errand = worker->errand;
   // With no receipt, it died while it was idle, and the job is not to blame.
-  if (worker->idle_since > 0 && errand.received.size == 0) {
+  if ((worker->idle_since > 0 && errand.received.size == 0) ||
+      (child_lost_files(&worker->child) && errand.restarts++ < MOST_RESTARTS)) {
     worker->errand = (Errand){0};
     retire(worker);
     errand.sent = 0;
+    text_truncate(&errand.received, 0);
     dispatch(pool, errand);
     return;
   }

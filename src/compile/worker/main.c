@@ -61,6 +61,15 @@ static void send_frame(Text *frame, size_t begun) {
   text_free(frame);
 }
 
+// A compiler that lacks its files may fail or go wrong in any way, so no result can be trusted. The
+// parent sees that the directory has gone, and gives the job to a new worker.
+static void end_if_broken(void) {
+  if (scratch_is_whole())
+    return;
+  file_remove_tree(scratch.top);
+  _exit(1);
+}
+
 // The receipt goes first, so that a parent of another version learns why nothing else follows.
 static bool receive_request(Request *request) {
   Text received = {0};
@@ -72,6 +81,7 @@ static bool receive_request(Request *request) {
     Reader stream = wire_reader(received.data, received.size);
     state = frame_next(&stream, &frame);
   }
+  end_if_broken();
   Text receipt = {0};
   size_t begun = frame_begin(&receipt);
   text_add(&receipt, PROTOCOL_VERSION);
@@ -149,6 +159,8 @@ static void serve(const Request *request) {
     result.target = &target;
     run_request(request, &result);
   }
+  end_if_broken();
+  scratch_note();
   // A foreign binary that a driver refused may have damaged it.
   bool suspect = request->kind == JOB_TRIAL_LOAD && result.error.kind != ERROR_NONE;
   Text reply = {0};
@@ -176,6 +188,7 @@ int main(int argc, char **argv) {
     perror("gpulua-worker cannot start");
     return 1;
   }
+  scratch_note();
   Request request = {0};
   while (receive_request(&request)) {
     serve(&request);

@@ -17,3 +17,8 @@ extern Scratch scratch;
 bool scratch_enter(const char *top);
 // Removes what a job has left, but not the directories that a compiler made when it started.
 void scratch_empty(void);
+
+// Remembers the directories that scratch_empty keeps.
+void scratch_note(void);
+// Whether they are all still there. Something that cleans TMPDIR may delete any of them.
+bool scratch_is_whole(void);
