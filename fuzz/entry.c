@@ -25,14 +25,16 @@ static void check_entry(Reader bytes) {
   text_free(&second);
 }
 
+// Anybody can write to a file in memory, so it needs signatures unless its mode is changed.
 static void check_bundle(Reader file) {
   int descriptor = memfd_create("bundle", MFD_CLOEXEC);
   FUZZ_REQUIRE(file_write_all(descriptor, file.next, file.left));
+  FUZZ_REQUIRE(file.left % 4 == 0 || fchmod(descriptor, 0600) == 0);
   char *path = mem_format("/proc/self/fd/%d", descriptor);
   Bundle bundle;
   Text bytes = {0};
   Error error = {0};
-  if (bundle_open(&bundle, path, &error)) {
+  if (bundle_open(&bundle, path, "secret", &error)) {
     for (size_t i = 0; i < bundle.items.count; i++) {
       const BundleItem *item = &bundle.items.items[i];
       FUZZ_REQUIRE(item->offset + item->size <= file.left);
@@ -57,8 +59,8 @@ static Text frame(const char *magic, Reader payload) {
 }
 
 // The input is the index's payload, behind its length, and then an entry's.
-static void check_framed_bundle(Reader input) {
-  Text index = frame(BUNDLE_INDEX_MAGIC, wire_get_view(&input));
+static void check_framed_bundle(const char *magic, Reader input) {
+  Text index = frame(magic, wire_get_view(&input));
   Text entry = frame(ENTRY_MAGIC, input);
   Text offset = {0};
   wire_put_u64(&offset, BUNDLE_HEADER_BYTES + entry.size);
@@ -79,6 +81,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   Text entry = frame(ENTRY_MAGIC, input);
   check_entry(text_reader(&entry));
   text_free(&entry);
-  check_framed_bundle(input);
+  check_framed_bundle(BUNDLE_INDEX_MAGIC, input);
+  check_framed_bundle(BUNDLE_SIGNED_INDEX_MAGIC, input);
   return 0;
 }

@@ -86,18 +86,76 @@ describe("a bundle #rtc", function()
     assert.are.same(before, cache:snapshot())
   end)
 
-  it("costs a warning and a compile when it is damaged or open to all, in place", function()
+  it("costs a warning and a compile when it is damaged, in place", function()
     local bytes = support.read(bundle)
     local flipped = caches.flip(bytes, assert(bytes:find("\127ELF", 1, true)) + 500)
-    local directory = support.directory { damaged = flipped, anybody = bytes }
-    assert(os.execute("chmod o+w " .. support.quote(directory .. "/anybody")))
-    for name, compiles in pairs { damaged = 1, anybody = 2 } do
-      local cache = caches.new { GPULUA_BUNDLES = directory .. "/" .. name }
-      local output, warnings = cache:try("show(1001) show(1002)")
-      assert.matches("1001\n.*1002", output)
-      assert.are.equal(compiles, cache:json("stats").misses)
-      caches.one_warning(warnings, name == "damaged" and "it is damaged" or "anybody can write")
+    local cache = caches.new { GPULUA_BUNDLES = support.directory { b = flipped } .. "/b" }
+    local output, warnings = cache:try("show(1001) show(1002)")
+    assert.matches("1001\n.*1002", output)
+    assert.are.equal(1, cache:json("stats").misses)
+    caches.one_warning(warnings, "it is damaged")
+  end)
+
+  -- A copy of a bundle, after a shell command in its directory.
+  local function exposed(bytes, command)
+    local directory = support.directory { b = bytes }
+    assert.are.equal(0, support.execute({ "sh", "-ec", command }, { cwd = directory }).status)
+    return directory .. "/b"
+  end
+
+  -- Why the bundle is refused, which importing it and reading it in place must agree on; or nil.
+  local function refusal(file, key)
+    local cache = caches.new { GPULUA_CACHE = "require", GPULUA_REMOTE_KEY = key or false }
+    local output, warnings = cache:with({ GPULUA_BUNDLES = file }):try("print((pcall(show, 1001)))")
+    local imported = cache:command("import", file)
+    local is_used = output == "disk 1001\ntrue"
+    assert.are.same({ is_used, is_used }, { warnings == "", imported.status == 0 })
+    assert.are.equal(warnings:gsub("warning: ", ""), imported.stderr)
+    assert.are.equal(is_used and 2 or 0, cache:json("stats").entries)
+    return not is_used and warnings or nil
+  end
+
+  it("is refused, unless it is signed, if another user could change it", function()
+    local signed = support.directory() .. "/signed"
+    origin:with({ GPULUA_REMOTE_KEY = "ours" }):json("export", signed)
+    local exposures = {
+      ["chmod g+w b"] = "others can write to it",
+      ["chmod o+w b"] = "others can write to it",
+      ["chmod g+w ."] = "replace files in its directory",
+      ["mkdir -m 777 open; mv b open; ln -s open/b b"] = "replace files in its directory",
+    }
+    if support.execute({ "id", "-u" }).stdout == "0\n" then
+      exposures["chown 65534 b"] = "belongs to another user"
+      exposures["chmod +t .; chown 65534 ."] = "replace files in its directory"
     end
+    for command, reason in pairs(exposures) do
+      assert.matches(reason, refusal(exposed(support.read(bundle), command), "ours"))
+      assert.is_nil(refusal(exposed(support.read(signed), command), "ours"))
+    end
+    local open = exposed(support.read(signed), "chmod o+w b")
+    assert.matches("set the GPULUA_REMOTE_KEY", refusal(open))
+    assert.matches("signed with another", refusal(open, "theirs"))
+    assert.is_nil(refusal(signed))
+    assert.is_nil(refusal(exposed(support.read(bundle), "chmod 1777 .")))
+  end)
+
+  it("checks a signature at each read, since the file may change while it is open", function()
+    local file, forged = support.directory() .. "/b", support.directory() .. "/b"
+    origin:with({ GPULUA_REMOTE_KEY = "ours" }):json("export", file, "one", "two")
+    local forger = caches.new()
+    forger:run(("show(1001, 'one') show(1002, 'two') gpu.cache.export(%q)"):format(forged))
+    assert(os.execute("chmod o+w " .. support.quote(file)))
+    local output, warnings = caches.new({ GPULUA_BUNDLES = file, GPULUA_REMOTE_KEY = "ours" }):try(
+      ("show(1001) os.execute(%q) show(1002)"):format(support.quote { "cp", forged, file })
+    )
+    assert.are.equal("disk 1001\nmiss 1002", output)
+    caches.one_warning(warnings, "it was altered")
+  end)
+
+  it("can be used by its maker, whatever the umask", function()
+    local file = support.directory() .. "/b"
+    origin:with({}, { "sh", "-c", 'umask 0; exec "$0" "$@"' }):json("export", file)
+    assert.is_nil(refusal(file))
   end)
 
   it("says what is wrong with a file, a destination or a limit", function()
@@ -133,7 +191,8 @@ describe("version 1 of the formats", function()
 
   it("still opens as a bundle", function()
     local cache = caches.new()
-    assert.are.equal(3, cache:json("import", samples .. "cache-v1.bundle").entries)
+    local copy = support.directory { b = support.read(samples .. "cache-v1.bundle") } .. "/b"
+    assert.are.equal(3, cache:json("import", copy).entries)
     assert_sample(cache)
   end)
 end)

@@ -1,5 +1,7 @@
 local caches = require "spec.support.cache"
+local lfs = require "lfs"
 local support = require "spec.support"
+local tablex = require "pl.tablex"
 
 local is_root = support.execute({ "id", "-u" }).stdout == "0\n"
 -- Without this capability, root obeys a file's permissions like anybody else.
@@ -41,6 +43,52 @@ describe("a faulty cache #rtc", function()
       local output, warnings = cache:try("show(1001)")
       assert.are.equal("miss 1001", output)
       caches.one_warning(warnings, "is damaged")
+      assert.are.equal("disk 1001\ndisk 1002", cache:run("show(1001) show(1002)"))
+    end)
+  end
+
+  -- Each of these entries fills a table.
+  local function large()
+    local cache = caches.new()
+    cache:fill("write", 1, 4, 8500000)
+    return cache
+  end
+
+  local function large_tables(cache)
+    local inodes = {}
+    for _, file in ipairs(cache:files("%.ldb$")) do
+      local status = lfs.attributes(file)
+      inodes[file] = status.size > 8000000 and status.ino or nil
+    end
+    return inodes
+  end
+
+  it("loses one entry to a flipped bit, and leaves the other tables as they are", function()
+    local cache = large()
+    local others = large_tables(cache)
+    local damaged = tablex.sort(others)()
+    support.write(damaged, caches.flip(support.read(damaged), 4000000))
+    others[damaged] = nil
+    assert.are.same({ damaged = true, mended = true, entries = 3 }, (cache:json("verify")))
+    assert.are.equal(3, tablex.size(others))
+    assert.are.same(others, large_tables(cache))
+    cache:fill("read", 2, 3, 8500000)
+  end)
+
+  for _, call in ipairs { "gpu.cache.verify()", "show(1003)" } do
+    it(("gives up the repair of %s at Ctrl-C, and loses nothing by it"):format(call), function()
+      local cache = warm:copy()
+      assert(os.remove(cache:files("MANIFEST")[1]))
+      -- A repair starts with the logs, so it waits at this one.
+      local log = cache.directory .. "/v1/db/000099.log"
+      shell("mkfifo", log)
+      local process <close> = cache:start(call)
+      shell("timeout", "60", "sh", "-c", 'exec 3>"$0"; rm "$0"; kill -INT $1', log, process:pid())
+      local _, errors, status = process:finish()
+      assert.are.equal(128 + 2, status)
+      assert.matches("interrupted", errors)
+      assert.are.same({}, cache:files("MANIFEST"))
+      assert.are.same({ damaged = true, mended = true, entries = 2 }, (cache:json("verify")))
       assert.are.equal("disk 1001\ndisk 1002", cache:run("show(1001) show(1002)"))
     end)
   end
@@ -95,7 +143,7 @@ describe("a faulty cache #rtc", function()
   it("hits and builds while writes fail, as on a full disk, and is sound afterwards", function()
     local cache = warm:copy()
     -- The limit comes after the first compile, so that the compiler's process does not get it.
-    local output, warnings = cache:with({}, { "env", "--ignore-signal=XFSZ" }):try([[
+    local output, warnings = cache:try([[
       show(1003)
       os.execute("prlimit --fsize=1000 --pid " .. require("gpulua.core").pid())
       show(1004) show(1005) show(1001)
@@ -106,6 +154,31 @@ describe("a faulty cache #rtc", function()
     assert.are.equal("disk 1003\nmiss 1004", cache:run("show(1003) show(1004)"))
     assert.is_false(cache:json("verify").damaged)
   end)
+
+  -- A stock interpreter has no handler of gpulua's, and must not be given one.
+  it(
+    "gives a hit, and a result or an error for a miss, under a limit on the size of files #slow",
+    function()
+      local cache = warm:copy { LUA_CPATH = support.build_dir .. "/?.so;;", LUA_CPATH_5_4 = false }
+      local script = [[
+      local function signals() return io.open("/proc/self/status"):read("a"):match("SigBlk.-SigCgt:%s*%x+") end
+      local before = signals()
+      show(1001)
+      assert(signals() == before)
+      local ok, err = pcall(show, 1003)
+      assert(ok or err.message:find("File too large") or err.message:find("File size limit"), err)
+    ]]
+      for _, limit in ipairs { 0, 512 } do
+        local command =
+          cache:words("prlimit", "--fsize=" .. limit, "lua5.4", "-e", caches.prelude .. script)
+        local pipe = io.popen(support.command(command, cache) .. " 2>&1")
+        local output = pipe:read("a")
+        assert(pipe:close(), output)
+        assert.matches("^disk 1001\n", output)
+      end
+      assert.is_false(cache:json("verify").damaged)
+    end
+  )
 
   local function assert_distrusted(cache, reason)
     local before = cache:snapshot()

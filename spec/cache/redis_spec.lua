@@ -113,6 +113,57 @@ describe("the remote cache #rtc #tools", function()
     end)
   end
 
+  -- The server owes a reply about 1001, which must not pass for one about 1002.
+  it("uses a server again after it has missed a reply, or refused writes", function()
+    local server <close> = redis.start()
+    server:machine():run("show(1001) show(1002)")
+    local session <close> = server:machine():session()
+    local pause = "require('gpulua.core').sleep(2) "
+    server.process:signal("STOP")
+    session:send("show(1001)")
+    session:await_lines(1)
+    server.process:signal("CONT")
+    server:call("CONFIG", "SET", "maxmemory", "1")
+    session:send(pause .. "show(1002) show(1003)")
+    session:await_lines(3)
+    server:call("CONFIG", "SET", "maxmemory", "0")
+    session:send(pause .. "show(1004)")
+    local output, warnings = session:finish()
+    assert.are.equal("miss 1001\nremote 1002\nmiss 1003\nmiss 1004", output)
+    assert.matches("^[^\n]*no answer in time\n[^\n]*it is full\n$", warnings)
+    assert.are.equal("remote 1004", server:machine():run("show(1004)"))
+  end)
+
+  it("tries a failing server less and less often, with one warning", function()
+    local server <close> = redis.start("--user", "ci", "on", ">secret")
+    local machine = server:machine { GPULUA_REMOTE = "redis://ci:secret@" .. server.address }
+    local _, warnings = machine:try [[
+      local core, program = require "gpulua.core", kernel(1001)
+      local started = core.clock()
+      repeat program:explain() core.sleep(0.05) until core.clock() > started + 4.5
+    ]]
+    caches.one_warning(warnings, "lacks a permission")
+    assert.matches("errorstat_NOPERM:count=2%f[%D]", server:call("INFO", "errorstats"))
+  end)
+
+  for _, limit in ipairs { "proto-max-bulk-len", "client-query-buffer-limit" } do
+    it(("loses only the entry that passes the server's %s"):format(limit), function()
+      local server <close> = redis.start("--" .. limit, "1mb")
+      local machine = server:machine()
+      local filler = { support.build_dir .. "/bench-cache-fill", "write", "1", "2", "3000000" }
+      local result = support.execute(filler, machine)
+      assert.are.equal(0, result.status)
+      assert.matches(
+        "^gpulua: warning: cannot send filler .*" .. limit:gsub("%-", "%%-"),
+        result.stderr
+      )
+      -- Both leases were taken and given back, so the first refusal cost no pause.
+      local calls = server:call("INFO", "commandstats")
+      assert.matches("cmdstat_set:calls=2,", calls)
+      assert.matches("cmdstat_del:calls=2,", calls)
+    end)
+  end
+
   it("connects again, silently, after the server has dropped an idle client", function()
     local server <close> = redis.start()
     server:machine():run("show(1001) show(1002)")

@@ -1,13 +1,17 @@
 #include "cache/bundle.h"
 
+#include "base/file.h"
 #include "cache/level.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <string.h>
 #include <unistd.h>
 
 #define MAX_INDEX_BYTES ((uint64_t)64 << 20)
+// Whatever the umask, since one that others can write is refused.
+#define BUNDLE_MODE 0644
 
 static bool read_at(const Bundle *bundle, uint64_t offset, size_t size, Text *bytes) {
   text_truncate(bytes, 0);
@@ -31,14 +35,20 @@ static int compare_items(const void *a, const void *b) {
   return order ? order : (first->offset < second->offset) - (first->offset > second->offset);
 }
 
+static const char *index_magic(bool is_signed) {
+  return is_signed ? BUNDLE_SIGNED_INDEX_MAGIC : BUNDLE_INDEX_MAGIC;
+}
+
 // Entries fill the space between the header and the index, so a checksum covers every byte.
 static bool decode_index(Bundle *bundle, Reader bytes, uint64_t index_offset) {
-  Reader in = record_open(bytes, BUNDLE_INDEX_MAGIC, 0);
+  bundle->is_signed = starts_with(bytes.next, BUNDLE_SIGNED_INDEX_MAGIC);
+  Reader in = record_open(bytes, index_magic(bundle->is_signed), 0);
   uint64_t offset = BUNDLE_HEADER_BYTES;
   for (size_t left = wire_get_count(&in); left > 0 && !in.failed; left--) {
     BundleItem *item = LIST_ADD(&bundle->items);
     item->request = get_digest(&in);
     item->size = wire_get_below(&in, ENTRY_MAX_BYTES + 1);
+    item->signature = bundle->is_signed ? get_digest(&in) : (Digest){0};
     item->offset = offset;
     offset += item->size;
   }
@@ -60,7 +70,36 @@ static bool read_index(Bundle *bundle, uint64_t file_size, Text *bytes, Error *e
          refuse_as_damaged(bundle, error);
 }
 
-bool bundle_open(Bundle *bundle, const char *path, Error *error) {
+// In a sticky directory, such as /tmp, others can add files but replace none.
+static const char *exposure_of_directory(const char *path) {
+  char *real = realpath(path, NULL);
+  struct stat status = {0};
+  // A file that is open but deleted is in no directory.
+  if (real && stat(dirname(real), &status) == 0 && (status.st_mode & S_ISVTX))
+    status.st_mode = 0;
+  free(real);
+  return file_exposure(&status) ? "another user can replace files in its directory" : NULL;
+}
+
+// `status` is that of the open file, so it describes the bytes that will be read.
+static bool check_trust(Bundle *bundle, const struct stat *status, const char *secret,
+                        Error *error) {
+  const char *exposure = file_exposure(status);
+  exposure = exposure ? exposure : exposure_of_directory(bundle->path);
+  bundle->secret = exposure && bundle->is_signed ? secret : NULL;
+  if (!exposure || bundle->secret)
+    return true;
+  char *cause = mem_format("%s, and its entries are code; %s, or if you trust it, copy it with "
+                           "`install -m 644` to a directory that only you can write",
+                           exposure,
+                           bundle->is_signed ? "set the GPULUA_REMOTE_KEY that signed it"
+                                             : "export it with GPULUA_REMOTE_KEY set, to sign it");
+  refuse(bundle, cause, error);
+  free(cause);
+  return false;
+}
+
+bool bundle_open(Bundle *bundle, const char *path, const char *secret, Error *error) {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
   *bundle = (Bundle){.path = mem_string(path),
                      .descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
@@ -70,7 +109,8 @@ bool bundle_open(Bundle *bundle, const char *path, Error *error) {
                 ? refuse(bundle, strerror(errno), error)
             : !S_ISREG(status.st_mode)
                 ? refuse(bundle, "not a regular file", error)
-                : read_index(bundle, (uint64_t)status.st_size, &bytes, error);
+                : read_index(bundle, (uint64_t)status.st_size, &bytes, error) &&
+                      check_trust(bundle, &status, secret, error);
   text_free(&bytes);
   if (!ok)
     bundle_close(bundle);
@@ -79,8 +119,12 @@ bool bundle_open(Bundle *bundle, const char *path, Error *error) {
 
 bool bundle_read(const Bundle *bundle, const BundleItem *item, Text *bytes, Entry *entry,
                  Error *error) {
-  if (read_at(bundle, item->offset, item->size, bytes) && entry_decode(text_reader(bytes), entry) &&
-      digest_equal(&entry->request, &item->request))
+  if (!read_at(bundle, item->offset, item->size, bytes))
+    return refuse_as_damaged(bundle, error);
+  if (bundle->secret &&
+      !record_is_signed(bundle->secret, &item->request, text_reader(bytes), item->signature.bytes))
+    return refuse(bundle, "it was altered, or signed with another GPULUA_REMOTE_KEY", error);
+  if (entry_decode(text_reader(bytes), entry) && digest_equal(&entry->request, &item->request))
     return true;
   entry_free(entry);
   return refuse_as_damaged(bundle, error);
@@ -126,12 +170,7 @@ static void find_in(Cache *cache, const Bundle *bundle, Lookup *lookup) {
 // Sorts its items by request. One that cannot be used is left empty.
 static void open_in_place(Cache *cache, Bundle *bundle, const char *path) {
   Error error = {0};
-  struct stat status;
-  if (bundle_open(bundle, path, &error) && fstat(bundle->descriptor, &status) == 0 &&
-      (status.st_mode & S_IWOTH)) {
-    refuse(bundle, "anybody can write to it, and its entries are code", &error);
-    bundle_close(bundle);
-  }
+  bundle_open(bundle, path, cache->settings.remote_secret, &error);
   if (bundle->items.count > 1)
     qsort(bundle->items.items, bundle->items.count, sizeof(BundleItem), compare_items);
   if (error.kind != ERROR_NONE)
@@ -158,19 +197,23 @@ static void close_bundles(Cache *cache) {
 const Level bundle_level = {.found = FOUND_ON_DISK, .close = close_bundles, .find = find};
 
 // The header is filled in at the end, which a pipe or a device does not allow.
-void bundle_begin(BundleWriter *writer, const char *path) {
-  *writer = (BundleWriter){.path = path, .size = BUNDLE_HEADER_BYTES};
+void bundle_begin(BundleWriter *writer, const char *path, const char *secret) {
+  *writer = (BundleWriter){.path = path, .secret = secret, .size = BUNDLE_HEADER_BYTES};
   struct stat status;
   if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
     writer->save.failure = ESPIPE;
   else
-    save_begin(&writer->save, path);
+    save_begin_with_mode(&writer->save, path, BUNDLE_MODE);
   save_write(&writer->save, (char[BUNDLE_HEADER_BYTES]){0}, BUNDLE_HEADER_BYTES);
 }
 
 void bundle_add(BundleWriter *writer, const Digest *request, Reader entry) {
   put_digest(&writer->items, request);
   wire_put_u32(&writer->items, (uint32_t)entry.left);
+  if (writer->secret) {
+    Digest signature = record_sign(writer->secret, request, entry);
+    put_digest(&writer->items, &signature);
+  }
   writer->count++;
   save_write(&writer->save, entry.next, entry.left);
   writer->size += entry.left;
@@ -178,7 +221,7 @@ void bundle_add(BundleWriter *writer, const Digest *request, Reader entry) {
 
 bool bundle_finish(BundleWriter *writer, Error *error) {
   Text index = {0}, header = {0};
-  record_begin(&index, BUNDLE_INDEX_MAGIC);
+  record_begin(&index, index_magic(writer->secret != NULL));
   wire_put_u32(&index, writer->count);
   text_add_bytes(&index, writer->items.data, writer->items.size);
   record_end(&index, 0);

@@ -1,5 +1,6 @@
 #include "cache/record.h"
 
+#include <sodium.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -45,4 +46,19 @@ Digest get_digest(Reader *in) {
 uint64_t digest_bits(const Digest *digest) {
   Reader in = wire_reader(digest->bytes, DIGEST_SIZE);
   return wire_get_u64(&in);
+}
+
+Digest record_sign(const char *secret, const Digest *request, Reader entry) {
+  Digest key = digest_of(secret, strlen(secret)), signature;
+  crypto_generichash_state state;
+  crypto_generichash_init(&state, key.bytes, DIGEST_SIZE, DIGEST_SIZE);
+  crypto_generichash_update(&state, request->bytes, DIGEST_SIZE);
+  crypto_generichash_update(&state, (const unsigned char *)entry.next, entry.left);
+  crypto_generichash_final(&state, signature.bytes, DIGEST_SIZE);
+  return signature;
+}
+
+bool record_is_signed(const char *secret, const Digest *request, Reader entry,
+                      const void *signature) {
+  return sodium_memcmp(record_sign(secret, request, entry).bytes, signature, DIGEST_SIZE) == 0;
 }

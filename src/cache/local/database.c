@@ -23,6 +23,7 @@ typedef struct Database {
   bool is_writer, is_forked;
   bool has_stalled; // The last wait for the write lock ran out, at this stamp.
   uint64_t stalled_at;
+  sigset_t signals; // As they were before the write lock was taken.
 
   Error fault;
   bool fault_is_damage;
@@ -79,6 +80,8 @@ static bool has_fault(const Database *db) {
 bool database_take_fault(Cache *cache, Error *error) {
   Database *db = cache->database;
   bool had = has_fault(db);
+  if (db->fault.kind == ERROR_INTERRUPTED)
+    interrupt_check(&db->fault);
   if (had)
     error_move(error, &db->fault);
   db->fault_is_damage = false;
@@ -86,10 +89,11 @@ bool database_take_fault(Cache *cache, Error *error) {
 }
 
 void database_warn_of_fault(Cache *cache) {
-  Error fault = {0};
-  if (database_take_fault(cache, &fault))
-    warn_once(cache->warnings, "%s", fault.message);
-  error_free(&fault);
+  Database *db = cache->database;
+  if (has_fault(db) && db->fault.kind != ERROR_INTERRUPTED)
+    warn_once(cache->warnings, "%s", db->fault.message);
+  error_free(&db->fault);
+  db->fault_is_damage = false;
 }
 
 bool database_take_damage(Cache *cache) {
@@ -106,7 +110,9 @@ bool database_take_damage(Cache *cache) {
 static bool succeeded(Cache *cache, StoreResult result) {
   Database *db = cache->database;
   db->damaged |= result == STORE_DAMAGED && db->is_writer;
-  if (result == STORE_FAILED && !has_fault(db)) {
+  if (result == STORE_INTERRUPTED && !has_fault(db)) {
+    error_format(&db->fault, ERROR_INTERRUPTED, "interrupted");
+  } else if (result == STORE_FAILED && !has_fault(db)) {
     directory_fail(cache, store_cause(cache->store), &db->fault);
   } else if (result == STORE_DAMAGED && !has_fault(db)) {
     db->fault_is_damage = true;
@@ -131,6 +137,8 @@ void database_refresh(Cache *cache) {
 // A read that fails is a fault only if the tables are still those that were opened.
 bool database_read(Cache *cache, ReadMode mode, Key *key, Reader *value) {
   Database *db = cache->database;
+  if (mode == READ_NEXT && interrupt_is_pending())
+    return succeeded(cache, STORE_INTERRUPTED);
   for (int reopens = 0; reopens < MAX_REOPENS && !has_fault(db); reopens++) {
     StoreResult result = STORE_OK;
     if (!store_is_open(cache->store)) {
@@ -180,10 +188,7 @@ static bool begin_attempt(Cache *cache, Attempt attempt) {
   Database *db = cache->database;
   if (has_fault(db) || !succeeded(cache, store_open(cache->store, true)))
     return false;
-  // A repair leaves every table in level 0, where an old record can hide a new one.
-  if (attempt != ATTEMPT_FIRST)
-    database_reclaim(cache, (Key){0}, (Key){"\xff", 1});
-  else if (db->suspect.size)
+  if (attempt == ATTEMPT_FIRST && db->suspect.size)
     database_read(cache, READ_ONCE, &db->suspect, &(Reader){0});
   db->suspect.size = 0;
   return true;
@@ -227,12 +232,14 @@ static bool begin_writing(Cache *cache) {
   }
   store_close(cache->store);
   db->is_writer = true;
+  db->signals = file_hold_signals();
   return true;
 }
 
 static void end_writing(Cache *cache) {
   cache->database->is_writer = cache->database->damaged = false;
   lock_file_close(&cache->write_lock);
+  file_release_signals(&cache->database->signals);
 }
 
 bool database_attempt(Cache *cache, Attempt *attempt) {
@@ -246,7 +253,7 @@ bool database_attempt(Cache *cache, Attempt *attempt) {
   } else {
     end_attempt(cache);
   }
-  while (db->damaged && *attempt != ATTEMPT_EMPTIED) {
+  while (db->damaged && *attempt != ATTEMPT_EMPTIED && !interrupt_is_pending()) {
     database_warn_of_fault(cache);
     db->damaged = false;
     if (++*attempt == ATTEMPT_REPAIRED)

@@ -11,9 +11,10 @@ void database_close(Cache *cache);
 void database_after_fork(Cache *cache);
 
 // The first thing that went wrong since the last call, if anything did. After a fault, reads find
-// nothing and writes do nothing until this is called.
+// nothing and writes do nothing until this is called. A pending interrupt ends long work as a
+// fault, and this consumes it.
 bool database_take_fault(Cache *cache, Error *error);
-// Takes it, and makes it a warning.
+// Takes it, and makes it a warning. An interrupt stays pending instead.
 void database_warn_of_fault(Cache *cache);
 // Takes a fault that is damage, which it forgets. Any other fault stays.
 bool database_take_damage(Cache *cache);

@@ -24,20 +24,22 @@ bool directory_fail(const Cache *cache, const char *cause, Error *error) {
 
 static DirectoryState check_path(const Cache *cache, const char *path, Error *error) {
   struct stat status;
-  const char *objection = NULL;
+  const char *objection = NULL, *advice = "";
   if (stat(path, &status) != 0) {
     if (errno == ENOENT)
       return DIRECTORY_ABSENT;
     objection = strerror(errno);
   } else if (!S_ISDIR(status.st_mode)) {
     objection = strerror(ENOTDIR);
-  } else if (status.st_uid != geteuid() && status.st_uid != 0) {
-    objection = "it belongs to another user, and its entries are code";
-  } else if (status.st_mode & (S_IWGRP | S_IWOTH)) {
-    objection = "others can write to it, and its entries are code (chmod -R go-w mends that)";
+  } else {
+    objection = file_exposure(&status);
+    advice = ", and its entries are code; it must be yours or root's, after chmod -R go-w";
   }
-  if (objection)
-    directory_fail(cache, objection, error);
+  if (objection) {
+    char *cause = mem_format("%s%s", objection, advice);
+    directory_fail(cache, cause, error);
+    free(cause);
+  }
   return objection ? DIRECTORY_REFUSED : DIRECTORY_TRUSTED;
 }
 

@@ -2,6 +2,7 @@
 // which request. A claim is a lock, so it ends with its holder; a heartbeat shows that the holder
 // has not been stopped.
 #include "base/clock.h"
+#include "base/file.h"
 #include "cache/local/catalog.h"
 #include "cache/local/directory.h"
 
@@ -48,7 +49,7 @@ static off_t beat_offset(const Digest *request) {
 static void beat(Cache *cache, const Digest *requests, size_t count) {
   uint64_t millis = htole64((uint64_t)(clock_wall_seconds() * 1e3));
   for (size_t i = 0; i < count; i++)
-    if (pwrite(cache->claims_lock, &millis, sizeof millis, beat_offset(&requests[i])) < 0)
+    if (!file_write_at(cache->claims_lock, &millis, sizeof millis, beat_offset(&requests[i])))
       break;
 }
 

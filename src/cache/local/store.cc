@@ -1,8 +1,10 @@
 // This is C++ because LevelDB has no read-only mode, and its C interface cannot replace its Env.
 extern "C" {
 #include "cache/local/store.h"
+#include "base/clock.h"
 }
 
+#include <atomic>
 #include <condition_variable>
 #include <csignal>
 #include <cstring>
@@ -48,14 +50,33 @@ bool is_absurd_footer(const char *bytes, size_t size, uint64_t offset) {
   return false;
 }
 
+// Stops a writer at its next read of a table, which ends a repair or a compaction. All that follows
+// must fail too, or a repair would take that table for damaged and drop it.
+struct Brake {
+  std::atomic<bool> is_armed{false}, is_on{false};
+
+  bool check() {
+    if (is_armed && interrupt_is_pending())
+      is_on = true;
+    return is_on;
+  }
+};
+
+Status interrupted() {
+  return Status::IOError("interrupted");
+}
+
 // It is opened for each read. A mapped table would count as memory, and raise SIGBUS if it were cut
 // short. An open one would keep its disk space after another process had deleted it.
 struct Table : leveldb::RandomAccessFile {
   string path;
+  Brake *brake;
 
-  explicit Table(string name) : path(std::move(name)) {}
+  Table(string name, Brake *shared) : path(std::move(name)), brake(shared) {}
 
   Status Read(uint64_t offset, size_t size, Slice *result, char *scratch) const override {
+    if (brake->check())
+      return interrupted();
     int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
     ssize_t got = descriptor < 0 ? -1 : pread(descriptor, scratch, size, off_t(offset));
     int cause = errno;
@@ -162,18 +183,26 @@ struct Compactor {
 
 struct Files : leveldb::EnvWrapper {
   bool writable = false;
+  Brake brake;
   Compactor compactor;
   std::list<std::function<void()>> postponed; // A reader's compactions.
 
   Files() : EnvWrapper(Default()) {}
 
+  void begin(bool will_write) {
+    brake.is_armed = writable = will_write;
+    brake.is_on = false;
+  }
+
   Status NewRandomAccessFile(const string &path, leveldb::RandomAccessFile **file) override {
-    *file = new Table(path);
+    *file = new Table(path, &brake);
     return Status::OK();
   }
 
   Status NewWritableFile(const string &path, leveldb::WritableFile **result) override {
     leveldb::WritableFile *file = nullptr;
+    if (brake.is_on)
+      return interrupted();
     if (writable) {
       // LevelDB would let others read it.
       int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
@@ -198,10 +227,12 @@ struct Files : leveldb::EnvWrapper {
   }
 
   Status RemoveFile(const string &path) override {
-    return writable ? target()->RemoveFile(path) : Status::OK();
+    return writable && !brake.is_on ? target()->RemoveFile(path) : Status::OK();
   }
 
   Status RenameFile(const string &from, const string &to) override {
+    if (brake.is_on)
+      return interrupted();
     return writable ? target()->RenameFile(from, to) : Status::OK();
   }
 
@@ -245,6 +276,8 @@ static Slice slice_of(const Key &key) {
 }
 
 static StoreResult judge(Store *store, const Status &status) {
+  if (store->files.brake.is_on)
+    return STORE_INTERRUPTED;
   if (!status.IsIOError())
     return status.ok() ? STORE_OK : STORE_DAMAGED;
   // The file's name is left out, so that one fault makes one warning.
@@ -295,7 +328,7 @@ uint64_t store_disk_bytes(Store *store) {
 }
 
 StoreResult store_open(Store *store, bool writable) {
-  store->files.writable = writable;
+  store->files.begin(writable);
   if (int failure = writable ? store->files.compactor.start() : 0)
     return judge(store, Status::IOError(strerror(failure)));
   return judge(store, leveldb::DB::Open(store->options, store->path, &store->db));
@@ -316,7 +349,7 @@ void store_close(Store *store) {
 }
 
 StoreResult store_repair(Store *store) {
-  store->files.writable = true;
+  store->files.begin(true);
   return judge(store, leveldb::RepairDB(store->path, store->options));
 }
 

@@ -12,9 +12,11 @@ typedef struct {
 
 typedef enum {
   STORE_OK,
-  STORE_ABSENT,  // There is no such key.
-  STORE_DAMAGED, // For a reader, a table that a writer has deleted looks the same.
-  STORE_FAILED,  // As on a full disk. store_cause says why.
+  STORE_ABSENT,      // There is no such key.
+  STORE_DAMAGED,     // For a reader, a table that a writer has deleted looks the same.
+  STORE_FAILED,      // As on a full disk. store_cause says why.
+  STORE_INTERRUPTED, // A writer saw a pending interrupt, and changes no file until it is opened
+                     // again.
 } StoreResult;
 
 typedef struct Store Store;
@@ -32,6 +34,7 @@ StoreResult store_open(Store *store, bool writable);
 bool store_is_open(const Store *store);
 void store_close(Store *store);
 // Salvages what it can of a closed database, and moves the rest to a directory `lost` within it.
+// It reads every table, and rewrites those that are damaged.
 StoreResult store_repair(Store *store);
 
 typedef enum {

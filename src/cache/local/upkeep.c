@@ -143,7 +143,7 @@ bool upkeep_export(Cache *cache, const char *path, const Strings *selection, Amo
   for (size_t i = 0; ok && selection && i < selection->count; i++)
     ok = check_item(selection->items[i], &all, error);
   if (ok)
-    bundle_begin(&writer, path);
+    bundle_begin(&writer, path, cache->settings.remote_secret);
   // The least recently used goes first, so that an import keeps the order.
   for (size_t i = all.count; ok && i-- > 0 && !writer.save.failure;)
     if (is_selected(selection, &all.items[i]))
@@ -159,7 +159,9 @@ bool upkeep_export(Cache *cache, const char *path, const Strings *selection, Amo
 static Amount import_entries(const Bundle *bundle, Writer *writer, Error *error) {
   Amount amount = {0};
   Text bytes = {0};
-  for (; amount.entries < bundle->items.count && error->kind == ERROR_NONE; amount.entries++) {
+  for (;
+       amount.entries < bundle->items.count && error->kind == ERROR_NONE && interrupt_check(error);
+       amount.entries++) {
     Entry entry = {0};
     if (bundle_read(bundle, &bundle->items.items[amount.entries], &bytes, &entry, error) && writer)
       catalog_add(writer, &entry, text_reader(&bytes));
@@ -172,7 +174,8 @@ static Amount import_entries(const Bundle *bundle, Writer *writer, Error *error)
 
 bool upkeep_import(Cache *cache, const char *path, Amount *added, Error *error) {
   Bundle bundle;
-  if (!begin_changing(cache, error) || !bundle_open(&bundle, path, error))
+  if (!begin_changing(cache, error) ||
+      !bundle_open(&bundle, path, cache->settings.remote_secret, error))
     return false;
   *added = import_entries(&bundle, NULL, error);
   if (error->kind == ERROR_NONE && added->bytes > cache->settings.size_limit)

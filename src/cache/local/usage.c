@@ -1,6 +1,7 @@
 #include "cache/local/usage.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "cache/local/directory.h"
 
 #include <endian.h>
@@ -42,7 +43,7 @@ static bool write_counts(int descriptor, Counts counts) {
   wire_put_f64(&out, counts.saved_seconds);
   wire_put_f64(&out, counts.compile_seconds);
   record_end(&out, 0);
-  bool written = pwrite(descriptor, out.data, out.size, 0) == (ssize_t)out.size;
+  bool written = file_write_at(descriptor, out.data, out.size, 0);
   text_free(&out);
   return written;
 }
@@ -57,7 +58,7 @@ static void write_uses(int descriptor, const Usage *usage) {
                     time_offset(uses[count].number) == offset + (off_t)(count * sizeof *micros);
          count++)
       micros[count] = htole64((uint64_t)(uses[count].at * 1e6));
-    if (pwrite(descriptor, micros, count * sizeof *micros, offset) < 0)
+    if (!file_write_at(descriptor, micros, count * sizeof *micros, offset))
       break;
   }
 }

@@ -143,10 +143,12 @@ void exchange_add(Exchange *exchange, const char *format, ...) {
 bool exchange_run(Exchange *exchange, const Server *server, Link *link, Error *error) {
   // Servers drop idle clients. Between exchanges there is nothing to read unless that has happened.
   bool is_live = link->redis && poll(&(struct pollfd){link->redis->fd, POLLIN, 0}, 1, 0) == 0;
-  if ((is_live || connect_again(server, link, error)) && transfer(link->redis, exchange, error))
+  bool is_connected = is_live || connect_again(server, link, error);
+  if (is_connected && transfer(link->redis, exchange, error))
     return true;
-  redisFree(link->redis);
-  link->redis = NULL;
+  exchange->is_dropped = is_connected && error->kind == ERROR_UNAVAILABLE;
+  // The name is looked up again too, since the server may come back at another address.
+  link_free(link);
   return false;
 }
 
@@ -189,9 +191,11 @@ void exchange_free(Exchange *exchange) {
 
 void link_free(Link *link) {
   redisFree(link->redis);
+  link->redis = NULL;
   if (link->lookup && gai_error(link->lookup) != EAI_INPROGRESS) {
     freeaddrinfo(link->lookup->ar_result);
     free((void *)link->lookup->ar_name);
     free(link->lookup);
+    link->lookup = NULL;
   }
 }

@@ -13,6 +13,7 @@ typedef struct {
   struct gaicb *lookup;
 } Link;
 
+// The link can be used again.
 void link_free(Link *link);
 
 // Commands that go in one round trip, and then their replies. All zeroes is empty.
@@ -20,12 +21,13 @@ typedef struct {
   Text commands;
   size_t count;
   LIST(redisReply *) replies;
+  bool is_dropped; // The server was reached, and then ended the connection.
 } Exchange;
 
 // The format is hiredis's: %s, and %b for a pointer and a size_t.
 void exchange_add(Exchange *exchange, const char *format, ...);
-// Connects if `link->redis` is NULL or has been dropped, and leaves it NULL after a failure. A
-// reply that is an error does not make it fail.
+// Connects if `link->redis` is NULL or has been dropped, and leaves it NULL after a failure, so
+// that a late reply is never read. A reply that is an error does not make it fail.
 bool exchange_run(Exchange *exchange, const Server *server, Link *link, Error *error);
 // Fails, saying why, if any reply is an error.
 bool exchange_check(const Exchange *exchange, Error *error);
