@@ -52,10 +52,31 @@ describe("a CUDA device #cuda", function()
   end)
 
   it("asks for a typed scalar where a parameter's type is unknown", function()
-    assert.matches(
-      "^usage\t.*gpu%.%l%d%d",
-      (on_cuda "failure(kernel.launch, kernel, { global = 1 }, gpu.null, 3)")
-    )
+    local output = on_cuda [[
+      local binary = context:program(source):build():binary()
+      local foreign = context:program_from_binary(binary):build():kernel("k")
+      failure(foreign.launch, foreign, { global = 1 }, gpu.null, 3)
+    ]]
+    assert.matches("usage\t.*gpu%.%l%d%d", output)
+  end)
+
+  it('holds the arguments of an extern "C" kernel to their types', function()
+    local output = on_cuda [=[
+      local typed = [[
+        typedef double real;
+        struct Span { real *at; };
+        extern "C" __global__ void k(real *x, int n, Span span, unsigned long long address) {}]]
+      local k, x = context:program(typed):build():kernel("k"), context:buffer("f64", 1)
+      failure(k.launch, k, { global = 1 }, x:view "f32", 3, x, x)
+      failure(k.launch, k, { global = 1 }, gpu.f64(0), 3, x, x)
+      failure(k.launch, k, { global = 1 }, x, gpu.f32(3), x, x)
+      k:launch({ global = 1 }, x, 3, x, x)
+      k:launch({ global = 1 }, x:view "u8", gpu.u32(3), gpu.null, gpu.i64(0))
+      k:launch({ global = 1 }, gpu.u64(0), 3, gpu.u64(0), 0)
+    ]=]
+    assert.matches("argument 1 of kernel k must be a buffer of f64, not a buffer of f32", output)
+    assert.matches("argument 1 of kernel k must be a buffer of f64, not f64", output)
+    assert.matches("argument 2 of kernel k must be a number or gpu.i32%(x%), not f32", output)
   end)
 
   it("chooses groups that divide the range and fit the grid", function()

@@ -75,11 +75,17 @@ for _, target in ipairs(runners.targets) do
       assert.are.same({ "value f32 x1, 4" }, args["overloaded(float)"])
     end)
 
-    it("has no type that the code object does not prove", function()
+    it("has the compiler's types where its name shows none", function()
+      assert.are.same({ "buffer f32 x1, 8", "value i32 x1, 4", "value f32 x1, 4" }, args.bare)
+      assert.are.same({ "buffer i32 x1, 8" }, args["dependent<int>"])
+    end)
+
+    it("has no type that the code object does not prove, when only that is known", function()
+      local foreign = gpu.context(target.id):program_from_binary(build:binary()):build()
+      local proven = args_by_name(foreign)
       local pointer = is_hip and "buffer ? x0, 8" or "unknown ? x0, 8"
-      local float = is_hip and "unknown ? x0, 4" or "value f32 x1, 4"
-      assert.are.same({ pointer, "unknown ? x0, 4", float }, args.bare)
-      assert.are.same({ pointer }, args["dependent<int>"])
+      assert.are.same({ pointer, "unknown ? x0, 4", "unknown ? x0, 4" }, proven.bare)
+      assert.are.same({ pointer }, proven["dependent<int>"])
     end)
 
     it("has the same parameters when only its binary is known", function()

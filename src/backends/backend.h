@@ -68,6 +68,19 @@ typedef struct {
   const Strings *kernels; // C++ name expressions to instantiate.
 } CompileInput;
 
+// Drivers do not tell what a typedef stands for, so a worker compiles the program once more with
+// questions after it. That compile fails, and the answers are in its errors.
+typedef struct {
+  // Appends a question about each unresolved type to `source`, and what it is about to `subjects`.
+  void (*ask)(const Artifact *artifact, Strings *subjects, Text *source);
+  // Resolves the parameters whose answers are in `log`, and leaves the rest.
+  void (*read_answers)(const char *log, const Strings *subjects, Artifact *artifact);
+  // Resolves those that the program's texts spell plainly, with no compile. May be NULL.
+  void (*read_declarations)(const Strings *texts, const Strings *options, Artifact *artifact);
+  // An option that saves time by leaving the built-in functions undeclared, or NULL. May be NULL.
+  const char *(*without_builtins)(const Target *target);
+} TypeQuestions;
+
 // These run only in workers, since compilers crash, exit and clash with each other.
 typedef struct {
   // NAME=VALUE, set before anything is loaded, so that no cache of the compiler's own hides what it
@@ -77,6 +90,7 @@ typedef struct {
   bool (*is_worn)(void);
   // Fills the binary, listing, log and symbols of `out`. After a `compile` error, only the log.
   bool (*compile)(const CompileInput *input, Artifact *out, Error *error);
+  const TypeQuestions *type_questions;
   // Fills the symbols of `foreign`, which has only a binary, or says why it cannot be used.
   bool (*trial_load)(const Target *target, Artifact *foreign, Error *error);
   // Whether the toolchain has the target's architecture. It appends all that it has to `known`, or

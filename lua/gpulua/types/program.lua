@@ -139,6 +139,7 @@ function Program:close() end
 ---@field scalar? gpulua.ScalarType of the value, or of what it points to
 ---@field lanes? integer 1, or the width of a vector
 ---@field size? integer bytes passed by value
+---@field element_size? integer bytes of the struct or `typedef` that it points to
 ---@field read_only boolean
 
 ---@class gpulua.Symbol

@@ -179,6 +179,7 @@ static bool has_arch(const Target *target, Strings *known, Error *error) {
 const Compiler nvrtc_compiler = {
     .variables = (const char *const[]){"CUDA_CACHE_DISABLE=1", NULL},
     .compile = compile,
+    .type_questions = &rtc_type_questions,
     .trial_load = trial_load,
     .has_arch = has_arch,
 };

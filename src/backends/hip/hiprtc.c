@@ -132,6 +132,7 @@ static bool disassemble(const Target *target, const Text *binary, Text *listing,
 const Compiler hiprtc_compiler = {
     .variables = (const char *const[]){"AMD_COMGR_CACHE=0", NULL},
     .compile = compile,
+    .type_questions = &rtc_type_questions,
     .trial_load = trial_load,
     .has_arch = has_arch,
     .disassemble = disassemble,

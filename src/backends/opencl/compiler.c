@@ -127,5 +127,6 @@ const Compiler opencl_compiler = {
     .variables = variables,
     .is_worn = pocl_is_worn,
     .compile = compile,
+    .type_questions = &opencl_type_questions,
     .trial_load = trial_load,
 };

@@ -7,6 +7,7 @@
 
 extern const Compiler opencl_compiler;
 extern const Runtime opencl_runtime;
+extern const TypeQuestions opencl_type_questions;
 
 static inline cl_device_id opencl_device_id(const Device *device) {
   return device->native;

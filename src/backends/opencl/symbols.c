@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-// Drivers give a typedef's own name, which leaves the type unknown.
+// Drivers give a typedef's own name, which leaves the type to types.c.
 static void read_type(Param *param) {
   static const char *const widths[] = {"", "2", "3", "4", "8", "16"};
   char *name = mem_substring(param->type_name, strcspn(param->type_name, "*"));

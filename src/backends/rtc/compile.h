@@ -19,3 +19,8 @@ bool rtc_compile(const Rtc *rtc, const CompileInput *input, Artifact *out, Error
 // where they agree with the sizes that the code object gave. Overloads are named with their
 // parameters, as in "k(float*)".
 void signatures_apply(Artifact *artifact);
+// The scalar or vector type that the demangler spells so, or SCALAR_NONE.
+ScalarType signature_scalar(const char *type, uint32_t *lanes);
+
+void declarations_read(const Strings *texts, const Strings *options, Artifact *artifact);
+extern const TypeQuestions rtc_type_questions;

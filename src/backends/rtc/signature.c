@@ -19,7 +19,7 @@ static uint32_t lanes_before(const char *text, const char *ending) {
   return valid ? (uint32_t)(text[0] - '0') : 0;
 }
 
-static ScalarType parse_type(const char *type, uint32_t *lanes) {
+ScalarType signature_scalar(const char *type, uint32_t *lanes) {
   for (ScalarType scalar = SCALAR_FIRST; scalar < SCALAR_COUNT; scalar++)
     for (size_t i = 0; i < SCALAR_SPELLINGS; i++) {
       const char *name = scalar_rows[scalar].cpp[i];
@@ -51,7 +51,7 @@ static void apply_type(Param *param, char *type) {
     param->read_only = strip(type, " const");
   }
   uint32_t lanes;
-  ScalarType scalar = parse_type(type, &lanes);
+  ScalarType scalar = signature_scalar(type, &lanes);
   if (scalar == SCALAR_NONE || (!is_pointer && scalar_size(scalar) * lanes != param->size))
     return;
   param->kind = is_pointer ? PARAM_BUFFER : PARAM_VALUE;

@@ -13,7 +13,8 @@ void bind_push_binary(lua_State *L, const Artifact *artifact) {
     lua_pushnil(L);
 }
 
-static void push_param(lua_State *L, const Param *param) {
+static void push_param(lua_State *L, const Param *declared) {
+  const Param whole = param_with_resolved(declared), *param = &whole;
   static const char *const kinds[PARAM_KIND_COUNT] = {"unknown", "value", "buffer",
                                                       "shared",  "image", "sampler"};
   lua_newtable(L);
@@ -26,6 +27,8 @@ static void push_param(lua_State *L, const Param *param) {
     bind_set_integer(L, "lanes", param->lanes);
   if (param->size > 0)
     bind_set_integer(L, "size", param->size);
+  if (param->resolved.is_pointer && param->resolved.size > 0)
+    bind_set_integer(L, "element_size", param->resolved.size);
   bind_set_boolean(L, "read_only", param->read_only);
 }
 

@@ -14,6 +14,34 @@ Artifact *artifact_retain(Artifact *artifact) {
   return artifact;
 }
 
+bool param_is_unresolved(const Param *param) {
+  return (param->kind == PARAM_UNKNOWN || param->kind == PARAM_VALUE ||
+          param->kind == PARAM_BUFFER) &&
+         param->scalar == SCALAR_NONE && !param->resolved.is_pointer && !param->resolved.size &&
+         !(param->type_name && (strcmp(param->type_name, "void*") == 0 ||
+                                strcmp(param->type_name, "void const*") == 0));
+}
+
+Param param_with_resolved(const Param *param) {
+  const ResolvedType *type = &param->resolved;
+  Param whole = *param;
+  if (type->is_pointer || type->size) {
+    whole.kind = type->is_pointer ? PARAM_BUFFER : type->scalar ? PARAM_VALUE : param->kind;
+    whole.scalar = type->scalar;
+    whole.lanes = type->lanes;
+    whole.size = type->is_pointer ? param->size : type->size;
+  }
+  return whole;
+}
+
+size_t artifact_count_unresolved(const Artifact *artifact) {
+  size_t count = 0;
+  for (size_t i = 0; i < artifact->symbols.count; i++)
+    for (size_t k = 0; k < artifact->symbols.items[i].params.count; k++)
+      count += param_is_unresolved(&artifact->symbols.items[i].params.items[k]);
+  return count;
+}
+
 static void symbol_free(Symbol *symbol) {
   for (size_t i = 0; i < symbol->params.count; i++) {
     free(symbol->params.items[i].name);

@@ -16,6 +16,15 @@ typedef enum {
   PARAM_KIND_COUNT,
 } ParamKind;
 
+// What the compiler answered when asked about a type that the binary leaves open, such as a
+// typedef. For a pointer, the rest describes what it points to. All zeroes is no answer.
+typedef struct {
+  bool is_pointer;
+  ScalarType scalar; // SCALAR_NONE for a struct, a union or an array.
+  uint32_t lanes;
+  uint32_t size; // 0 for void or an incomplete type.
+} ResolvedType;
+
 typedef struct {
   char *name;      // NULL when the compiler does not say.
   char *type_name; // As the source spells it, such as "float4*"; NULL when unknown.
@@ -24,7 +33,13 @@ typedef struct {
   uint32_t lanes;    // 1, or the width of a vector; 0 when unknown.
   uint32_t size;     // The bytes passed by value; 0 when unknown.
   bool read_only;
+  ResolvedType resolved; // Only where `scalar` is unknown.
 } Param;
+
+// Whether a compiler could still tell something of its type.
+bool param_is_unresolved(const Param *param);
+// A copy in which `kind`, `scalar`, `lanes` and `size` include what `resolved` says.
+Param param_with_resolved(const Param *param);
 
 #define RESOURCE_UNKNOWN (-1)
 
@@ -52,6 +67,7 @@ typedef struct {
   Text listing; // PTX, where the compiler gives it beside the binary.
   Text log;
   LIST(Symbol) symbols;
+  bool types_asked; // False for a foreign binary, and for an entry of the first release.
   Intrinsics intrinsics;
   Caveats caveats;
   double compile_seconds;
@@ -68,6 +84,9 @@ Symbol *artifact_add_symbol(Artifact *artifact, const char *name, const char *lo
 Symbol *artifact_find_lowered(Artifact *artifact, const char *lowered);
 // By either name, ignoring the spacing of a name expression. NULL if there is none.
 const Symbol *artifact_find_symbol(const Artifact *artifact, const char *name);
+
+// How many parameters of its kernels are unresolved.
+size_t artifact_count_unresolved(const Artifact *artifact);
 
 void artifact_encode(Text *out, const Artifact *artifact);
 // Never NULL; check the reader.

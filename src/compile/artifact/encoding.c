@@ -1,6 +1,10 @@
 // An artifact as bytes. Cache entries hold these, so a change here is a new entry format.
 #include "compile/artifact/artifact.h"
 
+#include <string.h>
+
+#define TYPES_VERSION 1
+
 static void encode_param(Text *out, const Param *param) {
   wire_put_optional(out, param->name);
   wire_put_optional(out, param->type_name);
@@ -64,10 +68,55 @@ static void decode_intrinsic(Reader *in, Intrinsic *intrinsic) {
   intrinsic->approximate = wire_get_below(in, 2);
 }
 
+// The resolved types follow the log and a NUL. The first release stops reading there, so it can
+// share a cache with later ones.
+static void encode_log_and_types(Text *out, const Artifact *artifact) {
+  Text both = {0};
+  text_add(&both, text_string(&artifact->log));
+  if (artifact->types_asked) {
+    text_add_bytes(&both, "", 1);
+    wire_put_u32(&both, TYPES_VERSION);
+  }
+  for (size_t i = 0; artifact->types_asked && i < artifact->symbols.count; i++)
+    for (size_t k = 0; k < artifact->symbols.items[i].params.count; k++) {
+      const Param *param = &artifact->symbols.items[i].params.items[k];
+      if (param->scalar != SCALAR_NONE)
+        continue;
+      wire_put_u32(&both, param->resolved.is_pointer);
+      wire_put_u32(&both, param->resolved.scalar);
+      wire_put_u32(&both, param->resolved.lanes);
+      wire_put_u32(&both, param->resolved.size);
+    }
+  wire_put_bytes(out, both.data, both.size);
+  text_free(&both);
+}
+
+// Moves the types from the end of the log to the parameters. Returns false if they are malformed.
+static bool decode_types(Artifact *artifact) {
+  Text *log = &artifact->log;
+  size_t log_size = strlen(text_string(log));
+  if (log_size == log->size)
+    return true;
+  Reader in = wire_reader(log->data + log_size + 1, log->size - log_size - 1);
+  artifact->types_asked = wire_get_u32(&in) == TYPES_VERSION;
+  for (size_t i = 0; artifact->types_asked && i < artifact->symbols.count; i++)
+    for (size_t k = 0; k < artifact->symbols.items[i].params.count; k++) {
+      Param *param = &artifact->symbols.items[i].params.items[k];
+      if (param->scalar != SCALAR_NONE)
+        continue;
+      param->resolved.is_pointer = wire_get_below(&in, 2);
+      param->resolved.scalar = (ScalarType)wire_get_below(&in, SCALAR_COUNT);
+      param->resolved.lanes = wire_get_u32(&in);
+      param->resolved.size = wire_get_u32(&in);
+    }
+  text_truncate(log, log_size);
+  return !artifact->types_asked || wire_finished(&in);
+}
+
 void artifact_encode(Text *out, const Artifact *artifact) {
   wire_put_bytes(out, artifact->binary.data, artifact->binary.size);
   wire_put_bytes(out, artifact->listing.data, artifact->listing.size);
-  wire_put_bytes(out, artifact->log.data, artifact->log.size);
+  encode_log_and_types(out, artifact);
   wire_put_strings(out, &artifact->caveats.warnings);
   wire_put_u32(out, (uint32_t)artifact->symbols.count);
   for (size_t i = 0; i < artifact->symbols.count; i++)
@@ -91,5 +140,6 @@ Artifact *artifact_decode(Reader *in) {
     decode_intrinsic(in, LIST_ADD(&artifact->intrinsics));
   artifact->caveats.unverified = wire_get_u32(in);
   artifact->compile_seconds = wire_get_f64(in);
+  in->failed |= !decode_types(artifact);
   return artifact;
 }

@@ -5,6 +5,7 @@
 #include "compile/violations.h"
 #include "compile/worker/edits.h"
 #include "compile/worker/scratch.h"
+#include "compile/worker/types.h"
 #include "compile/worker/watch.h"
 #include "fpguard/repairs/halves.h"
 #include "fpguard/repairs/ptxas.h"
@@ -314,6 +315,26 @@ static void hand_over_served(Compile *compile) {
   watch_list_files(&compile->watch, &served->files);
 }
 
+// It asks about the source as it was written, since edits that failed may spoil a type.
+static void resolve_types(Compile *compile) {
+  Job *result = compile->result;
+  if (artifact_count_unresolved(result->artifact) > 0 &&
+      !copies_edit(&compile->copies, NULL, &result->error))
+    return;
+  char *source = top_source(compile);
+  Strings options = include_options(compile);
+  strings_add_all(&options, &compile->screen.options);
+  CompileInput input = {.target = result->target,
+                        .policy = &compile->request->policy,
+                        .source = source,
+                        .options = &options};
+  watch_activate(compile->screen.unwatched ? NULL : &compile->watch);
+  types_resolve(&input, &compile->copies, result->artifact);
+  watch_activate(NULL);
+  strings_free(&options);
+  free(source);
+}
+
 // Takes over `guess`, which may be empty. Returns false if it was wrong.
 static bool compile_with(const Request *request, Edits guess, Job *result) {
   Compile compile = {
@@ -339,6 +360,7 @@ static bool compile_with(const Request *request, Edits guess, Job *result) {
     describe_success(&compile);
     if (request->wants_served && is_self_contained(&compile))
       hand_over_served(&compile);
+    resolve_types(&compile);
   }
   free((void *)compile.parts.items);
   edits_free(&compile.edits);

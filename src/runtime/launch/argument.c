@@ -109,12 +109,26 @@ static void describe_given(const Argument *argument, Text *out) {
     text_add(out, argument->kind == ARGUMENT_OTHER ? argument->type_name : names[argument->kind]);
 }
 
+static void describe_typedef(const Param *param, Text *out) {
+  const char *name = param->type_name;
+  if (!name || param->resolved.scalar == SCALAR_NONE)
+    return;
+  int size = (int)strcspn(name, "*");
+  text_format(out, "; %.*s stands for %s", size, name,
+              param->resolved.is_pointer && !name[size] ? "a pointer to " : "");
+  if (param->lanes > 1)
+    text_format(out, "a vector of %u ", param->lanes);
+  text_add(out, scalar_name(param->scalar));
+}
+
 static bool mismatch(const Destination *to, const Argument *argument, Error *error) {
+  const Param param = param_with_resolved(param_of(to));
   Text message = {0};
-  describe_wanted(param_of(to), &message);
+  describe_wanted(&param, &message);
   text_add(&message, ", not ");
   describe_given(argument, &message);
-  if (argument->kind == ARGUMENT_BUFFER && param_of(to)->kind == PARAM_BUFFER)
+  describe_typedef(&param, &message);
+  if (argument->kind == ARGUMENT_BUFFER && param.kind == PARAM_BUFFER)
     text_add(&message, "; buffer:view(type) reads the same bytes as another type");
   error_format(error, ERROR_USAGE, " must be %s", text_string(&message));
   text_free(&message);
@@ -123,7 +137,7 @@ static bool mismatch(const Destination *to, const Argument *argument, Error *err
 
 static bool bind_number(const Destination *to, const Argument *argument, Arg *arg, Element *bits,
                         Error *error) {
-  const Param *param = param_of(to);
+  const Param whole = param_with_resolved(param_of(to)), *param = &whole;
   if (param->kind != PARAM_VALUE || param->scalar == SCALAR_NONE || param->lanes > 1)
     return mismatch(to, argument, error);
   if (argument->kind == ARGUMENT_BOOLEAN &&
@@ -146,6 +160,34 @@ static bool is_complex_of(const Param *param, ScalarType type) {
   return param->lanes == 2 && param->scalar == scalar_rows[type].part;
 }
 
+// A resolved type is held to less than a named one, so that calls with the right bits pass as they
+// did before compilers were asked: an integer of the other sign, and u16 for a 16-bit float.
+static bool has_same_bits(ScalarType wanted, ScalarType given) {
+  wanted = scalar_part(wanted), given = scalar_part(given);
+  return wanted == given || (scalar_size(wanted) == scalar_size(given) &&
+                             (wanted == SCALAR_U16 || given == SCALAR_U16 ||
+                              (!scalar_is_float(wanted) && !scalar_is_float(given))));
+}
+
+// HIP and CUDA pass an address as they pass a 64-bit integer, and a struct is just bytes.
+static bool resolved_takes_value(const ResolvedType *type, const Value *value, size_t size) {
+  ScalarType wanted = type->is_pointer ? SCALAR_U64 : type->scalar;
+  return (type->is_pointer || type->size == 0 || type->size == size) &&
+         (wanted == SCALAR_NONE || value->kind == VALUE_STRUCT ||
+          has_same_bits(wanted, value->type));
+}
+
+static bool resolved_takes_address(const ResolvedType *type) {
+  return type->is_pointer || type->scalar == SCALAR_NONE || has_same_bits(type->scalar, SCALAR_U64);
+}
+
+static bool resolved_takes_buffer(const ResolvedType *type, ScalarType element) {
+  if (!type->is_pointer)
+    return resolved_takes_address(type);
+  return type->scalar == SCALAR_NONE || element == SCALAR_U8 ||
+         has_same_bits(type->scalar, element);
+}
+
 // The size in which a scalar, vector or struct is passed to the parameter; 0 if it does not fit.
 static size_t size_by_value(const Param *param, const Value *value) {
   if (param->kind != PARAM_VALUE && param->kind != PARAM_UNKNOWN)
@@ -165,7 +207,7 @@ static bool bind_value(const Destination *to, const Argument *argument, Arg *arg
   bool fits;
   if (value->kind == VALUE_NULL) {
     *arg = (Arg){.kind = ARG_MEMORY};
-    fits = takes_pointer(param);
+    fits = takes_pointer(param) && resolved_takes_address(&param->resolved);
   } else if (value->kind == VALUE_SHARED) {
     // OpenCL has no local memory of no bytes.
     *arg = (Arg){.kind = ARG_LOCAL, .size = value->size ? value->size : 1};
@@ -173,7 +215,7 @@ static bool bind_value(const Destination *to, const Argument *argument, Arg *arg
            (param->kind == PARAM_LOCAL || param->kind == PARAM_UNKNOWN);
   } else {
     *arg = (Arg){.kind = ARG_VALUE, .size = size_by_value(param, value), .value = value->bytes};
-    fits = arg->size != 0;
+    fits = arg->size != 0 && resolved_takes_value(&param->resolved, value, arg->size);
   }
   return fits || mismatch(to, argument, error);
 }
@@ -198,7 +240,7 @@ static bool check_alignment(const Destination *to, const Buffer *buffer, Error *
 static bool bind_buffer(const Destination *to, const Argument *argument, Arg *arg, Error *error) {
   const Param *param = param_of(to);
   const Buffer *buffer = argument->buffer;
-  if (!takes_pointer(param) ||
+  if (!takes_pointer(param) || !resolved_takes_buffer(&param->resolved, buffer->layout.type) ||
       (param->scalar != SCALAR_NONE && param->scalar != buffer->layout.type &&
        !is_complex_of(param, buffer->layout.type)))
     return mismatch(to, argument, error);
