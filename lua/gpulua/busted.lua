@@ -199,7 +199,8 @@ say:set("assertion.gpulua.negative", "Expected %s not to %s.\n  %s")
 for name, check in pairs(checks) do
   luassert:register("assertion", name, function(_, arguments)
     local holds, subject, claim, evidence = check(table.unpack(arguments, 1, arguments.n))
-    table.move({ subject, claim, table.concat(evidence, "\n  ") }, 1, 3, 1, arguments)
+    local details = core.printable(table.concat(evidence, "\n  "))
+    table.move({ core.printable(subject), claim, details }, 1, 3, 1, arguments)
     arguments.n, arguments.nofmt = 3, { true, true, true }
     return holds
   end, "assertion.gpulua.positive", "assertion.gpulua.negative")

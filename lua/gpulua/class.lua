@@ -9,6 +9,7 @@ local errors = require "gpulua.errors"
 ---@field methods table<string, function> `close` is added to them.
 ---@field fields? string[] The keys of the state that scripts may read.
 ---@field describe fun(state: table): string
+---@field is_painted? boolean Whether `describe` gives colours, and so has spelled out other control characters.
 ---@field release? fun(state: table)
 
 ---@class gpulua.Class
@@ -83,7 +84,8 @@ return function(definition)
 
   function metatable.__tostring(object)
     local state = states[object]
-    return name .. " " .. (state and definition.describe(state) or "(closed)")
+    local description = state and definition.describe(state) or "(closed)"
+    return name .. " " .. (definition.is_painted and description or core.printable(description))
   end
 
   core.classes[name] = { methods = methods, fields = definition.fields or {}, states = states }

@@ -20,7 +20,10 @@ local function quote(value)
   local quoted = head:gsub(unsafe, function(byte)
     return escapes[byte] or ("\\x%02x"):format(byte:byte())
   end)
-  return '"' .. quoted .. '"' .. (#head < #value and ("... (%d bytes)"):format(#value) or "")
+  return '"'
+    .. core.printable(quoted)
+    .. '"'
+    .. (#head < #value and ("... (%d bytes)"):format(#value) or "")
 end
 
 ---Numbers first and in order, then the rest by their text.
@@ -106,7 +109,7 @@ end
 ---@param value any
 ---@return string
 function inspect.show(value)
-  if type(value) == "string" and utf8.len(value) and not value:find("[\0-\8\11\12\14-\31\127]") then
+  if type(value) == "string" and utf8.len(value) and core.printable(value) == value then
     return value ~= "" and (value:gsub("\n$", "")) or '""'
   end
   return show(value, 0, {})

@@ -1,5 +1,6 @@
 -- How the executable ends: its exit statuses, and the report of an error that nothing caught.
 
+local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 
 local status = { success = 0, failure = 1, usage = 2, policy = 3, interrupted = 130 }
@@ -56,7 +57,7 @@ end
 ---@param message string
 function status.complain(message)
   pcall(io.stdout.flush, io.stdout)
-  io.stderr:write("gpulua: ", message, "\n")
+  io.stderr:write("gpulua: ", core.printable(message), "\n")
 end
 
 return status

@@ -15,22 +15,30 @@ local function takes_escapes(file)
 end
 
 ---`value` in a style, if the file that it is meant for is a terminal and NO_COLOR is not set.
+---Its own control characters are spelled out.
 ---@param style gpulua.Style?
 ---@param value string
 ---@param file? file* standard output, unless given
 ---@return string
 function terminal.paint(style, value, file)
+  value = core.printable(value)
   if style and takes_escapes(file or io.stdout) and (os.getenv("NO_COLOR") or "") == "" then
     return ("\27[%dm%s\27[0m"):format(codes[style], value)
   end
   return value
 end
 
+---Prints text that may hold a file's name or a compiler's words, with control characters spelled out.
+---@param value string
+function terminal.print(value)
+  print(core.printable(value))
+end
+
 ---One line of valid text, with no control character that a terminal would obey.
 ---@param value any
 ---@return string
 local function printable(value)
-  return (text.valid_utf8(tostring(value)):gsub("[\0-\31\127]", " "))
+  return core.printable((text.valid_utf8(tostring(value)):gsub("[\t\n\r]", " ")))
 end
 
 ---A cell is any value, `nil` for an empty one, or `{ value, style = "red" }`.

@@ -20,11 +20,30 @@ local writers = {
     local function save(path) result:save(path) end]],
     "^{",
   },
+  ["cache.export"] = {
+    ([[gpu.context(%q):program("kernel void k() {}"):build()
+    local function save(path) gpu.cache.export(path) end]]):format(support.opencl),
+    "^GLcb",
+    needs_file = true,
+  },
+  ["gpulua build -o"] = {
+    ([[local source = require("spec.support").directory { ["k.cl"] = "kernel void k() {}" } .. "/k.cl"
+    local function save(path)
+      local print = print
+      _G.print = function() end
+      local ok, err = pcall(require("gpulua.commands").run, "build", { source, "--device", %q, "-o", path })
+      _G.print = print
+      assert(ok, err)
+    end]]):format(support.opencl),
+    "^...",
+    kind = "unavailable",
+  },
 }
 
 for name, writer in pairs(writers) do
   describe(name, function()
-    local place, outcomes
+    local place, outcomes, owner
+    local kind = writer.kind or "usage"
 
     local function at(file)
       return place .. "/" .. file .. ".json"
@@ -33,40 +52,49 @@ for name, writer in pairs(writers) do
     -- One process saves to every kind of path. prlimit stands in for a disk that fills up.
     lazy_setup(function()
       place = support.directory { ["private.json"] = "old", ["precious.json"] = "precious" }
-      local prepare = [[chmod 600 private.json; mkfifo pipe.json
+      local prepare =
+        [[chmod 600 private.json; mkfifo pipe.json; [ "$(id -u)" != 0 ] || chown 65534:65534 private.json
         ln -s private.json link.json; ln -s later.json dangling.json; ln -s /dev/full full.json]]
       assert.are.equal(0, support.execute({ "sh", "-ec", prepare }, { cwd = place }).status)
+      local reader = writer.needs_file and "true" or "timeout 60 cat"
+      owner = lfs.attributes(at "private")
       local output = support.script(writer[1] .. [[
         local place, outcomes = os.getenv("PLACE"), {}
         local function try(file)
           local ok, err = pcall(save, place .. "/" .. file .. ".json")
           outcomes[file] = ok and "saved" or err.kind .. ": " .. err.message
         end
-        local reader = io.popen('exec timeout 60 cat "$PLACE/pipe.json" >"$PLACE/piped.json"')
+        local reader = io.popen('exec $READER "$PLACE/pipe.json" >"$PLACE/piped.json"')
         for _, file in ipairs { "link", "dangling", "full", "pipe", "cut.json\0" } do try(file) end
         reader:close()
         assert(os.execute("prlimit --fsize=1024: --pid " .. require("gpulua.core").pid()))
         try("precious")
         print(require("gpulua.json").encode(outcomes))
-      ]], { cwd = support.root, env = { PLACE = place } })
+      ]], { cwd = support.root, env = { PLACE = place, READER = reader } })
       outcomes = require("dkjson").decode(output)
     end)
 
-    it("keeps a link, and the permissions of its target", function()
+    it("keeps a link, and the permissions and owner of its target", function()
       for link, target in pairs { link = "private", dangling = "later" } do
         assert.are.equal("link", lfs.symlinkattributes(at(link), "mode"))
         assert.matches(writer[2], support.read(at(target)))
       end
-      assert.are.equal("rw-------", lfs.attributes(at "private", "permissions"))
+      local new = lfs.attributes(at "private")
+      assert.are.same({ "rw-------", owner.uid, owner.gid }, { new.permissions, new.uid, new.gid })
     end)
 
-    it("writes into a pipe", function()
+    it(writer.needs_file and "refuses a pipe" or "writes into a pipe", function()
       assert.are.equal("named pipe", lfs.attributes(at "pipe", "mode"))
-      assert.are.equal(support.read(at "private"), support.read(at "piped"))
+      assert.are.equal(
+        writer.needs_file and "" or support.read(at "private"),
+        support.read(at "piped")
+      )
+      assert.matches(writer.needs_file and "not a regular file" or "^saved$", outcomes.pipe)
     end)
 
     it("reports a full device", function()
-      assert.matches("^usage: .*full.json: No space left", outcomes.full)
+      local cause = writer.needs_file and "not a regular file" or "No space left"
+      assert.matches(kind .. ": .*full.json: " .. cause, outcomes.full)
     end)
 
     it("refuses a NUL in the path", function()
@@ -75,7 +103,7 @@ for name, writer in pairs(writers) do
     end)
 
     it("leaves the old file whole, and no draft, when it fails", function()
-      assert.matches("^usage: .*precious.json: File too large", outcomes.precious)
+      assert.matches(kind .. ": .*precious.json: File too large", outcomes.precious)
       assert.are.equal("precious", support.read(at "precious"))
       assert.are.same({}, dir.getfiles(place, "*.gpulua-*"))
     end)
@@ -96,5 +124,23 @@ describe("saving to a pipe", function()
       { cwd = place }
     )
     assert.are.equal(("cannot save pipe: Broken pipe"):rep(2, "\n"), output)
+  end)
+end)
+
+describe("saving an experiment's results", function()
+  it("warns once, and keeps the earlier records, when the file cannot grow", function()
+    local place = support.directory()
+    local _, warnings = support.script(
+      [[
+      local store = require("gpulua.experiment.distribute.store").open(".")
+      store:save("first", { 1 })
+      assert(os.execute("prlimit --fsize=1024: --pid " .. require("gpulua.core").pid()))
+      for _ = 1, 2 do store:save("second", { ("x"):rep(2000) }) end
+    ]],
+      { cwd = place }
+    )
+    assert.matches("^[^\n]*will not resume: [^\n]*File too large\n$", warnings)
+    local store = require("gpulua.experiment.distribute.store").open(place)
+    assert.are.same({ { { 1 } }, {} }, { store:find("first"), store:find("second") })
   end)
 end)

@@ -99,7 +99,7 @@ describe("saved results", function()
 
   it("lose only the last record when cut at any byte, and none after damage is trusted", function()
     local directory, ends = support.directory(), {}
-    local store <close> = Store.open(directory)
+    local store = Store.open(directory)
     for index = 1, 3 do
       store:save("key " .. index, { index })
       ends[index] = lfs.attributes(dir.getfiles(directory)[1], "size")

@@ -58,8 +58,15 @@ describe("the executable", function()
   end)
 
   it("ends with 1 when its results cannot be written", function()
-    local line = support.quote(support.executable) .. " -e 'io.write(1)' >/dev/full"
-    assert_ends(1, "cannot write", support.execute { "sh", "-c", line })
+    for _, rest in ipairs {
+      "-e 'io.write(1)' >/dev/full",
+      "-e 'print(1) os.exit(true)' >/dev/full",
+      "cache stats --help >/dev/full",
+      "-e 'io.write((\"x\"):rep(9999))' >" .. support.quote(support.directory() .. "/out"),
+    } do
+      local line = "ulimit -f 1; " .. support.quote(support.executable) .. " " .. rest
+      assert_ends(1, "cannot write", support.execute { "sh", "-c", line })
+    end
   end)
 
   it("ends with 2 for wrong usage", function()

@@ -138,6 +138,18 @@ describe("the REPL's history and ending", function()
     assert.are.equal(0, second:close())
   end)
 
+  it("keeps the old history, and says so, when it cannot save the new", function()
+    local state = support.directory()
+    local run <close> = start { env = { XDG_STATE_HOME = state } }
+    run:enter("os.execute('prlimit --fsize=120: --pid ' .. require('gpulua.core').pid())")
+    local history = state .. "/gpulua/history"
+    local before = support.read(history)
+    assert.matches("prlimit", before)
+    assert.are.equal("rw-------", require("lfs").attributes(history, "permissions"))
+    assert.matches("cannot save the history .*File too large", run:enter(("1 + "):rep(9) .. "1"))
+    assert.are.equal(before, support.read(history))
+  end)
+
   it("follows a script with -i, also without a terminal", function()
     local result = support.gpulua({ "-e", "x = 2", "-i" }, { stdin = "x +\n3\nerror 'no'\nx\n" })
     assert.are.same({ 0, "5\n2\n" }, { result.status, result.stdout })
@@ -198,7 +210,7 @@ describe("terminal output", function()
 
   it("has both on a terminal, but obeys no escape in the user's text", function()
     local run <close> = terminal { "-e", code }
-    run:expect("work [######..................] 1/4 a [2Jb")
+    run:expect("work [######..................] 1/4 a\\x1b[2Jb")
     run:expect("10")
     assert.matches("\27[31mx y\27[0m", support.read(run.output), 1, true)
   end)

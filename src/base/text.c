@@ -141,6 +141,28 @@ void pairs_free(Pairs *pairs) {
   *pairs = (Pairs){0};
 }
 
+// How many bytes the control character at `at` has, or 0. U+0080 to U+009F have two.
+static size_t control_size(const unsigned char *at, size_t left) {
+  unsigned next = left > 1 ? at[1] : 0;
+  if (*at == '\t' || *at == '\n' || (*at == '\r' && next == '\n'))
+    return 0;
+  return *at < ' ' || *at == 0x7f ? 1 : *at == 0xc2 && next >= 0x80 && next < 0xa0 ? 2 : 0;
+}
+
+char *printable(const char *bytes, size_t size) {
+  Text out = {0};
+  for (size_t i = 0, spelled_until = 0; i < size; i++) {
+    const unsigned char *at = (const unsigned char *)bytes + i;
+    if (i >= spelled_until)
+      spelled_until = i + control_size(at, size - i);
+    if (i < spelled_until)
+      text_format(&out, "\\x%02x", *at);
+    else
+      text_add_bytes(&out, at, 1);
+  }
+  return text_take(&out);
+}
+
 bool starts_with(const char *string, const char *prefix) {
   return strncmp(string, prefix, strlen(prefix)) == 0;
 }

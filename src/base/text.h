@@ -48,5 +48,9 @@ const char *pairs_get(const Pairs *pairs, const char *name);
 void pairs_sort(Pairs *pairs);
 void pairs_free(Pairs *pairs);
 
+// The bytes with each control character spelled out, as in `\x1b`, so that no terminal obeys it.
+// Tabs and line ends stay. The caller frees it.
+char *printable(const char *bytes, size_t size);
+
 bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);

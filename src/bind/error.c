@@ -18,7 +18,9 @@ static int error_tostring(lua_State *L) {
   lua_pushlstring(L, log, log_size);
   log = lua_tostring(L, -1);
   bool log_adds = !strstr(message, log);
-  lua_pushfstring(L, "%s error: %s%s%s", kind, message, log_adds ? "\n" : "", log_adds ? log : "");
+  const char *whole = lua_pushfstring(L, "%s error: %s%s%s", kind, message, log_adds ? "\n" : "",
+                                      log_adds ? log : "");
+  bind_push_owned(L, printable(whole, strlen(whole)));
   return 1;
 }
 

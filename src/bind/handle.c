@@ -107,7 +107,7 @@ static int handle_tostring(lua_State *L) {
     handle->type->describe(handle->object, text);
   else
     text_format(text, "%p", handle->object);
-  lua_pushlstring(L, text->data, text->size);
+  bind_push_owned(L, printable(text->data, text->size));
   return 1;
 }
 

@@ -1,10 +1,12 @@
 // The few facilities of a process that Lua's own library lacks. All go into "gpulua.core".
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/process.h"
 #include "base/save.h"
 #include "bind/types.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,7 +20,11 @@ static Session *session;
 
 static void print_warning(const char *message, void *unused) {
   (void)unused;
-  fprintf(stderr, "gpulua: warning: %s\n", message);
+  char *shown = printable(message, strlen(message));
+  sigset_t before = file_hold_signals();
+  fprintf(stderr, "gpulua: warning: %s\n", shown);
+  file_release_signals(&before);
+  free(shown);
 }
 
 static void start_session(void) {
@@ -96,13 +102,31 @@ static int system_save(lua_State *L) {
   return luaL_fileresult(L, save_file(path, bytes, size), path);
 }
 
+static int system_append(lua_State *L) {
+  const char *path = bind_check_string(L, 1, "the path");
+  size_t size;
+  const char *bytes = bind_check_bytes(L, 2, "the bytes", &size);
+  int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+  bool ok = descriptor >= 0 && file_write_all(descriptor, bytes, size);
+  return luaL_fileresult(L, descriptor >= 0 && close(descriptor) == 0 && ok, path);
+}
+
+static int system_printable(lua_State *L) {
+  size_t size;
+  const char *bytes = bind_check_bytes(L, 1, "the text", &size);
+  bind_push_owned(L, printable(bytes, size));
+  return 1;
+}
+
 void bind_open_system(lua_State *L) {
   static const luaL_Reg functions[] = {
+      {"append", system_append},
       {"clock", system_clock},
       {"cores", system_cores},
       {"interrupt_check", system_interrupt_check},
       {"isatty", system_isatty},
       {"pid", system_pid},
+      {"printable", system_printable},
       {"save", system_save},
       {"setenv", system_setenv},
       {"sleep", system_sleep},

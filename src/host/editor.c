@@ -1,4 +1,5 @@
 // The REPL's line editor, on libedit. One is made at first use, and lasts as long as the process.
+#include "base/save.h"
 #include "bind/bind.h"
 #include "host/host.h"
 
@@ -7,6 +8,7 @@
 #include <locale.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -139,7 +141,23 @@ static int load_history(lua_State *L) {
 }
 
 static int save_history(lua_State *L) {
-  return call_history(L, H_SAVE, "path");
+  const char *path = bind_check_string(L, 1, "path");
+  open_editor();
+  // libedit would empty the file first and ignore errors. It needs a stream with a descriptor.
+  FILE *copy = fdopen(memfd_create("history", MFD_CLOEXEC), "w+");
+  if (!copy)
+    return luaL_fileresult(L, false, path);
+  HistEvent event;
+  bool ok = history(entries, &event, H_SAVE_FP, copy) >= 0 && fflush(copy) == 0;
+  rewind(copy);
+  Save save = {.failure = ok ? 0 : errno};
+  if (ok)
+    save_begin_with_mode(&save, path, 0600);
+  char chunk[BUFSIZ];
+  for (size_t size; (size = fread(chunk, 1, sizeof chunk, copy)) > 0;)
+    save_write(&save, chunk, size);
+  (void)fclose(copy);
+  return luaL_fileresult(L, save_finish(&save), path);
 }
 
 void host_open_editor(lua_State *L) {

@@ -4,8 +4,10 @@
 
 #include <lauxlib.h>
 #include <lualib.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static int open_host(lua_State *L) {
   lua_newtable(L);
@@ -32,8 +34,25 @@ static int run(lua_State *L) {
   return 1;
 }
 
+// Results that never reached a full disk are a failure, also after os.exit.
+static void check_output(int status, void *unused) {
+  (void)unused;
+  if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_SUCCESS) {
+    fputs("gpulua: cannot write to standard output\n", stderr);
+    (void)fflush(NULL);
+    _exit(EXIT_FAILURE);
+  }
+}
+
+static void do_nothing(int number) {
+  (void)number;
+}
+
 int main(int argc, char **argv) {
   (void)argc;
+  on_exit(check_output, NULL);
+  // A write past `ulimit -f` then fails like any other. Children would inherit SIG_IGN.
+  sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, NULL);
   lua_State *L = luaL_newstate();
   if (!L) {
     fputs("gpulua: not enough memory\n", stderr);
@@ -47,10 +66,5 @@ int main(int argc, char **argv) {
   else
     fprintf(stderr, "gpulua: %s\n", luaL_tolstring(L, -1, NULL));
   lua_close(L);
-  // Results that never reached a full disk are a failure.
-  if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_SUCCESS) {
-    fputs("gpulua: cannot write to standard output\n", stderr);
-    status = EXIT_FAILURE;
-  }
   return status;
 }

@@ -169,9 +169,9 @@ end
 local function report_build(outcome)
   local build = assert(outcome.build)
   if build.log:find("%S") then
-    io.stderr:write(build.log:match("^(.*%S)"), "\n")
+    io.stderr:write(core.printable(build.log:match("^(.*%S)")), "\n")
   end
-  print(("%s: %s"):format(outcome.file, require("gpulua.summary").build(build)))
+  print(core.printable(outcome.file .. ": " .. require("gpulua.summary").build(build)))
 end
 
 ---@param path string

@@ -39,7 +39,7 @@ local function show_cleared(amount)
   show_amount("removed")(amount)
   local results = require("gpulua.experiment.distribute.store").default_root()
   if results and require("lfs").attributes(results) then
-    print(("kept the results of experiments; to drop them too, delete %s"):format(results))
+    terminal.print(("kept the results of experiments; to drop them too, delete %s"):format(results))
   end
 end
 
@@ -111,9 +111,11 @@ end
 
 ---@param result gpulua.CacheExplanation
 local function show_explanation(result)
-  print(("%s would %s on %s"):format(result.file, result.hit and "hit" or "miss", result.device))
+  terminal.print(
+    ("%s would %s on %s"):format(result.file, result.hit and "hit" or "miss", result.device)
+  )
   for _, reason in ipairs(result.reasons) do
-    print("  " .. reason)
+    terminal.print("  " .. reason)
   end
 end
 

@@ -84,7 +84,7 @@ local function describe_device(device)
   return terminal.paint("bold", title or device.id)
     .. (device.tested == false and " (untested, so its builds claim what these probes show)" or "")
     .. "\n"
-    .. (device.error and "cannot be checked: " .. device.error .. "\n" or terminal.table(
+    .. (device.error and "cannot be checked: " .. terminal.paint(nil, device.error) .. "\n" or terminal.table(
       { "rule", "build says", "result", "evidence", "control", "" },
       rows
     ))
@@ -101,7 +101,8 @@ local function describe(report)
   for _, backend in ipairs(report.backends) do
     if backend.reason then
       local state = backend.available and "compiles but cannot run" or "is missing"
-      parts[#parts + 1] = ("%s %s: %s"):format(backend.name, state, backend.reason)
+      parts[#parts + 1] =
+        terminal.paint(nil, ("%s %s: %s"):format(backend.name, state, backend.reason))
     end
   end
   parts[#parts + 1] = report.ok and "No enforced rule is broken."

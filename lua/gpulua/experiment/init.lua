@@ -176,7 +176,6 @@ end
 function experiment.run(given)
   local settings = read_settings(given)
   local study = new_study(settings)
-  local _ <close> = study.store
   local name = settings.name or study.subject.name
   local listed = not (settings.budget or settings.bisect)
       and (settings.named or settings.space and settings.configurations:all() or {})

@@ -130,7 +130,7 @@ end
 local function show_code(session)
   need_file(session)
   session:show(0)
-  print(session.build:disassemble())
+  terminal.print(session.build:disassemble())
 end
 
 ---@param session gpulua.Session
@@ -217,7 +217,7 @@ end
 ---@param session gpulua.Session
 function commands.follow_edits(session)
   if session:was_edited() then
-    print(session.file .. " has changed.")
+    terminal.print(session.file .. " has changed.")
     session:show(DIFF_LINES)
   end
 end

@@ -152,7 +152,8 @@ function completion.complete(text, session)
   local word, candidates = candidates_for(text, session)
   local matches, seen = {}, {}
   for _, name in ipairs(candidates) do
-    matches[#matches + 1] = name:sub(1, #word) == word and not seen[name] and name or nil
+    local fits = name:sub(1, #word) == word and core.printable(name) == name
+    matches[#matches + 1] = fits and not seen[name] and name or nil
     seen[name] = true
   end
   table.sort(matches)

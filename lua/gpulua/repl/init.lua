@@ -44,7 +44,10 @@ local function line_reader(current)
       print(cancelled and "^C" or "")
     elseif history and line:find("%S") then
       host.add_history(line)
-      host.save_history(history)
+      local ok, message = host.save_history(history)
+      if not ok then
+        core.warn("cannot save the history in " .. message)
+      end
     end
     return line, cancelled
   end

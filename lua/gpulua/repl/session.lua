@@ -31,8 +31,10 @@ end
 
 ---@param label string
 ---@param value string
-local function show_line(label, value)
-  print(terminal.paint("bold", ("%-9s"):format(label)) .. value:gsub("\n", "\n         "))
+---@param opening? string painted words that go before the value
+local function show_line(label, value, opening)
+  local rest = terminal.paint(nil, (value:gsub("\n", "\n         ")))
+  print(terminal.paint("bold", ("%-9s"):format(label)) .. (opening or "") .. rest)
 end
 
 ---@return string? id
@@ -66,13 +68,13 @@ function Session:show_verdict(backend)
     end
     needed:extend(violation.rules)
     local line = ("%s breaks %s"):format(violation.option, table.concat(violation.rules, ", "))
-    show_line("verdict", terminal.paint("red", "refused") .. ": " .. line)
+    show_line("verdict", ": " .. line, terminal.paint("red", "refused"))
   end
   for _, warning in ipairs(verdict.warnings) do
-    show_line("verdict", terminal.paint("yellow", "overridden") .. ": " .. warning)
+    show_line("verdict", ": " .. warning, terminal.paint("yellow", "overridden"))
   end
   if verdict.ok and #verdict.warnings == 0 then
-    show_line("verdict", terminal.paint("green", "accepted"))
+    show_line("verdict", "", terminal.paint("green", "accepted"))
   end
   return needed
 end

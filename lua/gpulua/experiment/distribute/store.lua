@@ -12,7 +12,7 @@ local lfs = require "lfs"
 ---@field directory string
 ---@field private records table<string, table<string, table>> by key, then by author
 ---@field private offsets table<string, integer> how much of each file has been read
----@field private file? file*
+---@field private path? string of this process's file
 ---@field private is_broken? boolean
 local Store = {}
 Store.__index = Store
@@ -106,7 +106,8 @@ function Store:find(key)
   return values
 end
 
----@return file*?, string?
+---@return boolean? ok
+---@return string? message
 function Store:create_file()
   local is_made, cause = core.make_directories(self.directory)
   if not is_made then
@@ -115,8 +116,8 @@ function Store:create_file()
   -- The clock and the process make a name that another machine is most unlikely to choose.
   local unique = core.digest(("%d %a %p"):format(core.pid(), core.clock(), self)):sub(1, 16)
   local name = ("%d-%015d-%s"):format(os.time(), math.floor(core.clock() * 1e3), unique)
-  local file, message = io.open(self.directory .. "/" .. name .. SUFFIX, "ab")
-  return file and file:write(HEADER), message
+  self.path = self.directory .. "/" .. name .. SUFFIX
+  return core.save(self.path, HEADER)
 end
 
 ---A fault costs one warning, and the sweep goes on unsaved.
@@ -130,29 +131,17 @@ function Store:save(key, value, author)
   if self.is_broken then
     return
   end
-  local ok, message = self.file, nil
-  if not ok then
+  local ok, message = true, nil ---@type boolean?, string?
+  if not self.path then
     ok, message = self:create_file()
-    self.file = ok
   end
   if ok then
-    ok, message = self.file:write(("<s4"):pack(body) .. core.digest(body):sub(1, CHECK_SIZE))
-  end
-  if ok then
-    ok, message = self.file:flush()
+    ok, message = core.append(self.path, ("<s4"):pack(body) .. core.digest(body):sub(1, CHECK_SIZE))
   end
   if not ok then
     self.is_broken = true
     core.warn(("cannot save the experiment's results, so it will not resume: %s"):format(message))
   end
 end
-
-function Store:close()
-  if self.file then
-    self.file:close()
-    self.file = nil
-  end
-end
-Store.__close = Store.close
 
 return Store

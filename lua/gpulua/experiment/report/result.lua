@@ -30,6 +30,7 @@ local Result = class {
   name = "experiment",
   methods = methods,
   fields = { "name", "rows", "best", "devices", "culprit", "complete", "leader" },
+  is_painted = true,
   describe = function(report)
     return require("gpulua.experiment.report.text")(report)
   end,

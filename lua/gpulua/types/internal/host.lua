@@ -28,6 +28,8 @@ function host.add_history(entry) end
 function host.load_history(path) end
 
 ---@param path string
+---@return boolean? ok
+---@return string? message the path and the cause
 function host.save_history(path) end
 
 return host

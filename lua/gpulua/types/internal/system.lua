@@ -37,6 +37,18 @@ function core.pid() end
 ---@return string? message the path and the cause
 function core.save(path, bytes) end
 
+---Adds to the end of a file that exists. It raises no signal, and fails as `save` does.
+---@param path string
+---@param bytes string
+---@return boolean? ok
+---@return string? message
+function core.append(path, bytes) end
+
+---The text with each control character spelled out, as in `\x1b`. Tabs and line ends stay.
+---@param text string
+---@return string
+function core.printable(text) end
+
 ---Sets a variable for this process and its children. `nil` removes it.
 ---@param name string
 ---@param value string?
