@@ -39,6 +39,14 @@ Elf *object_open(const Text *binary, unsigned machine) {
   return keep_if_whole(elf_memory(binary->data, binary->size), machine);
 }
 
+bool object_is_relocatable(const Text *binary) {
+  Elf *elf = object_open(binary, EM_NONE);
+  GElf_Ehdr header;
+  bool relocatable = gelf_getehdr(elf, &header) && header.e_type == ET_REL;
+  elf_end(elf);
+  return relocatable;
+}
+
 Elf *object_open_file(int descriptor) {
   elf_version(EV_CURRENT);
   Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);

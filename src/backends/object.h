@@ -17,6 +17,9 @@ typedef struct {
 Elf *object_open(const Text *binary, unsigned machine);
 Elf *object_open_file(int descriptor);
 
+// Whether the bytes are an object that has yet to be linked.
+bool object_is_relocatable(const Text *binary);
+
 // The first section with this name or, if that is NULL, this type. NULL if there is none.
 Elf_Scn *object_section(Elf *elf, const char *name, uint32_t type, GElf_Shdr *header);
 // Each of these gives a failed reader when there is no such thing.

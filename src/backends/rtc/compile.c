@@ -1,5 +1,7 @@
 #include "backends/rtc/compile.h"
 
+#include "backends/object.h"
+
 #include <string.h>
 
 static bool check(const RtcApi *api, int status, const Target *target, Error *error) {
@@ -52,6 +54,13 @@ static bool run_compiler(const RtcApi *api, RtcProgram program, const CompileInp
   return check(api, status, input->target, error);
 }
 
+// An option that the policy trusts may do this. A compiler that stops at its own IR gives nothing.
+static bool check_linked(const Artifact *artifact, Error *error) {
+  bool is_empty = artifact->binary.size == 0 && artifact->listing.size == 0;
+  return (!is_empty && !object_is_relocatable(&artifact->binary)) ||
+         FAIL(error, ERROR_USAGE, "an option such as -fgpu-rdc or -Xptxas=-c made " UNLINKED_CODE);
+}
+
 static bool name_kernel(const Rtc *rtc, RtcProgram program, const Strings *kernels, size_t index,
                         Artifact *out, Error *error) {
   const char *expression = kernels->items[index], *told = NULL;
@@ -78,7 +87,8 @@ bool rtc_compile(const Rtc *rtc, const CompileInput *input, Artifact *out, Error
   for (size_t i = 0; ok && i < kernels->count; i++)
     ok = check_expression(kernels->items[i], error) &&
          check(api, api->add_name(program, kernels->items[i]), input->target, error);
-  ok = ok && run_compiler(api, program, input, out, error) && rtc->read_symbols(out, error);
+  ok = ok && run_compiler(api, program, input, out, error) && check_linked(out, error) &&
+       rtc->read_symbols(out, error);
   signatures_apply(out);
   for (size_t i = 0; ok && i < kernels->count; i++)
     ok = name_kernel(rtc, program, kernels, i, out, error);

@@ -31,6 +31,14 @@ static const OptionRow rows[] = {
     {"--pre-include=*", .kind = OPTION_FORCED_INCLUDE},
     {"-include=*", .kind = OPTION_FORCED_INCLUDE},
 
+    UNLINKED("--relocatable-device-code=true"),
+    UNLINKED("-rdc=true"),
+    UNLINKED("--device-c"),
+    UNLINKED("-dc"),
+    UNLINKED("--dlink-time-opt"),
+    UNLINKED("-dlto"),
+    UNLINKED("--optix-ir"),
+
     // As under nvcc, these do nothing to device code.
     {"-O0", .kind = OPTION_IGNORED},
     {"-O1", .kind = OPTION_IGNORED},
@@ -142,6 +150,8 @@ static const char *const valued[] = {"--fmad=",
                                      "--pre-include=",
                                      "-include=",
                                      "--std=",
+                                     "--relocatable-device-code=",
+                                     "-rdc=",
                                      "--dopt=",
                                      "--Ofast-compile=",
                                      "-Ofc=",

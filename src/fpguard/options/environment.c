@@ -48,7 +48,9 @@ static void screen_listed_options(const Policy *policy, const OptionTable *table
       option->relaxes |= options_carried(table, option->value);
     screening_note_file(out, option);
     RuleSet broken = option_breaks(option, policy);
-    if (broken) {
+    if (option_kind(option) == OPTION_UNLINKED) {
+      screening_refuse_unlinked(out, option, variable->name);
+    } else if (broken) {
       char *shown = strings_join(&option->words, " ");
       refuse(broken, variable->name, shown, out);
       free(shown);

@@ -21,6 +21,8 @@ static const OptionRow rows[] = {
     ALLOW("-cl-intel-no-local-to-generic"),
     ALLOW("-cl-intel-debug-info"),
     ALLOW("-gline-tables-only"),
+    UNLINKED("-create-library"),
+    UNLINKED("-enable-link-options"),
     {0},
 };
 

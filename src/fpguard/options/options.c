@@ -94,10 +94,14 @@ static void screen_options(const Policy *policy, const FpTarget *target, const S
     options_free(&options);
   }
   for (size_t i = 0; i < options.count; i++) {
-    if (option_kind(&options.items[i]) == OPTION_ARCH)
-      reject_architecture(&options.items[i], out);
-    else if (judge(policy, target, &options.items[i], out))
-      keep(target, &options.items[i], &system_dirs, out);
+    const Option *option = &options.items[i];
+    bool is_dropped = policy->override && option_breaks(option, policy);
+    if (option_kind(option) == OPTION_ARCH)
+      reject_architecture(option, out);
+    else if (option_kind(option) == OPTION_UNLINKED && !is_dropped)
+      screening_refuse_unlinked(out, option, NULL);
+    else if (judge(policy, target, option, out))
+      keep(target, option, &system_dirs, out);
   }
   if (error.kind)
     screening_add(out, 0, NULL, &error);

@@ -3,6 +3,11 @@
 
 #include "fpguard/verdict.h"
 
+// The end of an error's message.
+#define UNLINKED_CODE                                                                              \
+  "code that must be linked before it can run, and gpulua links nothing; leave the option out, "   \
+  "and put all the files in one program"
+
 extern const OptionTable opencl_option_table, hip_option_table, cuda_option_table;
 
 // The screen's verdict. All zeroes is empty, and everything is owned.

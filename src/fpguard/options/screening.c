@@ -30,6 +30,15 @@ void screening_refuse(Screening *out, RuleSet broken, const char *subject, const
   text_free(&advice);
 }
 
+void screening_refuse_unlinked(Screening *out, const Option *option, const char *variable) {
+  Error error = {0};
+  char *shown = strings_join(&option->words, " ");
+  error_format(&error, ERROR_USAGE, "option %s%s%s asks for " UNLINKED_CODE, shown,
+               variable ? " in the environment variable " : "", variable ? variable : "");
+  screening_add(out, 0, shown, &error);
+  free(shown);
+}
+
 // A worker's directory is empty, so a name without a slash leads at most along the include path.
 void screening_note_file(Screening *out, const Option *option) {
   bool names_file = strchr(option->attached, '/') || option_kind(option) == OPTION_FORCED_INCLUDE;

@@ -16,7 +16,8 @@ typedef enum {
   OPTION_FLAG,
   OPTION_CANCELLED, // The required options, which come after it, undo what it relaxes.
   OPTION_ARCH,
-  OPTION_IGNORED, // Harmless, but the compiler would reject it.
+  OPTION_IGNORED,  // Harmless, but the compiler would reject it.
+  OPTION_UNLINKED, // Asks for code that no driver loads until it is linked.
   // The values of the rest are the user's own text.
   OPTION_DEFINE,
   OPTION_UNDEFINE,
@@ -36,6 +37,8 @@ typedef struct {
 
 #define ALLOW(pattern)                                                                             \
   { pattern, .kind = OPTION_FLAG }
+#define UNLINKED(pattern)                                                                          \
+  { pattern, RELAXES(KNOWN_OPTIONS), .kind = OPTION_UNLINKED }
 // For a compiler's internal spelling of a relaxation, which only a pass-through option can carry.
 #define INNER(pattern, rules)                                                                      \
   { pattern, .relaxes = RELAXES(KNOWN_OPTIONS) | (rules) }
@@ -134,6 +137,8 @@ void screening_add(Screening *out, RuleSet broken, const char *option, Error *er
 // Records a violation by `subject`, such as "option -Ofast".
 void screening_refuse(Screening *out, RuleSet broken, const char *subject, const char *option,
                       bool overridable);
+// Records a violation by an OPTION_UNLINKED, which no policy lets through. `variable` may be NULL.
+void screening_refuse_unlinked(Screening *out, const Option *option, const char *variable);
 // Notes an option that the compiler will get, if it may name a file that the watch would not see.
 void screening_note_file(Screening *out, const Option *option);
 // Adds the environment's violations, include directories and part of the key.
