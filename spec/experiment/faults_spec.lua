@@ -41,6 +41,39 @@ local function sweep(device)
   assert.matches("wrote past the end of argument 2", result.rows[4].message)
 end
 
+local SHIFT = [[
+#include <gpulua.h>
+GPU_KERNEL void first(GPU_GLOBAL const float *x, GPU_GLOBAL float *y) { y[FIRST] = x[FIRST]; }
+GPU_KERNEL void second(GPU_GLOBAL const float *x, GPU_GLOBAL float *y) { y[SECOND] += x[0]; }
+]]
+
+-- The first stage copies, so that it writes one guard's bytes into another.
+local function overrun_pipeline(device)
+  local ctx <close> = gpu.context(device)
+  local program, launch = ctx:program(SHIFT), { global = 1 }
+  local function stage(name, ...)
+    return { name = name, program = program, kernel = name, launch = launch, args = { ... } }
+  end
+  local result = gpu.experiment {
+    pipeline = ctx:pipeline {
+      defines = { FIRST = 0, SECOND = 0 },
+      buffers = { x = { "f32", { 3 } }, between = { "f32", 1 }, y = { "f32", 1 } },
+      stages = {
+        stage("first", "x", "between"),
+        { name = "twice", times = 2, stages = { stage("second", "between", "y") } },
+      },
+    },
+    outputs = { "y" },
+    reference = { 6 },
+    variants = { { defines = { FIRST = 1 } }, { defines = { SECOND = -1 } } },
+    store = false,
+  }
+  assert.are.same({ "ok", "crash", "crash" }, lab.column(result, "status"))
+  assert.are.equal(0, result.rows[1].mismatches)
+  assert.matches("stage 'first': .* past the end of buffer 'between'", result.rows[2].message)
+  assert.matches("stage 'second': .* before the start of buffer 'y'", result.rows[3].message)
+end
+
 local function is_running(pid)
   local file <close> = io.open("/proc/" .. pid .. "/stat")
   local state = file and (file:read("a") or ""):match("%) (%a)")
@@ -58,12 +91,17 @@ describe("a sweep", function()
     sweep(support.opencl)
   end)
 
+  it("names the stage of a pipeline that writes outside a buffer #opencl", function()
+    overrun_pipeline(support.opencl)
+  end)
+
   it("does so on CUDA #gpu", function()
     local cuda = support.gpu("cuda")
     if not cuda then
       return pending("needs an NVIDIA GPU")
     end
     sweep(cuda)
+    overrun_pipeline(cuda)
   end)
 end)
 

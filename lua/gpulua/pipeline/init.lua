@@ -21,6 +21,7 @@ local schedule = require "gpulua.pipeline.schedule"
 ---@field owned (gpulua.Buffer|gpulua.Sequence)[]
 ---@field blocks? gpulua.Block[] None on a compile-only target.
 ---@field rounds table<string, integer>
+---@field after_stage? fun(name: string)
 
 local pipeline = {}
 local methods = {}
@@ -162,13 +163,20 @@ local function index_builds(state, stages)
 end
 
 ---@param state gpulua.PipelineState
-local function bind(state)
-  local context = state.context
+---@param allocate? fun(planned: gpulua.PlanBuffer): gpulua.Buffer
+local function bind(state, allocate)
+  ---@param planned gpulua.PlanBuffer
+  local function make(planned)
+    if not allocate then
+      return state.context:buffer(planned.type, planned.initial or planned.count)
+    end
+    local buffer = allocate(planned)
+    return planned.initial and buffer:write(planned.initial) or buffer
+  end
   for _, planned in ipairs(state.plan.buffers) do
     local buffer = planned.borrowed
     if not buffer then
-      local contents = planned.initial or planned.count
-      buffer = place.in_buffer(planned.name, context.buffer, context, planned.type, contents)
+      buffer = place.in_buffer(planned.name, make, planned)
       state.owned[#state.owned + 1] = buffer
     end
     state.buffers[planned.name] = buffer
@@ -192,13 +200,14 @@ function pipeline.from_plan(context, plan, changes)
     buffers = {},
     owned = {},
     rounds = {},
+    after_stage = changes and changes.after_stage,
   }
   for _, planned in ipairs(plan.buffers) do
     state.declared[planned.name] = not planned.scratch and planned or nil
   end
   index_builds(state, plan.stages)
   if context.devices[1].type ~= "target" then
-    local ok, err = pcall(bind, state)
+    local ok, err = pcall(bind, state, changes and changes.allocate)
     if not ok then
       release(state)
       error(err, 0)

@@ -42,7 +42,7 @@ end
 ---@param blocks gpulua.Block[]
 ---@param stage gpulua.PlanStage
 local function bind_steps(state, blocks, stage)
-  if #blocks == 0 or blocks[#blocks].loop then
+  if #blocks == 0 or blocks[#blocks].loop or state.after_stage then
     blocks[#blocks + 1] = { sequence = core.sequence(state.context), steps = {} }
     state.owned[#state.owned + 1] = blocks[#blocks].sequence
   end
@@ -147,6 +147,9 @@ function schedule.run(pipeline, state, blocks, recorder)
       run_timed(block, recorder)
     else
       block.sequence:run()
+    end
+    if state.after_stage and not block.loop and block.steps[1] then
+      state.after_stage(block.steps[1].stage)
     end
   end
 end

@@ -50,3 +50,5 @@
 ---@field defines? table<string, any>
 ---@field policy? gpulua.Policy|table For every program. The default is the context's.
 ---@field builds? gpulua.Build[] Ready builds of `requests`, in order; then nothing is compiled.
+---@field allocate? fun(planned: gpulua.PlanBuffer): gpulua.Buffer Makes each buffer, as zeros.
+---@field after_stage? fun(name: string) Called once each stage is queued, which makes a run slower.

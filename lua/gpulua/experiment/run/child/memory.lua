@@ -1,34 +1,15 @@
--- A kernel's arguments on the device. Each buffer lies between two guard zones, which absorb and
--- reveal the usual slip of a tuning parameter: a write just past an edge.
+-- A kernel's arguments on the device, with each buffer between guard zones.
 
-local core = require "gpulua.core"
-local errors = require "gpulua.errors"
+local Guards = require "gpulua.experiment.run.child.guards"
 
 ---@class gpulua.lab.Memory
 ---@field args gpulua.Argument[]
 ---@field outputs (gpulua.Buffer|gpulua.Image)[]
 ---@field private context gpulua.Context
 ---@field private starts { target: gpulua.Buffer|gpulua.Image, data: any }[]
----@field private guards { position: integer, side: string, zone: gpulua.Buffer }[]
+---@field private guards gpulua.lab.Guards
 local Memory = {}
 Memory.__index = Memory
-
--- A multiple of every device's alignment.
-local GUARD_BYTES = 1 << 16
-local GUARD_BYTE = 0xA5
-
----@param argument gpulua.lab.Argument
----@param position integer
----@return gpulua.Buffer
-function Memory:guarded_buffer(argument, position)
-  local bytes = (argument.count + (argument.padding or 0)) * core.element_types[argument.type].size
-  local whole = self.context:buffer("u8", bytes + 2 * GUARD_BYTES)
-  local before, after = whole:slice(1, GUARD_BYTES), whole:slice(GUARD_BYTES + bytes + 1)
-  for side, zone in pairs { ["before the start"] = before, ["past the end"] = after } do
-    table.insert(self.guards, { position = position, side = side, zone = zone:fill(GUARD_BYTE) })
-  end
-  return whole:slice(GUARD_BYTES + 1, GUARD_BYTES + bytes):view(argument.type)
-end
 
 ---@param argument gpulua.lab.Argument
 ---@param position integer
@@ -42,7 +23,8 @@ function Memory:allocate(argument, position)
   else
     -- A copy on the device is quick, and keeps the device busy up to the timed launch.
     data = data and self.context:buffer(argument.type, argument.data)
-    whole = self:guarded_buffer(argument, position)
+    local count = argument.count + (argument.padding or 0)
+    whole = self.guards:buffer("argument " .. position, argument.type, count)
     used = argument.padding and whole:slice(1, argument.count)
   end
   table.insert(self.starts, { target = used or whole, data = data })
@@ -55,7 +37,8 @@ end
 ---@param inputs? gpulua.Buffer what stands for a domain
 ---@return gpulua.lab.Memory
 function Memory.new(context, list, inputs)
-  local self = { context = context, args = {}, outputs = {}, starts = {}, guards = {} }
+  local self =
+    { context = context, args = {}, outputs = {}, starts = {}, guards = Guards.new(context) }
   setmetatable(self, Memory)
   for position, argument in ipairs(list) do
     if argument.kind == "value" then
@@ -86,12 +69,7 @@ end
 
 ---Raises `crash` if a kernel has written outside a buffer.
 function Memory:check_guards()
-  local intact = string.char(GUARD_BYTE):rep(GUARD_BYTES)
-  for _, guard in ipairs(self.guards) do
-    if guard.zone:read():bytes() ~= intact then
-      errors.raise("crash", "the kernel wrote %s of argument %d", guard.side, guard.position)
-    end
-  end
+  self.guards:check()
 end
 
 return Memory
