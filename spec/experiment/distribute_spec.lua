@@ -1,4 +1,5 @@
 local lab = require "spec.support.experiment"
+local maps = require "gpulua.maps"
 local rank = require "gpulua.experiment.distribute.rank"
 local support = require "spec.support"
 
@@ -151,6 +152,43 @@ describe("a rank", function()
     support.raises("usage", function()
       detect { GPULUA_SHARD = "3/2" }
     end, "GPULUA_SHARD")
+  end)
+
+  -- As Slurm 22.05 sets them for the first task of `srun -n 2`.
+  local function step(changes)
+    local variables = { SLURM_JOB_ID = "7", SLURM_STEP_ID = "0", SLURM_TASK_PID = "1" }
+    variables.SLURM_PROCID, variables.SLURM_LOCALID, variables.SLURM_GTIDS = "0", "0", "0,1"
+    variables.SLURM_STEP_NUM_TASKS, variables.SLURM_STEP_TASKS_PER_NODE = "2", "2"
+    return maps.merge(variables, changes)
+  end
+
+  it("meets those of its own step, and not those of the job before it was requeued", function()
+    local job = detect(step {}).job
+    assert.are.equal(job, detect(step { SLURM_PROCID = "1", SLURM_LOCALID = "1" }).job)
+    assert.are_not.equal(job, detect(step { SLURM_STEP_ID = "1" }).job)
+    assert.are_not.equal(job, detect(step { SLURM_RESTART_COUNT = "1" }).job)
+  end)
+
+  it("is none in a batch script that was submitted from a step", function()
+    local function is_rank(sizes)
+      return detect(step { SLURM_GTIDS = "0", SLURM_STEP_TASKS_PER_NODE = sizes }) ~= nil
+    end
+    assert.are.same({ false, false, false }, maps.convert({ "2", "16", "4(x1),10" }, is_rank))
+    assert.are.same({ true, true, true }, maps.convert({ "1(x2)", "1,3", "3,1" }, is_rank))
+  end)
+
+  it("is none in the shell of `srun --pty`, unless it is the task itself", function()
+    local core = require "gpulua.core"
+    local isatty = stub(core, "isatty", true)
+    finally(function()
+      isatty:revert()
+    end)
+    local shell = step { SLURM_PTY_PORT = "41983", SLURM_TASK_PID = tostring(core.pid() + 1) }
+    assert.is_nil(detect(shell))
+    assert.is_table(detect(maps.merge(shell, { SLURM_TASK_PID = tostring(core.pid()) })))
+    -- A step that is started from that shell inherits the port, but has no terminal.
+    isatty.returns(false)
+    assert.is_table(detect(shell))
   end)
 
   it("takes the GPU of its local rank, on the script's back end", function()
