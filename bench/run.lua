@@ -12,6 +12,7 @@ local GROUPS = {
   "kernels",
   "darktable",
   "first_launch",
+  "many_kernels",
   "scale",
   "memory",
   "nvrtc",

@@ -94,6 +94,16 @@ function tasks.first(path)
   ctx:finish()
 end
 
+function tasks.one_program(count)
+  local kernels = {}
+  for number = 1, count do
+    kernels[number] = ("kernel void k%d(global int *x) { *x = %d; }\n"):format(number, number)
+  end
+  local started = clock()
+  build_all({ ctx:program(table.concat(kernels)) }, "miss")
+  report("build", clock() - started)
+end
+
 function tasks.hits(count, trials)
   local source = read(axpy_path())
   report_trials("build", trials, count, function()

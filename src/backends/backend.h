@@ -2,6 +2,7 @@
 // backends/ knows a vendor's interface.
 #pragma once
 
+#include "base/digest.h"
 #include "compile/artifact/artifact.h"
 #include "compile/source/hashes.h"
 #include "fpguard/options/options.h"
@@ -68,6 +69,13 @@ typedef struct {
   const Strings *kernels; // C++ name expressions to instantiate.
 } CompileInput;
 
+// For a driver that generates code only at a launch: what one launch needs. Everything is borrowed.
+typedef struct {
+  Digest program; // With `kernel` and `variant`, it covers all that the code depends on.
+  const Text *binary;
+  const char *kernel, *variant; // The back end's own names.
+} CodeRequest;
+
 // Drivers do not tell what a typedef stands for, so a worker compiles the program once more with
 // questions after it. That compile fails, and the answers are in its errors.
 typedef struct {
@@ -86,11 +94,12 @@ typedef struct {
   // NAME=VALUE, set before anything is loaded, so that no cache of the compiler's own hides what it
   // reads. The list ends with NULL. TMPDIR is set already, and is the compiler's alone.
   const char *const *variables;
-  // Whether a new process would compile faster than this one. May be NULL.
-  bool (*is_worn)(void);
   // Fills the binary, listing, log and symbols of `out`. After a `compile` error, only the log.
   bool (*compile)(const CompileInput *input, Artifact *out, Error *error);
   const TypeQuestions *type_questions;
+  // Appends the code for a request, in the back end's own form. Of `input` it reads the target, the
+  // policy and the options. NULL in a back end that never asks its CodeSource.
+  bool (*generate)(const CompileInput *input, const CodeRequest *request, Text *code, Error *error);
   // Fills the symbols of `foreign`, which has only a binary, or says why it cannot be used.
   bool (*trial_load)(const Target *target, Artifact *foreign, Error *error);
   // Whether the toolchain has the target's architecture. It appends all that it has to `known`, or

@@ -15,12 +15,22 @@ typedef struct DeviceTimer DeviceTimer;
 typedef struct DeviceGraph DeviceGraph;
 typedef struct DeviceObject DeviceObject; // An image or a sampler.
 
-// Everything is borrowed.
+// Appends what Compiler.generate gives. It appends nothing if no worker can run, and the driver
+// must generate the code itself.
+typedef struct {
+  bool (*get)(const void *owner, const CodeRequest *request, Text *code, Error *error);
+  const void *owner;
+} CodeSource;
+
+// Everything is borrowed. The artifact and `code` last for as long as the module is launched.
 typedef struct {
   const Artifact *artifact;
   // What it was compiled under, for a driver that takes options again when it loads.
   const Policy *policy;
   const Strings *options;
+  const Pairs *environment; // The variables that the compiler obeyed.
+  bool is_foreign;
+  CodeSource code;
   // If not NULL, this is compiled in the place of the binary. See Backend.loads_source.
   const char *source;
 } LoadInput;
@@ -103,7 +113,8 @@ struct Runtime {
   DeviceFunction *(*find_function)(DeviceQueue *queue, DeviceModule *module, const Symbol *symbol,
                                    size_t *max_group, Error *error);
   Release *release_function;
-  // Takes one Arg for each of the symbol's parameters. Without a timer it allocates nothing.
+  // Takes one Arg for each of the symbol's parameters. Without a timer it allocates nothing,
+  // unless it has to wait for its CodeSource.
   bool (*launch)(DeviceQueue *queue, DeviceFunction *function, const Range *range, const Arg *args,
                  DeviceTimer **timer, Error *error);
   // Fails where `launch` would for a reason that only the driver knows, and runs nothing. The

@@ -88,6 +88,7 @@ static void find(Cache *cache, Lookup *lookups, size_t count) {
     unlink_item(memory, item);
     link_first(memory, item);
     copy_result(&lookups[i].entry, &item->entry);
+    lookups[i].entry.name = mem_string(item->entry.name);
   }
 }
 

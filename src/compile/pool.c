@@ -61,7 +61,7 @@ static Purpose purpose_of(const Job *job) {
   RuleSet waived = job->policy ? job->policy->waived & target->fixed_at_start : 0;
   Purpose purpose = {.compiler =
                          hash_more(hash_more(waived, target->backend->name), target->locator),
-                     .screened = job->kind == JOB_COMPILE};
+                     .screened = job->kind == JOB_COMPILE || job->kind == JOB_GENERATE};
   for (char **entry = environ; entry && *entry; entry++)
     purpose.environment = hash_more(purpose.environment, *entry);
   for (size_t i = 0; job->environment && i < job->environment->count; i++) {

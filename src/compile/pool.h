@@ -14,6 +14,7 @@ typedef enum {
   JOB_TRIAL_LOAD,
   JOB_CHECK_ARCH,
   JOB_DISASSEMBLE,
+  JOB_GENERATE,
   JOB_KIND_COUNT,
 } JobKind;
 
@@ -33,11 +34,13 @@ typedef struct {
   bool wants_served;
   // For JOB_TRIAL_LOAD and JOB_DISASSEMBLE.
   const Text *binary;
+  // JOB_GENERATE has `binary`, `policy`, `options` and `environment`, and these.
+  const char *kernel, *variant;
 
   // The result, which job_free releases. File names in it are the compiler's: see unit_translate.
   bool done;
   Error error;        // Of kind ERROR_NONE after success. A `compile` error has its `log`.
-  Artifact *artifact; // After success; for JOB_DISASSEMBLE, with only a listing.
+  Artifact *artifact; // After success; JOB_DISASSEMBLE gives a listing, JOB_GENERATE a binary.
   Manifest manifest;
   char *uncacheable; // Why the manifest does not settle the result, or NULL.
   Served served;     // If wanted, and if it holds all that the compiler needs.

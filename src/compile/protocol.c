@@ -35,6 +35,12 @@ void request_encode(Text *out, const Job *job) {
   } else if (job->kind != JOB_CHECK_ARCH) {
     wire_put_bytes(out, job->binary->data, job->binary->size);
   }
+  if (job->kind == JOB_GENERATE) {
+    policy_encode(out, job->policy);
+    wire_put_strings(out, job->options);
+    wire_put_string(out, job->kernel);
+    wire_put_string(out, job->variant);
+  }
 }
 
 bool request_decode(Reader *in, Request *request) {
@@ -58,6 +64,12 @@ bool request_decode(Reader *in, Request *request) {
   } else if (request->kind != JOB_CHECK_ARCH) {
     wire_get_bytes(in, &request->binary);
   }
+  if (request->kind == JOB_GENERATE) {
+    policy_decode(in, &request->policy);
+    wire_get_strings(in, &request->options);
+    request->kernel = wire_get_string(in);
+    request->variant = wire_get_string(in);
+  }
   return wire_finished(in);
 }
 
@@ -71,6 +83,8 @@ void request_free(Request *request) {
   strings_free(&request->options);
   strings_free(&request->kernels);
   free(request->prelude);
+  free(request->kernel);
+  free(request->variant);
   text_free(&request->binary);
   *request = (Request){0};
 }

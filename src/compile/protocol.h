@@ -5,7 +5,7 @@
 #include "compile/pool.h"
 
 // The whole of a receipt. Its form never changes, so any two versions can tell that they differ.
-#define PROTOCOL_VERSION "gpulua " GPULUA_VERSION ", protocol 3"
+#define PROTOCOL_VERSION "gpulua " GPULUA_VERSION ", protocol 4"
 
 // A job as the worker holds it. All zeroes is empty, and everything is owned.
 typedef struct {
@@ -18,6 +18,7 @@ typedef struct {
   char *prelude;
   bool wants_served;
   Text binary;
+  char *kernel, *variant;
 } Request;
 
 void request_encode(Text *out, const Job *job);

@@ -1,5 +1,7 @@
 #include "runtime/build.h"
 
+#include "compile/generate.h"
+
 Build *build_new(Program *program, size_t lane, Compilation *compilation) {
   Build *build = mem_zeroed(sizeof *build);
   *build = (Build){1, program_retain(program), lane, .compilation = compilation};
@@ -73,7 +75,11 @@ typedef struct {
 } Load;
 
 static bool load_input(Load *load, LoadInput input, Error *error) {
-  input.policy = &load->loaded.of->inputs->policy;
+  const CompileInputs *inputs = load->loaded.of->inputs;
+  input.policy = &inputs->policy;
+  input.environment = &inputs->screening.environment;
+  input.is_foreign = inputs->is_foreign;
+  input.code = (CodeSource){generate_for_launch, load->loaded.of};
   error_free(error);
   if (queue_reclaim(load->lane->queue, error))
     load->loaded.module = load->lane->runtime->load(load->lane->queue->handle, &input, error);

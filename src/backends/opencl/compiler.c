@@ -1,6 +1,6 @@
 // What a worker does for OpenCL.
 #include "backends/library.h"
-#include "backends/opencl/opencl.h"
+#include "backends/opencl/pocl.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "fpguard/repairs/amd.h"
@@ -9,6 +9,7 @@
 #include "fpguard/repairs/ptx.h"
 
 #include <errno.h>
+#include <paths.h>
 #include <string.h>
 
 static const char *const variables[] = {
@@ -26,6 +27,12 @@ static const Device *find_target(const Target *target, Error *error) {
   if (!pocl_cache) {
     pocl_cache = mem_format("%s/pocl", file_temporary_root());
     setenv("POCL_CACHE_DIR", pocl_cache, 1);
+    // PoCL 3.1 runs a linker, which a script's PATH need not lead to.
+    const char *given = getenv("PATH");
+    char *path =
+        given && *given ? mem_format("%s:" _PATH_DEFPATH, given) : mem_string(_PATH_DEFPATH);
+    setenv("PATH", path, 1);
+    free(path);
   }
   const Devices *devices = opencl_devices(&inventory, target->backend);
   for (size_t i = 0; i < devices->count; i++)
@@ -46,6 +53,9 @@ static cl_context context_for(const Device *device, const Policy *policy, Error 
     error_format(error, ERROR_DRIVER, "cannot prepare %s: %s", pocl_cache, strerror(errno));
     return NULL;
   }
+  if (device->target.fp.kind == TOOLCHAIN_POCL && strcmp(device->type, "cpu") == 0 &&
+      !pocl_cache_can_run(pocl_cache, "TMPDIR", error))
+    return NULL;
   if (owner == device)
     return context;
   if (owner)
@@ -55,6 +65,7 @@ static cl_context context_for(const Device *device, const Policy *policy, Error 
   if (!opened && intel_rules(policy, &device->target.fp))
     intel_repair(library_has_string(opencl_driver_library(id), INTEL_LOOP_OPTION));
   opened = true;
+  pocl_start_worker(device);
   cl_int status = CL_SUCCESS;
   context = clCreateContext(NULL, 1, &id, NULL, NULL, &status);
   owner = opencl_check(status, "open the device", error) ? device : NULL;
@@ -86,14 +97,12 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   if (!program)
     return false;
   bool ok = opencl_read_symbols(program, out, error);
-  cl_program second = NULL;
-  if (ok && out->symbols.count > 0 && pocl_suits_shortcut(device))
-    ok = pocl_load_empty_libraries(program, out, pocl_cache, error) &&
-         (second = opencl_compile_program(context, device, input, NULL, error));
+  if (ok && pocl_is_known(device))
+    pocl_skip_general_variants(out, pocl_cache);
   if (ok)
-    read_binary(second ? second : program, &out->binary);
-  if (second)
-    clReleaseProgram(second);
+    read_binary(program, &out->binary);
+  if (pocl_is_known(device))
+    pocl_binary_drop_libraries(&out->binary);
   intel_check(input->policy, &device->target.fp, &out->caveats);
   halves_check(input->policy, &device->target.fp, &out->binary, &out->caveats);
   amd_judge(input->policy, &device->target.fp, &out->binary, &out->caveats);
@@ -102,6 +111,13 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   keep_listing(out);
   clReleaseProgram(program);
   return ok;
+}
+
+static bool generate(const CompileInput *input, const CodeRequest *request, Text *code,
+                     Error *error) {
+  const Device *device = find_target(input->target, error);
+  cl_context context = device ? context_for(device, input->policy, error) : NULL;
+  return context && pocl_generate(context, device, input, request, pocl_cache, code, error);
 }
 
 static bool trial_load(const Target *target, Artifact *foreign, Error *error) {
@@ -125,8 +141,8 @@ static bool trial_load(const Target *target, Artifact *foreign, Error *error) {
 
 const Compiler opencl_compiler = {
     .variables = variables,
-    .is_worn = pocl_is_worn,
     .compile = compile,
     .type_questions = &opencl_type_questions,
+    .generate = generate,
     .trial_load = trial_load,
 };

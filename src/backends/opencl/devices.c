@@ -1,6 +1,6 @@
 // Finds the OpenCL devices, and what tells each one's compiler from every other.
 #include "backends/library.h"
-#include "backends/opencl/opencl.h"
+#include "backends/opencl/pocl.h"
 #include "base/digest.h"
 #include "fpguard/repairs/intel.h"
 
@@ -85,9 +85,9 @@ static char *make_locator(const Device *device) {
 static ToolchainKind kind_of(const char *platform, const Device *device) {
   if (starts_with(platform, "Intel") && strcmp(device->type, "cpu") == 0)
     return TOOLCHAIN_INTEL_CPU;
-  return strcmp(platform, "Portable Computing Language") == 0 ? TOOLCHAIN_POCL
-         : strcmp(platform, "NVIDIA CUDA") == 0               ? TOOLCHAIN_NVIDIA_OPENCL
-                                                              : TOOLCHAIN_OTHER_OPENCL;
+  return strcmp(platform, POCL_PLATFORM) == 0   ? TOOLCHAIN_POCL
+         : strcmp(platform, "NVIDIA CUDA") == 0 ? TOOLCHAIN_NVIDIA_OPENCL
+                                                : TOOLCHAIN_OTHER_OPENCL;
 }
 
 // PoCL's version reads "OpenCL 3.0 PoCL 7.1  Linux, Release, LLVM 19.1.7, SLEEF".
@@ -163,6 +163,7 @@ static void add_platform(Inventory *inventory, const Backend *backend, cl_platfo
 const Devices *opencl_devices(Inventory *inventory, const Backend *backend) {
   // PoCL shows no devices to a thread that asks while another is starting it.
   library_lock();
+  pocl_cache_locate();
   cl_uint count = 0;
   if (!inventory->opencl.count && clGetPlatformIDs(0, NULL, &count) == CL_SUCCESS && count > 0) {
     cl_platform_id *platforms = mem_zeroed(count * sizeof(cl_platform_id));

@@ -16,6 +16,7 @@ typedef struct {
 
 struct DeviceFunction {
   cl_kernel kernel;
+  PoclProgram *pocl; // Its module's.
   const Symbol *symbol;
   size_t max_group;
   size_t required_group[3]; // All 0 unless the source has reqd_work_group_size.
@@ -26,11 +27,12 @@ struct DeviceFunction {
 DeviceFunction *opencl_find_function(DeviceQueue *queue, DeviceModule *module, const Symbol *symbol,
                                      size_t *max_group, Error *error) {
   cl_int status = CL_SUCCESS;
-  cl_kernel kernel = clCreateKernel((cl_program)module, symbol->lowered, &status);
+  cl_kernel kernel = clCreateKernel(module->program, symbol->lowered, &status);
   if (!opencl_check(status, "make the kernel", error))
     return NULL;
   DeviceFunction *function = mem_zeroed(sizeof *function + symbol->params.count * sizeof(Setting));
   function->kernel = kernel;
+  function->pocl = module->pocl;
   function->symbol = symbol;
   cl_device_id id = opencl_device_id(queue->device);
   *max_group = queue->device->max_group;
@@ -158,7 +160,10 @@ static bool choose_group(const DeviceFunction *function, const Range *range, siz
 static bool prepare(const DeviceQueue *queue, DeviceFunction *function, const Range *range,
                     const Arg *args, size_t group[3], Error *error) {
   return check_required_group(function, range, error) &&
-         choose_group(function, range, group, error) && set_arguments(queue, function, args, error);
+         choose_group(function, range, group, error) &&
+         set_arguments(queue, function, args, error) &&
+         (!function->pocl || pocl_prepare_launch(function->pocl, function->kernel, function->symbol,
+                                                 range->global, group, error));
 }
 
 bool opencl_check_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,

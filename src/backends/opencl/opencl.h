@@ -30,13 +30,3 @@ cl_program opencl_load_program(cl_context context, const Device *device, const L
 
 // Adds each kernel of a built program, with what the driver tells of its parameters.
 bool opencl_read_symbols(cl_program program, Artifact *out, Error *error);
-
-// Whether the device's driver is a version of PoCL that the shortcut in pocl.c was tested on.
-bool pocl_suits_shortcut(const Device *device);
-// `cache` is the worker's POCL_CACHE_DIR, which holds only `program`. Afterwards the binary of
-// `program` is worthless. Fails if an empty library cannot be deleted.
-bool pocl_load_empty_libraries(cl_program program, const Artifact *artifact, const char *cache,
-                               Error *error);
-// Once a process has loaded about 128 libraries, PoCL generates code for later kernels after all.
-// This says when the next program might pass that number.
-bool pocl_is_worn(void);

@@ -1,13 +1,12 @@
-// Keeps a miss on PoCL as cheap as its compile.
+// What a worker does on PoCL, which makes a library for each variant of each kernel.
 //
-// Asked for a binary, PoCL first generates general-purpose code for every kernel, which takes about
-// six times as long as the compile. That code goes unused: a launch generates code for its own
-// group size, from the bitcode that the binary also holds. So a worker lets PoCL load an empty
-// library in the place of each kernel's, and deletes them again. PoCL remembers having loaded them,
-// and gives a second program of the same source, which comes from its cache, a binary with no such
-// code. All this leans on the layout of PoCL's cache, so other versions generate the code as usual.
-#include "backends/opencl/opencl.h"
+// Asked for a binary, PoCL first generates a general variant of every kernel, which takes about six
+// times as long as the compile. No launch uses those, so the worker puts an empty library in the
+// place of each. The same request also generates the variants that POCL_BINARY_SPECIALIZE_WG names,
+// which is the one way to get a launch's code without running it.
+#include "backends/opencl/pocl.h"
 #include "base/file.h"
+#include "base/limits.h"
 
 #include <glob.h>
 #include <link.h>
@@ -15,9 +14,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define WORN_LIBRARIES 96
-
-static size_t libraries_loaded;
+#define WANTED_VARIANT "POCL_BINARY_SPECIALIZE_WG"
+#define VARIANT_BYTES 64
 
 // The linker's name for this program's own ELF header.
 extern const ElfW(Ehdr) __ehdr_start; // NOLINT(bugprone-reserved-identifier,cert-dcl*)
@@ -67,60 +65,106 @@ static void make_library(EmptyLibrary *library, const char *kernel) {
   snprintf(library->names + 1, sizeof library->names - 1, "_pocl_kernel_%s_workgroup", kernel);
 }
 
-// PoCL keeps a program in CACHE/XX/HASH. The caller frees the result, which may be NULL.
-static char *program_directory(const char *cache) {
-  Text pattern = {0};
-  for (const char *c = cache; *c; c++)
-    text_format(&pattern, *c == '/' ? "%c" : "\\%c", *c);
-  text_add(&pattern, "/*/*/program.bc");
-  glob_t found;
-  char *directory = NULL;
-  if (glob(pattern.data, GLOB_NOSORT, NULL, &found) == 0 && found.gl_pathc == 1) {
-    const char *bitcode = found.gl_pathv[0];
-    directory = mem_substring(bitcode, (size_t)(strrchr(bitcode, '/') - bitcode));
-  }
-  globfree(&found);
-  text_free(&pattern);
-  return directory;
+// The value of POCL_BINARY_SPECIALIZE_WG, where PoCL looks for it.
+static char *wanted_variant;
+
+// PoCL 3.1 reads a variable once and keeps a copy, so that copy is made with room for any variant.
+void pocl_start_worker(const Device *device) {
+  static char variable[sizeof WANTED_VARIANT "=" + VARIANT_BYTES] = WANTED_VARIANT "=";
+  const char *(*read_variable)(const char *name, const char *fallback) =
+      pocl_find_function(device, "pocl_get_string_option");
+  if (wanted_variant || !read_variable)
+    return;
+  memset(variable + strlen(variable), ',', VARIANT_BYTES);
+  putenv(variable);
+  wanted_variant = (char *)read_variable(WANTED_VARIANT, NULL);
 }
 
-static void place_library(const char *program, const char *kernel, Strings *placed) {
-  char *directory = mem_format("%s/%s/0-0-0", program, kernel);
-  char *path = mem_format("%s/%s.so", directory, kernel);
+// Appends the paths below `directory` that match `pattern`.
+static void find_files(const char *directory, const char *pattern, Strings *paths) {
+  Text whole = {0};
+  for (const char *c = directory; *c; c++)
+    text_format(&whole, *c == '/' ? "%c" : "\\%c", *c);
+  text_add(&whole, pattern);
+  glob_t found;
+  if (glob(whole.data, 0, NULL, &found) == 0)
+    for (size_t i = 0; i < found.gl_pathc; i++)
+      strings_add(paths, found.gl_pathv[i]);
+  globfree(&found);
+  text_free(&whole);
+}
+
+// If this fails, PoCL generates the real one.
+static void place_empty_library(const char *program, const char *kernel) {
+  char *path = pocl_library_path(program, kernel, POCL_GENERAL_VARIANT);
   EmptyLibrary library;
   make_library(&library, kernel);
-  if (file_make_directories(directory) && !file_write(path, &library, sizeof library))
+  if (!file_write_new(path, &library, sizeof library))
     unlink(path);
-  strings_adopt(placed, path);
-  free(directory);
+  free(path);
 }
 
-bool pocl_is_worn(void) {
-  return libraries_loaded >= WORN_LIBRARIES;
+void pocl_skip_general_variants(const Artifact *artifact, const char *cache) {
+  Strings found = {0};
+  find_files(cache, "/*/*" POCL_BITCODE, &found);
+  if (found.count == 1) {
+    *strrchr(found.items[0], '/') = '\0';
+    for (size_t i = 0; i < artifact->symbols.count; i++)
+      place_empty_library(found.items[0], artifact->symbols.items[i].lowered);
+  }
+  strings_free(&found);
 }
 
-bool pocl_suits_shortcut(const Device *device) {
-  char *version = mem_substring(device->driver, strspn(device->driver, "0123456789."));
-  bool known = strcmp(version, "3.1") == 0 || strcmp(version, "7.1") == 0;
-  free(version);
-  return known && device->target.fp.kind == TOOLCHAIN_POCL;
+// PoCL 7.1 has one more library for a program with variables, which gives them their first values.
+// The launch's own goes last, so that where it is found, the other is too.
+static bool collect_libraries(const char *program, const char *variant, Text *code, Error *error) {
+  Strings found = {0};
+  if (strcmp(variant, POCL_GENERAL_VARIANT) != 0)
+    find_files(program, "/pocl.gvar.init/*/*.so", &found);
+  size_t others = found.count;
+  char *pattern = mem_format("/*/%s/*.so", variant);
+  find_files(program, pattern, &found);
+  free(pattern);
+  bool ok = found.count > others ||
+            FAIL(error, ERROR_COMPILE, "PoCL could not generate or link its code");
+  for (size_t i = 0; ok && i < found.count; i++) {
+    Text library = {0};
+    ok = file_read(found.items[i], LIMIT_BINARY_BYTES, &library, NULL, error);
+    wire_put_string(code, found.items[i] + strlen(program));
+    wire_put_bytes(code, text_string(&library), library.size);
+    text_free(&library);
+  }
+  strings_free(&found);
+  return ok;
 }
 
-bool pocl_load_empty_libraries(cl_program program, const Artifact *artifact, const char *cache,
-                               Error *error) {
-  char *directory = program_directory(cache);
-  Strings placed = {0};
-  for (size_t i = 0; directory && i < artifact->symbols.count; i++)
-    place_library(directory, artifact->symbols.items[i].lowered, &placed);
+bool pocl_generate(cl_context context, const Device *device, const CompileInput *input,
+                   const CodeRequest *request, const char *cache, Text *code, Error *error) {
+  // PoCL generates nothing for a name that it remembers.
+  static uint64_t jobs;
+  jobs++;
+  Digest name = digest_of(&jobs, sizeof jobs);
+  PoclBinary whole;
+  if (!wanted_variant || !pocl_binary_open(request->binary, &whole))
+    return FAIL(error, ERROR_UNAVAILABLE, "no worker can generate code for this binary");
+  Artifact one_kernel = {0};
+  pocl_binary_rewrite(&whole, &name, request->kernel, &one_kernel.binary);
+  LoadInput load = {.artifact = &one_kernel, .policy = input->policy, .options = input->options};
+  cl_program program = opencl_load_program(context, device, &load, error);
+  text_free(&one_kernel.binary);
+  if (!program)
+    return false;
 
-  libraries_loaded += placed.count;
+  char *directory = pocl_program_directory(cache, &name);
+  if (strcmp(request->variant, POCL_GENERAL_VARIANT) != 0) {
+    place_empty_library(directory, request->kernel);
+    snprintf(wanted_variant, VARIANT_BYTES, "%s", request->variant);
+  }
   size_t size = 0;
   clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
-
-  bool gone = true;
-  for (size_t i = 0; i < placed.count; i++)
-    gone &= unlink(placed.items[i]) == 0 || access(placed.items[i], F_OK) != 0;
-  strings_free(&placed);
+  *wanted_variant = '\0';
+  bool ok = collect_libraries(directory, request->variant, code, error);
+  clReleaseProgram(program);
   free(directory);
-  return gone || FAIL(error, ERROR_DRIVER, "cannot delete files in %s", cache);
+  return ok;
 }

@@ -1,7 +1,7 @@
 // What the files of OpenCL's Runtime share, and its entries by name.
 #pragma once
 
-#include "backends/opencl/opencl.h"
+#include "backends/opencl/pocl.h"
 
 struct DeviceQueue {
   const Device *device;
@@ -14,6 +14,11 @@ struct DeviceQueue {
   // Of the buffers, images and samplers. A driver reuses the address of a released object, so only
   // a serial number tells that an argument is still the same.
   uint64_t last_serial;
+};
+
+struct DeviceModule {
+  cl_program program;
+  PoclProgram *pocl; // NULL where the driver needs no help with a launch.
 };
 
 struct DeviceMemory {

@@ -1,13 +1,22 @@
-// OpenCL's Runtime, with its modules and memory. A DeviceModule is the cl_program itself.
+// OpenCL's Runtime, with its modules and memory.
 #include "backends/opencl/queue.h"
 
 static DeviceModule *load(DeviceQueue *queue, const LoadInput *input, Error *error) {
-  return (DeviceModule *)opencl_load_program(queue->context, queue->device, input, error);
+  DeviceModule loaded = {0};
+  loaded.program = pocl_load_program(queue->context, queue->device, input, &loaded.pocl, error);
+  if (!loaded.program)
+    return NULL;
+  DeviceModule *module = mem_zeroed(sizeof *module);
+  *module = loaded;
+  return module;
 }
 
-static void unload(DeviceQueue *queue, void *module) {
+static void unload(DeviceQueue *queue, void *handle) {
   (void)queue;
-  clReleaseProgram(module);
+  DeviceModule *module = handle;
+  clReleaseProgram(module->program);
+  pocl_program_free(module->pocl);
+  free(module);
 }
 
 static DeviceMemory *wrap(DeviceQueue *queue, cl_mem buffer) {
@@ -97,7 +106,7 @@ const Runtime opencl_runtime = {
     .most_pending = 8192, // A driver keeps every pending command in memory.
     .most_retired_bytes = (size_t)64 << 20,
     .close_seconds = 3,
-    // PoCL compiles on its own threads at a first launch, and crashes if the process exits under
+    // PoCL may compile on its own threads at a launch, and crashes if the process exits under
     // it. Intel's runtime waits for its kernels when it is unloaded, even for one that never ends.
     .winds_down_at_exit = true,
     .open = opencl_open,

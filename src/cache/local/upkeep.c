@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "cache/bundle.h"
+#include "cache/code_name.h"
 #include "cache/local/directory.h"
 
 #include <string.h>
@@ -115,6 +116,15 @@ static bool is_selected(const Strings *selection, const Summary *summary) {
   return !selection;
 }
 
+// `builds` has the keys of those that are selected.
+static bool is_code_of(const Strings *builds, const Summary *summary) {
+  const char *owner = code_name_owner(summary->name);
+  for (size_t i = 0; owner && i < builds->count; i++)
+    if (starts_with(builds->items[i], owner))
+      return true;
+  return false;
+}
+
 static bool check_item(const char *item, const Summaries *all, Error *error) {
   for (size_t i = 0; i < all->count; i++)
     if (names_entry(item, &all->items[i]))
@@ -144,13 +154,18 @@ bool upkeep_export(Cache *cache, const char *path, const Strings *selection, Amo
     ok = check_item(selection->items[i], &all, error);
   if (ok)
     bundle_begin(&writer, path, cache->settings.remote_secret);
+  Strings builds = {0};
+  for (size_t i = 0; selection && i < all.count; i++)
+    if (is_selected(selection, &all.items[i]))
+      strings_add(&builds, digest_hex(&all.items[i].key).string);
   // The least recently used goes first, so that an import keeps the order.
   for (size_t i = all.count; ok && i-- > 0 && !writer.save.failure;)
-    if (is_selected(selection, &all.items[i]))
+    if (is_selected(selection, &all.items[i]) || is_code_of(&builds, &all.items[i]))
       ok = export_entry(cache, &writer, &all.items[i], error);
   ok = ok && bundle_finish(&writer, error);
   *written = (Amount){writer.count, writer.size};
   bundle_writer_free(&writer);
+  strings_free(&builds);
   summaries_free(&all);
   return ok;
 }

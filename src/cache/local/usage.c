@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "cache/code_name.h"
 #include "cache/local/directory.h"
 
 #include <endian.h>
@@ -85,7 +86,10 @@ void cache_flush(Cache *cache) {
     flush(cache, LOCK_SECONDS);
 }
 
-static void add_build(Counts *counts, CacheLevel level, double seconds) {
+static void add_build(Counts *counts, CacheLevel level, const Entry *entry) {
+  if (code_name_owner(entry->name))
+    return;
+  double seconds = entry->artifact->compile_seconds;
   counts->builds[level]++;
   *(level == FOUND_NOWHERE ? &counts->compile_seconds : &counts->saved_seconds) += seconds;
 }
@@ -98,10 +102,10 @@ static void add_use(Usage *usage, uint64_t number) {
 
 void usage_count(Cache *cache, CacheLevel level, const Entry *entry) {
   Usage *usage = &cache->usage;
-  add_build(&usage->own, level, entry->artifact->compile_seconds);
+  add_build(&usage->own, level, entry);
   if (cache->settings.mode != CACHE_ON)
     return;
-  add_build(&usage->pending, level, entry->artifact->compile_seconds);
+  add_build(&usage->pending, level, entry);
   usage->has_pending = true;
   if (level != FOUND_NOWHERE && entry->number)
     add_use(usage, entry->number);

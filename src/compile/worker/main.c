@@ -125,6 +125,12 @@ static void run_request(const Request *request, Job *result) {
     compiler->trial_load(target, result->artifact, &result->error);
   } else if (request->kind == JOB_CHECK_ARCH && compiler->has_arch) {
     check_arch(target, &result->error);
+  } else if (request->kind == JOB_GENERATE && compiler->generate) {
+    CompileInput input = {
+        .target = target, .policy = &request->policy, .options = &request->options};
+    CodeRequest code = {
+        .binary = &request->binary, .kernel = request->kernel, .variant = request->variant};
+    compiler->generate(&input, &code, &result->artifact->binary, &result->error);
   } else if (request->kind == JOB_DISASSEMBLE && compiler->disassemble) {
     compiler->disassemble(target, &request->binary, &result->artifact->listing, &result->error);
   }
@@ -142,12 +148,11 @@ static size_t resident_bytes(void) {
   return pages * (size_t)sysconf(_SC_PAGESIZE);
 }
 
-static bool is_worn(const Backend *backend) {
+static bool is_worn(void) {
   static size_t first;
   size_t now = resident_bytes();
   first = first ? first : now;
-  return now > first + MOST_GROWTH_BYTES ||
-         (backend && backend->compiler->is_worn && backend->compiler->is_worn());
+  return now > first + MOST_GROWTH_BYTES;
 }
 
 static void serve(const Request *request) {
@@ -161,11 +166,12 @@ static void serve(const Request *request) {
   }
   end_if_broken();
   scratch_note();
-  // A foreign binary that a driver refused may have damaged it.
-  bool suspect = request->kind == JOB_TRIAL_LOAD && result.error.kind != ERROR_NONE;
+  // A foreign binary that a driver refused, or code that it gave up on, may have damaged it.
+  bool suspect = (request->kind == JOB_TRIAL_LOAD || request->kind == JOB_GENERATE) &&
+                 result.error.kind != ERROR_NONE;
   Text reply = {0};
   size_t begun = frame_begin(&reply);
-  reply_encode(&reply, &result, is_worn(target.backend) || suspect);
+  reply_encode(&reply, &result, is_worn() || suspect);
   send_frame(&reply, begun);
   job_free(&result);
 }

@@ -1,0 +1,230 @@
+-- PoCL generates a kernel's code at its first launch, and ends the process at any fault there.
+
+local core = require "gpulua.core"
+local dir = require "pl.dir"
+local gpu = require "gpulua"
+local support = require "spec.support"
+
+local PRELUDE = [[
+  local ctx = gpu.context "opencl"
+  local x = ctx:buffer("i32", 4)
+  local source = "kernel void k(global int *x) { x[0] = 100 + get_local_size(0); }"
+  local function kernel() return ctx:program({ name = "k.cl", source = source }):build():kernel "k" end
+  local function show(group, made)
+    local ok, result = pcall(function()
+      (made or kernel()):launch({ global = 4, group = group or 4 }, x)
+      return x:read()[1]
+    end)
+    print(ok and result or result.kind .. ": " .. result.message)
+  end
+]]
+
+-- No worker can start, so code that is missing would give a warning.
+local NO_WORKER = "/dev/null/absent"
+
+local function libraries(directory)
+  return dir.getallfiles(directory, "*.so")
+end
+
+describe("a first launch on PoCL #pocl #opencl", function()
+  local ctx = gpu.context(support.opencl)
+  local is_pocl_3 = ctx.devices[1].toolchain:find "^PoCL 3" ~= nil
+  local warm = support.directory()
+
+  -- Runs a script whose build hits, with a new cache for PoCL unless `env` names one.
+  local function run(code, env, before)
+    env.GPULUA_CACHE_DIR = env.GPULUA_CACHE_DIR or warm
+    env.POCL_CACHE_DIR = env.POCL_CACHE_DIR or support.directory()
+    local words = { table.unpack(before or {}) }
+    for _, word in ipairs { support.executable, "-e", 'gpu = require "gpulua"' .. PRELUDE .. code } do
+      words[#words + 1] = word
+    end
+    local result = support.execute(words, { env = env })
+    assert.are.equal(0, result.status, result.stderr)
+    return (result.stdout:gsub("\n$", "")), result.stderr
+  end
+
+  -- The words that run a command with a disk of its own at `directory`.
+  local function mounted(directory, options)
+    local line = 'mount -t tmpfs -o "$1" none "$0" && shift && exec "$@"'
+    return { "unshare", "--map-root-user", "--mount", "sh", "-c", line, directory, options }
+  end
+
+  lazy_setup(function()
+    assert.are.equal("104", (run("show()", {})))
+  end)
+
+  it("gives an error where the compiler crashes, however it is launched", function()
+    local program = ctx:program [[
+      kernel void jumps(global int *x) {
+        int i = 0;
+        if (x[1]) goto second;
+        first: barrier(CLK_LOCAL_MEM_FENCE); x[0]++;
+        second: barrier(CLK_GLOBAL_MEM_FENCE);
+        if (++i < x[2]) goto first;
+      }
+      kernel void sound(global int *x) { x[0] = 7; }
+    ]]
+    local build, x = program:build(), ctx:buffer("i32", 4)
+    local foreign = assert(ctx:program_from_binary(build:binary())):build()
+    for _, launch in ipairs {
+      function()
+        build:kernel("jumps"):launch({ global = 4 }, x)
+      end,
+      function()
+        foreign:kernel("jumps"):launch({ global = 4 }, x)
+      end,
+      function()
+        core.sequence(ctx):launch(build:kernel "jumps", { global = 4 }, x)
+      end,
+    } do
+      support.raises("crash", launch, "kernel jumps in groups of { 4, 1, 1 }")
+    end
+    build:kernel("sound"):launch({ global = 4 }, x)
+    assert.are.equal(7, x:read()[1])
+  end)
+
+  it("gives an error for a recursive function", function()
+    local program = ctx:program [[
+      int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }
+      kernel void k(global int *x) { x[0] = f(x[1]); }
+    ]]
+    support.raises(is_pocl_3 and "crash" or "compile", function()
+      program:build():kernel("k"):launch({ global = 1 }, ctx:buffer("i32", 2))
+    end)
+  end)
+
+  it("leaves PoCL nothing to generate, for any range", function()
+    local cache = support.directory()
+    local ranges = [[
+      local k = kernel()
+      for _, global in ipairs { 65534, 65535, { 30, 70000 }, { 1, 2, 70000 }, { 1, 1, 256 } } do
+        k:launch({ global = global }, x)
+      end
+      x:read()
+    ]]
+    run(ranges, { POCL_CACHE_DIR = cache, GPULUA_CACHE = "readonly" })
+    assert.are.equal(5, #libraries(cache))
+    -- Without a worker, PoCL generates the code, and shows which it wants.
+    local own = support.directory()
+    local _, warnings = run(ranges, { POCL_CACHE_DIR = own, TMPDIR = NO_WORKER })
+    assert.matches("generates code in this process", warnings, 1, true)
+    for _, library in ipairs(libraries(own)) do
+      local supplied = support.read(cache .. library:sub(#own + 1))
+      assert.are.equal(#support.read(library) + 32, #supplied)
+    end
+    assert.are.equal(5, #libraries(own))
+  end)
+
+  it("needs no worker where either cache has the code", function()
+    local cache = support.directory()
+    assert.are.same(
+      { "104", "" },
+      { run("show()", { POCL_CACHE_DIR = cache, TMPDIR = NO_WORKER }) }
+    )
+    run("show(2)", { POCL_CACHE_DIR = cache, GPULUA_CACHE = "readonly" })
+    assert.are.same(
+      { "102", "" },
+      { run("show(2)", { POCL_CACHE_DIR = cache, TMPDIR = NO_WORKER }) }
+    )
+  end)
+
+  it("exports the code with its build, and counts only builds", function()
+    local bundle = support.directory() .. "/k.bundle"
+    local export = ("print(gpu.cache.export(%q, { 'k.cl' }).entries)"):format(bundle)
+    assert.are.equal("2", (run(export, {})))
+    local fresh = { GPULUA_CACHE_DIR = support.directory(), GPULUA_BUNDLES = bundle }
+    fresh.TMPDIR, fresh.GPULUA_CACHE = NO_WORKER, "require"
+    local script = "show() print(gpu.cache.stats().process.hits)"
+    assert.are.same({ "104\n1", "" }, { run(script, fresh) })
+  end)
+
+  it("replaces damaged files in PoCL's cache", function()
+    local cache = support.directory()
+    run("show()", { POCL_CACHE_DIR = cache })
+    local files = { libraries(cache)[1], dir.getallfiles(cache, "*.bc")[1] }
+    assert.are.equal(2, #files)
+    for _, file in ipairs(files) do
+      support.write(file, support.read(file):sub(1, 2000))
+    end
+    assert.are.equal("104", (run("show()", { POCL_CACHE_DIR = cache })))
+  end)
+
+  it("keeps apart the code of builds under other variables", function()
+    local cache = support.directory()
+    run("show()", { POCL_CACHE_DIR = cache })
+    local other = { POCL_FORCE_PARALLEL_OUTER_LOOP = "1", GPULUA_CACHE = "readonly" }
+    other.POCL_CACHE_DIR = cache
+    run("show()", other)
+    assert.are.equal(2, #libraries(cache))
+  end)
+
+  it("works with an empty PATH or POCL_CACHE_DIR", function()
+    local caches = support.directory()
+    local env =
+      { PATH = "", POCL_CACHE_DIR = "", XDG_CACHE_HOME = caches, GPULUA_CACHE = "readonly" }
+    assert.are.same({ "101", "" }, { run("show(1)", env) })
+    assert.are.equal(1, #libraries(caches))
+  end)
+
+  it("names a cache directory that cannot be made", function()
+    local env = { POCL_CACHE_DIR = support.directory { file = "" } .. "/file/pocl" }
+    local why = support.script("print(select(2, gpu.available 'opencl'))", { env = env })
+    assert.matches("/file/pocl: Not a directory; set POCL_CACHE_DIR", why, 1, true)
+  end)
+
+  for options, cause in pairs {
+    ["size=4k"] = "No space left",
+    ro = "Read%-only file system",
+    noexec = "mounted noexec",
+  } do
+    it("names the cause when its cache is mounted " .. options .. " #tools", function()
+      local cache = support.directory()
+      local output = run("show()", { POCL_CACHE_DIR = cache }, mounted(cache, options))
+      assert.matches("^unavailable: .*" .. cause .. ".*; set POCL_CACHE_DIR", output)
+    end)
+  end
+
+  it("outlasts a disk that fills up, and runs from one that turns read-only #tools", function()
+    local cache = support.directory()
+    local script = [[
+      local cache, k = os.getenv "POCL_CACHE_DIR", kernel()
+      os.execute(("cat /dev/zero >%q/filler 2>/dev/null"):format(cache))
+      show(4, k)
+      os.remove(cache .. "/filler")
+      show(4, k)
+      assert(os.execute(("mount -o remount,bind,ro %q"):format(cache)))
+      show()
+    ]]
+    local output = run(script, { POCL_CACHE_DIR = cache }, mounted(cache, "size=1m"))
+    assert.matches("^unavailable: cannot launch kernel k .*No space left.*\n104\n104$", output)
+  end)
+
+  it("names the cause when a worker's directory is mounted noexec #tools", function()
+    local scratch = support.directory()
+    local output =
+      run("show()", { TMPDIR = scratch, GPULUA_CACHE = "off" }, mounted(scratch, "noexec"))
+    assert.matches("^unavailable: .*mounted noexec; set TMPDIR", output)
+  end)
+end)
+
+describe("a miss on PoCL #pocl #opencl", function()
+  -- PoCL remembers 128 libraries. Real code would leave a library in the binary, and need a linker.
+  it("generates no code for a program of more kernels than PoCL remembers", function()
+    local directory = support.directory { ld = '#!/bin/sh\n: >"$0.ran"\nexit 1\n' }
+    assert(os.execute("chmod +x " .. support.quote(directory .. "/ld")))
+    local output = support.script(
+      [[
+        local source = {}
+        for i = 1, 140 do
+          source[i] = ("kernel void k%d(global int *x) { x[0] = %d; }\n"):format(i, i)
+        end
+        local build = gpu.context("opencl"):program(table.concat(source)):build()
+        print(build:binary():find("\127ELF", 1, true))
+      ]],
+      { env = { PATH = directory .. ":" .. os.getenv "PATH" } }
+    )
+    assert.are.equal("nil", output)
+    assert.is_nil(io.open(directory .. "/ld.ran"))
+  end)
+end)
