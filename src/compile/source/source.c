@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "compile/source/define.h"
 
 #include <string.h>
 
@@ -70,29 +71,6 @@ static bool is_macro_name(const char *name) {
   const char *rest = name + strspn(name, IDENTIFIER_REST);
   return *rest == '\0' ||
          (*rest == '(' && strcmp(rest + 1 + strspn(rest + 1, IDENTIFIER_REST " ,."), ")") == 0);
-}
-
-// Why this text would reach past its own #define, or NULL.
-static const char *define_fault(const char *value) {
-  size_t size = strlen(value);
-  while (size > 0 && strchr(" \t\r\n", value[size - 1]))
-    size--;
-  if (size > 0 && value[size - 1] == '\\')
-    return "it ends with a backslash";
-  char quote = '\0';
-  for (const char *c = value; *c; c++) {
-    if (quote && *c == '\\' && c[1])
-      c++;
-    else if (quote ? *c == quote : *c == '"' || *c == '\'')
-      quote = (char)(quote ? '\0' : *c);
-    else if (!quote && starts_with(c, "//"))
-      return strcspn(c, "\r\n") + (size_t)(c - value) < size
-                 ? "a // comment would hide its later lines"
-                 : NULL;
-    else if (!quote && starts_with(c, "/*") && !(c = strstr(c + 2, "*/")))
-      return "it leaves a comment open";
-  }
-  return NULL;
 }
 
 bool source_add_define(Source *source, const char *name, const char *value, Error *error) {

@@ -1,6 +1,7 @@
 #include "compile/source/unit.h"
 
 #include "base/file.h"
+#include "compile/source/define.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -36,18 +37,6 @@ static uint32_t root_of_file(Unit *unit, const char *label, const char *absolute
                   false);
 }
 
-static void write_define(Text *out, const Pair *define) {
-  text_format(out, "#define %s ", define->name);
-  for (const char *line = define->value; *line;) {
-    size_t size = strcspn(line, "\r\n");
-    // A line may already end in the backslash that continues it.
-    text_add_bytes(out, line, size - (size > 0 && line[size - 1] == '\\'));
-    line += size + strspn(line + size, "\r\n");
-    text_add(out, *line ? " \\\n" : "");
-  }
-  text_add(out, "\n");
-}
-
 // As in a C compiler, a forced header is looked for in the current directory, then on the path.
 static void write_forced_include(Unit *unit, Text *out, const char *name) {
   if (name[0] != '/' && access(name, F_OK) != 0) {
@@ -68,7 +57,7 @@ static void add_preamble(Unit *unit, const Source *source, const UnitExtras *ext
   Text text = {0};
   text_add(&text, extras->macros);
   for (size_t i = 0; i < defines.count; i++)
-    write_define(&text, &defines.items[i]);
+    define_write(&text, defines.items[i].name, defines.items[i].value);
   for (size_t i = 0; i < extras->forced_includes->count; i++)
     write_forced_include(unit, &text, extras->forced_includes->items[i]);
   pairs_free(&defines);

@@ -63,11 +63,18 @@ static void include_parts(const Compile *compile, Text *top) {
   text_add(top, "#include \"" WATCH_END "\"\n");
 }
 
+// No file ends with a part here, so a macro after each shows that it left nothing open.
 static void inline_parts(const Compile *compile, Text *top) {
   for (size_t i = 0; i < compile->parts.count; i++) {
     const Copy *part = compile->parts.items[i];
     copies_add_line_directive(&compile->copies, part->name, 1, top);
-    text_format(top, "%s\n\n", text_string(&part->text));
+    text_format(top, "%s\n\n#define GPULUA_END_%zu\n", text_string(&part->text), i);
+  }
+  for (size_t i = 0; i < compile->parts.count; i++) {
+    text_format(top, "#ifndef GPULUA_END_%zu\n", i);
+    copies_add_line_directive(&compile->copies, compile->parts.items[i]->name, 1, top);
+    text_add(top, "#error a comment, raw string or #if is still open at the end of this file\n"
+                  "#endif\n");
   }
 }
 
@@ -312,7 +319,7 @@ static void hand_over_served(Compile *compile) {
   Served *served = &compile->result->served;
   *served = compile->last_run;
   compile->last_run = (Served){0};
-  watch_list_files(&compile->watch, &served->files);
+  watch_list_files(&compile->watch, served);
 }
 
 // It asks about the source as it was written, since edits that failed may spoil a type.

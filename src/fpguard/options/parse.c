@@ -1,5 +1,6 @@
 // Turns a list of strings into options, as a compiler's table describes them.
 #include "base/limits.h"
+#include "compile/source/define.h"
 #include "fpguard/options/table.h"
 
 #include <string.h>
@@ -159,10 +160,12 @@ static bool check_macro(const Option *option, Error *error) {
   size_t name_size = strchr(DIGITS, value[0]) ? 0 : strspn(value, NAME_CHARACTERS);
   if (!name_size || !strchr(option->row->kind == OPTION_DEFINE ? "=(" : "", value[name_size]))
     return FAIL(error, ERROR_USAGE, "option %s does not name a macro", option->attached);
-  if (strpbrk(value, "\r\n") || ends_with(value, "\\"))
+  if (strpbrk(value, "\r\n") || define_ends_in_splice(value))
     return FAIL(error, ERROR_USAGE, "the option that defines %.*s must be a single line",
                 (int)name_size, value);
-  return true;
+  const char *fault = define_fault(value);
+  return !fault || FAIL(error, ERROR_USAGE, "the option that defines %.*s cannot be used: %s",
+                        (int)name_size, value, fault);
 }
 
 // Sets the value of an option that holds the user's text.
