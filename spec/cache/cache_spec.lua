@@ -1,21 +1,5 @@
 local caches = require "spec.support.cache"
-local lfs = require "lfs"
 local support = require "spec.support"
-
--- Waits until a file's hash may be remembered, and gives its attributes.
-local function await_age(file)
-  local attributes = lfs.attributes(file)
-  caches.await("a file to age", function()
-    return os.time() > attributes.change + 3
-  end)
-  return attributes
-end
-
--- Keeps the size and the modification time.
-local function edit_unseen(file, before)
-  support.write(file, "#define V 1002\n")
-  assert(lfs.touch(file, before.access, before.modification))
-end
 
 describe("the cache #rtc", function()
   it("answers from memory, and in another process from disk", function()
@@ -40,39 +24,6 @@ describe("the cache #rtc", function()
     assert.are.equal("miss 1001\nmiss 1002\nmemory 1001", cache:run(script))
     assert.are.equal("disk 1001\ndisk 1002\nmemory 1001", cache:run(script))
   end)
-
-  it("notices an edit to a file that is old enough for its hash to be remembered", function()
-    local directory = support.directory { ["v.h"] = "#define V 1001\n" }
-    local header, build = directory .. "/v.h", ("show(0, 'k', %q)"):format(directory)
-    local session <close> = caches.new():session()
-    session:send(build)
-    local before = await_age(header)
-    session:send(build .. build)
-    session:await_lines(3)
-    edit_unseen(header, before)
-    session:send(build)
-    assert.are.equal("miss 1001\nmemory 1001\nmemory 1001\nmiss 1002", (session:finish()))
-  end)
-
-  it(
-    "hands the hashes of many old headers to the next process, which still sees an edit",
-    function()
-      local files, includes = { ["last.h"] = "#define V 1001\n" }, {}
-      for index = 1, 80 do
-        files[index .. ".h"], includes[index] = "// " .. index, ('#include "%d.h"\n'):format(index)
-      end
-      files["v.h"] = table.concat(includes) .. '#include "last.h"\n'
-      local directory, cache = support.directory(files), caches.new()
-      local build = ("show(0, 'k', %q)"):format(directory)
-      assert.are.equal("miss 1001", cache:run(build))
-      local before = await_age(directory .. "/last.h")
-      assert.are.equal("disk 1001", cache:run(build))
-      assert.are.equal(1, #cache:files("/hashes$"))
-      assert.are.equal("disk 1001", cache:run(build))
-      edit_unseen(directory .. "/last.h", before)
-      assert.are.equal("miss 1002", cache:run(build))
-    end
-  )
 
   it("builds without the disk in a forked child, and leaves it sound #slow", function()
     local cache = caches.new { LUA_CPATH_5_4 = support.build_dir .. "/fixtures/?.so" }

@@ -65,6 +65,15 @@ for _, target in ipairs {
       end)
     end
 
+    it("is compiled again only if it can tell a link from a copy", function()
+      local function both(text)
+        local directory = support.directory { ["a/x.h"] = text, ["b/x.h"] = text }
+        return ('#include "%s/a/x.h"\n#include "%s/b/x.h"'):format(directory, directory)
+      end
+      still_hits(target.id, "x[0] = 1", both "// Read once.\n#ifndef X\n#define X\n#endif\n")
+      is_outdated("were one file", target.id, "x[0] = 1", both "#pragma once\n")
+    end)
+
     it("is compiled again if a header of the user's passed for Clang's", function()
       local header = support.directory { ["lib/clang/a.h"] = "\n" } .. "/lib/clang/a.h"
       is_outdated("headers was taken", target.id, "x[0] = 1", ('#include "%s"'):format(header))

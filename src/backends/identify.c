@@ -5,19 +5,23 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #define HASH_CHUNK_BYTES ((size_t)4 << 20)
 
-static Elf *open_library(const char *path, struct stat *status) {
-  int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-  if (descriptor < 0)
-    return NULL;
-  bool is_file = fstat(descriptor, status) == 0 && S_ISREG(status->st_mode);
-  Elf *elf = is_file ? object_open_file(descriptor) : NULL;
-  close(descriptor);
+// `descriptor` stays open if it is not negative, even when the result is NULL.
+static Elf *open_with_handle(const char *path, int *descriptor, struct stat *status) {
+  *descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  bool is_file = *descriptor >= 0 && fstat(*descriptor, status) == 0 && S_ISREG(status->st_mode);
+  return is_file ? object_open_file(*descriptor) : NULL;
+}
+
+static Elf *open_library(const char *path) {
+  int descriptor;
+  Elf *elf = open_with_handle(path, &descriptor, &(struct stat){0});
+  if (descriptor >= 0)
+    close(descriptor);
   return elf;
 }
 
@@ -33,7 +37,7 @@ static const char *dynamic_string(Elf *elf, int64_t tag, size_t skip) {
 }
 
 char *library_entry(const char *path, int64_t tag, const char *prefix) {
-  Elf *elf = open_library(path, &(struct stat){0});
+  Elf *elf = open_library(path);
   const char *string;
   size_t skip = 0;
   while ((string = dynamic_string(elf, tag, skip)) && !starts_with(string, prefix))
@@ -44,7 +48,7 @@ char *library_entry(const char *path, int64_t tag, const char *prefix) {
 }
 
 bool library_has_string(const char *path, const char *string) {
-  Elf *elf = open_library(path, &(struct stat){0});
+  Elf *elf = open_library(path);
   Reader constants = object_section_bytes(elf, ".rodata");
   bool found = constants.left && memmem(constants.next, constants.left, string, strlen(string) + 1);
   elf_end(elf);
@@ -79,7 +83,7 @@ static char *find_dependency(Elf *elf, const char *path, const char *name) {
 }
 
 char *library_find_dependency(const char *path, const char *name) {
-  Elf *elf = open_library(path, &(struct stat){0});
+  Elf *elf = open_library(path);
   char *found = find_dependency(elf, path, name);
   elf_end(elf);
   return found;
@@ -105,24 +109,33 @@ static bool is_compiler_library(const char *name) {
   return strstr(name, "LLVM") || strstr(name, "clang") || strstr(name, "comgr");
 }
 
+static void add_identity(Text *out, Elf *elf, int descriptor, const struct stat *status,
+                         Hashes *hashes) {
+  Reader id = object_note(elf, "GNU", NT_GNU_BUILD_ID);
+  for (size_t i = 0; i < id.left; i++)
+    text_format(out, "%02x", (unsigned char)id.next[i]);
+  if (id.left)
+    return;
+  Digest digest;
+  if (!hashes_recall(hashes, status, &digest)) {
+    bool can_learn = hashes_can_learn(descriptor, status);
+    digest = hash_content(elf);
+    if (can_learn)
+      hashes_learn(hashes, status, &digest);
+  }
+  text_format(out, "hash:%.32s", digest_hex(&digest).string);
+}
+
 static bool add_fingerprint(Text *out, const char *path, Hashes *hashes, Strings *seen) {
-  time_t started = time(NULL);
+  int descriptor;
   struct stat status;
-  Elf *elf = open_library(path, &status);
+  Elf *elf = open_with_handle(path, &descriptor, &status);
+  if (elf)
+    add_identity(out, elf, descriptor, &status, hashes);
+  if (descriptor >= 0)
+    close(descriptor);
   if (!elf)
     return false;
-  Reader id = object_note(elf, "GNU", NT_GNU_BUILD_ID);
-  if (id.left) {
-    for (size_t i = 0; i < id.left; i++)
-      text_format(out, "%02x", (unsigned char)id.next[i]);
-  } else {
-    Digest digest;
-    if (!hashes_recall(hashes, &status, &digest)) {
-      digest = hash_content(elf);
-      hashes_learn(hashes, &status, started, &digest);
-    }
-    text_format(out, "hash:%.32s", digest_hex(&digest).string);
-  }
   const char *name;
   for (size_t i = 0; (name = dynamic_string(elf, DT_NEEDED, i)); i++) {
     if (!is_compiler_library(name) || strings_contain(seen, name))

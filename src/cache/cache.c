@@ -129,6 +129,7 @@ static size_t find_in(Cache *cache, const Level *level, const CacheRequest *cons
 void cache_find(Cache *cache, const CacheRequest *const *requests, CacheHit *hits, size_t count) {
   for (size_t i = 0, missing = count; i < LEVEL_COUNT && missing > 0; i++)
     missing = find_in(cache, levels[i], requests, hits, count);
+  readings_free(&cache->readings);
   if (cache->settings.mode == CACHE_ON)
     saved_hashes_update(cache);
 }
@@ -137,6 +138,7 @@ bool cache_has(Cache *cache, const CacheRequest *request) {
   Lookup lookup = {.request = request};
   for (size_t i = 0; i < LEVEL_COUNT && !lookup.entry.artifact; i++)
     levels[i]->find(cache, &lookup, 1);
+  readings_free(&cache->readings);
   bool found = lookup.entry.artifact != NULL;
   entry_free(&lookup.entry);
   return found;
@@ -164,6 +166,7 @@ ClaimResult cache_claim(Cache *cache, const CacheRequest *request, double waited
       result = CLAIM_FOUND;
     }
   }
+  readings_free(&cache->readings);
   if (result == CLAIM_COMPILE)
     *claim = attempt;
   else

@@ -5,6 +5,7 @@
 
 #include "base/warnings.h"
 #include "compile/artifact/artifact.h"
+#include "compile/source/hashes.h"
 #include "compile/source/manifest.h"
 
 typedef struct Cache Cache;

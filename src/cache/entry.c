@@ -89,9 +89,7 @@ bool entry_decode(Reader bytes, Entry *entry) {
 }
 
 bool entry_answers(Cache *cache, const Entry *entry, const CacheRequest *request) {
-  if (entry->manifest.paths.count >= SAVED_HASHES_WORTHWHILE)
-    cache_recall_hashes(cache);
-  return manifest_matches(&entry->manifest, request->unit, cache->hashes, NULL) &&
+  return manifest_matches(&entry->manifest, request->unit, &cache->readings, NULL) &&
          (entry->checks >= CHECKS_REVISION || !request->is_outdated ||
           !request->is_outdated(request->owner, entry->artifact, &entry->manifest));
 }

@@ -78,7 +78,7 @@ static void compare(Cache *cache, const Entry *last, const CacheRequest *request
   Strings all = {0};
   compare_facts(&before, &after, &all);
   if (has_same_roots(&before, &after))
-    manifest_matches(&last->manifest, request->unit, cache->hashes, &all);
+    manifest_matches(&last->manifest, request->unit, &cache->readings, &all);
   if (all.count == 0)
     strings_add(&all, digest_equal(&last->request, &request->digest)
                           ? "nothing changed, but the stored result could not be used"
@@ -106,6 +106,7 @@ void cache_explain(Cache *cache, const CacheRequest *request, Strings *reasons) 
     strings_add(reasons, fault.message);
   else
     strings_adopt(reasons, mem_format("the cache has no earlier build of %s", request->name));
+  readings_free(&cache->readings);
   error_free(&fault);
   entry_free(&stored);
 }

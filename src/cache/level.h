@@ -8,6 +8,7 @@
 struct Cache {
   Settings settings;
   Hashes *hashes;
+  Readings readings; // Empty between the calls of cache.h.
   Warnings *warnings;
   LIST(CacheClaim *) claims;
   double renewed_at;
@@ -24,7 +25,6 @@ struct Cache {
   int write_lock, claims_lock, usage_lock;
   size_t local_claims; // How many use `claims_lock`.
   bool has_loaded_hashes;
-  size_t hashes_saved;
 };
 
 // A request, and the entry that answers it. The entry is empty until a level fills it.
@@ -57,7 +57,5 @@ extern const Level memory_level, local_level, bundle_level, remote_level;
 const Entry *memory_find_last(Cache *cache, const char *name);
 void memory_clear(Cache *cache);
 
-// With fewer files than this, hashing them is as quick as cache_recall_hashes.
-#define SAVED_HASHES_WORTHWHILE 64
-// Saves digests for later processes, if enough have been learned since it last did.
+// Saves the digests of libraries for later processes, if one has been learned since it last did.
 void saved_hashes_update(Cache *cache);

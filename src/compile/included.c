@@ -8,7 +8,7 @@
 
 static bool add_from_disk(const Unit *unit, const SeenPath *seen, Pairs *files, Error *error) {
   const UnitRoot *root = seen->root == MANIFEST_ABSOLUTE ? NULL : &unit->roots.items[seen->root];
-  char *path = root ? mem_format("%s/%s", root->directory, seen->path) : mem_string(seen->path);
+  char *path = manifest_real_path(seen, unit);
   char *name = mem_format("%s%s", root ? root->label : "", seen->path);
   Text text = {0};
   bool ok = file_read(path, LIMIT_SOURCE_BYTES, &text, NULL, error);
@@ -21,14 +21,6 @@ static bool add_from_disk(const Unit *unit, const SeenPath *seen, Pairs *files, 
   free(name);
   free(path);
   return ok;
-}
-
-// One file may be reached by several paths.
-static bool is_repeated(const Manifest *manifest, const SeenPath *seen) {
-  for (const SeenPath *earlier = manifest->paths.items; earlier < seen; earlier++)
-    if (earlier->kind == SEEN_FILE && digest_equal(&earlier->digest, &seen->digest))
-      return true;
-  return false;
 }
 
 static bool is_users(const Device *device, const Pair *header) {
@@ -90,10 +82,10 @@ bool included_files(const Compilation *compilation, const Manifest *manifest, Pa
   const Unit *unit = &compilation->inputs->unit;
   for (size_t i = 0; i < manifest->paths.count; i++) {
     const SeenPath *seen = &manifest->paths.items[i];
-    if (seen->kind != SEEN_FILE)
+    if (seen->kind != SEEN_FILE || (seen->same_as && seen->same_as != i + 1))
       continue;
     bool is_system = manifest_is_system(seen, unit);
-    if ((!is_system || system_files) && !is_repeated(manifest, seen) &&
+    if ((!is_system || system_files) &&
         !add_from_disk(unit, seen, is_system ? system_files : files, error))
       return false;
   }

@@ -6,6 +6,7 @@
 #include "fpguard/repairs/amd.h"
 #include "fpguard/repairs/halves.h"
 #include "fpguard/repairs/rewrite.h"
+#include "fpguard/screen/lexer.h"
 
 #include <string.h>
 
@@ -104,6 +105,95 @@ static bool overstates_shared(Stored *stored) {
   return stored->target->backend == &cuda_backend && cubin_overstates_shared(stored->artifact);
 }
 
+// The ways in which a text can tell a link from a copy.
+typedef enum {
+  SAYS_ONCE = 1,
+  SEARCHES_BESIDE = 2, // Clang looks beside the first name that it had for the file.
+  MARKS_OTHERS = 4,    // By #import, or by a macro that may say `_Pragma("once")`.
+} LinkUse;
+
+static unsigned link_uses(const Stored *stored, const char *text) {
+  unsigned uses = 0;
+  Lexer lexer = lexer_over(text, strlen(text), stored->screen.is_cpp);
+  bool in_define = false;
+  for (Token token = lexer_next(&lexer); token.kind != TOKEN_END; token = lexer_next(&lexer)) {
+    if (token.starts_line)
+      in_define = token_is(&token, "#") && lexer_accept(&lexer, "define");
+    if (token_is(&token, "once") || starts_with(token.start, "\"once"))
+      uses |= in_define ? MARKS_OTHERS : SAYS_ONCE;
+    else if (token_is(&token, "#") && lexer_accept(&lexer, "import"))
+      uses |= MARKS_OTHERS;
+    else if (starts_with(token.spelling, "__has_include"))
+      uses |= lexer_accept(&lexer, "(") && lexer_accept(&lexer, "<") ? 0 : SEARCHES_BESIDE;
+    else if (token_is(&token, "#") && lexer_accept(&lexer, "include") && !lexer_accept(&lexer, "<"))
+      uses |= SEARCHES_BESIDE;
+  }
+  return uses;
+}
+
+static bool share_directory(const SeenPath *a, const SeenPath *b, const Unit *unit) {
+  char *paths[] = {manifest_real_path(a, unit), manifest_real_path(b, unit)};
+  for (size_t i = 0; i < COUNT_OF(paths); i++) {
+    char *slash = strrchr(paths[i], '/');
+    *(slash ? slash + 1 : paths[i]) = '\0';
+  }
+  bool shared = paths_are_one_file(paths[0], paths[1]);
+  free(paths[0]);
+  free(paths[1]);
+  return shared;
+}
+
+static bool differ_only_in_dots(const SeenPath *a, const SeenPath *b) {
+  const char *paths[] = {a->path, b->path};
+  for (size_t i = 0; i < COUNT_OF(paths); i++)
+    while (starts_with(paths[i], "./"))
+      paths[i] += strlen("./");
+  return a->root == b->root && strcmp(paths[0], paths[1]) == 0;
+}
+
+static const SeenPath *first_with_same_text(const Manifest *manifest, const SeenPath *seen) {
+  const SeenPath *first = manifest->paths.items;
+  while (first->kind != SEEN_FILE || !digest_equal(&first->digest, &seen->digest))
+    first++;
+  return first;
+}
+
+static bool link_matters(const Stored *stored, const SeenPath *first, const SeenPath *seen) {
+  const Unit *unit = &stored->inputs->unit;
+  Reading file = {.path = manifest_real_path(seen, unit)};
+  Text text = {0};
+  Error error = {0};
+  bool is_read = reading_take(&file, &text, &error) && digest_equal(&file.digest, &seen->digest);
+  unsigned uses = link_uses(stored, text_string(&text));
+  error_free(&error);
+  text_free(&text);
+  free(file.path);
+  return !is_read || (uses & SAYS_ONCE) ||
+         ((uses & SEARCHES_BESIDE) && !share_directory(first, seen, unit));
+}
+
+// Only two paths with the same text can have been one file.
+static bool lacks_links(Stored *stored) {
+  const Manifest *manifest = stored->manifest;
+  bool has_repeat = false;
+  for (size_t i = 0; i < manifest->paths.count; i++) {
+    const SeenPath *seen = &manifest->paths.items[i];
+    const SeenPath *first = seen->kind == SEEN_FILE ? first_with_same_text(manifest, seen) : seen;
+    if (differ_only_in_dots(first, seen))
+      continue;
+    has_repeat = true;
+    if (manifest->located || link_matters(stored, first, seen))
+      return true;
+  }
+  for (size_t i = 0; has_repeat && i < stored->files.count; i++)
+    if (link_uses(stored, stored->files.items[i].text) & MARKS_OTHERS)
+      return true;
+  for (size_t i = 0; has_repeat && i < stored->screen.options.count; i++)
+    if (strstr(stored->screen.options.items[i], "once"))
+      return true;
+  return false;
+}
+
 static const struct {
   bool (*applies)(Stored *stored);
   const char *fix;
@@ -114,6 +204,7 @@ static const struct {
     {lacks_repair, "its code may get -0, NaN or a rounding wrong, which is now repaired"},
     {misrounds_halves, "its code may round 16-bit floats wrongly, which is now repaired"},
     {overstates_shared, "it overstated the shared memory of a kernel"},
+    {lacks_links, "it did not record whether two headers with the same text were one file"},
 };
 
 static void add_files(Stored *stored, const Pairs *headers, bool system) {

@@ -17,13 +17,16 @@ static void no_such_kernel(const Compilation *compilation, const char *name, Err
   text_free(&known);
 }
 
-static bool inputs_unchanged(const Compilation *compilation, const char *purpose, Error *error) {
+// `later` is the manifest of the other compile, or NULL before it. Both are held to one reading of
+// the disk, since a file may have changed for that compile and changed back.
+static bool inputs_unchanged(const Compilation *compilation, const Manifest *later,
+                             const char *purpose, Error *error) {
   Strings changes = {0};
-  Session *session = compilation->session;
-  session_lock(session);
-  bool same = manifest_matches(&compilation->manifest, &compilation->inputs->unit, &session->hashes,
-                               &changes);
-  session_unlock(session);
+  Readings readings = {0};
+  const Unit *unit = &compilation->inputs->unit;
+  bool same = manifest_matches(&compilation->manifest, unit, &readings, &changes) &&
+              (!later || manifest_matches(later, unit, &readings, &changes));
+  readings_free(&readings);
   if (!same) {
     char *list = strings_join(&changes, "; ");
     error_format(error, ERROR_DRIVER,
@@ -42,9 +45,10 @@ static Compilation *instantiate(Compilation *compilation, const char *expression
   key_seal(instance);
   const char *purpose = "to instantiate a kernel";
   Error failure = {0};
-  bool ok = inputs_unchanged(compilation, purpose, error) &&
+  bool ok = inputs_unchanged(compilation, NULL, purpose, error) &&
             compilations_complete(compilation->session, &instance, &failure, 1, 0, error) &&
-            failure.kind == ERROR_NONE && inputs_unchanged(compilation, purpose, error);
+            failure.kind == ERROR_NONE &&
+            inputs_unchanged(compilation, &instance->manifest, purpose, error);
   if (failure.kind != ERROR_NONE) {
     error_move(error, &failure);
     error_prefix(error, "cannot instantiate %s: ", expression);
@@ -96,9 +100,9 @@ bool compilation_repeat(const Compilation *compilation, Job *job, Error *error) 
     return false;
   error_free(error);
   const char *purpose = "because the driver refuses its binary";
-  return inputs_unchanged(compilation, purpose, error) &&
+  return inputs_unchanged(compilation, NULL, purpose, error) &&
          session_run(compilation->session, job, error) &&
-         inputs_unchanged(compilation, purpose, error);
+         inputs_unchanged(compilation, &job->manifest, purpose, error);
 }
 
 void compilation_replace_entry(const Compilation *compilation, const Job *job) {

@@ -92,7 +92,7 @@ void session_free(Session *session) {
   if (session->cache)
     cache_close(session->cache);
   inventory_free(&session->inventory);
-  free(session->hashes.slots);
+  free(session->hashes.files.items);
   for (size_t i = 0; i < session->probed.count; i++)
     pairs_free(&session->probed.items[i].findings);
   free(session->probed.items);

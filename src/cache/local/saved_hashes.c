@@ -1,21 +1,30 @@
-// The digests of headers, kept in the cache's directory for the next process, since hashing a large
-// library such as CUB takes several times as long as the rest of a hit. Faults are silent.
+// The digests of compilers' libraries, kept in the cache's directory for the next process. Faults
+// are silent.
 #include "base/file.h"
 #include "cache/local/directory.h"
 
+#include <time.h>
 #include <xxhash.h>
 
 #define HASHES_NAME "hashes"
 #define HASHES_MAGIC "GLch"
-#define MAX_FILE_BYTES ((size_t)1 << 20)
-#define MIN_LEARNED (SAVED_HASHES_WORTHWHILE / 2)
+#define MAX_FILE_BYTES ((size_t)64 << 10)
 
-// Device numbers hold only on one machine, until it starts again. 0 if that cannot be told.
+// This changes only when the clock is set.
+static uint64_t second_of_boot(void) {
+  struct timespec now, uptime;
+  clock_gettime(CLOCK_REALTIME, &now);
+  clock_gettime(CLOCK_BOOTTIME, &uptime);
+  return (uint64_t)(now.tv_sec - uptime.tv_sec - (now.tv_nsec < uptime.tv_nsec));
+}
+
+// Device numbers hold only on one machine, until it starts again; and a clock that is set back can
+// give an edit the change time of the one before. 0 if the boot cannot be told.
 static uint64_t this_boot(void) {
   Text id = {0};
   Error error = {0};
   bool known = file_read("/proc/sys/kernel/random/boot_id", MAX_FILE_BYTES, &id, NULL, &error);
-  uint64_t boot = known ? XXH3_64bits(id.data, id.size) : 0;
+  uint64_t boot = known ? XXH3_64bits_withSeed(id.data, id.size, second_of_boot()) : 0;
   text_free(&id);
   error_free(&error);
   return boot;
@@ -41,9 +50,9 @@ void cache_recall_hashes(Cache *cache) {
 // It needs no lock: what two writers mix up, or a reader sees half of, fails its checksum. A file
 // that has grown too large starts again.
 void saved_hashes_update(Cache *cache) {
-  if (cache->hashes->learned < cache->hashes_saved + MIN_LEARNED)
+  if (!cache->hashes->has_news)
     return;
-  cache->hashes_saved = cache->hashes->learned;
+  cache->hashes->has_news = false;
   cache_recall_hashes(cache);
   uint64_t boot = this_boot();
   Text out = {0};

@@ -1,5 +1,5 @@
-// The digests of files, remembered for as long as a file's device, inode, size and change time stay
-// the same.
+// The digests of compilers' libraries that have no build ID, which are too large to read at every
+// start. One is remembered while its file's device, inode, size and change time stay the same.
 #pragma once
 
 #include "base/digest.h"
@@ -9,21 +9,18 @@
 
 typedef struct KnownFile KnownFile;
 
-// All zeroes is empty; free `slots` to release it. Open addressing, at most half full.
+// All zeroes is empty; free `files.items` to release it.
 typedef struct {
-  KnownFile *slots;
-  size_t count, capacity;
-  // How many files have been read that hashes_encode would hand on. A large one counts as many.
-  size_t learned;
+  LIST(KnownFile) files;
+  bool has_news; // It has learned something that hashes_encode would hand on.
 } Hashes;
 
-// `status` is what stat has just said of `path`. Returns false if the file cannot be read.
-bool hash_file(Hashes *hashes, const char *path, const struct stat *status, Digest *digest);
-
-// Its two halves, for a caller that hashes a file in its own way. `status` was taken before the
-// file was read, and `started` before that.
-bool hashes_recall(Hashes *hashes, const struct stat *status, Digest *digest);
-void hashes_learn(Hashes *hashes, const struct stat *status, time_t started, const Digest *digest);
+// `status` is that of an open handle to the file.
+bool hashes_recall(const Hashes *hashes, const struct stat *status, Digest *digest);
+// Call before reading the file. True if any edit from now on will move its change time, in which
+// case hashes_learn may follow.
+bool hashes_can_learn(int descriptor, const struct stat *status);
+void hashes_learn(Hashes *hashes, const struct stat *status, const Digest *digest);
 
 // For handing what is remembered to later processes on this machine.
 void hashes_encode(const Hashes *hashes, Text *out);

@@ -3,38 +3,80 @@
 #include <string.h>
 #include <unistd.h>
 
+// `same_as` is stored as an extra path after its own, under the root that is this plus the number.
+// The first release has no such root, so it misses where it could not check.
+#define SAME_AS_ROOT ((uint32_t)1 << 31)
+
+// One comparison of a manifest with the disk.
+typedef struct {
+  const SeenPath *paths;
+  const Unit *unit;
+  Readings *readings;
+  const Reading **found; // For each path that has been looked at.
+  Strings *changes;
+} Check;
+
+char *manifest_real_path(const SeenPath *seen, const Unit *unit) {
+  if (seen->root == MANIFEST_ABSOLUTE)
+    return mem_string(seen->path);
+  return mem_format("%s/%s", unit->roots.items[seen->root].directory, seen->path);
+}
+
+static const char *label_of(const SeenPath *seen, const Unit *unit) {
+  return seen->root < unit->roots.count ? unit->roots.items[seen->root].label : "";
+}
+
 // What has happened to a path, as the end of a phrase; NULL if nothing has.
-static const char *change_of(const SeenPath *seen, const char *path, Hashes *hashes) {
-  struct stat status;
-  if (stat(path, &status) != 0)
+static const char *change_of(const SeenPath *seen, const Reading *now) {
+  if (now->kind == SEEN_ABSENT)
     return seen->kind == SEEN_ABSENT ? NULL : "was removed";
   if (seen->kind == SEEN_ABSENT)
     return "appeared";
   if (seen->kind == SEEN_DIRECTORY)
-    return S_ISDIR(status.st_mode) ? NULL : "is no longer a directory";
-  Digest digest;
-  if (!S_ISREG(status.st_mode) || !hash_file(hashes, path, &status, &digest))
+    return now->kind == SEEN_DIRECTORY ? NULL : "is no longer a directory";
+  if (!now->is_read)
     return "cannot be read";
-  return digest_equal(&digest, &seen->digest) ? NULL : "changed";
+  return digest_equal(&now->digest, &seen->digest) ? NULL : "changed";
 }
 
-static bool path_matches(const SeenPath *seen, const Unit *unit, Hashes *hashes, Text *path,
-                         Strings *changes) {
-  const char *label = "";
-  text_truncate(path, 0);
-  if (seen->root != MANIFEST_ABSOLUTE) {
-    // A manifest of another request, which says nothing about these roots.
-    if (seen->root >= unit->roots.count || !unit->roots.items[seen->root].directory)
-      return false;
-    label = unit->roots.items[seen->root].label;
-    text_add(path, unit->roots.items[seen->root].directory);
-    text_add(path, "/");
+static size_t first_path_to_file(const Check *check, size_t index) {
+  const Reading *file = check->found[index];
+  for (size_t i = 0; i < index; i++) {
+    const Reading *earlier = check->found[i];
+    if (earlier && earlier->inode == file->inode && earlier->device == file->device &&
+        paths_are_one_file(earlier->path, file->path))
+      return i;
   }
-  text_add(path, seen->path);
-  const char *change = change_of(seen, path->data, hashes);
-  if (change && changes)
-    strings_adopt(changes, mem_format("%s%s %s", label, seen->path, change));
-  return !change;
+  return index;
+}
+
+static bool link_matches(const Check *check, size_t index) {
+  const SeenPath *seen = &check->paths[index];
+  size_t was = seen->same_as - 1, is = first_path_to_file(check, index);
+  if (was != is && check->changes) {
+    const SeenPath *other = &check->paths[was != index ? was : is];
+    strings_adopt(check->changes,
+                  mem_format("%s%s is %s the same file as %s%s", label_of(seen, check->unit),
+                             seen->path, was != index ? "no longer" : "now",
+                             label_of(other, check->unit), other->path));
+  }
+  return was == is;
+}
+
+static bool path_matches(const Check *check, size_t index) {
+  const SeenPath *seen = &check->paths[index];
+  const Unit *unit = check->unit;
+  // A manifest of another request, which says nothing about these roots.
+  if (seen->root != MANIFEST_ABSOLUTE &&
+      (seen->root >= unit->roots.count || !unit->roots.items[seen->root].directory))
+    return false;
+  char *path = manifest_real_path(seen, unit);
+  check->found[index] = readings_get(check->readings, path);
+  free(path);
+  const char *change = change_of(seen, check->found[index]);
+  if (change && check->changes)
+    strings_adopt(check->changes, mem_format("%s%s %s", label_of(seen, unit), seen->path, change));
+  return !change && (!seen->same_as || link_matches(check, index));
 }
 
 static bool location_matches(const Manifest *manifest, const Unit *unit, Strings *changes) {
@@ -47,13 +89,14 @@ static bool location_matches(const Manifest *manifest, const Unit *unit, Strings
   return same;
 }
 
-bool manifest_matches(const Manifest *manifest, const Unit *unit, Hashes *hashes,
+bool manifest_matches(const Manifest *manifest, const Unit *unit, Readings *readings,
                       Strings *changes) {
   bool matches = location_matches(manifest, unit, changes);
-  Text path = {0};
+  Check check = {manifest->paths.items, unit, readings,
+                 (const Reading **)mem_zeroed(manifest->paths.count * sizeof(Reading *)), changes};
   for (size_t i = 0; i < manifest->paths.count && (matches || changes); i++)
-    matches &= path_matches(&manifest->paths.items[i], unit, hashes, &path, changes);
-  text_free(&path);
+    matches &= path_matches(&check, i);
+  free((void *)check.found);
   return matches;
 }
 
@@ -73,12 +116,9 @@ static bool is_clang_header(const char *real) {
 // A user may name one of the toolchain's directories too.
 static bool is_system_root(const UnitRoot *root, const Unit *unit) {
   bool system = root->system;
-  for (size_t i = 0; !system && i < unit->roots.count; i++) {
-    struct stat ours, theirs;
-    system = unit->roots.items[i].system && stat(root->directory, &ours) == 0 &&
-             stat(unit->roots.items[i].directory, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
-             ours.st_ino == theirs.st_ino;
-  }
+  for (size_t i = 0; !system && i < unit->roots.count; i++)
+    system = unit->roots.items[i].system &&
+             paths_are_one_file(root->directory, unit->roots.items[i].directory);
   return system;
 }
 
@@ -102,19 +142,40 @@ void manifest_copy(Manifest *to, const Manifest *from) {
   }
 }
 
+static void encode_path(Text *out, const SeenPath *seen) {
+  wire_put_u32(out, seen->root);
+  wire_put_string(out, seen->path);
+  wire_put_u32(out, seen->kind);
+  if (seen->kind == SEEN_FILE)
+    text_add_bytes(out, seen->digest.bytes, DIGEST_SIZE);
+}
+
 void manifest_encode(Text *out, const Manifest *manifest) {
-  wire_put_u32(out, (uint32_t)manifest->paths.count);
+  size_t count = manifest->paths.count;
+  for (size_t i = 0; i < manifest->paths.count; i++)
+    count += manifest->paths.items[i].same_as != 0;
+  wire_put_u32(out, (uint32_t)count);
   for (size_t i = 0; i < manifest->paths.count; i++) {
     const SeenPath *seen = &manifest->paths.items[i];
-    wire_put_u32(out, seen->root);
-    wire_put_string(out, seen->path);
-    wire_put_u32(out, seen->kind);
-    if (seen->kind == SEEN_FILE)
-      text_add_bytes(out, seen->digest.bytes, DIGEST_SIZE);
+    encode_path(out, seen);
+    if (seen->same_as)
+      encode_path(out, &(SeenPath){.root = SAME_AS_ROOT + seen->same_as, .path = ""});
   }
   wire_put_u32(out, manifest->located);
   if (manifest->located)
     text_add_bytes(out, manifest->location.bytes, DIGEST_SIZE);
+}
+
+// Folds the last path, which is an extra one, into the one before it.
+static bool take_same_as(Manifest *manifest) {
+  SeenPath *extra = &manifest->paths.items[--manifest->paths.count];
+  uint32_t number = extra->root - SAME_AS_ROOT;
+  bool is_valid = number <= manifest->paths.count && extra[-1].kind == SEEN_FILE &&
+                  !extra[-1].same_as && extra->kind == SEEN_ABSENT && !extra->path[0];
+  if (is_valid)
+    extra[-1].same_as = number;
+  free(extra->path);
+  return is_valid;
 }
 
 void manifest_decode(Reader *in, Manifest *manifest) {
@@ -125,6 +186,8 @@ void manifest_decode(Reader *in, Manifest *manifest) {
     seen->kind = (SeenKind)wire_get_below(in, SEEN_DIRECTORY + 1);
     if (seen->kind == SEEN_FILE)
       wire_get_raw(in, seen->digest.bytes, DIGEST_SIZE);
+    if (seen->root > SAME_AS_ROOT && seen->root != MANIFEST_ABSOLUTE)
+      in->failed |= !take_same_as(manifest);
   }
   manifest->located = wire_get_below(in, 2);
   if (manifest->located)

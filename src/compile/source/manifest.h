@@ -2,24 +2,21 @@
 // still gives those answers, the same request compiles to the same binary.
 #pragma once
 
-#include "compile/source/hashes.h"
+#include "compile/source/readings.h"
 #include "compile/source/unit.h"
 
 // The root of a path that the source named in full.
 #define MANIFEST_ABSOLUTE UINT32_MAX
-
-// Cache entries store these numbers.
-typedef enum {
-  SEEN_ABSENT,
-  SEEN_FILE,
-  SEEN_DIRECTORY,
-} SeenKind;
 
 typedef struct {
   uint32_t root; // An index into the unit's roots, never the private one; or MANIFEST_ABSOLUTE.
   char *path;    // From that root, as the compiler spelt it.
   SeenKind kind;
   Digest digest; // Of a file's bytes as they were on disk.
+  // `#pragma once` tells a link from a copy. So if an earlier path had the same bytes, this is the
+  // number, from 1, of the first path that was this very file, perhaps its own. Otherwise it is 0,
+  // as it always is in the entries of the first release.
+  uint32_t same_as;
 } SeenPath;
 
 // All zeroes is empty. Everything is owned.
@@ -31,7 +28,11 @@ typedef struct {
 
 // Asks the disk again, under the roots of `unit`. With `changes` NULL it stops at the first
 // difference; otherwise it appends a phrase for each, such as "a.h changed".
-bool manifest_matches(const Manifest *manifest, const Unit *unit, Hashes *hashes, Strings *changes);
+bool manifest_matches(const Manifest *manifest, const Unit *unit, Readings *readings,
+                      Strings *changes);
+
+// Where it is on disk. The caller frees it.
+char *manifest_real_path(const SeenPath *seen, const Unit *unit);
 
 // Whether this file is one of the toolchain's own headers, by where it really is on disk.
 bool manifest_is_system(const SeenPath *seen, const Unit *unit);

@@ -35,13 +35,27 @@ static bool make_root(const char *name, size_t depth) {
   return ok;
 }
 
-static bool write_files(const Pairs *files) {
-  size_t depth = most_parent_steps(files);
+// Makes the directories that lead to it.
+static bool make_way(const char *name, size_t depth) {
+  char *directory = mem_format("./%s", name);
+  *strrchr(directory, '/') = '\0';
+  bool ok = (!starts_with(name, UNIT_DIRECTORY "/") || make_root(name, depth)) &&
+            file_make_directories(directory);
+  free(directory);
+  return ok;
+}
+
+static bool write_files(const Served *served) {
+  size_t depth = most_parent_steps(&served->files) + most_parent_steps(&served->links);
   bool ok = true;
-  for (size_t i = 0; ok && i < files->count; i++) {
-    const Pair *file = &files->items[i];
-    ok = (!starts_with(file->name, UNIT_DIRECTORY "/") || make_root(file->name, depth)) &&
-         file_write_new(file->name, file->value, strlen(file->value));
+  for (size_t i = 0; ok && i < served->files.count; i++) {
+    const Pair *file = &served->files.items[i];
+    ok = make_way(file->name, depth) && file_write(file->name, file->value, strlen(file->value));
+  }
+  // Two names may differ only in their dots.
+  for (size_t i = 0; ok && i < served->links.count; i++) {
+    const Pair *other = &served->links.items[i];
+    ok = make_way(other->name, depth) && (link(other->value, other->name) == 0 || errno == EEXIST);
   }
   return ok;
 }
@@ -50,7 +64,7 @@ bool served_with_files(const Served *served, bool (*use)(void *, Error *), void 
                        Error *error) {
   int origin = open(".", O_PATH | O_CLOEXEC);
   char *directory = origin < 0 ? NULL : file_make_temporary_directory();
-  bool staged = directory && chdir(directory) == 0 && write_files(&served->files);
+  bool staged = directory && chdir(directory) == 0 && write_files(served);
   if (!staged)
     error_format(error, ERROR_UNAVAILABLE, "cannot write the compiler's files in TMPDIR: %s",
                  strerror(errno));
@@ -70,17 +84,20 @@ void served_encode(Text *out, const Served *served) {
   wire_put_optional(out, served->top);
   wire_put_strings(out, &served->options);
   wire_put_pairs(out, &served->files);
+  wire_put_pairs(out, &served->links);
 }
 
 void served_decode(Reader *in, Served *served) {
   served->top = wire_get_optional(in);
   wire_get_strings(in, &served->options);
   wire_get_pairs(in, &served->files);
+  wire_get_pairs(in, &served->links);
 }
 
 void served_free(Served *served) {
   free(served->top);
   strings_free(&served->options);
   pairs_free(&served->files);
+  pairs_free(&served->links);
   *served = (Served){0};
 }

@@ -9,6 +9,7 @@ typedef struct {
   char *top;       // The string that includes the rest; NULL when there is nothing here.
   Strings options; // Complete. Their include paths start from the directory of `files`.
   Pairs files;     // The compiler's relative name for each, to its text.
+  Pairs links;     // Each further name for one of those, to the name in `files`.
 } Served;
 
 // Lays the files out in a new temporary directory and calls `use` with that as the current one,

@@ -80,26 +80,40 @@ static bool within_limits(const Copies *copies, const char *name, Error *error) 
               LIMIT_INCLUDED_BYTES >> 20);
 }
 
-const Copy *copies_of_file(Copies *copies, const char *name, const char *path,
-                           const struct stat *status, bool system, Error *error) {
+// The copy of this very file, or NULL.
+static const Copy *find_copy(const Copies *copies, const Reading *file, bool *is_repeat) {
   for (size_t i = 0; i < copies->all.count; i++) {
-    const Copy *known = copies->all.items[i];
-    if (known->inode && known->inode == status->st_ino && known->device == status->st_dev)
-      return known;
+    const Reading *known = &copies->all.items[i]->origin;
+    if (!known->is_read || !digest_equal(&known->digest, &file->digest))
+      continue;
+    *is_repeat = true;
+    if (known->inode == file->inode && known->device == file->device &&
+        paths_are_one_file(known->path, file->path))
+      return copies->all.items[i];
   }
+  return NULL;
+}
+
+const Copy *copies_of_file(Copies *copies, const char *name, const char *path, uint32_t number,
+                           bool system, Error *error) {
   Text bytes = {0};
-  bool ok = file_read(path, LIMIT_SOURCE_BYTES, &bytes, NULL, error);
-  copies->bytes_read += bytes.size;
-  Copy *copy = ok && within_limits(copies, name, error)
-                   ? add_copy(copies, name, system, text_string(&bytes), bytes.size, error)
-                   : NULL;
-  if (copy) {
-    copy->digest = digest_of(text_string(&bytes), bytes.size);
-    copy->device = status->st_dev;
-    copy->inode = status->st_ino;
+  Reading file = {.path = mem_string(path)};
+  bool is_repeat = false;
+  bool ok = reading_take(&file, &bytes, error);
+  const Copy *known = ok ? find_copy(copies, &file, &is_repeat) : NULL;
+  copies->bytes_read += known ? 0 : bytes.size;
+  Copy *added = ok && !known && within_limits(copies, name, error)
+                    ? add_copy(copies, name, system, text_string(&bytes), bytes.size, error)
+                    : NULL;
+  if (added) {
+    added->origin = file;
+    added->number = number;
+    added->is_repeat = is_repeat;
+  } else {
+    free(file.path);
   }
   text_free(&bytes);
-  return copy;
+  return known ? known : added;
 }
 
 bool copies_edit(Copies *copies, const Pairs *edited, Error *error) {
@@ -126,6 +140,7 @@ void copies_free(Copies *copies) {
     Copy *copy = copies->all.items[i];
     free(copy->name);
     free(copy->path);
+    free(copy->origin.path);
     text_free(&copy->text);
     free(copy);
   }

@@ -1,10 +1,9 @@
 // The screened copies of one job's files, in the scratch directory.
 #pragma once
 
+#include "compile/source/readings.h"
 #include "compile/source/unit.h"
 #include "fpguard/screen/source_screen.h"
-
-#include <sys/stat.h>
 
 typedef struct {
   char *name; // The compiler's.
@@ -12,9 +11,9 @@ typedef struct {
   Text text;
   bool system;
   // Of a file on disk; otherwise zero.
-  Digest digest;
-  dev_t device;
-  ino_t inode;
+  Reading origin;
+  uint32_t number; // What copies_of_file was given with its first path.
+  bool is_repeat;  // An earlier copy is of another file with the same bytes.
 } Copy;
 
 // Set the first group and zero the rest.
@@ -29,10 +28,11 @@ typedef struct {
 } Copies;
 
 // What these return lasts until copies_free. A name, or a file under any name, has one copy, which
-// is what makes `#pragma once` work.
+// is what makes `#pragma once` work: the compilers go by the copy's inode. A file that is edited or
+// replaced between the reading of two of its names counts as two files.
 const Copy *copies_of_text(Copies *copies, const char *name, const char *text, Error *error);
-const Copy *copies_of_file(Copies *copies, const char *name, const char *path,
-                           const struct stat *status, bool system, Error *error);
+const Copy *copies_of_file(Copies *copies, const char *name, const char *path, uint32_t number,
+                           bool system, Error *error);
 // Sets `edited`, and writes again the copies that this changes.
 bool copies_edit(Copies *copies, const Pairs *edited, Error *error);
 // Sets `located`, and writes again the copies that there are.

@@ -96,9 +96,8 @@ static char *serve_private(Watch *watch, const char *path) {
 }
 
 static char *serve_from_disk(Watch *watch, const char *name, uint32_t root, const char *path) {
-  const UnitRoot *base = root == MANIFEST_ABSOLUTE ? NULL : &watch->unit->roots.items[root];
-  char *real = base ? mem_format("%s/%s", base->directory, path) : mem_string(path);
   SeenPath seen = {.root = root, .path = mem_string(path), .kind = SEEN_ABSENT};
+  char *real = manifest_real_path(&seen, watch->unit);
   char *served = NULL;
   struct stat status;
   bool exists = stat(real, &status) == 0;
@@ -107,9 +106,11 @@ static char *serve_from_disk(Watch *watch, const char *name, uint32_t root, cons
     served = serve_directory(watch);
   } else if (exists) {
     bool system = manifest_is_system(&seen, watch->unit);
-    const Copy *copy = copies_of_file(watch->copies, name, real, &status, system, &watch->error);
+    uint32_t number = (uint32_t)watch->manifest->paths.count + 1;
+    const Copy *copy = copies_of_file(watch->copies, name, real, number, system, &watch->error);
     seen.kind = SEEN_FILE;
-    seen.digest = copy ? copy->digest : (Digest){0};
+    seen.digest = copy ? copy->origin.digest : (Digest){0};
+    seen.same_as = copy && (copy->number != number || copy->is_repeat) ? copy->number : 0;
     served = serve_copy(copy);
   }
   *LIST_ADD(&watch->manifest->paths) = seen;
@@ -242,20 +243,33 @@ void watch_activate(Watch *watch) {
   pthread_mutex_unlock(&lock);
 }
 
-static void list_answer(const void *node, VISIT visit, void *files) {
+typedef struct {
+  Served *served;
+  Pairs first_names; // By the path of their copy.
+} Listing;
+
+static void list_answer(const void *node, VISIT visit, void *argument) {
   const Answer *known = *(Answer *const *)node;
   if ((visit != postorder && visit != leaf) || !known->served || known->name[0] == '/')
     return;
+  Listing *listing = argument;
+  const char *first_name = pairs_get(&listing->first_names, known->served);
   Text text = {0};
   Error is_directory = {0};
-  if (file_read(known->served, LIMIT_INCLUDED_BYTES, &text, NULL, &is_directory))
-    pairs_add(files, known->name, text_string(&text));
+  if (first_name) {
+    pairs_add(&listing->served->links, known->name, first_name);
+  } else if (file_read(known->served, LIMIT_INCLUDED_BYTES, &text, NULL, &is_directory)) {
+    pairs_add(&listing->served->files, known->name, text_string(&text));
+    pairs_add(&listing->first_names, known->served, known->name);
+  }
   error_free(&is_directory);
   text_free(&text);
 }
 
-void watch_list_files(const Watch *watch, Pairs *files) {
-  twalk_r(watch->answers, list_answer, files);
+void watch_list_files(const Watch *watch, Served *served) {
+  Listing listing = {.served = served};
+  twalk_r(watch->answers, list_answer, &listing);
+  pairs_free(&listing.first_names);
 }
 
 static void free_answer(void *node) {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "compile/source/manifest.h"
+#include "compile/source/served.h"
 #include "compile/worker/copies.h"
 
 #define WATCH_BEGIN SCREEN_MARKER "begin"
@@ -33,8 +34,8 @@ const char *watch_redirect(const char *path);
 // Answers as if a compiler had asked for `name`, which is absolute or under UNIT_DIRECTORY, and
 // says whether it exists. No watch may be active.
 bool watch_look(Watch *watch, const char *name);
-// Appends each relative name that was answered with a file, and that file's text.
-void watch_list_files(const Watch *watch, Pairs *files);
+// Fills `files` and `links` with each relative name that was answered with a file.
+void watch_list_files(const Watch *watch, Served *served);
 void watch_free(Watch *watch);
 
 // The compiler's name for a part. The caller frees it.
