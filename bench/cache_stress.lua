@@ -4,6 +4,7 @@
 
 local caches = require "spec.support.cache"
 local core = require "gpulua.core"
+local lfs = require "lfs"
 local support = require "spec.support"
 
 local parser = require("argparse")("cache_stress.lua")
@@ -18,9 +19,20 @@ math.randomseed(args.seed)
 local KILLED = 128 + 9
 local HANG_SECONDS = "600"
 
+-- One for the whole run, so that PoCL generates each kernel's code only once.
+local pocl_cache = support.directory()
+
 local function new_cache()
-  local cache = caches.new { GPULUA_DEVICE = args.device }
+  local cache = caches.new { GPULUA_DEVICE = args.device, POCL_CACHE_DIR = pocl_cache }
   return cache, cache:with({}, { "timeout", "-s", "KILL", HANG_SECONDS })
+end
+
+local function show_device()
+  print((new_cache():run [[
+    local device = ctx.devices[1]
+    local how = device.type == "target" and "are only read, for" or "are launched on"
+    print(("kernels %s %s (%s, %s)"):format(how, device.id, device.name, device.toolchain))
+  ]]))
 end
 
 local function one_cold_key()
@@ -40,7 +52,7 @@ end
 
 -- Each has a header of its own, which it rewrites in place. Projects in different directories share
 -- entries, so all of them ask for the same requests under different manifests. Imports and prunes
--- keep the database busy, so that many kills land in the middle of a write.
+-- keep the database busy.
 local worker = [[
   local seed, directory, bundle, rounds = %d, %q, %q, %d
   math.randomseed(seed)
@@ -59,7 +71,7 @@ local worker = [[
       ok, err = pcall(gpu.cache.import, bundle)
     end
     assert(ok or err.message:find("another process is holding it"), err)
-    require("gpulua.core").sleep(0.05 * math.random())
+    require("gpulua.core").sleep(math.random())
   end
 ]]
 
@@ -82,6 +94,52 @@ local function describe(tally)
     parts[#parts + 1] = count .. " " .. word
   end
   return table.concat(parts, ", ")
+end
+
+-- Only the holder of the write lock has LevelDB's log open.
+local function is_writing(process)
+  local descriptors = ("/proc/%s/fd/"):format(process:pid())
+  for name in lfs.dir(descriptors) do
+    if (lfs.symlinkattributes(descriptors .. name, "target") or ""):find("/db/%d+%.log") then
+      return true
+    end
+  end
+  return false
+end
+
+-- Once it is stopped, what it is doing is what a kill will cut short.
+local function stop(process)
+  process:signal("STOP")
+  caches.await("a process to stop", function()
+    return support.read(("/proc/%s/stat"):format(process:pid())):find("%) [TZ] ")
+  end)
+end
+
+-- Gives the place of a process that has been stopped in the middle of a write.
+local function stop_a_writer(processes)
+  return caches.await("a write", function()
+    for index, process in ipairs(processes) do
+      if is_writing(process) then
+        stop(process)
+        if is_writing(process) then
+          return index
+        end
+        process:signal("CONT")
+      end
+    end
+    core.sleep(0.005)
+  end)
+end
+
+local function stop_any(processes)
+  local index = math.random(#processes)
+  -- On a busy machine, victims that were picked blindly would seldom have got going.
+  if math.random(4) > 1 then
+    processes[index]:await_lines(1)
+  end
+  core.sleep(0.02 * math.random())
+  stop(processes[index])
+  return index
 end
 
 local function killing()
@@ -107,13 +165,10 @@ local function killing()
   for index = 1, args.processes do
     processes[index] = start(cache, math.maxinteger)
   end
-  for _ = 1, args.kills do
-    local index = math.random(args.processes)
-    -- On a busy machine, victims that were picked blindly would seldom have got going.
-    if math.random(4) > 1 then
-      processes[index]:await_lines(1)
-    end
-    core.sleep(0.1 * math.random())
+  local in_writes = 0
+  for kill = 1, args.kills do
+    local index = (kill % 2 == 0 and stop_a_writer or stop_any)(processes)
+    in_writes = in_writes + (is_writing(processes[index]) and 1 or 0)
     collect(KILLED, processes[index]:kill())
     processes[index] = start(cache, math.maxinteger)
   end
@@ -124,7 +179,8 @@ local function killing()
   end
   collect(0, start(guarded, 5):finish())
   assert(not cache:json("verify").damaged, "the kills damaged the cache")
-  print(("%d kills; right results: %s; the cache is sound"):format(args.kills, describe(tally)))
+  local summary = "%d kills, %d of them in a write; right results: %s; the cache is sound"
+  print(summary:format(args.kills, in_writes, describe(tally)))
 end
 
 local function noise(size)
@@ -185,11 +241,11 @@ local function damaging()
     local stdout, stderr = cache:try(("show(%d)"):format(wanted))
     assert(stdout:find(" " .. wanted .. "$"), ("trial %d: %s"):format(trial, stdout))
     local again = cache:try(([[
-      print(kernel(%d):build().cache)
+      show(%d)
       gpu.cache.verify()
       assert(not gpu.cache.verify().damaged)
     ]]):format(wanted))
-    assert(again == "disk", ("trial %d: then %s"):format(trial, again))
+    assert(again == "disk " .. wanted, ("trial %d: then %s"):format(trial, again))
     count_lines(tally, stdout)
     warned = warned + (stderr:find("damaged") and 1 or 0)
     require("pl.dir").rmtree(cache.directory)
@@ -203,6 +259,7 @@ local function damaging()
   )
 end
 
+show_device()
 one_cold_key()
 killing()
 damaging()

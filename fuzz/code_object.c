@@ -1,10 +1,12 @@
-// The input is read as a cubin, an AMD code object, bitcode, PTX and a listing, and then audited.
+// The input is read as a cubin, an AMD code object, bitcode, LLVM IR, PTX and a listing.
 #include "backends/cuda/cuda.h"
 #include "backends/hip/hip.h"
 #include "fpguard/audit/audit.h"
 #include "fpguard/repairs/amd.h"
+#include "fpguard/repairs/amd_ir.h"
 #include "fpguard/repairs/halves.h"
 #include "fpguard/repairs/ptx.h"
+#include "fpguard/repairs/ptxas.h"
 #include "fuzz.h"
 
 #include <string.h>
@@ -36,6 +38,15 @@ static void audit_all(const char *text) {
   listing_free(&listing);
 }
 
+static void edit_ir(const char *text, const Policy *policy) {
+  Text ir = {0};
+  text_add(&ir, text);
+  amd_ir_fence_narrowings(&ir, policy);
+  amd_ir_widen_divides(&ir, policy);
+  amd_ir_widen_roots(&ir, policy);
+  text_free(&ir);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   Text input = {0};
   text_add_bytes(&input, data, size);
@@ -46,7 +57,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   audit_all(input.data);
   amd_suspects(&(FpTarget){.kind = TOOLCHAIN_HIPRTC}, &input);
   halves_suspects(&(FpTarget){.kind = TOOLCHAIN_POCL}, &input);
+  edit_ir(input.data, &(Policy){.waived = size % 2 ? RULE_BIT(RULE_DIV_SQRT) : 0});
+  ptx_may_contract(input.data);
+  ptx_loses_halves(input.data);
+  ptxas_find_limits(input.data);
   Caveats caveats = {0};
+  ptxas_check(&(Policy){0}, input.data, &caveats);
   ptx_repair(&(Policy){0}, &input, &caveats);
   FUZZ_REQUIRE(!caveats.unverified == !caveats.warnings.count);
   strings_free(&caveats.warnings);
