@@ -90,6 +90,8 @@ static void measure(Run *run, Input input, const Observation *seen, mpfr_srcptr 
     return;
   MPFR_DECL_INIT(difference, 128);
   mpfr_mul_2si(difference, exact, -seen->scale, MPFR_RNDN);
+  // A function may apply its sign afterwards.
+  mpfr_setsign(difference, difference, signbit(seen->hi), MPFR_RNDN);
   mpfr_sub_d(difference, difference, seen->hi, MPFR_RNDN);
   mpfr_sub_d(difference, difference, seen->lo, MPFR_RNDN);
   double error = fabs(mpfr_get_d(difference, MPFR_RNDN)), share = error / seen->error;
@@ -125,7 +127,7 @@ static void check(Run *run, Input input, bool is_ordinary) {
   }
   forced_slow = 0;
   const Observation *last = observations;
-  if (is_ordinary && observation_count > 0) {
+  if (is_ordinary && observation_count > 0 && last->error != 0) {
     run->ordinary++;
     run->undecided +=
         run->is_f32 ? observation_count > 1

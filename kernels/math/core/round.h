@@ -21,9 +21,9 @@ GPULUA_FUNCTION gpulua_near gpulua_near_of(gpulua_pair a, double error, int scal
   return v;
 }
 
-// Adding -0 keeps the sign of a zero.
+// Adding a zero of the same sign keeps the sign of a zero.
 GPULUA_FUNCTION gpulua_near gpulua_exactly(double y) {
-  return gpulua_near_of(gpulua_pair_of(y, -0.0), 0.0, 0);
+  return gpulua_near_of(gpulua_pair_of(y, gpulua_flip(0.0, gpulua_high(y))), 0.0, 0);
 }
 
 // For a function that gives back its tiny or infinite argument, or NaN.

@@ -1,0 +1,49 @@
+// gamma(x). The f64 form is not always correctly rounded, but is within 0.501 ULP.
+#ifndef GPULUA_SPECIAL_TGAMMA_H
+#define GPULUA_SPECIAL_TGAMMA_H
+
+#include "exp/shared.h"
+#include "special/gamma.h"
+
+GPULUA_FUNCTION gpulua_near gpulua_tgamma_near(double x) {
+  int negative = gpulua_is_negative(x);
+  if (!gpulua_exceeds(x, 0x1p-1024))
+    return gpulua_exactly(gpulua_flip(GPULUA_INFINITY, gpulua_high(x)));
+  if (gpulua_is_nan(x) || (negative && gpulua_parity(x) != 0))
+    return gpulua_exactly(GPULUA_NAN);
+  if (!gpulua_below(x, 200.0))
+    return gpulua_exactly(negative ? 0.0 * gpulua_gamma_divisor(x).hi : GPULUA_INFINITY);
+  gpulua_pair exponent = gpulua_gamma_exponent(x);
+  gpulua_near v = gpulua_exp_of(exponent.hi, exponent.lo);
+  gpulua_pair y = gpulua_tighten(v);
+  if (negative || gpulua_below(x, 0.5)) {
+    int k;
+    gpulua_pair divisor = gpulua_gamma_divisor(x);
+    divisor.hi = gpulua_split(divisor.hi, &k);
+    divisor.lo = gpulua_below(x, 0.5) ? 0.0 : divisor.lo * gpulua_two_to(-k);
+    y = gpulua_divide(y, divisor);
+    v.scale -= k;
+  }
+  return gpulua_near_of(y, gpulua_abs(y.hi) * 0x1p-64, v.scale);
+}
+
+GPULUA_RARE float gpulua_tgamma_rare(float x) {
+  return gpulua_narrow(gpulua_tgamma_near(x));
+}
+
+GPULUA_FUNCTION float gpulua_tgamma_f32(float x) {
+  if (!gpulua_within_f32(x, 0x1p-126f, 35.0f))
+    return gpulua_tgamma_rare(x);
+  double y = gpulua_exp2_estimate(gpulua_gamma_exponent_estimate(x) * GPULUA_INVERSE_LN2_HI);
+  if (gpulua_below_f32(x, 0.5f))
+    y *= gpulua_reciprocal(x);
+  return gpulua_decides_f32(y) ? (float)y : gpulua_tgamma_rare(x);
+}
+
+GPULUA_FUNCTION double gpulua_tgamma_f64(double x) {
+  double y;
+  gpulua_decides(gpulua_tgamma_near(x), &y);
+  return y;
+}
+
+#endif

@@ -1,0 +1,127 @@
+// What the trigonometric functions share.
+#ifndef GPULUA_TRIG_SHARED_H
+#define GPULUA_TRIG_SHARED_H
+
+#include "core/round.h"
+#include "tables/constants.h"
+#include "tables/trig.h"
+
+// sin(r + n pi) within 2^-43, for |r| <= pi/2. The low word of `rounded` is n.
+GPULUA_FUNCTION double gpulua_sin_estimate(double r, double rounded) {
+  return gpulua_flip(r * gpulua_sin_ratio_fit(r * r), gpulua_low(rounded) << 31);
+}
+
+// x - n pi within 2^-52 of itself plus 2^-106 n. No f32 is within 2^-30 of a multiple of pi/2.
+GPULUA_FUNCTION double gpulua_less_half_turns(double x, double n) {
+  return gpulua_fma(n, -GPULUA_PI_LO, gpulua_fma(n, -GPULUA_PI_HI, x));
+}
+
+// tan(r + n pi/2) within 2^-38.6, for |r| <= pi/4, from seven steps of Lambert's fraction.
+GPULUA_FUNCTION double gpulua_tan_estimate(double r, double rounded) {
+  double z = r * r;
+  double sine = r * gpulua_fma(gpulua_fma(378.0 - z, z, -17325.0), z, 135135.0);
+  double cosine = gpulua_fma(gpulua_fma(gpulua_fma(z, -28.0, 3150.0), z, -62370.0), z, 135135.0);
+  unsigned odd = gpulua_low(rounded) << 31;
+  return gpulua_flip((odd ? cosine : sine) * gpulua_rough_reciprocal(odd ? sine : cosine), odd);
+}
+
+// The angle steps pi/256 + r, within `error`, where r is tight and at most pi/512.
+typedef struct {
+  gpulua_pair r;
+  double error;
+  unsigned steps;
+} gpulua_angle;
+
+// Sets words, least first, to the fraction of |x| / (2 pi), within 2^-267, for |x| >= 2^-70. Bits
+// of 1/(2 pi) that would only add whole turns are skipped.
+GPULUA_RARE void gpulua_turns(gpulua_u64 *words, double x) {
+  gpulua_u64 factor = (gpulua_bits(x) << 12 >> 12) | (gpulua_u64)1 << 52, carry = 0;
+  int place = gpulua_exponent(x) + 76, k = place & 63;
+  GPULUA_ROLLED
+  for (int i = 0; i < 5; i++) {
+    int row = (place >> 6) + 4 - i;
+    gpulua_u64 word = gpulua_turn_table[row] << k | gpulua_turn_table[row + 1] >> 1 >> (63 - k);
+    gpulua_u64 total = word * factor + carry;
+    carry = gpulua_high_product(word, factor) + (total < carry);
+    words[i] = total;
+  }
+}
+
+// For any finite x from 2^-70 on. No double is within 2^-62 of a multiple of pi/2, so 192 bits
+// leave r its full precision where that matters.
+GPULUA_RARE gpulua_angle gpulua_far_angle(double x) {
+  gpulua_u64 words[5];
+  gpulua_turns(words, x);
+  unsigned leading = (unsigned)(words[4] >> 32), steps = (leading + 0x400000u) >> 23;
+  double weight = 0x1p-31;
+  gpulua_pair r = {(int)(leading - (steps << 23)) * weight, 0.0};
+  GPULUA_ROLLED
+  for (int i = 8; i > 3; i--) {
+    weight *= 0x1p-32;
+    r = gpulua_add(r, gpulua_pair_of((unsigned)(words[i >> 1] >> (i & 1) * 32) * weight, 0.0));
+  }
+  r = gpulua_multiply(r, gpulua_pair_of(GPULUA_PI_HI, GPULUA_PI_LO));
+  gpulua_angle angle = {gpulua_pair_flip(gpulua_ordered_sum(r.hi, r.lo), gpulua_high(x)), 0.0,
+                        gpulua_is_negative(x) ? 0 - steps : steps};
+  return angle;
+}
+
+// For any finite x from 2^-30 on. The first reduction is exact. The second has an error below
+// 2^-105 |x|, which would be too much of a tiny r.
+GPULUA_FUNCTION gpulua_angle gpulua_angle_of(double x) {
+  double rounded = gpulua_fma(x, 256 * GPULUA_INVERSE_PI_HI, GPULUA_ROUNDER);
+  double n = rounded - GPULUA_ROUNDER;
+  gpulua_pair r = gpulua_fused(n, -0x1p-8 * GPULUA_PI_LO, gpulua_fma(n, -0x1p-8 * GPULUA_PI_HI, x));
+  gpulua_angle angle = {r, gpulua_abs(x) * 0x1p-104, gpulua_low(rounded)};
+  if (!gpulua_below(x, 0x1p20) || gpulua_below(r.hi, 0x1p-30))
+    angle = gpulua_far_angle(x);
+  return angle;
+}
+
+// The angle pi x, for a finite x from 2^-900 on, or 0.
+GPULUA_FUNCTION gpulua_angle gpulua_angle_times_pi(double x) {
+  // Taking off a multiple of 2 changes nothing.
+  if (!gpulua_below(x, 0x1p42))
+    x = gpulua_below(x, 0x1p53) ? x - gpulua_from_words(gpulua_high(x), 0u) : 0.0;
+  double rounded = gpulua_fma(x, 256.0, GPULUA_ROUNDER);
+  double r = gpulua_fma(rounded - GPULUA_ROUNDER, -0x1p-8, x);
+  gpulua_angle angle = {gpulua_times(gpulua_pair_of(GPULUA_PI_HI, GPULUA_PI_LO), r), 0.0,
+                        gpulua_low(rounded)};
+  return angle;
+}
+
+// The sine of the angle plus `quarters` right angles: s + r (c - r s/2) and a tail, with s and c
+// from the table. The tail is below |r|^3 / 6 and has 8 errors of 2^-53; what is left out of r.lo
+// adds 2^-54 |r|^3 for each last place in it. At a multiple of pi, hi and the bound are 0.
+GPULUA_FUNCTION gpulua_near gpulua_sine(gpulua_angle angle, unsigned quarters) {
+  unsigned steps = angle.steps + 128 * quarters, i = steps & 128 ? 128 - (steps & 127) : steps & 127;
+  gpulua_pair s = gpulua_sin_table[i], c = gpulua_sin_table[128 - i];
+  gpulua_pair r = gpulua_pair_flip(angle.r, steps << 24);
+  double z = r.hi * r.hi, cube = z * r.hi;
+  gpulua_pair y = gpulua_step(r.hi, gpulua_step(-0.5 * r.hi, s, c), s);
+  double turn = s.hi * r.hi;
+  double tail = gpulua_fma(c.hi, gpulua_sin_tail_fit(z), turn * gpulua_cos_tail_fit(z));
+  y.lo = gpulua_fma(cube, tail, gpulua_fma(r.lo, c.hi - turn, y.lo));
+  double error = gpulua_fma(gpulua_abs(y.hi), 0x1p-49, gpulua_abs(cube));
+  return gpulua_near_of(gpulua_pair_flip(y, steps << 23), gpulua_fma(error, 0x1.4p-52, angle.error), 0);
+}
+
+// For an angle that is not a multiple of pi/2.
+GPULUA_FUNCTION gpulua_near gpulua_tangent(gpulua_angle angle) {
+  gpulua_near s = gpulua_sine(angle, 0), c = gpulua_sine(angle, 1);
+  gpulua_pair divisor = gpulua_tighten(c);
+  double reciprocal = gpulua_reciprocal(divisor.hi);
+  gpulua_pair y = gpulua_divide_by(gpulua_tighten(s), divisor, reciprocal);
+  return gpulua_near_of(y, gpulua_fma(gpulua_abs(y.hi), c.error, s.error) * gpulua_abs(reciprocal), 0);
+}
+
+// sinpi or tanpi below 2^-100, where both are pi x within 2^-196.
+GPULUA_FUNCTION gpulua_near gpulua_tiny_times_pi(double x) {
+  if (x == 0)
+    return gpulua_exactly(x);
+  int k;
+  double m = gpulua_split(x, &k);
+  return gpulua_near_of(gpulua_times(gpulua_pair_of(GPULUA_PI_HI, GPULUA_PI_LO), m), 0x1p-100, k);
+}
+
+#endif
