@@ -31,6 +31,8 @@ struct gpulua_describe<gpulua_is_pointer, gpulua_t, decltype(char(sizeof(gpulua_
 
 template <class gpulua_t> struct gpulua_parameter : gpulua_describe<0, gpulua_t> {};
 template <class gpulua_t> struct gpulua_parameter<gpulua_t *> : gpulua_describe<1, gpulua_t> {};
+template <class gpulua_t, decltype(sizeof 0) gpulua_length>
+struct gpulua_parameter<gpulua_t (*)[gpulua_length]> : gpulua_parameter<gpulua_t *> {};
 template <class gpulua_t> struct gpulua_parameter<gpulua_t &> : gpulua_describe<1, gpulua_t> {};
 
 template <int gpulua_number, class... gpulua_t>

@@ -119,6 +119,19 @@ describe("an entry of the first release", function()
       end
     end)
 
+    it("does not bring back code that was never linked #cuda", function()
+      local env = { GPULUA_CACHE_DIR = support.directory() .. "/cache" }
+      for _, option in ipairs { "-rdc=true", "-Xptxas=-c" } do
+        local code = ([[
+          local gpu, option = require "gpulua", %q
+          local program = gpu.context("cuda:sm_90"):program "__global__ void k() {}"
+          program:build { options = option, policy = gpu.policy { trust = { option } } }
+        ]]):format(option)
+        assert.are.equal(0, support.execute({ first_release, "-e", code }, { env = env }).status)
+        assert.matches("must be linked", support.gpulua({ "-e", code }, { env = env }).stderr)
+      end
+    end)
+
     it("is compiled again if it overstates shared memory #cuda", function()
       local copy = "__shared__ float s[64]; s[threadIdx.x] = *x; __syncthreads(); *x = s[9]"
       if compilers.is_at_least("cuda", 12, 8) then

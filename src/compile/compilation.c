@@ -116,6 +116,7 @@ void compilation_free(Compilation *compilation) {
     free(inputs);
   }
   artifact_release(compilation->artifact);
+  artifact_release(compilation->typed);
   manifest_free(&compilation->manifest);
   pairs_free(&compilation->request.facts);
   strings_free(&compilation->kernels);

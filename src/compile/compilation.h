@@ -55,6 +55,8 @@ struct Compilation {
   Strings miss_reasons;
   const char *outdating_fix; // If the cache had an entry that a fix has outdated, which one.
 
+  Artifact *typed; // What compilation_typed_symbol has made of an old `artifact`, or NULL.
+
   LIST(Compilation *) instances; // The same inputs compiled for one name expression each.
 };
 
@@ -97,6 +99,14 @@ bool compilation_predict(const Compilation *compilation, Strings *reasons, Error
 // holds while `*owner` lives, which becomes the instance that has the kernel, if one does.
 const Symbol *compilation_find_symbol(Compilation **owner, const char *name, Error *error);
 
+// The same symbol, for checking arguments. An entry of the first release lacks what its typedefs
+// stand for, so this may compile once and store the answers. It warns where they cannot be had.
+const Symbol *compilation_typed_symbol(Compilation *compilation, const char *name, Error *error);
+
+// Runs `job` past the cache, if the cache's mode allows that and no file has changed. `purpose` is
+// for the error, which may hold the reason for the compile on entry.
+bool compilation_run_again(const Compilation *compilation, const char *purpose, Job *job,
+                           Error *error);
 // For a binary that the driver has refused with `error`. Runs `job`, which the caller frees, past
 // the cache. If no compile could help or may be made, it fails and keeps that error.
 bool compilation_repeat(const Compilation *compilation, Job *job, Error *error);

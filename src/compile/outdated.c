@@ -1,6 +1,7 @@
 #include "compile/outdated.h"
 
 #include "backends/cuda/cuda.h"
+#include "backends/object.h"
 #include "compile/included.h"
 #include "compile/violations.h"
 #include "fpguard/repairs/amd.h"
@@ -194,6 +195,11 @@ static bool lacks_links(Stored *stored) {
   return false;
 }
 
+static bool is_unlinked(Stored *stored) {
+  return stored->target->backend->front_end.is_cpp &&
+         object_is_relocatable(&stored->artifact->binary);
+}
+
 static const struct {
   bool (*applies)(Stored *stored);
   const char *fix;
@@ -204,6 +210,7 @@ static const struct {
     {lacks_repair, "its code may get -0, NaN or a rounding wrong, which is now repaired"},
     {misrounds_halves, "its code may round 16-bit floats wrongly, which is now repaired"},
     {overstates_shared, "it overstated the shared memory of a kernel"},
+    {is_unlinked, "its code was never linked"},
     {lacks_links, "it did not record whether two headers with the same text were one file"},
 };
 

@@ -83,26 +83,31 @@ const Symbol *compilation_find_symbol(Compilation **owner, const char *name, Err
   return symbol;
 }
 
-bool compilation_repeat(const Compilation *compilation, Job *job, Error *error) {
-  *job = compilation_job(compilation);
-  job->wants_served = compilation->device->target.backend->loads_source;
-  if (error->kind != ERROR_DRIVER || compilation->inputs->is_foreign ||
-      (compilation->level == FOUND_NOWHERE && !job->wants_served))
-    return false;
+bool compilation_run_again(const Compilation *compilation, const char *purpose, Job *job,
+                           Error *error) {
   CacheMode mode;
   session_lock(compilation->session);
   bool ok = cache_mode(session_cache(compilation->session), &mode, error);
   session_unlock(compilation->session);
-  if (ok && mode == CACHE_REQUIRE)
-    error_prefix(error,
-                 "GPULUA_CACHE=require forbids compiling %s again: ", compilation->inputs->name);
+  const char *name = compilation->inputs->name;
+  if (ok && mode == CACHE_REQUIRE && error->kind != ERROR_NONE)
+    error_prefix(error, "GPULUA_CACHE=require forbids compiling %s again: ", name);
+  else if (ok && mode == CACHE_REQUIRE)
+    error_format(error, ERROR_UNAVAILABLE, "GPULUA_CACHE=require forbids compiling %s again", name);
   if (!ok || mode == CACHE_REQUIRE)
     return false;
   error_free(error);
-  const char *purpose = "because the driver refuses its binary";
   return inputs_unchanged(compilation, NULL, purpose, error) &&
          session_run(compilation->session, job, error) &&
          inputs_unchanged(compilation, &job->manifest, purpose, error);
+}
+
+bool compilation_repeat(const Compilation *compilation, Job *job, Error *error) {
+  *job = compilation_job(compilation);
+  job->wants_served = compilation->device->target.backend->loads_source;
+  return error->kind == ERROR_DRIVER && !compilation->inputs->is_foreign &&
+         (compilation->level != FOUND_NOWHERE || job->wants_served) &&
+         compilation_run_again(compilation, "because the driver refuses its binary", job, error);
 }
 
 void compilation_replace_entry(const Compilation *compilation, const Job *job) {

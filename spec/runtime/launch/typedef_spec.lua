@@ -29,6 +29,7 @@ typedef unsigned int count;
 typedef GLOBAL const real *input;
 typedef enum { DOWN = -1, UP = 1 } Way;
 typedef struct { double first; int tag; double last; } Record;
+typedef real Row[3];
 struct Hidden;
 
 KERNEL void scale(GLOBAL real *y, input x, gain a) { y[0] = a * x[0]; }
@@ -36,6 +37,7 @@ KERNEL void mixed(GLOBAL count *out, count n, Way way, colour c, Record r) {
   out[0] = n, out[1] = way + 2, out[2] = c.w, out[3] = r.last;
 }
 KERNEL void opaque(GLOBAL Record *records, GLOBAL struct Hidden *hidden, GLOBAL void *any) {}
+KERNEL void rows(GLOBAL const Row *named, GLOBAL short (*plain)[2][2]) {}
 #define gain double
 ]]
 
@@ -65,8 +67,12 @@ for _, compiler in ipairs(compilers.all) do
       local function build(double)
         return program(compiler.context(), source):build { defines = { DOUBLE = double } }
       end
-      local expected =
-        { scale = "f64* f64* f32", mixed = "u32* u32 i32 f32x4 24", opaque = "24* ?* ?*" }
+      local expected = {
+        scale = "f64* f64* f32",
+        mixed = "u32* u32 i32 f32x4 24",
+        opaque = "24* ?* ?*",
+        rows = "f64* i16*",
+      }
       assert.are.same(expected, signatures(build(1)))
       assert.is_nil(build(1).log:find("gpulua_"))
       assert.are.equal("f32* f32* f32", signatures(build(0)).scale)
@@ -210,5 +216,49 @@ describe("a launch", function()
     local ctx = gpu.context(support.gpu("opencl"))
     check_scale(ctx)
     check_mixed(ctx)
+  end)
+end)
+
+describe("a kernel whose compiler was never asked about its typedefs #opencl", function()
+  local first_release = os.getenv("FIRST_RELEASE") or support.build_dir .. "/gpulua-first-release"
+  local PRELUDE = ([[
+    local gpu = require "gpulua"
+    local ctx = gpu.context(%q)
+    local source = "typedef double real; kernel void k(global real *x) { *x = 2; }"
+    local build = ctx:program(source):build()
+  ]]):format(support.opencl)
+  local LAUNCH = [[
+    local k, x = build:kernel "k", ctx:buffer("f64", 1)
+    k:launch({ global = 1 }, x)
+    print(build.cache, build.key, x:read()[1], (pcall(k.launch, k, { global = 1 }, x:view "f32")))
+  ]]
+
+  it("gets its types at the first use of an old entry, which keeps them", function()
+    local cache = support.directory() .. "/cache"
+    local function run(executable, code, env)
+      env.GPULUA_CACHE_DIR = cache
+      local result = support.execute({ executable, "-e", PRELUDE .. code }, { env = env })
+      assert.are.equal(0, result.status, result.stderr)
+      return result.stdout, result.stderr
+    end
+    local hit = run(first_release, "io.write('disk\t', build.key, '\t2.0\t')", {})
+
+    local output, warnings = run(support.executable, LAUNCH, { GPULUA_CACHE = "require" })
+    assert.are.equal(hit .. "true\n", output)
+    assert.matches("arguments of .* are not checked .*GPULUA_CACHE=require", warnings)
+
+    for _, env in ipairs { {}, { GPULUA_CACHE = "require" } } do
+      output, warnings = run(support.executable, LAUNCH, env)
+      assert.are.equal(hit .. "false\n", output)
+      assert.is_nil(warnings:find("not checked"))
+    end
+    assert.matches("^disk", (run(first_release, "print(build.cache)", {})))
+  end)
+
+  it("runs with a warning if it was made from a binary", function()
+    local from_binary = "build = ctx:program_from_binary(build:binary()):build()"
+    local output, warnings = support.script(PRELUDE .. from_binary .. LAUNCH)
+    assert.matches("\t2.0\ttrue$", output)
+    assert.matches("arguments of k are not checked .* binary", warnings)
   end)
 end)

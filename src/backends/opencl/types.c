@@ -2,31 +2,35 @@
 // twice, and Clang's error spells the second one out: gpulua_answer_NUMBER[SIZE][CODE].
 #include "backends/opencl/opencl.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define ANSWER "gpulua_answer_"
 // A code is scalar * LANE_CODES + lanes. An array's length must be positive, so 1 stands for none.
 #define LANE_CODES 32
+// In the place of lanes, for an array of scalars.
+#define ARRAY 31
 
 static const uint32_t widths[] = {1, 2, 3, 4, 8, 16};
 
-// Each question is about one of these: a value's type, or what a pointer points to. The caller
-// frees it. NULL if there is nothing to ask.
+// Each question is about one of these: a value's type, or what a pointer points to, which for
+// "float[4]*" is float. The caller frees it. NULL if there is nothing to ask.
 static char *subject_of(const Param *param) {
   const char *name = param->type_name;
-  if (!param_is_unresolved(param) || !name || strpbrk(name, "([<"))
+  if (!param_is_unresolved(param) || !name || strpbrk(name, "(<"))
     return NULL;
   if (ends_with(name, "*"))
-    return mem_substring(name, strlen(name) - 1);
+    return mem_substring(name, strchr(name, '[') ? strcspn(name, "[") : strlen(name) - 1);
   return mem_format(param->kind == PARAM_BUFFER ? "__typeof__(*(%s)0)" : "%s", name);
 }
 
 // The program may define a macro with the name of a type after it has used that type.
 static void undefine_words(const char *text, Text *source) {
-  const char *separators = " *:";
+  const char *separators = " *:[]";
   while (*(text += strspn(text, separators))) {
     int size = (int)strcspn(text, separators);
-    text_format(source, "#undef %.*s\n", size, text);
+    if (!isdigit((unsigned char)text[0]))
+      text_format(source, "#undef %.*s\n", size, text);
     text += size;
   }
 }
@@ -47,6 +51,7 @@ static void define_row(ScalarType type, Text *source) {
                 spelling, code + widths[i], widths[i]);
   text_format(source, "#define GPULUA_%s(T) GPULUA_SAME(T, %s) ? %u :", row->name, spelling,
               code + 1);
+  text_format(source, " GPULUA_SAME(T, %s[]) ? %u :", spelling, code + ARRAY);
   for (size_t i = 1; i < COUNT_OF(widths); i++)
     text_format(source, " GPULUA_SAME(T, gpulua_type_%u) ? %u :", code + widths[i],
                 code + widths[i]);
@@ -129,7 +134,10 @@ static void read_answers(const char *log, const Strings *subjects, Artifact *art
     ResolvedType type = {.scalar = code / LANE_CODES, .lanes = code % LANE_CODES, .size = size};
     if (number >= subjects->count || !size || !code || type.scalar >= SCALAR_COUNT)
       continue;
-    if (scalar_size(type.scalar) * (type.lanes == 3 ? 4 : type.lanes) != size)
+    if (type.lanes == ARRAY)
+      type = (ResolvedType){
+          .scalar = type.scalar, .lanes = 1, .size = (uint32_t)scalar_size(type.scalar)};
+    else if (scalar_size(type.scalar) * (type.lanes == 3 ? 4 : type.lanes) != size)
       type = (ResolvedType){.size = size};
     apply(artifact, subjects->items[number], type);
   }

@@ -5,6 +5,9 @@ Kernel *kernel_new(Build *build, const char *name, Error *error) {
   KernelCode code;
   if (!build_kernel_code(build, name, &code, error))
     return NULL;
+  const Symbol *symbol = compilation_typed_symbol(build->compilation, name, error);
+  if (!symbol)
+    return NULL;
   const Lane *lane = &context->lanes[build->lane];
   size_t max_group = 0;
   DeviceFunction *function = lane->runtime->find_function(lane->queue->handle, code.module,
@@ -17,7 +20,7 @@ Kernel *kernel_new(Build *build, const char *name, Error *error) {
                      .build = build_retain(build),
                      .context = context,
                      .lane = lane,
-                     .symbol = code.symbol,
+                     .symbol = symbol,
                      .function = function,
                      .max_group = max_group};
   call_init(&kernel->call, kernel);
