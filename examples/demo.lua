@@ -1,5 +1,5 @@
--- What gpulua is for: arithmetic that stays exact, a flag that is refused, and a kernel that is
--- compiled once.
+-- What gpulua is for: arithmetic that stays exact, a flag that is refused, a kernel that is compiled
+-- once, and the same bits on every device.
 
 local gpu = require "gpulua"
 
@@ -65,3 +65,6 @@ print(("   second build  cache: %s"):format(program:build().cache))
 if strict.cache == "miss" then
   print("   Run this again, and the first build comes from the disk.")
 end
+
+print("\n4. With reproducible = true, exp, log and erfc give the same bits on every device.")
+assert(loadfile((arg[0]:gsub("[^/]*$", "black_scholes.lua", 1))))()

@@ -57,6 +57,10 @@ typedef struct {
   // rules hold only with just these options, since a driver may compile the binary further.
   void *opencl_device;
   const char *load_options;
+  // The request had reproducible = "true", and nothing in the build can differ between devices.
+  // Otherwise `differences` says what can, with a file and a line where there is one.
+  bool reproducible;
+  const char *const *differences;
 } GpuluaResult;
 
 // A request is a list of settings. Those marked + add up, and of the others the last counts. One
@@ -83,6 +87,7 @@ typedef struct {
 //   on_conflict  "refuse" or "override"
 //   intrinsics   "allow" or "refuse"
 //   warnings     "warn" or "error"
+//   reproducible "false" or "true"
 //
 // The result is never NULL. Free it with gpulua_result_free.
 const GpuluaResult *gpulua_compile(GpuluaSession *session, const GpuluaPair *request);

@@ -102,6 +102,15 @@ function checks.conformant(build)
   return build.conformant and not template, tostring(build), "be conformant", evidence
 end
 
+function checks.reproducible(build)
+  errors.check_type(build, "the subject of reproducible", "build")
+  local evidence = {}
+  for index, difference in ipairs(build.differences) do
+    evidence[index] = difference.message
+  end
+  return build.reproducible, tostring(build), "be reproducible", evidence
+end
+
 ---@param data gpulua.Array|gpulua.Buffer
 ---@param what string
 ---@return gpulua.Array

@@ -14,6 +14,7 @@ local function describe_policy()
       settings[#settings + 1] = { key, key == "trust" and quoted or value }
     end
   end
+  settings[#settings + 1] = { "reproducible", tostring(policy.reproducible) }
   return settings, next(policy.rules) and "yes" or ""
 end
 
@@ -42,6 +43,8 @@ local function build(settings)
       table.insert(lists[key], value)
     elseif key == "on_conflict" or key == "intrinsics" or key == "warnings" or key == "reason" then
       policy[key] = value
+    elseif key == "reproducible" then
+      policy[key] = value == "true"
     end
   end
   for _, key in ipairs { "waive", "trust" } do

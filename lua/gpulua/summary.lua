@@ -2,7 +2,8 @@
 
 local summary = {}
 
----Such as "conformant", or "waived: contraction, denormals; unsupported: div_sqrt".
+---Such as "conformant", or "waived: contraction, denormals; unsupported: div_sqrt". If the policy
+---asks for it, this also tells whether the build is reproducible.
 ---@param build gpulua.Build
 ---@return string
 function summary.verdict(build)
@@ -21,7 +22,15 @@ function summary.verdict(build)
   end
   parts[#parts + 1] = #templates > 0 and "templates not checked: " .. table.concat(templates, ", ")
     or nil
-  return #parts == 0 and "conformant" or table.concat(parts, "; ")
+  local verdict = #parts == 0 and "conformant" or table.concat(parts, "; ")
+  local first = build.differences[1]
+  if not first then
+    return verdict .. ", reproducible"
+  elseif first.name == "reproducible" then
+    return verdict
+  end
+  local place = first.file and (" at %s:%d"):format(first.file, first.line) or ""
+  return ("%s; not reproducible: %s%s"):format(verdict, first.name, place)
 end
 
 ---Such as "miss (compiled in 0.31 s)" or "disk".

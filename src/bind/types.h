@@ -30,6 +30,9 @@ void bind_free_devices(void *devices);
 
 // These accept NULL, for which they push nil and an empty list.
 void bind_push_binary(lua_State *L, const Artifact *artifact);
+// Pushes a scope, and then the list that `find` gives.
+void bind_push_differences(lua_State *L, const Compilation *build,
+                           void (*find)(const Compilation *, Differences *));
 void bind_push_symbols(lua_State *L, const Artifact *artifact);
 // Pushes the reasons for a miss, as a list that prints as lines.
 void bind_push_reasons(lua_State *L, const Strings *reasons);

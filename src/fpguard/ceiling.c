@@ -13,7 +13,8 @@ void ceiling_free(Ceiling *ceiling) {
 
 Policy ceiling_strict_policy(const Ceiling *ceiling) {
   return (Policy){.refuse_intrinsics = ceiling->policy.refuse_intrinsics,
-                  .warnings_are_errors = ceiling->policy.warnings_are_errors};
+                  .warnings_are_errors = ceiling->policy.warnings_are_errors,
+                  .reproducible = ceiling->policy.reproducible};
 }
 
 static bool check_waivers(const Policy *policy, const Policy *ceiling, Error *error) {
@@ -50,6 +51,7 @@ static bool check_settings(const Policy *policy, const Policy *ceiling, Error *e
   const char *loosened =
       ceiling->refuse_intrinsics && !policy->refuse_intrinsics       ? "intrinsics = \"allow\""
       : ceiling->warnings_are_errors && !policy->warnings_are_errors ? "warnings = \"warn\""
+      : ceiling->reproducible && !policy->reproducible               ? "reproducible = false"
       : policy->allows_binaries && !ceiling->allows_binaries         ? "binaries = true"
       : policy->allows_experiments && !ceiling->allows_experiments   ? "experiments = true"
                                                                      : NULL;

@@ -34,6 +34,9 @@ void policy_describe(const Policy *policy, Pairs *facts) {
   pairs_add(facts, "on_conflict", policy->override ? "override" : "refuse");
   pairs_add(facts, "intrinsics", policy->refuse_intrinsics ? "refuse" : "allow");
   pairs_add(facts, "warnings", policy->warnings_are_errors ? "error" : "warn");
+  // Other policies keep the keys that they had before there was such a setting.
+  if (policy->reproducible)
+    pairs_add(facts, "reproducible", "true, revision " REPRODUCIBLE_REVISION);
   text_free(&waived);
 }
 
@@ -51,6 +54,7 @@ void policy_encode(Text *out, const Policy *policy) {
   wire_put_u32(out, policy->override);
   wire_put_u32(out, policy->refuse_intrinsics);
   wire_put_u32(out, policy->warnings_are_errors);
+  wire_put_u32(out, policy->reproducible);
   wire_put_strings(out, &policy->trusted);
   wire_put_u32(out, policy->allows_binaries);
   wire_put_u32(out, policy->allows_experiments);
@@ -63,6 +67,7 @@ void policy_decode(Reader *in, Policy *policy) {
   policy->override = wire_get_below(in, 2);
   policy->refuse_intrinsics = wire_get_below(in, 2);
   policy->warnings_are_errors = wire_get_below(in, 2);
+  policy->reproducible = wire_get_below(in, 2);
   wire_get_strings(in, &policy->trusted);
   policy->allows_binaries = wire_get_below(in, 2);
   policy->allows_experiments = wire_get_below(in, 2);

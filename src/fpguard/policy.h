@@ -3,6 +3,10 @@
 
 #include "fpguard/rules.h"
 
+// Raise this when fpguard/math/ changes what a compile gives, or what is found in it. The text of
+// the device code needs no number, since a manifest has its digest.
+#define REPRODUCIBLE_REVISION "1"
+
 // All zeroes is the strict default. Everything is owned.
 typedef struct {
   RuleSet waived;
@@ -10,7 +14,8 @@ typedef struct {
   bool override; // Drop relaxing options and cancel relaxing pragmas, with a warning each.
   bool refuse_intrinsics;
   bool warnings_are_errors;
-  Strings trusted;                          // Unknown options that the user vouches for.
+  bool reproducible; // Math functions are gpulua's, and a build says what can still differ.
+  Strings trusted;   // Unknown options that the user vouches for.
   bool allows_binaries, allows_experiments; // These count only in a project's policy.
   bool for_experiment; // Its waivers may pass a ceiling that allows experiments.
 } Policy;

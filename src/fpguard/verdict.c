@@ -14,13 +14,20 @@ RuleSet verdict_unsupported(FpAbilities abilities) {
          (abilities.has_f64 ? 0 : RULE_BIT(RULE_PRECISION));
 }
 
+// Intel's CPU runtime does not advertise correct rounding, but it takes the option and obeys it.
+// Other policies leave the option out, since it would change their keys.
+RuleSet verdict_unkept(const Policy *policy, const FpTarget *target) {
+  bool rounds = policy->reproducible && target->kind == TOOLCHAIN_INTEL_CPU;
+  return target->unsupported & ~(rounds ? RULE_BIT(RULE_DIV_SQRT) : 0);
+}
+
 RuleState verdict_on_rule(const Policy *policy, const FpTarget *target, const Caveats *caveats,
                           Rule rule) {
   if (!caveats)
     return RULE_UNVERIFIED;
   if (policy->waived & RULE_BIT(rule))
     return RULE_WAIVED;
-  if (target->unsupported & RULE_BIT(rule))
+  if (verdict_unkept(policy, target) & RULE_BIT(rule))
     return RULE_UNSUPPORTED;
   bool kept = evidence_mechanism(target, rule) && !(caveats->unverified & RULE_BIT(rule));
   return kept ? RULE_ENFORCED : RULE_UNVERIFIED;

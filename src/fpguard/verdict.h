@@ -61,6 +61,8 @@ typedef struct {
 } FpAbilities;
 
 RuleSet verdict_unsupported(FpAbilities abilities);
+// The rules that the target cannot keep under this policy.
+RuleSet verdict_unkept(const Policy *policy, const FpTarget *target);
 // `caveats` is NULL for a binary that gpulua did not compile.
 RuleState verdict_on_rule(const Policy *policy, const FpTarget *target, const Caveats *caveats,
                           Rule rule);

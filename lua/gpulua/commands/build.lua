@@ -39,6 +39,7 @@ function command.define_settings(parser)
   parser:option("--waive", "Stop enforcing a rule, or all."):argname("<rule>"):count("*")
   parser:option("--reason", "Why the rules are waived."):argname("<text>")
   parser:flag("--override", "Drop relaxing options and pragmas instead of refusing them.")
+  parser:flag("--reproducible", "Use math functions that give the same bits on every device.")
 end
 
 ---@param parser any
@@ -61,11 +62,12 @@ function command.policy_of(args)
   end
   if #rules > 0 and not args.reason then
     errors.usage("--waive needs a --reason")
-  elseif #rules > 0 or args.override then
+  elseif #rules > 0 or args.override or args.reproducible then
     return gpu.policy {
       waive = #rules == 1 and rules[1] == "all" and "all" or rules,
       reason = args.reason,
       on_conflict = args.override and "override" or nil,
+      reproducible = args.reproducible,
     }
   end
 end
@@ -142,6 +144,8 @@ local function record_of(outcome)
     cache = build.cache,
     key = build.key,
     conformant = build.conformant and #uninstantiated == 0,
+    reproducible = build.reproducible,
+    differences = build.differences,
     uninstantiated = uninstantiated,
     fp = build.fp,
     options = build.options,

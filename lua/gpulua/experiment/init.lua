@@ -107,6 +107,7 @@ local function join_ranks(study, evaluator, position)
     anchor = study.anchor and study.anchor.reference.row.device:match("^%a+"),
     position = position,
     policy = { policy.on_conflict, policy.trust, policy.intrinsics, policy.warnings },
+    reproducible = policy.reproducible or nil,
     build = { study.subject.content, settings.options, settings.defines, settings.waive },
     strict = { evaluator:describe(settings.strict), settings.strict, evaluator.strict.row.waived },
     method = { study.method, settings.tolerance, settings.timeout },

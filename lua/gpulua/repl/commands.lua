@@ -101,6 +101,19 @@ local function waive_rules(session, rules)
 end
 
 ---@param session gpulua.Session
+---@param words string[]
+local function choose_math(session, words)
+  local word = table.concat(words, " ")
+  if word ~= "on" and word ~= "off" and word ~= "" then
+    errors.usage(":reproducible takes on or off, not '%s'", word)
+  end
+  -- The project's policy may forbid it.
+  core.experiment_policy(nil, {}, "", word ~= "off"):close()
+  session.reproducible = word ~= "off"
+  session:show(DIFF_LINES)
+end
+
+---@param session gpulua.Session
 ---@param rules string[]
 local function enforce_rules(session, rules)
   for _, rule in ipairs(rules) do
@@ -164,6 +177,7 @@ for index, row in ipairs {
   { "drop", "[option...]", "Drop these options, or all.", drop_options },
   { "waive", "RULE...", "Stop enforcing rules.", waive_rules },
   { "enforce", "[rule...]", "Enforce these rules again, or all.", enforce_rules },
+  { "reproducible", "[on|off]", "Use math that gives the same bits everywhere.", choose_math },
   { "show", "", "Build again, and show the result.", show_state },
   { "diff", "", "The same, with the whole machine-code diff against strict.", show_diff },
   { "code", "", "The same, with the whole machine code.", show_code },

@@ -16,6 +16,7 @@ local session = {}
 ---@field target? string
 ---@field options any a pl.List of options, each a list of its one or two words
 ---@field waived any a pl.List of rules
+---@field reproducible? boolean in place of the default policy's
 ---@field build? gpulua.Build the latest, unless it failed
 ---@field private context? gpulua.Context
 ---@field private source? string of the file, when it was last read
@@ -51,9 +52,12 @@ end
 ---@param more string[] rules to waive besides the user's
 ---@return gpulua.Policy
 function Session:policy(more)
-  local waive = self.waived .. more
-  return #waive > 0 and core.experiment_policy(nil, waive, "exploring in the REPL")
-    or core.default_policy()
+  return core.experiment_policy(
+    nil,
+    self.waived .. more,
+    "exploring in the REPL",
+    self.reproducible
+  )
 end
 
 ---Prints what the policy says of the options, and gives the rules that they would need waived.
@@ -152,7 +156,7 @@ function Session:show(diff_lines)
   if self.build.log:find("%S") then
     show_line("log", self.build.log:match("^(.*%S)"))
   end
-  if #self.options + #self.waived > 0 then
+  if #self.options + #self.waived > 0 or self.reproducible then
     local ok, result = pcall(self.diff_against_strict, self, program)
     if ok then
       show_diff(result, diff_lines)

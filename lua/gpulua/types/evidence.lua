@@ -39,11 +39,19 @@ local gpu = {}
 ---@field line integer
 ---@field approximate boolean false for `fma` and its kin
 
+---Something in a build that can give different results on different devices.
+---@class gpulua.Difference
+---@field name string a function, an instruction, a rule or a setting
+---@field file? string
+---@field line? integer
+---@field message string with the file and the line
+
 ---@class gpulua.Audit
 ---@field format? "amdgcn"|"ptx" the kind of code that was read
 ---@field unavailable? string why no code was read
 ---@field kernels gpulua.KernelAudit[]
 ---@field intrinsics gpulua.Intrinsic[]
+---@field vendor_math gpulua.Difference[] the source's calls of math functions that are the vendor's
 ---@field violations gpulua.Finding[] of all kernels; an empty list is no proof that there are none
 ---@field relaxations gpulua.Finding[] of all kernels
 

@@ -18,7 +18,7 @@ local gpu = {}
 ---@field policy? gpulua.Policy|gpulua.PolicySettings What waivers add to; the context's by default.
 ---@field targets? (string|gpulua.Context|gpulua.Device)[] The default is the program's context.
 ---@field variants? gpulua.Variant[]
----@field space? table<string, any[]> The values of each define, and of `options`, `waive`, `group`.
+---@field space? table<string, any[]> The values of each define, and of a variant's other keys.
 ---@field constraint? fun(params: table): boolean Whether a configuration of the space is wanted.
 ---@field baseline? table<string, any> The strict row's configuration; the space's first by default.
 ---@field budget? integer The most configurations of the space to try on each target.
@@ -49,6 +49,7 @@ local gpu = {}
 ---@field options? gpulua.Options They follow the experiment's own.
 ---@field defines? table<string, any>
 ---@field waive? boolean|gpulua.Rule[]|"all" In place of the experiment's.
+---@field reproducible? boolean In place of the policy's.
 ---@field group? integer|integer[] In place of the launch's.
 ---@field launch? gpulua.Range In place of the experiment's.
 ---@field kernel? string In place of the experiment's.
@@ -73,6 +74,8 @@ local gpu = {}
 ---@field options? string[] Its own compiler options.
 ---@field waived? gpulua.Rule[]
 ---@field conformant? boolean
+---@field reproducible? boolean Whether its builds are, if its policy asks for that.
+---@field difference? string The first reason why they are not.
 ---@field seconds? number The median device time.
 ---@field spread? number The interquartile range of the device times, in seconds.
 ---@field runs? integer How many were timed.

@@ -30,6 +30,7 @@ local gpu = {}
 ---@field trust? string[] Unknown options that you vouch for.
 ---@field intrinsics? "allow"|"refuse" "refuse" forbids `native_sqrt` and its kin, also in assembly.
 ---@field warnings? "warn"|"error" "error" refuses an override or an unsupported rule.
+---@field reproducible? boolean Correctly rounded math functions, and the same bits on every device.
 ---@field rules? table<string, gpulua.TeamRule> Custom rules, by name.
 ---@field binaries? boolean In a project's policy: permits programs made from binaries.
 ---@field experiments? boolean In a project's policy: permits relaxed rows in experiments.
@@ -42,6 +43,7 @@ local gpu = {}
 ---@field trust string[]
 ---@field intrinsics "allow"|"refuse"
 ---@field warnings "warn"|"error"
+---@field reproducible boolean
 ---@field rules table<string, gpulua.TeamRule>
 ---@field binaries boolean
 ---@field experiments boolean

@@ -166,6 +166,8 @@ function Program:close() end
 ---@field program gpulua.Program
 ---@field fp table<string, "enforced"|"waived"|"unsupported"|"unverified"> by rule
 ---@field conformant boolean whether every rule is enforced in the code that has been made
+---@field reproducible boolean whether its policy asks for that, and nothing in it can differ between devices
+---@field differences gpulua.Difference[] why it is not reproducible
 local Build = {}
 
 ---The driver's binary, or nil if it gives none.

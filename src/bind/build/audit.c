@@ -1,6 +1,7 @@
 // build:audit(): the code's facts, the code object's resources, and the source's intrinsics.
 #include "fpguard/audit/audit.h"
 #include "bind/types.h"
+#include "compile/reproducible.h"
 
 typedef struct {
   Text text;
@@ -156,6 +157,10 @@ static int build_audit(lua_State *L) {
   set_lists(L, "kernels", "intrinsics");
   add_kernels(L, build, only, scope);
   add_intrinsics(L, build);
+  int result = lua_gettop(L);
+  bind_push_differences(L, build, reproducible_find_vendor_math);
+  lua_setfield(L, result, "vendor_math");
+  lua_pushvalue(L, result);
   return 1;
 }
 

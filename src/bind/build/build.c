@@ -1,5 +1,6 @@
 // Finished builds. A build's user value is its program.
 #include "bind/types.h"
+#include "compile/reproducible.h"
 #include "compile/unchecked.h"
 
 static Compilation *check_self(lua_State *L) {
@@ -159,6 +160,39 @@ static int build_conformant(lua_State *L) {
   return 1;
 }
 
+static void free_differences(void *differences) {
+  differences_free(differences);
+}
+
+void bind_push_differences(lua_State *L, const Compilation *build,
+                           void (*find)(const Compilation *, Differences *)) {
+  Differences *found = bind_scope(L, sizeof *found, free_differences);
+  find(build, found);
+  lua_newtable(L);
+  for (size_t i = 0; i < found->count; i++) {
+    const Difference *difference = &found->items[i];
+    lua_newtable(L);
+    bind_set_string(L, "name", difference->name);
+    bind_set_string(L, "file", difference->file);
+    if (difference->file)
+      bind_set_integer(L, "line", difference->line);
+    bind_push_owned(L, difference_describe(difference));
+    lua_setfield(L, -2, "message");
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+}
+
+static int build_differences(lua_State *L) {
+  bind_push_differences(L, check_self(L), reproducible_find_differences);
+  return 1;
+}
+
+static int build_reproducible(lua_State *L) {
+  build_differences(L);
+  lua_pushboolean(L, lua_rawlen(L, -1) == 0);
+  return 1;
+}
+
 static int export_build(lua_State *L) {
   Text *bytes = bind_scope(L, sizeof *bytes, bind_free_text);
   compilation_export(check_self(L), bytes);
@@ -215,6 +249,8 @@ static const luaL_Reg fields[] = {{"cache", build_cache},
                                   {"program", build_program},
                                   {"fp", build_fp},
                                   {"conformant", build_conformant},
+                                  {"reproducible", build_reproducible},
+                                  {"differences", build_differences},
                                   {0}};
 
 const BindType build_type = {.name = "build",

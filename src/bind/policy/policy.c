@@ -69,9 +69,9 @@ static void read_switch(lua_State *L, int table, const char *key, const char *co
 
 // Fills the policy on top of the stack.
 static void read_table(lua_State *L, int table, Policy *policy) {
-  static const char *const keys[] = {"waive",       "reason",   "on_conflict", "trust",
-                                     "intrinsics",  "warnings", "rules",       "binaries",
-                                     "experiments", NULL};
+  static const char *const keys[] = {"waive",       "reason",       "on_conflict", "trust",
+                                     "intrinsics",  "warnings",     "rules",       "binaries",
+                                     "experiments", "reproducible", NULL};
   int handle = lua_gettop(L);
   bind_check_keys(L, table, "gpu.policy", keys);
   if (bind_field(L, table, "waive"))
@@ -84,6 +84,7 @@ static void read_table(lua_State *L, int table, Policy *policy) {
   read_switch(L, table, "on_conflict", conflict_words, &policy->override);
   read_switch(L, table, "intrinsics", intrinsics_words, &policy->refuse_intrinsics);
   read_switch(L, table, "warnings", warnings_words, &policy->warnings_are_errors);
+  read_switch(L, table, "reproducible", NULL, &policy->reproducible);
   read_switch(L, table, "binaries", NULL, &policy->allows_binaries);
   read_switch(L, table, "experiments", NULL, &policy->allows_experiments);
   if (bind_field(L, table, "rules")) {
@@ -141,6 +142,7 @@ static void describe(const void *object, Text *out) {
   } else {
     text_add(out, "strict");
   }
+  text_add(out, policy->reproducible ? ", reproducible" : "");
   text_add(out, policy->override ? ", overrides conflicts" : "");
   text_add(out, policy->refuse_intrinsics ? ", refuses intrinsics" : "");
   text_add(out, policy->warnings_are_errors ? ", warnings are errors" : "");
@@ -162,16 +164,23 @@ static int field(lua_State *L) {
   bind_set_string(L, "on_conflict", conflict_words[policy->override]);
   bind_set_string(L, "intrinsics", intrinsics_words[policy->refuse_intrinsics]);
   bind_set_string(L, "warnings", warnings_words[policy->warnings_are_errors]);
+  bind_set_boolean(L, "reproducible", policy->reproducible);
   bind_set_boolean(L, "binaries", policy->allows_binaries);
   bind_set_boolean(L, "experiments", policy->allows_experiments);
   return bind_pick_field(L);
 }
 
-static const luaL_Reg fields[] = {{"waive", field},       {"reason", field},
-                                  {"on_conflict", field}, {"trust", field},
-                                  {"intrinsics", field},  {"warnings", field},
-                                  {"rules", field},       {"binaries", field},
-                                  {"experiments", field}, {0}};
+static const luaL_Reg fields[] = {{"waive", field},
+                                  {"reason", field},
+                                  {"on_conflict", field},
+                                  {"trust", field},
+                                  {"intrinsics", field},
+                                  {"warnings", field},
+                                  {"rules", field},
+                                  {"binaries", field},
+                                  {"experiments", field},
+                                  {"reproducible", field},
+                                  {0}};
 
 const BindType policy_type = {
     .name = "policy", .fields = fields, .release = release, .describe = describe};

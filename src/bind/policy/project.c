@@ -180,15 +180,17 @@ static int core_default_policy(lua_State *L) {
 }
 
 static int core_experiment_policy(lua_State *L) {
-  lua_settop(L, 3);
+  lua_settop(L, 4);
   RuleSet more = policy_check_rules(L, 2, "waive");
   Policy *policy = push_within_ceiling(L, 1, true);
   if (more & ~policy->waived) {
     policy->waived |= more;
     policy->for_experiment = true;
     policy_read_reason(L, 3, policy);
-    check_ceiling(L, policy);
   }
+  if (!lua_isnil(L, 4))
+    policy->reproducible = bind_check_boolean(L, 4, "reproducible");
+  check_ceiling(L, policy);
   return 1;
 }
 

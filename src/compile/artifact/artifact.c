@@ -59,6 +59,7 @@ void artifact_release(Artifact *artifact) {
     symbol_free(&artifact->symbols.items[i]);
   free(artifact->symbols.items);
   intrinsics_free(&artifact->intrinsics);
+  differences_free(&artifact->differences);
   strings_free(&artifact->caveats.warnings);
   text_free(&artifact->binary);
   text_free(&artifact->listing);

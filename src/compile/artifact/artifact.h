@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/scalar.h"
-#include "fpguard/screen/intrinsics.h"
+#include "fpguard/math/differences.h"
 #include "fpguard/verdict.h"
 
 // Cache entries store these numbers, so new kinds go last.
@@ -69,6 +69,7 @@ typedef struct {
   LIST(Symbol) symbols;
   bool types_asked; // False for a foreign binary, and for an entry of the first release.
   Intrinsics intrinsics;
+  Differences differences; // Only under `reproducible`.
   Caveats caveats;
   double compile_seconds;
 } Artifact;

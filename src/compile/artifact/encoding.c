@@ -61,11 +61,32 @@ static void encode_intrinsic(Text *out, const Intrinsic *intrinsic) {
   wire_put_u32(out, intrinsic->approximate);
 }
 
-static void decode_intrinsic(Reader *in, Intrinsic *intrinsic) {
-  intrinsic->name = wire_get_string(in);
-  intrinsic->file = wire_get_string(in);
-  intrinsic->line = wire_get_u32(in);
-  intrinsic->approximate = wire_get_below(in, 2);
+// Differences are in the list of intrinsics, with this for `approximate`, so that the entries that
+// have none keep their form.
+#define IS_DIFFERENCE 2
+
+static void encode_difference(Text *out, const Difference *difference) {
+  wire_put_string(out, difference->name);
+  wire_put_string(out, difference->file ? difference->file : "");
+  wire_put_u32(out, difference->line);
+  wire_put_u32(out, IS_DIFFERENCE);
+  wire_put_string(out, difference->why);
+}
+
+static void decode_finding(Reader *in, Artifact *artifact) {
+  char *name = wire_get_string(in);
+  char *file = wire_get_string(in);
+  uint32_t line = wire_get_u32(in);
+  uint32_t kind = wire_get_below(in, IS_DIFFERENCE + 1);
+  if (kind != IS_DIFFERENCE) {
+    *LIST_ADD(&artifact->intrinsics) = (Intrinsic){name, file, line, kind};
+    return;
+  }
+  char *why = wire_get_string(in);
+  differences_add(&artifact->differences, name, why, file[0] ? file : NULL, line);
+  free(name);
+  free(file);
+  free(why);
 }
 
 // The resolved types follow the log and a NUL. The first release stops reading there, so it can
@@ -121,9 +142,11 @@ void artifact_encode(Text *out, const Artifact *artifact) {
   wire_put_u32(out, (uint32_t)artifact->symbols.count);
   for (size_t i = 0; i < artifact->symbols.count; i++)
     encode_symbol(out, &artifact->symbols.items[i]);
-  wire_put_u32(out, (uint32_t)artifact->intrinsics.count);
+  wire_put_u32(out, (uint32_t)(artifact->intrinsics.count + artifact->differences.count));
   for (size_t i = 0; i < artifact->intrinsics.count; i++)
     encode_intrinsic(out, &artifact->intrinsics.items[i]);
+  for (size_t i = 0; i < artifact->differences.count; i++)
+    encode_difference(out, &artifact->differences.items[i]);
   wire_put_u32(out, artifact->caveats.unverified);
   wire_put_f64(out, artifact->compile_seconds);
 }
@@ -137,7 +160,7 @@ Artifact *artifact_decode(Reader *in) {
   for (size_t left = wire_get_count(in); left > 0 && !in->failed; left--)
     decode_symbol(in, LIST_ADD(&artifact->symbols));
   for (size_t left = wire_get_count(in); left > 0 && !in->failed; left--)
-    decode_intrinsic(in, LIST_ADD(&artifact->intrinsics));
+    decode_finding(in, artifact);
   artifact->caveats.unverified = wire_get_u32(in);
   artifact->compile_seconds = wire_get_f64(in);
   in->failed |= !decode_types(artifact);

@@ -1,6 +1,7 @@
 // The functions of the public header.
 #include "compile/library/project.h"
 #include "compile/library/settings.h"
+#include "compile/reproducible.h"
 #include "compile/session.h"
 #include "compile/unchecked.h"
 
@@ -17,7 +18,7 @@ typedef struct {
   GpuluaResult visible;
   Error error;
   Compilation *compilation;
-  Strings warnings, options;
+  Strings warnings, options, differences;
   LIST(GpuluaPair) kernels;
   GpuluaPair rules[RULE_COUNT + 1];
   DigestHex key;
@@ -55,6 +56,12 @@ static void describe(Result *result) {
   for (Rule rule = 0; rule < RULE_COUNT; rule++)
     result->rules[rule] =
         (GpuluaPair){rule_name(rule), rule_state_name(compilation_rule_state(compilation, rule))};
+  Differences differences = {0};
+  reproducible_find_differences(compilation, &differences);
+  for (size_t i = 0; i < differences.count; i++)
+    strings_adopt(&result->differences, difference_describe(&differences.items[i]));
+  visible->reproducible = differences.count == 0;
+  differences_free(&differences);
   result->key = digest_hex(&compilation->key);
   visible->log = compilation->log;
   visible->binary = (const unsigned char *)artifact->binary.data;
@@ -135,6 +142,8 @@ static const GpuluaResult *publish(Result *result) {
   GpuluaResult *visible = &result->visible;
   *LIST_ADD(&result->warnings) = NULL;
   *LIST_ADD(&result->options) = NULL;
+  *LIST_ADD(&result->differences) = NULL;
+  visible->differences = (const char *const *)result->differences.items;
   *LIST_ADD(&result->kernels) = (GpuluaPair){0};
   visible->warnings = (const char *const *)result->warnings.items;
   visible->options = (const char *const *)result->options.items;
@@ -188,6 +197,7 @@ void gpulua_result_free(const GpuluaResult *visible) {
   compilation_free(result->compilation);
   strings_free(&result->warnings);
   strings_free(&result->options);
+  strings_free(&result->differences);
   free(result->kernels.items);
   free(result->device);
   free(result->load_options);

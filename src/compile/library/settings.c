@@ -43,6 +43,8 @@ static bool read_policy(const Pair *pair, Policy *policy, Error *error) {
     return read_switch(pair, "allow", "refuse", &policy->refuse_intrinsics, error);
   if (is(pair, "warnings"))
     return read_switch(pair, "warn", "error", &policy->warnings_are_errors, error);
+  if (is(pair, "reproducible"))
+    return read_switch(pair, "false", "true", &policy->reproducible, error);
   return is(pair, "reason") || FAIL(error, ERROR_USAGE, "there is no setting '%s'", pair->name);
 }
 

@@ -1,11 +1,16 @@
 #include "compile/source/manifest.h"
 
+#include "base/embedded.h"
+
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
 // `same_as` is stored as an extra path after its own, under the root that is this plus the number.
 // The first release has no such root, so it misses where it could not check.
 #define SAME_AS_ROOT ((uint32_t)1 << 31)
+// `math` is stored as a last path under the private root, which the first release misses on too.
+#define MATH_PATH "math"
 
 // One comparison of a manifest with the disk.
 typedef struct {
@@ -89,9 +94,39 @@ static bool location_matches(const Manifest *manifest, const Unit *unit, Strings
   return same;
 }
 
+static Digest todays_math;
+
+static void digest_math(void) {
+  Text all = {0};
+  for (const EmbeddedFile *file = embedded_kernels; file->path; file++)
+    if (starts_with(file->path, "math/") || starts_with(file->path, "plain/"))
+      text_add_bytes(&all, file->bytes, file->size + 1);
+  todays_math = digest_of(all.data, all.size);
+  text_free(&all);
+}
+
+void manifest_note_math(Manifest *manifest) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, digest_math);
+  manifest->uses_math = true;
+  manifest->math = todays_math;
+}
+
+static bool math_matches(const Manifest *manifest, Strings *changes) {
+  if (!manifest->uses_math)
+    return true;
+  Manifest today = {0};
+  manifest_note_math(&today);
+  bool same = digest_equal(&today.math, &manifest->math);
+  if (!same && changes)
+    strings_add(changes, "gpulua's math functions changed");
+  return same;
+}
+
 bool manifest_matches(const Manifest *manifest, const Unit *unit, Readings *readings,
                       Strings *changes) {
   bool matches = location_matches(manifest, unit, changes);
+  matches &= math_matches(manifest, changes);
   Check check = {manifest->paths.items, unit, readings,
                  (const Reading **)mem_zeroed(manifest->paths.count * sizeof(Reading *)), changes};
   for (size_t i = 0; i < manifest->paths.count && (matches || changes); i++)
@@ -135,6 +170,8 @@ void manifest_copy(Manifest *to, const Manifest *from) {
   manifest_free(to);
   to->located = from->located;
   to->location = from->location;
+  to->uses_math = from->uses_math;
+  to->math = from->math;
   for (size_t i = 0; i < from->paths.count; i++) {
     SeenPath *seen = LIST_ADD(&to->paths);
     *seen = from->paths.items[i];
@@ -151,7 +188,7 @@ static void encode_path(Text *out, const SeenPath *seen) {
 }
 
 void manifest_encode(Text *out, const Manifest *manifest) {
-  size_t count = manifest->paths.count;
+  size_t count = manifest->paths.count + manifest->uses_math;
   for (size_t i = 0; i < manifest->paths.count; i++)
     count += manifest->paths.items[i].same_as != 0;
   wire_put_u32(out, (uint32_t)count);
@@ -161,6 +198,11 @@ void manifest_encode(Text *out, const Manifest *manifest) {
     if (seen->same_as)
       encode_path(out, &(SeenPath){.root = SAME_AS_ROOT + seen->same_as, .path = ""});
   }
+  if (manifest->uses_math)
+    encode_path(out, &(SeenPath){.root = UNIT_PRIVATE_ROOT,
+                                 .path = MATH_PATH,
+                                 .kind = SEEN_FILE,
+                                 .digest = manifest->math});
   wire_put_u32(out, manifest->located);
   if (manifest->located)
     text_add_bytes(out, manifest->location.bytes, DIGEST_SIZE);
@@ -186,8 +228,14 @@ void manifest_decode(Reader *in, Manifest *manifest) {
     seen->kind = (SeenKind)wire_get_below(in, SEEN_DIRECTORY + 1);
     if (seen->kind == SEEN_FILE)
       wire_get_raw(in, seen->digest.bytes, DIGEST_SIZE);
-    if (seen->root > SAME_AS_ROOT && seen->root != MANIFEST_ABSOLUTE)
+    if (seen->root > SAME_AS_ROOT && seen->root != MANIFEST_ABSOLUTE) {
       in->failed |= !take_same_as(manifest);
+    } else if (left == 1 && seen->root == UNIT_PRIVATE_ROOT && seen->kind == SEEN_FILE &&
+               strcmp(seen->path, MATH_PATH) == 0) {
+      manifest->uses_math = true;
+      manifest->math = seen->digest;
+      free(manifest->paths.items[--manifest->paths.count].path);
+    }
   }
   manifest->located = wire_get_below(in, 2);
   if (manifest->located)

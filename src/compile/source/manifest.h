@@ -24,7 +24,12 @@ typedef struct {
   LIST(SeenPath) paths;
   bool located;    // The source uses __FILE__, so the result holds only where
   Digest location; // unit_location still gives this.
+  bool uses_math;  // gpulua's math functions were compiled in,
+  Digest math;     // and their text had this digest.
 } Manifest;
+
+// Records that the result holds only with today's kernels/math/ and kernels/plain/.
+void manifest_note_math(Manifest *manifest);
 
 // Asks the disk again, under the roots of `unit`. With `changes` NULL it stops at the first
 // difference; otherwise it appends a phrase for each, such as "a.h changed".

@@ -4,9 +4,11 @@
 #include "base/file.h"
 #include "compile/violations.h"
 #include "compile/worker/edits.h"
+#include "compile/worker/math.h"
 #include "compile/worker/scratch.h"
 #include "compile/worker/types.h"
 #include "compile/worker/watch.h"
+#include "fpguard/math/names.h"
 #include "fpguard/repairs/halves.h"
 #include "fpguard/repairs/ptxas.h"
 #include "fpguard/repairs/rewrite.h"
@@ -26,6 +28,8 @@ typedef struct {
   Watch watch;
   LIST(const Copy *) parts;
   Served last_run; // Without its files.
+  Takeover takeover;
+  size_t noted_copies; // The takeover has seen this many.
   Edits edits;
   bool is_guess;     // The edits were made before the first run.
   bool edits_failed; // The files that the watch serves are not those of the result.
@@ -81,6 +85,7 @@ static void inline_parts(const Compile *compile, Text *top) {
 static char *top_source(const Compile *compile) {
   Text top = {0};
   text_format(&top, "%s\n", compile->request->prelude);
+  takeover_prelude(&compile->takeover, &top);
   if (compile->copies.edited)
     text_add(&top, text_string(&compile->edits.prelude));
   source_screen_prelude(&compile->screen, &top);
@@ -104,7 +109,7 @@ static Strings include_options(const Compile *compile) {
   return options;
 }
 
-static bool run_compiler(Compile *compile) {
+static bool run_once(Compile *compile) {
   Job *result = compile->result;
   error_free(&result->error);
   artifact_release(result->artifact);
@@ -133,6 +138,23 @@ static bool run_compiler(Compile *compile) {
   served_free(&compile->last_run);
   compile->last_run = (Served){.top = source, .options = options};
   return ok;
+}
+
+// A run may show that the program needs other math functions than its prelude had.
+static bool run_compiler(Compile *compile) {
+  for (;;) {
+    bool ok = run_once(compile);
+    Text *log = &compile->result->artifact->log;
+    bool changed = math_note_copies(&compile->copies, &compile->noted_copies, &compile->takeover);
+    changed |= takeover_note_log(&compile->takeover, text_string(log));
+    if (changed && (ok || compile->result->error.kind == ERROR_COMPILE))
+      continue;
+    if (log->data && compile->screen.takes_names) {
+      erase_all(log->data, MATH_TAKEN);
+      text_truncate(log, strlen(log->data));
+    }
+    return ok;
+  }
 }
 
 // Takes over `path`.
@@ -249,28 +271,31 @@ static bool accept_guess(Compile *compile) {
          (result->artifact->log.size == 0 || take_unedited_log(compile));
 }
 
-static void restore_names(Artifact *artifact) {
+static void restore_names(Artifact *artifact, const char *prefix) {
   if (artifact->log.data) {
-    erase_all(artifact->log.data, SCREEN_RENAMED);
+    erase_all(artifact->log.data, prefix);
     text_truncate(&artifact->log, strlen(artifact->log.data));
   }
   for (size_t i = 0; i < artifact->symbols.count; i++) {
     Symbol *symbol = &artifact->symbols.items[i];
-    erase_all(symbol->name, SCREEN_RENAMED);
+    erase_all(symbol->name, prefix);
     for (size_t j = 0; j < symbol->params.count; j++)
       if (symbol->params.items[j].name)
-        erase_all(symbol->params.items[j].name, SCREEN_RENAMED);
+        erase_all(symbol->params.items[j].name, prefix);
   }
 }
 
-static void audit_result(const Target *target, const Policy *policy, Artifact *artifact) {
+static void audit_result(Compile *compile) {
+  const Target *target = compile->result->target;
+  Artifact *artifact = compile->result->artifact;
   const Compiler *compiler = target->backend->compiler;
   Text code = {0};
   Error unavailable = {0}; // Then build:audit() finds nothing either.
   if (compiler->disassemble)
     compiler->disassemble(target, &artifact->binary, &code, &unavailable);
-  violations_find(target, policy, artifact, text_string(code.size ? &code : &artifact->listing),
-                  &artifact->caveats);
+  const char *listing = text_string(code.size ? &code : &artifact->listing);
+  violations_find(target, compile->screen.policy, artifact, listing, &artifact->caveats);
+  math_conclude(&compile->copies, listing, &compile->takeover, artifact);
   error_free(&unavailable);
   text_free(&code);
 }
@@ -284,16 +309,20 @@ static void describe_success(Compile *compile) {
   artifact->intrinsics = screen->intrinsics;
   screen->intrinsics = (Intrinsics){0};
   if (screen->policy->refuse_intrinsics)
-    restore_names(artifact);
+    restore_names(artifact, SCREEN_RENAMED);
+  if (screen->takes_names)
+    restore_names(artifact, MATH_TAKEN);
   outcome_of_success(screen, &result->target->fp, text_string(&artifact->log), &artifact->caveats);
   if (screen->uses_bf16)
     halves_check_source(screen->policy, &result->target->fp, &artifact->binary, &artifact->caveats);
-  audit_result(result->target, screen->policy, artifact);
+  audit_result(compile);
   ptxas_check(screen->policy, text_string(&artifact->listing), &artifact->caveats);
   if (compile->screen.unwatched)
     result->uncacheable = mem_string("gpulua cannot see which files this compiler reads");
   else if (screen->clock_macro)
     result->uncacheable = mem_format("the source uses %s", screen->clock_macro);
+  if (takeover_is_used(&compile->takeover))
+    manifest_note_math(&result->manifest);
   result->manifest.located = compile->copies.located;
   if (compile->copies.located)
     result->manifest.location = unit_location(&compile->request->unit);
@@ -351,11 +380,14 @@ static bool compile_with(const Request *request, Edits guess, Job *result) {
       .is_guess = guess.needed,
       .screen = {.policy = &request->policy,
                  .front_end = &result->target->backend->front_end,
-                 .is_audited = fp_target_is_audited(&result->target->fp)},
+                 .is_audited = fp_target_is_audited(&result->target->fp),
+                 .takes_names = math_takes_names(&request->policy, &result->target->fp)},
+      .takeover = {.screen = &compile.screen, .target = &result->target->fp},
       .copies = {.unit = &request->unit, .screen = &compile.screen},
       .watch = {.unit = &request->unit, .copies = &compile.copies, .manifest = &result->manifest}};
   compile.copies.edited = compile.is_guess ? &compile.edits.files : NULL;
   source_screen_begin(&compile.screen, &request->options);
+  math_foresee(request, &compile.takeover);
   for (bool again = copy_parts(&compile); again;)
     again = attempt(&compile);
   bool stands = !compile.is_guess || accept_guess(&compile);
@@ -370,6 +402,7 @@ static bool compile_with(const Request *request, Edits guess, Job *result) {
     resolve_types(&compile);
   }
   free((void *)compile.parts.items);
+  takeover_free(&compile.takeover);
   edits_free(&compile.edits);
   served_free(&compile.last_run);
   watch_free(&compile.watch);

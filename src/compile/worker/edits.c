@@ -1,7 +1,7 @@
 #include "compile/worker/edits.h"
 
 #include "base/limits.h"
-#include "compile/worker/watch.h"
+#include "fpguard/math/names.h"
 #include "fpguard/repairs/rewrite.h"
 #include "fpguard/screen/lexer.h"
 
@@ -53,7 +53,8 @@ static bool look_at(Watch *watch, char *name) {
 }
 
 // `header` has its quotes or brackets.
-static void look_for_header(Watch *watch, const char *includer, const char *header) {
+static void look_for_header(Watch *watch, const char *includer, const char *header,
+                            bool with_system) {
   const char *path = header + 1;
   int size = (int)strcspn(path, "\">\r\n");
   int directory_size = (int)(strrchr(includer, '/') - includer);
@@ -65,13 +66,14 @@ static void look_for_header(Watch *watch, const char *includer, const char *head
                look_at(watch, mem_format("%.*s/%.*s", directory_size, includer, size, path));
   for (size_t i = 0; !found && i < watch->unit->roots.count; i++)
     found = watch->unit->roots.items[i].searched &&
+            (with_system || !watch->unit->roots.items[i].system) &&
             look_at(watch, mem_format(UNIT_DIRECTORY "/%zu/%.*s", i, size, path));
 }
 
 // Copies the headers in the order that a compiler would, which the screen's markers depend on.
 // Returns false if a macro names one.
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool follow_includes(Watch *watch, const Copy *file, int depth) {
+static bool follow_includes(Watch *watch, const Copy *file, int depth, bool with_system) {
   const Copies *copies = watch->copies;
   Lexer lexer = lexer_over(text_string(&file->text), file->text.size, false);
   for (Token token = lexer_next(&lexer); token.kind != TOKEN_END; token = lexer_next(&lexer)) {
@@ -81,20 +83,21 @@ static bool follow_includes(Watch *watch, const Copy *file, int depth) {
     if (depth > LIMIT_INCLUDE_DEPTH || (header.kind != TOKEN_STRING && !token_is(&header, "<")))
       return false;
     size_t known = copies->all.count;
-    look_for_header(watch, file->name, header.start);
-    if (copies->all.count > known && !follow_includes(watch, copies->all.items[known], depth + 1))
+    look_for_header(watch, file->name, header.start, with_system);
+    if (copies->all.count > known &&
+        !follow_includes(watch, copies->all.items[known], depth + 1, with_system))
       return false;
   }
   return true;
 }
 
-static bool copy_all_files(Watch *watch) {
+bool edits_copy_all_files(Watch *watch, bool with_system) {
   size_t parts = watch->unit->parts.count;
   bool ok = true;
   for (size_t i = 0; ok && i < parts; i++)
     ok = look_at(watch, watch_part_name(watch->unit, i));
   for (size_t i = 0; ok && i < parts; i++)
-    ok = follow_includes(watch, watch->copies->all.items[i], 0);
+    ok = follow_includes(watch, watch->copies->all.items[i], 0, with_system);
   return ok && watch->error.kind == ERROR_NONE;
 }
 
@@ -110,12 +113,14 @@ void edits_guess(const Request *request, const Target *target, Edits *out) {
   if (target->fp.kind != TOOLCHAIN_POCL || !(COMPARISON_RULES & ~request->policy.waived))
     return;
   // These are not the job's own, which must record only what the compiler reads.
-  SourceScreen screen = {.policy = &request->policy, .front_end = &target->backend->front_end};
+  SourceScreen screen = {.policy = &request->policy,
+                         .front_end = &target->backend->front_end,
+                         .takes_names = math_takes_names(&request->policy, &target->fp)};
   Manifest manifest = {0};
   Copies copies = {.unit = &request->unit, .screen = &screen};
   Watch watch = {.unit = &request->unit, .copies = &copies, .manifest = &manifest};
   source_screen_begin(&screen, &request->options);
-  if (!screen.is_cpp && copy_all_files(&watch))
+  if (!screen.is_cpp && edits_copy_all_files(&watch, true))
     find_for_one_run(&copies, &target->fp, out);
   if (!out->needed || has_unknown_operand(out))
     edits_free(out);

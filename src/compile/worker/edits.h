@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compile/protocol.h"
-#include "compile/worker/copies.h"
+#include "compile/worker/watch.h"
 
 // All zeroes is none.
 typedef struct {
@@ -12,6 +12,9 @@ typedef struct {
   Caveats caveats;
 } Edits;
 
+// Copies the parts, and the files that their #include lines name, live or not. Returns false if it
+// may have missed one.
+bool edits_copy_all_files(Watch *watch, bool with_system);
 // From the files that a compile read, and the listing that it gave.
 void edits_find(const Copies *copies, const FpTarget *target, const char *listing, Edits *out);
 // Adds a caveat if the final `listing` shows a fault that the edits missed.

@@ -125,7 +125,7 @@ static void screen_defines(const Policy *policy, const OptionTable *table, const
 }
 
 static bool applies(const Requirement *requirement, const Policy *policy, const FpTarget *target) {
-  return !(requirement->keeps & (policy->waived | target->unsupported)) &&
+  return !(requirement->keeps & (policy->waived | verdict_unkept(policy, target))) &&
          target->version >= requirement->first_version &&
          (!requirement->last_version || target->version <= requirement->last_version) &&
          (!requirement->arch_prefix ||

@@ -15,8 +15,7 @@ static bool inline_calls(const CompiledProgram *program, Text *prelude) {
   return true;
 }
 
-// On HIP and CUDA, -D reaches the compiler as an option. These lines do the same.
-static char *macros_of_options(const Strings *options) {
+char *rewrite_macros_of_options(const Strings *options) {
   Text lines = {0};
   for (size_t i = 0; options && i < options->count; i++) {
     bool defines = starts_with(options->items[i], "-D");
@@ -34,7 +33,7 @@ static char *macros_of_options(const Strings *options) {
 // The options' macros count as one more file, which the prelude defines again if it is edited.
 static bool hide_comparisons(const CompiledProgram *program, Text *prelude, Caveats *caveats) {
   size_t count = program->file_count;
-  char *macros = macros_of_options(program->options);
+  char *macros = rewrite_macros_of_options(program->options);
   CompiledProgram whole = *program;
   whole.files = mem_zeroed(++whole.file_count * sizeof(ProgramFile));
   for (size_t i = 0; i < count; i++)

@@ -7,6 +7,9 @@
 // Fills `edited` in each file that needs it, and says whether the program must be compiled again,
 // with `prelude` before it. Adds a caveat for what cannot be repaired.
 bool rewrite_program(const CompiledProgram *program, Text *prelude, Caveats *caveats);
+// On HIP and CUDA, -D and -U reach the compiler as options. These lines do the same. The caller
+// frees them.
+char *rewrite_macros_of_options(const Strings *options);
 // For when the edited program does not compile. `cause` is the compiler's message.
 void rewrite_give_up(const Policy *policy, const char *cause, Caveats *caveats);
 // Whether a binary that was stored before these repairs, ptxas_check and today's ptx_repair existed

@@ -1,5 +1,6 @@
 #include "fpguard/screen/source_screen.h"
 
+#include "fpguard/math/names.h"
 #include "fpguard/screen/assembly.h"
 #include "fpguard/screen/pragmas.h"
 
@@ -146,6 +147,26 @@ static void screen_intrinsic(Pass *pass, const Token *word, bool may_be_use) {
     list_intrinsic(pass, word->spelling, word->line, approximate);
 }
 
+// The takeover's macros rename the vendor's functions. A directive that names one must mean the new
+// name, or it would undo that. CUDA's headers must keep some names, so calls of those are renamed
+// here.
+static void screen_math(Pass *pass, const Token *word, bool names_macro) {
+  const SourceScreen *screen = pass->screen;
+  Language language = screen->front_end->language;
+  if (!screen->takes_names || pass->copied > word->start ||
+      (screen->policy->refuse_intrinsics && !pass->system &&
+       intrinsic_kind(language, word->spelling) == INTRINSIC_APPROXIMATE))
+    return;
+  const MathName *known = math_name_find(language, word->spelling);
+  bool has_no_macro = language == LANGUAGE_CUDA &&
+                      (known ? known->in_cuda_headers : !!math_built_in_differs(word->spelling));
+  Lexer ahead = pass->lexer;
+  if (has_no_macro ? !pass->system && (names_macro || is_used_here(pass, INTRINSIC_APPROXIMATE) ||
+                                       lexer_accept(&ahead, "<"))
+                   : names_macro && known && !known->is_portable)
+    replace(pass, word->start, word->start, MATH_TAKEN);
+}
+
 // An option can silence NVRTC's messages, so there the marker is a name that nothing declares.
 static void mark_assembly(Pass *pass, const Token *keyword, const char *instruction) {
   SourceScreen *screen = pass->screen;
@@ -208,6 +229,7 @@ static void screen_word(Pass *pass, const Token *word) {
     pass->screen->uses_bf16 |= token_is(word, "__bf16");
     pass->screen->has_loose_loop_option |= pragma_is_loop_option(word, pass->lexer);
     screen_intrinsic(pass, word, true);
+    screen_math(pass, word, false);
     screen_assembly(pass, word);
   }
 }
@@ -227,13 +249,19 @@ static void screen_directive(Pass *pass, const Token *hash) {
              token_is(&name, "ifndef")) {
     Token macro = lexer_next(lexer);
     screen_intrinsic(pass, &macro, false);
+    screen_math(pass, &macro, true);
     pass->skips_assembly = assembly_is_keyword(&macro); // As in `#define asm __asm__`.
   }
-  for (Token token = lexer_next(lexer); token.kind != TOKEN_END; token = lexer_next(lexer))
+  bool names_macro = false;
+  for (Token token = lexer_next(lexer); token.kind != TOKEN_END; token = lexer_next(lexer)) {
+    if (token.kind == TOKEN_WORD && names_macro)
+      screen_math(pass, &token, true);
     if (token.kind == TOKEN_WORD)
       screen_word(pass, &token);
     else if (token.kind == TOKEN_STRING)
       note_string(pass->screen, &token);
+    names_macro = token_is(&token, "defined") || (names_macro && token_is(&token, "("));
+  }
   lexer->within_line = pass->skips_assembly = false;
 }
 
@@ -273,10 +301,12 @@ static char *screen_option(SourceScreen *screen, const char *option) {
   pass.lexer.within_line = true;
   Token macro = lexer_next(&pass.lexer);
   screen_intrinsic(&pass, &macro, false);
+  screen_math(&pass, &macro, true);
   pass.skips_assembly = assembly_is_keyword(&macro);
   for (Token word = lexer_next(&pass.lexer); word.kind != TOKEN_END;
        word = lexer_next(&pass.lexer)) {
     screen_intrinsic(&pass, &word, true);
+    screen_math(&pass, &word, false);
     screen_assembly(&pass, &word);
   }
   text_add(&out, pass.copied);

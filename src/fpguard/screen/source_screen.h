@@ -39,7 +39,8 @@ typedef struct {
 typedef struct {
   const Policy *policy;
   const FrontEnd *front_end;
-  bool is_audited; // The audit will read the code that comes out.
+  bool is_audited;  // The audit will read the code that comes out.
+  bool takes_names; // For fpguard/math/takeover.h, it renames what no macro can.
 
   Strings options; // The compiler's, with their defines screened.
   bool is_cpp;

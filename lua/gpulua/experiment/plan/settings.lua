@@ -129,7 +129,8 @@ end
 ---@param list table[]
 ---@return gpulua.lab.Variant[]
 local function named_variants(list)
-  local keys = { "name", "defines", table.unpack(codec.sorted_keys(variant.special)) }
+  local keys =
+    { "name", "defines", "reproducible", table.unpack(codec.sorted_keys(variant.special)) }
   local variants, names = {}, { strict = true }
   for index = 1, #codec.sorted_keys(list) do
     local what, given = ("variants[%d]"):format(index), list[index]
@@ -142,6 +143,12 @@ local function named_variants(list)
         errors.usage("%s: a define may not be named '%s'", what, key)
       end
       params[key] = given[key]
+    end
+    errors.check_type(given.reproducible, what .. ".reproducible", "boolean", "nil")
+    if given.reproducible ~= nil then
+      params.reproducible = given.reproducible
+    elseif variant.reproducible(params) ~= nil then
+      params.reproducible = params.reproducible and 1 or 0
     end
     local name = given.name or variant.label(params)
     if names[name] then
@@ -176,6 +183,9 @@ return function(given)
     params.options, params.waive = nil, nil
     if settings.baseline then
       errors.check_keys(settings.baseline, "baseline", codec.sorted_keys(params))
+    end
+    if variant.reproducible(params) ~= nil then
+      params.reproducible = nil
     end
   end
   settings.strict = { name = "strict", params = maps.merge(params, settings.baseline) }

@@ -13,6 +13,15 @@ local variant = {}
 
 variant.special = { options = true, waive = true, group = true, launch = true, kernel = true }
 
+---Only a boolean is the setting, since a define could have this name before there was one.
+---@param params table<string, any>
+---@return boolean?
+function variant.reproducible(params)
+  if type(params.reproducible) == "boolean" then
+    return params.reproducible
+  end
+end
+
 ---@param params table<string, any>
 ---@return table<string, any>
 function variant.defines(params)
@@ -21,6 +30,9 @@ function variant.defines(params)
     if not variant.special[key] then
       defines[key] = value
     end
+  end
+  if variant.reproducible(params) ~= nil then
+    defines.reproducible = nil
   end
   return defines
 end

@@ -116,6 +116,7 @@ function words.details(row)
   lines[#lines + 1] = row.worst and describe_worst(row)
   lines[#lines + 1] = describe_changes(row)
   lines[#lines + 1] = describe_cause(row)
+  lines[#lines + 1] = row.difference and "not reproducible: " .. row.difference
   lines[#lines + 1] = row.repeatable == false and "its results differ from run to run" or nil
   return lines
 end
@@ -175,6 +176,23 @@ function words.tolerance(report)
   return #parts > 0 and table.concat(parts, " and ") or report.tolerance and "any" or "exact"
 end
 
+---Whether the strict rows of two devices differ, where `reproducible` might mend that.
+---@param report gpulua.lab.Report
+---@return boolean
+local function targets_differ(report)
+  local first
+  for _, device in ipairs(report.devices) do
+    local row = device.rows[1]
+    if row and row.mismatches and row.reproducible == nil and row.repeatable ~= false then
+      first = first or row
+      if row.mismatches ~= first.mismatches or row.mean_ulp ~= first.mean_ulp then
+        return true
+      end
+    end
+  end
+  return false
+end
+
 ---Sentences about the experiment as a whole.
 ---@param report gpulua.lab.Report
 ---@return string[]
@@ -188,6 +206,9 @@ function words.remarks(report)
     lines[1] = report.culprit and "smallest set that changes the result: " .. report.culprit.name
       or "all the options together do not change the result"
   end
+  lines[#lines + 1] = targets_differ(report)
+      and "the targets differ even when strict; policy = { reproducible = true } makes their math agree"
+    or nil
   lines[#lines + 1] = resumed > 0
       and words.plural(resumed, "row") .. " from an earlier run; resume = false measures again"
     or nil

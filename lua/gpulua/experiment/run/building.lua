@@ -52,7 +52,9 @@ local function requests_of(study, context, entry)
     waive = is_sound and rules
   end
   local reason = ("the row '%s' of an experiment"):format(row.name)
-  local policy = core.experiment_policy(settings.policy or context.policy, waive or {}, reason)
+  local base = settings.policy or context.policy
+  local policy = core.experiment_policy(base, waive or {}, reason, variant.reproducible(params))
+  row.reproducible = policy.reproducible or nil
   row.waived = policy.waive
   return study.subject.requests(context, {
     options = options.join(backend, settings.options, row.options),
@@ -96,10 +98,14 @@ function building.build(study, context, entries)
   for index, entry in ipairs(owners) do
     if entry.builds and failures[index] then
       fail(entry.row, failures[index])
-      entry.builds, entry.row.conformant = nil, nil
+      entry.builds, entry.row.conformant, entry.row.reproducible = nil, nil, nil
     elseif entry.builds then
       table.insert(entry.builds, builds[index])
       entry.row.conformant = entry.row.conformant ~= false and builds[index].conformant
+      local difference = entry.row.reproducible and builds[index].differences[1]
+      if difference then
+        entry.row.reproducible, entry.row.difference = false, difference.message
+      end
     end
   end
   for _, entry in ipairs(entries) do

@@ -33,8 +33,9 @@ function core.default_policy() end
 ---@param base gpulua.Policy|gpulua.PolicySettings|nil
 ---@param waive gpulua.Rule[]|"all"
 ---@param reason string
+---@param reproducible? boolean in place of the base's
 ---@return gpulua.Policy
-function core.experiment_policy(base, waive, reason) end
+function core.experiment_policy(base, waive, reason, reproducible) end
 
 ---The back end's options, for completion. One that takes a value ends where the value starts.
 ---@param backend string

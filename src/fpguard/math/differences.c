@@ -1,0 +1,168 @@
+#include "fpguard/math/differences.h"
+
+#include "fpguard/audit/audit.h"
+#include "fpguard/screen/lexer.h"
+
+#include <fnmatch.h>
+
+#define MOST_DIFFERENCES 256
+#define MATRIX "sums products in a way that the hardware chooses"
+#define APPROXIMATES "approximates, as each kind of GPU sees fit"
+
+void differences_add(Differences *differences, const char *name, const char *why, const char *file,
+                     uint32_t line) {
+  for (size_t i = 0; i < differences->count; i++) {
+    const Difference *known = &differences->items[i];
+    if (known->line == line && strcmp(known->name, name) == 0 &&
+        strcmp(known->file ? known->file : "", file ? file : "") == 0)
+      return;
+  }
+  if (differences->count < MOST_DIFFERENCES)
+    *LIST_ADD(differences) =
+        (Difference){mem_string(name), mem_string(why), mem_string(file), line};
+}
+
+char *difference_describe(const Difference *difference) {
+  return difference->file ? mem_format("%s:%u: %s %s", difference->file, difference->line,
+                                       difference->name, difference->why)
+                          : mem_format("%s %s", difference->name, difference->why);
+}
+
+void differences_free(Differences *differences) {
+  for (size_t i = 0; i < differences->count; i++) {
+    free(differences->items[i].name);
+    free(differences->items[i].why);
+    free(differences->items[i].file);
+  }
+  free(differences->items);
+  *differences = (Differences){0};
+}
+
+// The hardware also scales normalised coordinates, and rounds them as it likes.
+static bool asks_for_filter(const Token *token) {
+  return token_is(token, "CLK_FILTER_LINEAR") || token_is(token, "CLK_NORMALIZED_COORDS_TRUE");
+}
+
+// After `sampler_t`, steps past a `NAME = ...` that filters and gives the name, or else an empty
+// token. A number could stand for any flags.
+static Token take_declaration(Lexer *lexer) {
+  Lexer ahead = *lexer;
+  bool filters = false;
+  lexer_accept(&ahead, "const");
+  Token name = lexer_next(&ahead), token;
+  if (!name.spelling[0] || !lexer_accept(&ahead, "="))
+    return (Token){0};
+  while ((token = lexer_next(&ahead)).kind != TOKEN_END && !token_is(&token, ";") &&
+         !token_is(&token, ","))
+    filters |= asks_for_filter(&token) || (token.spelling[0] >= '0' && token.spelling[0] <= '9');
+  if (!filters)
+    return (Token){0};
+  *lexer = ahead;
+  return name;
+}
+
+// A header may declare a sampler that the program never uses. Without `out`, it only gathers names.
+static void find_samplers(const Pair *file, Strings *filtering, Differences *out) {
+  Lexer lexer = lexer_over(file->value, strlen(file->value), false);
+  for (Token token = lexer_next(&lexer); token.kind != TOKEN_END; token = lexer_next(&lexer)) {
+    Token name = token_is(&token, "sampler_t") ? take_declaration(&lexer) : (Token){0};
+    if (name.spelling[0] && !out && !strings_contain(filtering, name.spelling))
+      strings_add(filtering, name.spelling);
+    else if (out && (asks_for_filter(&token) || strings_contain(filtering, token.spelling)))
+      differences_add(out, token.spelling, DIFFERS_BY_FILTER, file->name, token.line);
+  }
+}
+
+void differences_of_samplers(const Pairs *files, Differences *out) {
+  Strings filtering = {0};
+  for (size_t i = 0; i < files->count; i++)
+    find_samplers(&files->items[i], &filtering, NULL);
+  for (size_t i = 0; i < files->count; i++)
+    find_samplers(&files->items[i], &filtering, out);
+  strings_free(&filtering);
+}
+
+static bool was_reached(const SourceScreen *screen, const Intrinsic *use) {
+  for (size_t i = 0; i < screen->pragmas.count; i++) {
+    const RelaxingPragma *marked = &screen->pragmas.items[i];
+    if (marked->is_assembly && marked->line == use->line && strcmp(marked->file, use->file) == 0)
+      return marked->live;
+  }
+  return true;
+}
+
+void differences_of_assembly(const SourceScreen *screen, const Intrinsics *listed, const char *code,
+                             Differences *out) {
+  for (size_t i = 0; i < listed->count; i++) {
+    const Intrinsic *use = &listed->items[i];
+    if (!use->approximate || intrinsic_kind(screen->front_end->language, use->name))
+      continue;
+    if (strcmp(use->name, INTRINSIC_UNREADABLE) == 0) {
+      if (was_reached(screen, use))
+        differences_add(out, use->name, "has instructions that gpulua cannot read", use->file,
+                        use->line);
+    } else if (starts_with(use->name, "llvm.") || strstr(code, use->name)) {
+      differences_add(out, use->name, "approximates, flushes subnormals or may be fused", use->file,
+                      use->line);
+    }
+  }
+}
+
+// Patterns are fnmatch(3)'s, and the first that fits counts. AMD's code makes a correct divide and
+// root of v_rcp, v_rsq and v_sqrt, so there the audit judges those.
+static const struct {
+  const char *pattern, *why;
+  bool may_be_exact;
+} instructions[] = {
+    {"rcp.approx.*", APPROXIMATES, true},
+    {"div.approx.*", APPROXIMATES, true},
+    {"div.full.*", APPROXIMATES, true},
+    {"ex2.approx.*", APPROXIMATES, true},
+    {"*.approx.*", .why = APPROXIMATES},
+    {"v_exp_*", .why = APPROXIMATES},
+    {"v_log_*", .why = APPROXIMATES},
+    {"v_sin_*", .why = APPROXIMATES},
+    {"v_cos_*", .why = APPROXIMATES},
+    {"v_s_[el][xo][pg]_*", .why = APPROXIMATES},
+    {"tex.[123a]*f32", .why = DIFFERS_BY_FILTER},
+    {"tex.[clg]*", .why = DIFFERS_BY_FILTER},
+    {"image_sample*", .why = DIFFERS_BY_FILTER},
+    {"*mma.*f[136]*", .why = MATRIX},
+    {"v_mfma_f*", .why = MATRIX},
+    {"v_wmma_[bf]*", .why = MATRIX},
+    {"v_dot*_f[13]*", .why = MATRIX},
+    {"atom.*cas.*", .why = DIFFERS_BY_SWAP},
+    {"*_cmps[wt]*", .why = DIFFERS_BY_SWAP},
+};
+
+static const char *why_it_differs(ListingFormat format, const char *opcode,
+                                  bool excuses_estimates) {
+  if (audit_classify(format, opcode) & FACT(ATOMIC))
+    return "combines floats in an order that changes from run to run";
+  for (size_t i = 0; i < COUNT_OF(instructions); i++)
+    if (fnmatch(instructions[i].pattern, opcode, 0) == 0)
+      return instructions[i].may_be_exact && excuses_estimates ? NULL : instructions[i].why;
+  return NULL;
+}
+
+void differences_of_code(const char *code, bool excuses_estimates, Differences *out) {
+  Listing listing = {0};
+  listing_parse(code, &listing);
+  Strings seen = {0};
+  for (size_t f = 0; f < listing.functions.count; f++) {
+    const ListedFunction *function = &listing.functions.items[f];
+    for (size_t i = 0; i < function->statements.count; i++) {
+      const char *opcode = function->statements.items[i].name;
+      if (strings_contain(&seen, opcode))
+        continue;
+      strings_add(&seen, opcode);
+      const char *why = why_it_differs(listing.format, opcode, excuses_estimates);
+      char *placed = why ? mem_format("in the code of %s %s", function->name, why) : NULL;
+      if (placed)
+        differences_add(out, opcode, placed, NULL, 0);
+      free(placed);
+    }
+  }
+  strings_free(&seen);
+  listing_free(&listing);
+}

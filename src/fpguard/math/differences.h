@@ -1,0 +1,34 @@
+// What in a program can give different results on different devices.
+#pragma once
+
+#include "fpguard/screen/source_screen.h"
+
+#define DIFFERS_BY_SWAP "can make an atomic sum of floats, whose order changes from run to run"
+#define DIFFERS_BY_FILTER "may filter an image, which each device does in its own way"
+
+// Everything is owned.
+typedef struct {
+  char *name; // A function, an instruction or a rule.
+  char *why;  // A predicate that follows the name.
+  char *file; // NULL if it has no place in the source.
+  uint32_t line;
+} Difference;
+
+typedef LIST(Difference) Differences;
+
+// Copies the strings. It leaves out one that the list has, and all past a few hundred.
+void differences_add(Differences *differences, const char *name, const char *why, const char *file,
+                     uint32_t line);
+// Such as "a.cl:3: j0 is the vendor's own function". The caller frees it.
+char *difference_describe(const Difference *difference);
+void differences_free(Differences *differences);
+
+// Finds the uses of samplers that filter. `files` are OpenCL texts by their names.
+void differences_of_samplers(const Pairs *files, Differences *out);
+// Finds the inline assembly that the screen has `listed` as relaxed, unless `code` shows that it is
+// dead.
+void differences_of_assembly(const SourceScreen *screen, const Intrinsics *listed, const char *code,
+                             Differences *out);
+// Finds instructions of PTX or AMD code whose results the hardware or the timing decides. With
+// `excuses_estimates`, it passes over those that vendors make exact functions of, such as fmod.
+void differences_of_code(const char *code, bool excuses_estimates, Differences *out);
