@@ -22,13 +22,14 @@ local PRELUDE = [[
 -- No worker can start, so code that is missing would give a warning.
 local NO_WORKER = "/dev/null/absent"
 
+local is_pocl_3 = gpu.context(support.opencl).devices[1].toolchain:find "^PoCL 3" ~= nil
+
 local function libraries(directory)
   return dir.getallfiles(directory, "*.so")
 end
 
 describe("a first launch on PoCL #pocl #opencl", function()
   local ctx = gpu.context(support.opencl)
-  local is_pocl_3 = ctx.devices[1].toolchain:find "^PoCL 3" ~= nil
   local warm = support.directory()
 
   -- Runs a script whose build hits, with a new cache for PoCL unless `env` names one.
@@ -93,6 +94,16 @@ describe("a first launch on PoCL #pocl #opencl", function()
       program:build():kernel("k"):launch({ global = 1 }, ctx:buffer("i32", 2))
     end)
   end)
+
+  if not is_pocl_3 then -- Its linker gives such a variable the address 0.
+    it("gives an error for a variable that is declared and never defined", function()
+      local program = ctx:program "extern constant int v; kernel void k(global int *x) { *x = v; }"
+      local kernel = program:build():kernel "k"
+      support.raises("compile", function()
+        kernel:launch({ global = 1 }, ctx:buffer("i32", 1))
+      end, "undefined symbol: v")
+    end)
+  end
 
   it("leaves PoCL nothing to generate, for any range", function()
     local cache = support.directory()
@@ -209,22 +220,24 @@ describe("a first launch on PoCL #pocl #opencl", function()
 end)
 
 describe("a miss on PoCL #pocl #opencl", function()
-  -- PoCL remembers 128 libraries. Real code would leave a library in the binary, and need a linker.
-  it("generates no code for a program of more kernels than PoCL remembers", function()
-    local directory = support.directory { ld = '#!/bin/sh\n: >"$0.ran"\nexit 1\n' }
+  -- PoCL runs a linker for each library, so one that always fails shows when it generates code.
+  it("generates no code for a program of more kernels than the 128 that PoCL remembers", function()
+    local directory = support.directory { ld = "#!/bin/sh\necho no linker >&2\nexit 1\n" }
     assert(os.execute("chmod +x " .. support.quote(directory .. "/ld")))
     local output = support.script(
       [[
-        local source = {}
+        local ctx, source = gpu.context "opencl", {}
         for i = 1, 140 do
           source[i] = ("kernel void k%d(global int *x) { x[0] = %d; }\n"):format(i, i)
         end
-        local build = gpu.context("opencl"):program(table.concat(source)):build()
+        local build = ctx:program(table.concat(source)):build()
         print(build:binary():find("\127ELF", 1, true))
+        local kernel, x = build:kernel "k140", ctx:buffer("i32", 1)
+        local ok, err = pcall(kernel.launch, kernel, { global = 1 }, x)
+        print(ok, err.message:match "linker")
       ]],
       { env = { PATH = directory .. ":" .. os.getenv "PATH" } }
     )
-    assert.are.equal("nil", output)
-    assert.is_nil(io.open(directory .. "/ld.ran"))
+    assert.are.equal("nil\nfalse\tlinker", output)
   end)
 end)

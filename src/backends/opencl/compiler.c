@@ -27,7 +27,7 @@ static const Device *find_target(const Target *target, Error *error) {
   if (!pocl_cache) {
     pocl_cache = mem_format("%s/pocl", file_temporary_root());
     setenv("POCL_CACHE_DIR", pocl_cache, 1);
-    // PoCL 3.1 runs a linker, which a script's PATH need not lead to.
+    // PoCL runs a linker, which a script's PATH need not lead to.
     const char *given = getenv("PATH");
     char *path =
         given && *given ? mem_format("%s:" _PATH_DEFPATH, given) : mem_string(_PATH_DEFPATH);

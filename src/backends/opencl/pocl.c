@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 
+#include <dlfcn.h>
 #include <glob.h>
 #include <link.h>
 #include <stdio.h>
@@ -115,6 +116,18 @@ void pocl_skip_general_variants(const Artifact *artifact, const char *cache) {
   strings_free(&found);
 }
 
+// After a failure PoCL 7.1 may leave a part of a library, or one that lacks a symbol.
+static bool check_library(const char *path, Error *error) {
+  void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  if (!library) {
+    const char *cause = dlerror();
+    return FAIL(error, ERROR_COMPILE, "PoCL's linker gave no usable code%s",
+                starts_with(cause, path) ? cause + strlen(path) : "");
+  }
+  dlclose(library);
+  return true;
+}
+
 // PoCL 7.1 has one more library for a program with variables, which gives them their first values.
 // The launch's own goes last, so that where it is found, the other is too.
 static bool collect_libraries(const char *program, const char *variant, Text *code, Error *error) {
@@ -126,10 +139,12 @@ static bool collect_libraries(const char *program, const char *variant, Text *co
   find_files(program, pattern, &found);
   free(pattern);
   bool ok = found.count > others ||
-            FAIL(error, ERROR_COMPILE, "PoCL could not generate or link its code");
+            FAIL(error, ERROR_COMPILE,
+                 "PoCL could not generate its code, or its linker, ld, is missing or failed");
   for (size_t i = 0; ok && i < found.count; i++) {
     Text library = {0};
-    ok = file_read(found.items[i], LIMIT_BINARY_BYTES, &library, NULL, error);
+    ok = check_library(found.items[i], error) &&
+         file_read(found.items[i], LIMIT_BINARY_BYTES, &library, NULL, error);
     wire_put_string(code, found.items[i] + strlen(program));
     wire_put_bytes(code, text_string(&library), library.size);
     text_free(&library);
