@@ -51,13 +51,6 @@ static bool add_types(Compilation *compilation, Error *error) {
   return compilation->typed != NULL;
 }
 
-static bool symbol_has_unresolved(const Symbol *symbol) {
-  for (size_t i = 0; i < symbol->params.count; i++)
-    if (param_is_unresolved(&symbol->params.items[i]))
-      return true;
-  return false;
-}
-
 const Symbol *compilation_typed_symbol(Compilation *compilation, const char *name, Error *error) {
   const Symbol *symbol = compilation_find_symbol(&compilation, name, error);
   if (!symbol || compilation->artifact->types_asked || !symbol_has_unresolved(symbol))

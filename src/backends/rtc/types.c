@@ -40,18 +40,11 @@ static void define_codes(Text *source) {
     }
 }
 
-static bool has_unresolved(const Symbol *symbol) {
-  for (size_t i = 0; i < symbol->params.count; i++)
-    if (param_is_unresolved(&symbol->params.items[i]))
-      return true;
-  return false;
-}
-
 // An overload's name ends with its parameters, and is no expression.
 static void ask(const Artifact *artifact, Strings *subjects, Text *source) {
   for (size_t i = 0; i < artifact->symbols.count; i++) {
     const Symbol *symbol = &artifact->symbols.items[i];
-    if (!has_unresolved(symbol) || ends_with(symbol->name, ")"))
+    if (!symbol_has_unresolved(symbol) || ends_with(symbol->name, ")"))
       continue;
     if (subjects->count == 0)
       define_codes(source);

@@ -34,6 +34,13 @@ Param param_with_resolved(const Param *param) {
   return whole;
 }
 
+bool symbol_has_unresolved(const Symbol *symbol) {
+  for (size_t i = 0; i < symbol->params.count; i++)
+    if (param_is_unresolved(&symbol->params.items[i]))
+      return true;
+  return false;
+}
+
 size_t artifact_count_unresolved(const Artifact *artifact) {
   size_t count = 0;
   for (size_t i = 0; i < artifact->symbols.count; i++)

@@ -20,7 +20,7 @@ typedef enum {
 // typedef. For a pointer, the rest describes what it points to. All zeroes is no answer.
 typedef struct {
   bool is_pointer;
-  ScalarType scalar; // SCALAR_NONE for a struct, a union or an array.
+  ScalarType scalar; // SCALAR_NONE for a struct or a union. An array counts as its element.
   uint32_t lanes;
   uint32_t size; // 0 for void or an incomplete type.
 } ResolvedType;
@@ -58,6 +58,8 @@ typedef struct {
   LIST(Param) params;
   Resources resources;
 } Symbol;
+
+bool symbol_has_unresolved(const Symbol *symbol);
 
 // Reference-counted, and never changed once shared, so threads may share it. File names in it are
 // the compiler's, which unit_translate turns into the user's.
