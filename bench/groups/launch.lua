@@ -35,6 +35,7 @@ local function compare(bench, backend)
     rounds = backend == "cuda" and 25 or 9,
     prepare = function()
       bench:export_axpy(device, binary)
+      allocations(1) -- On PoCL, the first launch of all fills the caches.
       counted = { each = (allocations(9 * count) - allocations(5 * count)) / (4 * count) }
     end,
     sides = {
