@@ -1,14 +1,11 @@
 -- Whether a hit costs the same for each program, and for each header, at ten times the number.
 
-local core = require "gpulua.core"
 local dir = require "pl.dir"
 local utils = require "pl.utils"
 
 -- The quickest compiler, and it needs no GPU.
 local TARGET = "cuda:sm_90"
 local FLAT = 1.2
--- The cache reads a file again until it is this old.
-local SETTLING_SECONDS = 4
 
 ---@param bench bench.Harness
 local function compare_programs(bench)
@@ -58,7 +55,6 @@ local function compare_headers(bench)
       for _, count in ipairs { few, 10 * few } do
         write_headers(bench:path("headers" .. count), count)
       end
-      core.sleep(bench:size(SETTLING_SECONDS, 0))
     end,
     sides = { few = side(few), many = side(10 * few) },
     rows = {

@@ -150,7 +150,7 @@ for _, compiler in ipairs(compilers.all) do
   end)
 end
 
-describe("a compiler that cannot be watched #pocl", function()
+describe("a compiler that cannot be watched #pocl #slow", function()
   it("fails on a part that leaves a comment open", function()
     local directory = support.directory { a = "/* open", b = "/**/ kernel void k(void) {}" }
     local printed = support.script(
