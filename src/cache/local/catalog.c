@@ -193,11 +193,9 @@ static void reclaim_removed(Writer *writer) {
 static void rebuild(Writer *writer) {
   Cache *cache = writer->cache;
   Reader value;
-  store_delete(cache->store, (Key){{KIND_TOTALS}, 1});
-  database_apply(cache);
   // A repair leaves every table in level 0, where an old record can hide a new one. Entries never
   // change, so only the indexes need merging, and LevelDB moves other tables down unread.
-  if (database_read(cache, READ_NEXT, &(Key){{KIND_SUMMARY}, 0}, &value))
+  if (writer->attempt == ATTEMPT_REPAIRED)
     compact_indexes(cache);
   for (size_t i = 0; i < COUNT_OF(index_kinds); i++)
     for (Key key = {{index_kinds[i]}, 0}; database_read(cache, READ_NEXT, &key, &value);) {

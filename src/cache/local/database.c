@@ -19,7 +19,8 @@
 
 typedef struct Database {
   char *path;
-  uint64_t stamp; // As it was before a reader opened the store.
+  char *repair_mark; // A file that exists from before a repair until the indexes are whole again.
+  uint64_t stamp;    // As it was before a reader opened the store.
   bool is_writer, is_forked;
   bool has_stalled; // The last wait for the write lock ran out, at this stamp.
   uint64_t stalled_at;
@@ -34,6 +35,7 @@ typedef struct Database {
 void database_open(Cache *cache) {
   Database *db = cache->database = mem_zeroed(sizeof *db);
   db->path = directory_path(cache, "db");
+  db->repair_mark = directory_path(cache, "db/REPAIRING");
   cache->store = store_new(db->path);
 }
 
@@ -41,6 +43,7 @@ void database_close(Cache *cache) {
   store_free(cache->store);
   error_free(&cache->database->fault);
   free(cache->database->path);
+  free(cache->database->repair_mark);
   free(cache->database);
 }
 
@@ -128,6 +131,10 @@ bool database_expect(Cache *cache, bool is_sound) {
   return succeeded(cache, is_sound ? STORE_OK : STORE_DAMAGED);
 }
 
+bool database_is_half_repaired(Cache *cache) {
+  return access(cache->database->repair_mark, F_OK) == 0;
+}
+
 void database_refresh(Cache *cache) {
   Database *db = cache->database;
   if (store_is_open(cache->store) && read_stamp(db) != db->stamp)
@@ -178,6 +185,7 @@ static void remove_files(Cache *cache) {
 }
 
 static void repair_files(Cache *cache) {
+  file_write(cache->database->repair_mark, "", 0);
   succeeded(cache, store_repair(cache->store));
   char *lost = directory_path(cache, "db/lost");
   file_remove_tree(lost);
@@ -248,10 +256,13 @@ bool database_attempt(Cache *cache, Attempt *attempt) {
     if (!begin_writing(cache))
       return false;
     *attempt = ATTEMPT_FIRST;
+    db->damaged |= database_is_half_repaired(cache);
     if (!db->damaged && begin_attempt(cache, *attempt))
       return true;
   } else {
     end_attempt(cache);
+    if (*attempt == ATTEMPT_REPAIRED && !has_fault(db))
+      unlink(db->repair_mark);
   }
   while (db->damaged && *attempt != ATTEMPT_EMPTIED && !interrupt_is_pending()) {
     database_warn_of_fault(cache);
@@ -263,6 +274,8 @@ bool database_attempt(Cache *cache, Attempt *attempt) {
     if (begin_attempt(cache, *attempt))
       return true;
   }
+  if (db->damaged && interrupt_is_pending())
+    succeeded(cache, STORE_INTERRUPTED);
   end_writing(cache);
   return false;
 }

@@ -21,6 +21,9 @@ bool database_take_damage(Cache *cache);
 // Returns `is_sound`. If it is false, records a fault, and has the next write mend the database.
 bool database_expect(Cache *cache, bool is_sound);
 
+// Whether a repair is under way or was cut short. The next write does it again.
+bool database_is_half_repaired(Cache *cache);
+
 // Call before a series of reads, to see what others have written.
 void database_refresh(Cache *cache);
 // store_read on the newest tables that can be had. Returns whether there is such a record.

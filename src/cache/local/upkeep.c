@@ -95,7 +95,7 @@ bool upkeep_verify(Cache *cache, Verdict *verdict, Error *error) {
   if (!begin_reading(cache, error))
     return false;
   verdict->entries = catalog_check(cache);
-  verdict->damaged = database_take_damage(cache);
+  verdict->damaged = database_take_damage(cache) || database_is_half_repaired(cache);
   if (verdict->damaged && may_change(cache))
     for (Writer writer = {.cache = cache}; catalog_attempt(&writer);) {
       verdict->damaged = verdict->mended = writer.attempt != ATTEMPT_FIRST;
