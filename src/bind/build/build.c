@@ -262,7 +262,10 @@ const BindType build_type = {.name = "build",
 static int reasons_tostring(lua_State *L) {
   Strings *reasons = bind_scope(L, sizeof *reasons, bind_free_strings);
   bind_check_strings(L, 1, "the reasons", reasons);
-  bind_push_owned(L, reasons->count ? strings_join(reasons, "\n") : mem_string("a hit"));
+  char *lines = reasons->count ? strings_join(reasons, "\n") : mem_string("a hit");
+  char *shown = printable(lines, strlen(lines));
+  free(lines);
+  bind_push_owned(L, shown);
   return 1;
 }
 
