@@ -96,6 +96,16 @@ describe("the C library", function()
     assert.are.equal("enforced", waived.denormals)
   end)
 
+  it("asks for reproducible math, and reads the answer", function()
+    local function answer(name, wanted)
+      local source = ("kernel void k(global float *x) { *x = %s(*x); }"):format(name)
+      return compile { "name", "k.cl", "source", source, "reproducible", wanted }
+    end
+    assert.are.equal("1", answer("sqrt", "true").reproducible)
+    assert.are.equal("0", answer("sqrt", "false").reproducible)
+    assert.matches("^k.cl:1: acospi", answer("acospi", "true").differences)
+  end)
+
   it("reports a compiler's error with its place and log", function()
     local result = refuses("compile", "oops", { "name", "mine.cl", "source", "\n\noops x;" })
     assert.are.same({ "mine.cl", "3" }, { result.file, result.line })

@@ -46,6 +46,13 @@ describe("an untested toolchain #rusticl #slow", function()
     first, first_warnings = support.script(multiply, on_rusticl())
   end)
 
+  it("is not reproducible without f64, and keeps the vendor's functions", function()
+    local code = [[
+      local program = gpu.context("opencl"):program "kernel void k(global float *x) { *x = exp(*x); }"
+      print(program:build({ policy = { reproducible = true } }).differences[1].name)]]
+    assert.are.equal("f64", (support.script(code, on_rusticl())))
+  end)
+
   it("does not claim the rules that its probes break, and says what they showed", function()
     assert.are.same({ "unsupported unsupported enforced false", "inf false false" }, lines(first))
     assert.matches("has not been tested with rusticl", first_warnings)

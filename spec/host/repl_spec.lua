@@ -192,6 +192,7 @@ describe("exploring a kernel in the REPL", function()
       assert.matches(case.fused, repl:enter(":waive contraction"))
       assert_has(repl:enter(":enforce"), "conformant")
       assert.matches("mul", repl:enter(":code"))
+      assert_has(repl:enter(":reproducible"), "conformant, reproducible")
     end)
   end
 end)

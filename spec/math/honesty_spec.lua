@@ -165,3 +165,17 @@ describe("the switch #opencl", function()
     assert.are.same({ 0, true }, { rows[2].mismatches, rows[2].reproducible })
   end)
 end)
+
+describe("an experiment whose targets differ", function()
+  it("suggests the switch, unless it has it", function()
+    local function remarks(mismatches, reproducible)
+      local function device(count)
+        return { rows = { { mismatches = count, reproducible = reproducible } } }
+      end
+      local report = { rows = {}, devices = { device(0), device(mismatches) } }
+      return table.concat(require("gpulua.experiment.report.words").remarks(report))
+    end
+    assert.matches("reproducible = true", remarks(7), 1, true)
+    assert.are.same({ "", "" }, { remarks(0), remarks(7, false) })
+  end)
+end)

@@ -190,6 +190,33 @@ for _, device in ipairs(devices) do
       assert.are.same({}, wrong_in(launch(ctx, build, #cases), cases))
     end)
 
+    it("rounds the f32 result again for a half", function()
+      local ctx <close> = gpu.context(device.id(pending))
+      local program = ctx:program [[
+        #include <gpulua.h>
+        #ifdef GPU_CUDA
+        #include <cuda_fp16.h>
+        #define EXP(x) __half2float(hexp(__float2half(x)))
+        #elif defined(cl_khr_fp16) || defined(__NV_CL_C_VERSION)
+        #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        #define EXP(x) exp((half2)((half)x)).y
+        #else
+        #define EXP(x) rounded(exp(rounded(x)))
+        float rounded(float x) { short h; vstore_half(x, 0, (half *)&h); return vload_half(0, (half *)&h); }
+        #endif
+        GPU_KERNEL void k(GPU_GLOBAL const float *in, GPU_GLOBAL float *out, float a, float b) {
+          out[gpu_global_size(0) + gpu_global_id(0)] = EXP(in[gpu_global_id(0)]);
+        }]]
+      local function half(x)
+        return gpu.array("f16", { x })[1]
+      end
+      local function expected(x)
+        return half(f(math.exp(half(x))))
+      end
+      local results = launch(ctx, program:build { policy = REPRODUCIBLE }, 1)
+      assert.are.same({}, wrong_in(results, { { "exp", expected } }))
+    end)
+
     it("is not what the vendor gives, though gpu_exp has it under any policy", function()
       local ctx <close> = gpu.context(device.id(pending))
       local program = ctx:program [[
@@ -222,6 +249,18 @@ for _, target in ipairs(runners.targets) do
       assert.is_false(approximates(build:disassemble()))
       local plain = ctx:program "__global__ void k(float *x) { *x = expf(*x); }"
       assert.is_true(approximates(plain:build():disassemble()))
+    end)
+
+    it("gives a plain name the code of the function that C++ would choose", function()
+      local ctx <close> = gpu.context(target.id)
+      local function code_of(call)
+        local source = "#include <gpulua.h>\n__global__ void k(float *x) { *x = " .. call .. "; }"
+        return ctx:program(source):build({ policy = REPRODUCIBLE }):disassemble()
+      end
+      local narrow, wide = code_of("hypotf(*x, 3)"), code_of("gpu_hypot((double)*x, 3.0)")
+      assert.is_true(narrow ~= wide)
+      assert.is_true(narrow == code_of("std::hypot(*x, 3.0f)"))
+      assert.is_true(wide == code_of("hypot(*x, 3)"))
     end)
   end)
 end

@@ -56,6 +56,9 @@ local arguments = {
   add = option_names,
   explain = option_names,
   waive = rule_names,
+  reproducible = function()
+    return { "on", "off" }
+  end,
   drop = function(session)
     return session.options:map(table.concat, " ")
   end,
