@@ -106,6 +106,17 @@ for _, compiler in ipairs { compilers.hip, compilers.cuda } do
 end
 
 describe("the code of a reproducible build #cuda", function()
+  it("shows an estimate in a vendor's header, even beside those of fmod", function()
+    local lines = { "x[0] = fmodf(x[1], x[2]);", "x[3] = __half(x[4]) / __half(x[5]);" }
+    local made = build(compilers.cuda, lines, nil, "#include <cuda_fp16.h>\n")
+    assert.matches("^rcp.approx", made.differences[1].name)
+  end)
+
+  it("is not consulted where the source shows the cause", function()
+    local made = build(compilers.cuda, { "x[0] = tex2D<float>(x[3], x[1], x[2]);" })
+    assert.are.same({ "tex2D k.src:2" }, places(made.differences))
+  end)
+
   it("shows a float atomic whose name the source hides", function()
     local made =
       build(compilers.cuda, { "PASTE(atomic, Add)(x, 1.0f);" }, nil, "#define PASTE(a, b) a##b\n")

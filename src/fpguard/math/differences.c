@@ -148,21 +148,24 @@ static const char *why_it_differs(ListingFormat format, const char *opcode,
 void differences_of_code(const char *code, bool excuses_estimates, Differences *out) {
   Listing listing = {0};
   listing_parse(code, &listing);
-  Strings seen = {0};
+  Strings seen[2] = {0};
   for (size_t f = 0; f < listing.functions.count; f++) {
     const ListedFunction *function = &listing.functions.items[f];
     for (size_t i = 0; i < function->statements.count; i++) {
       const char *opcode = function->statements.items[i].name;
-      if (strings_contain(&seen, opcode))
+      // NVIDIA's headers approximate in inline assembly, and its exact functions have none.
+      bool is_inline = i < function->is_inline.count && function->is_inline.items[i];
+      if (strings_contain(&seen[is_inline], opcode))
         continue;
-      strings_add(&seen, opcode);
-      const char *why = why_it_differs(listing.format, opcode, excuses_estimates);
+      strings_add(&seen[is_inline], opcode);
+      const char *why = why_it_differs(listing.format, opcode, excuses_estimates && !is_inline);
       char *placed = why ? mem_format("in the code of %s %s", function->name, why) : NULL;
       if (placed)
         differences_add(out, opcode, placed, NULL, 0);
       free(placed);
     }
   }
-  strings_free(&seen);
+  strings_free(&seen[0]);
+  strings_free(&seen[1]);
   listing_free(&listing);
 }
