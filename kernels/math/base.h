@@ -20,13 +20,14 @@ typedef ulong gpulua_u64;
 #define GPULUA_FUNCTION static inline
 #define GPULUA_RARE static inline __attribute__((noinline))
 #define GPULUA_TABLE static __constant
+#define GPULUA_COEFFICIENTS static __constant
 #define GPULUA_ROLLED _Pragma("unroll 1")
+#define GPULUA_IN_FOURS _Pragma("unroll 4")
 #define gpulua_fma(a, b, c) fma((double)(a), (double)(b), (double)(c))
 #define gpulua_bits(x) as_ulong(x)
 #define gpulua_from_bits(bits) as_double((ulong)(bits))
 #define gpulua_bits_f32(x) as_uint(x)
 #define gpulua_from_bits_f32(bits) as_float((uint)(bits))
-#define gpulua_high_product(a, b) mul_hi(a, b)
 #define gpulua_leading_zeros(word) ((int)clz(word))
 
 #elif defined(__CUDACC__) && !defined(__HIP__)
@@ -36,14 +37,16 @@ typedef unsigned long long gpulua_u64;
 #define GPULUA_RARE static __device__ inline __noinline__
 // Constant memory would serve the lanes of a warp one at a time.
 #define GPULUA_TABLE static __device__ const __align__(16)
+// A literal double takes two instructions to load, and one in constant memory at most one.
+#define GPULUA_COEFFICIENTS static __constant__
 #define GPULUA_ROLLED _Pragma("unroll 1")
+#define GPULUA_IN_FOURS _Pragma("unroll 4")
 #define gpulua_fma(a, b, c) __fma_rn(a, b, c)
 #define gpulua_bits(x) ((gpulua_u64)__double_as_longlong(x))
 #define gpulua_from_bits(bits) __longlong_as_double((long long)(bits))
 #define gpulua_bits_f32(x) __float_as_uint(x)
 #define gpulua_from_bits_f32(bits) __uint_as_float(bits)
-#define gpulua_high_product(a, b) __umul64hi(a, b)
-#define gpulua_leading_zeros(word) __clzll((long long)(word))
+#define gpulua_leading_zeros(word) __clz((int)(word))
 #define gpulua_high(x) ((unsigned)__double2hiint(x))
 #define gpulua_low(x) ((unsigned)__double2loint(x))
 #define gpulua_from_words(high, low) __hiloint2double((int)(high), (int)(low))
@@ -56,21 +59,29 @@ typedef unsigned long long gpulua_u64;
 #define GPULUA_RARE static __attribute__((device, noinline)) inline
 #define GPULUA_TABLE static __attribute__((device)) const
 #define GPULUA_ROLLED _Pragma("unroll 1")
+#define GPULUA_IN_FOURS _Pragma("unroll 4")
+#define GPULUA_COEFFICIENTS GPULUA_TABLE
 #define GPULUA_CAST(To, From, value) __builtin_bit_cast(To, (From)(value))
 #else
 #define GPULUA_FUNCTION static inline
 #define GPULUA_RARE static __attribute__((noinline, unused))
 #define GPULUA_TABLE static const
 #define GPULUA_ROLLED
-#define GPULUA_CAST(To, From, value) ((union { From before; To after; }){value}.after)
+#define GPULUA_IN_FOURS
+#define GPULUA_COEFFICIENTS GPULUA_TABLE
+#define GPULUA_CAST(To, From, value)                                                               \
+  ((union {                                                                                        \
+     From before;                                                                                  \
+     To after;                                                                                     \
+   }){value}                                                                                       \
+       .after)
 #endif
 #define gpulua_fma(a, b, c) __builtin_fma(a, b, c)
 #define gpulua_bits(x) GPULUA_CAST(gpulua_u64, double, x)
 #define gpulua_from_bits(bits) GPULUA_CAST(double, gpulua_u64, bits)
 #define gpulua_bits_f32(x) GPULUA_CAST(unsigned, float, x)
 #define gpulua_from_bits_f32(bits) GPULUA_CAST(float, unsigned, bits)
-#define gpulua_high_product(a, b) ((gpulua_u64)((unsigned __int128)(a) * (b) >> 64))
-#define gpulua_leading_zeros(word) __builtin_clzll(word)
+#define gpulua_leading_zeros(word) __builtin_clz(word)
 
 #endif
 

@@ -16,9 +16,10 @@ static const char usage[] =
     "  --seed N      by default 1\n"
     "  --hard DIR    also the inputs in DIR/FUNCTION-f32.npy and DIR/FUNCTION-f64.npy\n"
     "  --libm        check the C library instead, as a control\n"
-    "  --write DIR   check nothing, but write doubles x, y, result to DIR/FUNCTION-f32 and -f64\n"
+    "  --write DIR   check nothing, but write rows of 3 words to DIR/FUNCTION-f32 and -f64:\n"
+    "                the bits of x and y as doubles, and those of the result\n"
     "  --judge FILE  check only the f32 results in FILE, which holds floats x, result\n"
-    "  --list        print each function with its number of arguments and its ordinary range\n";
+    "  --list        print the functions\n";
 
 static struct {
   uint64_t random, slow, seed;
@@ -106,8 +107,15 @@ static void check(Run *run, Input input, bool is_ordinary) {
   Evaluate *evaluate = run->is_f32 ? run->subject->f32 : run->subject->f64;
   run->inputs++;
   if (run->written) {
-    fwrite((double[]){input.x, input.y, evaluate(input.x, input.y)}, sizeof(double), 3,
-           run->written);
+    double result = evaluate(input.x, input.y);
+    uint64_t row[] = {bits_of(input.x), bits_of(input.y), bits_of(result)};
+    if (run->is_f32)
+      row[2] = (union {
+                 float value;
+                 uint32_t bits;
+               }){(float)result}
+                   .bits;
+    fwrite(row, sizeof row, 1, run->written);
     return;
   }
   MPFR_DECL_INIT(exact, 128);
@@ -116,7 +124,7 @@ static void check(Run *run, Input input, bool is_ordinary) {
     judge(run, input, run->subject->libm(input.x), exact);
     return;
   }
-  // An odd step of the hash keeps the sample from falling on one kind of input.
+  // Hashing keeps the sample from falling on one kind of input.
   bool forces = options.slow && (run->inputs * 0x9e3779b97f4a7c15 >> 32) % options.slow == 0;
   run->forced += forces;
   for (forced_slow = forces ? 1 + run->is_f32 : 0; forced_slow >= 0; forced_slow--) {
@@ -248,9 +256,7 @@ static void read_options(int count, char **words) {
 
 static bool run_both(const Subject *subject) {
   if (options.list)
-    return printf("%s %s %g %g\n", subject->name,
-                  (const char *[]){"x", "xy", "xn"}[subject->arguments], subject->low,
-                  subject->high) > 0;
+    return puts(subject->name) >= 0;
   if (options.libm)
     return !subject->libm || run_subject(subject, false);
   bool passed = run_subject(subject, true);

@@ -143,11 +143,14 @@ static void polynomial(const char *name, const char *formula, Fit fit) {
   interpolate(&fit);
   fprintf(out, "\n// %s, for z in [%g, %g], within 2^%.1f.\n", formula, fit.from - fit.centre,
           fit.to - fit.centre, log2(worst_error(&fit, GRID)));
-  fprintf(out, "GPULUA_FUNCTION double gpulua_%s_fit(double z) {\n", name);
-  fprintf(out, "  double p = %a;\n", fit.hi[fit.terms - 1]);
-  for (int i = fit.terms - 2; i > 0; i--)
-    fprintf(out, "  p = gpulua_fma(p, z, %a);\n", fit.hi[i]);
-  fprintf(out, "  return gpulua_fma(p, z, %a);\n}\n", fit.hi[0]);
+  fprintf(out, "GPULUA_COEFFICIENTS double gpulua_%s_terms[] = {", name);
+  for (int i = 0; i < fit.terms; i++)
+    fprintf(out, "%s %a,", i % 4 ? "" : "\n ", fit.hi[i]);
+  fprintf(out, "\n};\nGPULUA_FUNCTION double gpulua_%s_fit(double z) {\n", name);
+  fprintf(out, "  double p = gpulua_%s_terms[%d];\n", name, fit.terms - 1);
+  for (int i = fit.terms - 2; i >= 0; i--)
+    fprintf(out, "  p = gpulua_fma(p, z, gpulua_%s_terms[%d]);\n", name, i);
+  fprintf(out, "  return p;\n}\n");
 }
 
 #define POLYNOMIAL(name, formula, ...)                                                             \
@@ -375,9 +378,12 @@ static void write_trig(void) {
   mpfr_ui_div(turns, 1, turns, RN);
   mpfr_mul_2si(turns, turns, -129, RN);
   fprintf(out, "\n// The bits of 1/(2 pi), after 128 zeros.\n");
-  fprintf(out, "GPULUA_TABLE gpulua_u64 gpulua_turn_table[24] = {\n");
-  for (int i = 0; i < 24; i++)
-    fprintf(out, "%s 0x%016lxUL,%s", i % 4 ? "" : " ", take_word(turns), i % 4 == 3 ? "\n" : "");
+  fprintf(out, "GPULUA_TABLE unsigned gpulua_turn_table[48] = {\n");
+  for (int i = 0; i < 24; i++) {
+    unsigned long word = take_word(turns);
+    fprintf(out, "%s 0x%08lx, 0x%08lx,%s", i % 4 ? "" : " ", word >> 32, word & 0xffffffff,
+            i % 4 == 3 ? "\n" : "");
+  }
   fprintf(out, "};\n");
   end();
 }

@@ -48,7 +48,8 @@ GPULUA_FUNCTION float gpulua_atan2_f32(float y, float x) {
   float larger = gpulua_from_bits_f32(is_steep ? rise : run);
   double t = gpulua_from_bits_f32(is_steep ? run : rise) * gpulua_rough_reciprocal(larger);
   double turns = is_steep ? 0.5 : gpulua_bits_f32(x) >> 31 ? 1.0 : 0.0;
-  double angle = gpulua_flip(gpulua_atan_estimate(t), gpulua_bits_f32(x) ^ (unsigned)is_steep << 31);
+  double angle =
+      gpulua_flip(gpulua_atan_estimate(t), gpulua_bits_f32(x) ^ (unsigned)is_steep << 31);
   angle = gpulua_flip(gpulua_fma(turns, GPULUA_PI_HI, angle), gpulua_bits_f32(y));
   int is_usual = gpulua_within_f32(larger, GPULUA_LEAST_F32, GPULUA_INFINITY_F32) &&
                  !gpulua_between(angle, 0x1p-300, 0x1p-126);

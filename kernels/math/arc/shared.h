@@ -35,7 +35,8 @@ GPULUA_FUNCTION gpulua_near gpulua_direction(gpulua_pair y, gpulua_pair x) {
   double c = rounded - 0x1p-6 * GPULUA_ROUNDER;
   gpulua_pair t = gpulua_pair_of(gpulua_fma(-c, b.hi, a.hi), gpulua_fma(-c, b.lo, a.lo));
   t = gpulua_divide(t, gpulua_step(c, a, b));
-  gpulua_pair entry = gpulua_atan_table[gpulua_low(rounded)], r = gpulua_ordered_sum(entry.hi, t.hi);
+  gpulua_pair entry = gpulua_atan_table[gpulua_low(rounded)],
+              r = gpulua_ordered_sum(entry.hi, t.hi);
   double z = t.hi * t.hi, cube = z * t.hi;
   r.lo = gpulua_fma(cube, gpulua_atan_tail_fit(z), r.lo + (entry.lo + gpulua_fma(-z, t.lo, t.lo)));
   // The result is r, pi/2 - r, pi/2 + r or pi - r.

@@ -79,7 +79,8 @@ GPULUA_FUNCTION double gpulua_reciprocal(double x) {
 // a/b, given the reciprocal of b.hi. Only b must be tight.
 GPULUA_FUNCTION gpulua_pair gpulua_divide_by(gpulua_pair a, gpulua_pair b, double reciprocal) {
   double hi = gpulua_fma(a.hi, reciprocal, 0.0);
-  return gpulua_pair_of(hi, (gpulua_fma(-hi, b.hi, a.hi) + gpulua_fma(-hi, b.lo, a.lo)) * reciprocal);
+  return gpulua_pair_of(hi,
+                        (gpulua_fma(-hi, b.hi, a.hi) + gpulua_fma(-hi, b.lo, a.lo)) * reciprocal);
 }
 
 GPULUA_FUNCTION gpulua_pair gpulua_divide(gpulua_pair a, gpulua_pair b) {

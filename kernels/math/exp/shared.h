@@ -61,7 +61,9 @@ GPULUA_FUNCTION gpulua_near gpulua_expm1_of(double x) {
 
 // For an argument that is NaN, or so large that the result is 0 or infinite.
 GPULUA_FUNCTION gpulua_near gpulua_exp_beyond(double x) {
-  return gpulua_exactly(gpulua_is_nan(x) ? GPULUA_NAN : gpulua_is_negative(x) ? 0.0 : GPULUA_INFINITY);
+  return gpulua_exactly(gpulua_is_nan(x)        ? GPULUA_NAN
+                        : gpulua_is_negative(x) ? 0.0
+                                                : GPULUA_INFINITY);
 }
 
 #endif

@@ -12,7 +12,8 @@ GPULUA_FUNCTION gpulua_near gpulua_area(double a, double one) {
   gpulua_pair root = gpulua_root(gpulua_ordered_sum(whole.hi, whole.lo + square.lo));
   whole = gpulua_sum(a, root.hi);
   whole = gpulua_ordered_sum(whole.hi, whole.lo + root.lo);
-  gpulua_near v = gpulua_log_core(is_large ? gpulua_pair_of(0x1p-4 * a, 0.0) : whole, 1, 5 * is_large);
+  gpulua_near v =
+      gpulua_log_core(is_large ? gpulua_pair_of(0x1p-4 * a, 0.0) : whole, 1, 5 * is_large);
   v.error += 0x1p-95;
   return v;
 }

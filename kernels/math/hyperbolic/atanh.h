@@ -13,7 +13,8 @@ GPULUA_FUNCTION gpulua_near gpulua_atanh_near(double x) {
     return gpulua_exactly(gpulua_abs(x) == 1 ? x * GPULUA_INFINITY : GPULUA_NAN);
   gpulua_pair ratio = gpulua_divide(gpulua_ordered_sum(1.0, x), gpulua_ordered_sum(1.0, -x));
   gpulua_near v = gpulua_log_core(ratio, 1, 0);
-  return gpulua_near_of(gpulua_pair_of(0.5 * v.hi, 0.5 * v.lo), gpulua_fma(v.error, 0.5, 0x1p-100), 0);
+  return gpulua_near_of(gpulua_pair_of(0.5 * v.hi, 0.5 * v.lo), gpulua_fma(v.error, 0.5, 0x1p-100),
+                        0);
 }
 
 GPULUA_RARE float gpulua_atanh_rare(float x) {

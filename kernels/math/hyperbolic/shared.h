@@ -10,7 +10,8 @@ GPULUA_FUNCTION double gpulua_hyperbolic_estimate(double x, int is_sinh) {
   double rounded = gpulua_fma(x, GPULUA_INVERSE_LN2_HI, GPULUA_ROUNDER);
   double r = gpulua_fma(x, GPULUA_INVERSE_LN2_HI, GPULUA_ROUNDER - rounded), z = r * r;
   unsigned k = gpulua_low(rounded);
-  double up = gpulua_two_to((int)(k - 1)), down = gpulua_flip(gpulua_two_to((int)~k), is_sinh ? GPULUA_SIGN : 0);
+  double up = gpulua_two_to((int)(k - 1)),
+         down = gpulua_flip(gpulua_two_to((int)~k), is_sinh ? GPULUA_SIGN : 0);
   return gpulua_fma(up - down, r * gpulua_sinh2_ratio_fit(z),
                     (up + down) * gpulua_fma(z, gpulua_cosh2_tail_fit(z), 1.0));
 }

@@ -14,7 +14,8 @@ GPULUA_FUNCTION gpulua_near gpulua_sinh_near(double x) {
   whole.lo += m.lo;
   gpulua_pair ratio = gpulua_divide(m, whole), y = gpulua_ordered_sum(m.hi, ratio.hi);
   double factor = gpulua_flip(0.5, gpulua_high(x));
-  return gpulua_near_of(gpulua_pair_of(factor * y.hi, factor * (y.lo + (m.lo + ratio.lo))), v.error, 0);
+  return gpulua_near_of(gpulua_pair_of(factor * y.hi, factor * (y.lo + (m.lo + ratio.lo))), v.error,
+                        0);
 }
 
 GPULUA_RARE float gpulua_sinh_rare(float x) {

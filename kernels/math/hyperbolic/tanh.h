@@ -6,8 +6,9 @@
 
 GPULUA_FUNCTION gpulua_near gpulua_tanh_near(double x) {
   if (!gpulua_between(x, 0x1p-27, 20.0))
-    return gpulua_below(x, 1.0) || gpulua_is_nan(x) ? gpulua_unchanged(x)
-                                                    : gpulua_exactly(gpulua_flip(1.0, gpulua_high(x)));
+    return gpulua_below(x, 1.0) || gpulua_is_nan(x)
+               ? gpulua_unchanged(x)
+               : gpulua_exactly(gpulua_flip(1.0, gpulua_high(x)));
   gpulua_near v = gpulua_expm1_of(2 * gpulua_abs(x));
   gpulua_pair m = gpulua_tighten(v), whole = gpulua_sum(m.hi, 2.0);
   whole.lo += m.lo;
@@ -23,7 +24,8 @@ GPULUA_RARE float gpulua_tanh_rare(float x) {
 
 // From 16 on, the result is within 2^-45 of 1.
 GPULUA_FUNCTION float gpulua_tanh_f32(float x) {
-  float a = gpulua_below_f32(x, 16.0f) ? gpulua_from_bits_f32(gpulua_bits_f32(x) & ~GPULUA_SIGN) : 16.0f;
+  float a =
+      gpulua_below_f32(x, 16.0f) ? gpulua_from_bits_f32(gpulua_bits_f32(x) & ~GPULUA_SIGN) : 16.0f;
   double m = gpulua_exp2m1_estimate(a * (2 * GPULUA_INVERSE_LN2_HI));
   double y = gpulua_flip(m * gpulua_rough_reciprocal(m + 2.0), gpulua_bits_f32(x));
   int is_usual = gpulua_below_f32(x, GPULUA_INFINITY_F32);

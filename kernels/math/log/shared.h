@@ -44,7 +44,8 @@ GPULUA_FUNCTION gpulua_near gpulua_log_core(gpulua_pair x, int has_low_part, int
   }
   double cube = r * r * r;
   gpulua_pair p = gpulua_fused(r, -0.5 * r, r);
-  gpulua_pair y = gpulua_ordered_sum(gpulua_fma(twos, GPULUA_SHORT_LN2_HI, gpulua_log_table[i + 1]), p.hi);
+  gpulua_pair y =
+      gpulua_ordered_sum(gpulua_fma(twos, GPULUA_SHORT_LN2_HI, gpulua_log_table[i + 1]), p.hi);
   y.lo = gpulua_fma(cube, gpulua_log_tail_fit(r), y.lo + (p.lo + rest));
   return gpulua_near_of(y, gpulua_fma(gpulua_abs(y.hi), 0x1p-33, gpulua_abs(cube)) * 0x1p-51, 0);
 }
@@ -65,7 +66,8 @@ GPULUA_FUNCTION gpulua_near gpulua_log_beyond(double x) {
   return gpulua_exactly(x == 0 ? -GPULUA_INFINITY : x == GPULUA_INFINITY ? x : GPULUA_NAN);
 }
 
-// log(x) times a constant. That adds three roundings of the low part, and so a quarter to the bound.
+// log(x) times a constant. That adds three roundings of the low part, and so a quarter to the
+// bound.
 GPULUA_FUNCTION gpulua_near gpulua_log_times(double x, double hi, double lo) {
   if (!gpulua_has_finite_log(x))
     return gpulua_log_beyond(x);

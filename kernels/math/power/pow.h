@@ -23,7 +23,8 @@ GPULUA_RARE float gpulua_pow_rare(float x, double y) {
   gpulua_near v = gpulua_pow_near(x, y);
   if (gpulua_narrows(v, &power))
     return power;
-  return (float)(y == 2 ? (double)x * x : gpulua_flip(gpulua_wide_power(x, y, 1, 1), gpulua_high(v.hi)));
+  return (float)(y == 2 ? (double)x * x
+                        : gpulua_flip(gpulua_wide_power(x, y, 1, 1), gpulua_high(v.hi)));
 }
 
 // y is a double, so that it holds any int too.
@@ -41,7 +42,8 @@ GPULUA_FUNCTION double gpulua_pow_f64(double x, double y) {
   double power;
   if (gpulua_decides(gpulua_pow_near(x, y), &power))
     return power;
-  return y == 2 ? gpulua_fma(x, x, 0.0) : gpulua_flip(gpulua_wide_power(x, y, 1, 0), gpulua_high(power));
+  return y == 2 ? gpulua_fma(x, x, 0.0)
+                : gpulua_flip(gpulua_wide_power(x, y, 1, 0), gpulua_high(power));
 }
 
 #endif

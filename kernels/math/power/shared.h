@@ -6,8 +6,8 @@
 #include "log/shared.h"
 #include "wide/log.h"
 
-// |x|^y for a finite x other than 0, and a tight y below 2^64. The logarithm's error grows by y, and
-// the product adds less than 2^-90.
+// |x|^y for a finite x other than 0, and a tight y below 2^64. The logarithm's error grows by y,
+// and the product adds less than 2^-90.
 GPULUA_FUNCTION gpulua_near gpulua_power(double x, gpulua_pair y) {
   gpulua_near logarithm = gpulua_log_of(gpulua_abs(x));
   gpulua_pair t = gpulua_multiply(gpulua_tighten(logarithm), y);

@@ -11,7 +11,8 @@ GPULUA_FUNCTION gpulua_near gpulua_small_erf(double x) {
   int scale = gpulua_below(x, 0x1p-500) ? -200 : 0;
   gpulua_pair z = gpulua_product(x, x);
   double tail = gpulua_fma(gpulua_fma(z.hi, -1.0 / 1320, 1.0 / 216), z.hi, -1.0 / 42);
-  gpulua_pair p = {-GPULUA_THIRD_HI, gpulua_fma(gpulua_fma(tail, z.hi, 0.1), z.hi, -GPULUA_THIRD_LO)};
+  gpulua_pair p = {-GPULUA_THIRD_HI,
+                   gpulua_fma(gpulua_fma(tail, z.hi, 0.1), z.hi, -GPULUA_THIRD_LO)};
   p = gpulua_step(z.hi, p, gpulua_pair_of(1.0, z.lo * -GPULUA_THIRD_HI));
   p = gpulua_multiply(p, gpulua_pair_of(GPULUA_INVERSE_ROOT_PI_HI, GPULUA_INVERSE_ROOT_PI_LO));
   p = gpulua_times(p, x * gpulua_two_to(1 - scale));

@@ -18,7 +18,8 @@ GPULUA_RARE float gpulua_erfc_rare(float x) {
 
 GPULUA_FUNCTION float gpulua_erfc_f32(float x) {
   double a = gpulua_abs(x), t = gpulua_reciprocal(a + 4.0);
-  double y = gpulua_exp2_estimate(a * a * -GPULUA_INVERSE_LN2_HI) * (t * gpulua_erfcx_ratio_fit(t - 0.15625));
+  double y = gpulua_exp2_estimate(a * a * -GPULUA_INVERSE_LN2_HI) *
+             (t * gpulua_erfcx_ratio_fit(t - 0.15625));
   y = gpulua_bits_f32(x) >> 31 ? 2.0 - y : y;
   return gpulua_below_f32(x, 9.0f) && gpulua_decides_f32(y) ? (float)y : gpulua_erfc_rare(x);
 }

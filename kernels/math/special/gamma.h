@@ -30,7 +30,8 @@ GPULUA_FUNCTION gpulua_pair gpulua_gamma_exponent(double x) {
     y = gpulua_tighten(gpulua_log_core(gpulua_pair_of(a, 0.0), 0, 0));
     y = gpulua_multiply(y, gpulua_ordered_sum(a, reflects ? 0.5 : -0.5));
     y = gpulua_add(y, gpulua_pair_of(-a, 0.0));
-    y = gpulua_add(y, gpulua_add(series, gpulua_pair_of(GPULUA_LN_ROOT_TWO_PI_HI, GPULUA_LN_ROOT_TWO_PI_LO)));
+    y = gpulua_add(
+        y, gpulua_add(series, gpulua_pair_of(GPULUA_LN_ROOT_TWO_PI_HI, GPULUA_LN_ROOT_TWO_PI_LO)));
   }
   return gpulua_pair_flip(gpulua_ordered_sum(y.hi, y.lo), (unsigned)reflects << 31);
 }

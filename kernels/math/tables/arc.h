@@ -5,42 +5,59 @@
 #include "base.h"
 
 // atan(t) / t with z = t^2, for z in [0, 1], within 2^-39.0.
+GPULUA_COEFFICIENTS double gpulua_atan_ratio_terms[] = {
+  0x1.fffffffffc08ep-1, -0x1.555555492929fp-2, 0x1.999993589221dp-3, -0x1.2491a58b0a685p-3,
+  0x1.c70accb150a46p-4, -0x1.73c9227ac9a66p-4, 0x1.37e13358e37bap-4, -0x1.04c1510519daep-4,
+  0x1.9d550514eaad9p-5, -0x1.20e9c7071082ap-5, 0x1.46a7b51563833p-6, -0x1.0e12149c26272p-7,
+  0x1.1b7b5b3fae814p-9, -0x1.178d71546168p-12,
+};
 GPULUA_FUNCTION double gpulua_atan_ratio_fit(double z) {
-  double p = -0x1.178d71546168p-12;
-  p = gpulua_fma(p, z, 0x1.1b7b5b3fae814p-9);
-  p = gpulua_fma(p, z, -0x1.0e12149c26272p-7);
-  p = gpulua_fma(p, z, 0x1.46a7b51563833p-6);
-  p = gpulua_fma(p, z, -0x1.20e9c7071082ap-5);
-  p = gpulua_fma(p, z, 0x1.9d550514eaad9p-5);
-  p = gpulua_fma(p, z, -0x1.04c1510519daep-4);
-  p = gpulua_fma(p, z, 0x1.37e13358e37bap-4);
-  p = gpulua_fma(p, z, -0x1.73c9227ac9a66p-4);
-  p = gpulua_fma(p, z, 0x1.c70accb150a46p-4);
-  p = gpulua_fma(p, z, -0x1.2491a58b0a685p-3);
-  p = gpulua_fma(p, z, 0x1.999993589221dp-3);
-  p = gpulua_fma(p, z, -0x1.555555492929fp-2);
-  return gpulua_fma(p, z, 0x1.fffffffffc08ep-1);
+  double p = gpulua_atan_ratio_terms[13];
+  p = gpulua_fma(p, z, gpulua_atan_ratio_terms[12]);
+  p = gpulua_fma(p, z, gpulua_atan_ratio_terms[11]);
+  p = gpulua_fma(p, z, gpulua_atan_ratio_terms[10]);
+  p = gpulua_fma(p, z, gpulua_atan_ratio_terms[9]);
+  p = gpulua_fma(p, z, gpulua_atan_ratio_terms[8]);
+  p = gpulua_fma(p, z, gpulua_atan_ratio_terms[7]);
+  p = gpulua_fma(p, z, gpulua_atan_ratio_terms[6]);
+  p = gpulua_fma(p, z, gpulua_atan_ratio_terms[5]);
+  p = gpulua_fma(p, z, gpulua_atan_ratio_terms[4]);
+  p = gpulua_fma(p, z, gpulua_atan_ratio_terms[3]);
+  p = gpulua_fma(p, z, gpulua_atan_ratio_terms[2]);
+  p = gpulua_fma(p, z, gpulua_atan_ratio_terms[1]);
+  p = gpulua_fma(p, z, gpulua_atan_ratio_terms[0]);
+  return p;
 }
 
 // asin(t) / t with z = t^2, for z in [0, 0.25], within 2^-39.9.
+GPULUA_COEFFICIENTS double gpulua_asin_ratio_terms[] = {
+  0x1.0000000000e83p+0, 0x1.55555542fd49cp-3, 0x1.33334261d8767p-4, 0x1.6db20cae0a62fp-5,
+  0x1.f288c7f992fd2p-6, 0x1.6615a14685446p-6, 0x1.52d7c44d223ddp-6, 0x1.f62ac1c874276p-10,
+  0x1.0dfd13dde573ep-5,
+};
 GPULUA_FUNCTION double gpulua_asin_ratio_fit(double z) {
-  double p = 0x1.0dfd13dde573ep-5;
-  p = gpulua_fma(p, z, 0x1.f62ac1c874276p-10);
-  p = gpulua_fma(p, z, 0x1.52d7c44d223ddp-6);
-  p = gpulua_fma(p, z, 0x1.6615a14685446p-6);
-  p = gpulua_fma(p, z, 0x1.f288c7f992fd2p-6);
-  p = gpulua_fma(p, z, 0x1.6db20cae0a62fp-5);
-  p = gpulua_fma(p, z, 0x1.33334261d8767p-4);
-  p = gpulua_fma(p, z, 0x1.55555542fd49cp-3);
-  return gpulua_fma(p, z, 0x1.0000000000e83p+0);
+  double p = gpulua_asin_ratio_terms[8];
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[7]);
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[6]);
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[5]);
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[4]);
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[3]);
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[2]);
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[1]);
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[0]);
+  return p;
 }
 
 // (atan(t) - t) / t^3 with z = t^2, for z in [0, 6.4e-05], within 2^-54.0.
+GPULUA_COEFFICIENTS double gpulua_atan_tail_terms[] = {
+  -0x1.5555555555555p-2, 0x1.99999999998c3p-3, -0x1.2492491494817p-3, 0x1.c7103e660680fp-4,
+};
 GPULUA_FUNCTION double gpulua_atan_tail_fit(double z) {
-  double p = 0x1.c7103e660680fp-4;
-  p = gpulua_fma(p, z, -0x1.2492491494817p-3);
-  p = gpulua_fma(p, z, 0x1.99999999998c3p-3);
-  return gpulua_fma(p, z, -0x1.5555555555555p-2);
+  double p = gpulua_atan_tail_terms[3];
+  p = gpulua_fma(p, z, gpulua_atan_tail_terms[2]);
+  p = gpulua_fma(p, z, gpulua_atan_tail_terms[1]);
+  p = gpulua_fma(p, z, gpulua_atan_tail_terms[0]);
+  return p;
 }
 
 // atan(i/64)

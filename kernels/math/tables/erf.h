@@ -5,48 +5,64 @@
 #include "base.h"
 
 // erf(x) / x with z = x^2 - 8, for z in [-8, 8], within 2^-38.8.
+GPULUA_COEFFICIENTS double gpulua_erf_ratio_terms[] = {
+  0x1.6a040781a7a57p-2, -0x1.69a0ccda3fddcp-6, 0x1.0dabaf0052543p-9, -0x1.b92e95bdf6e7ap-13,
+  0x1.717efe43d83e7p-16, -0x1.3215d94773a31p-19, 0x1.ea97b97dceedcp-23, -0x1.76e8531921ed6p-26,
+  0x1.0ed6e7dbdd3dcp-29, -0x1.7036105e30523p-33, 0x1.d615120005747p-37, -0x1.19f8295684de3p-40,
+  0x1.3ecd837a9378fp-44, -0x1.526260d9a11edp-48, 0x1.4d9014b5f6b8p-52, -0x1.3e0c7547a3d78p-56,
+  0x1.399c1058bb423p-60, -0x1.0654e5d0ffb51p-64, 0x1.051075600ed38p-69, -0x1.bcf1bdca2ea9ep-74,
+  0x1.bc776b29763e3p-77, -0x1.2bcaab57ec78dp-81,
+};
 GPULUA_FUNCTION double gpulua_erf_ratio_fit(double z) {
-  double p = -0x1.2bcaab57ec78dp-81;
-  p = gpulua_fma(p, z, 0x1.bc776b29763e3p-77);
-  p = gpulua_fma(p, z, -0x1.bcf1bdca2ea9ep-74);
-  p = gpulua_fma(p, z, 0x1.051075600ed38p-69);
-  p = gpulua_fma(p, z, -0x1.0654e5d0ffb51p-64);
-  p = gpulua_fma(p, z, 0x1.399c1058bb423p-60);
-  p = gpulua_fma(p, z, -0x1.3e0c7547a3d78p-56);
-  p = gpulua_fma(p, z, 0x1.4d9014b5f6b8p-52);
-  p = gpulua_fma(p, z, -0x1.526260d9a11edp-48);
-  p = gpulua_fma(p, z, 0x1.3ecd837a9378fp-44);
-  p = gpulua_fma(p, z, -0x1.19f8295684de3p-40);
-  p = gpulua_fma(p, z, 0x1.d615120005747p-37);
-  p = gpulua_fma(p, z, -0x1.7036105e30523p-33);
-  p = gpulua_fma(p, z, 0x1.0ed6e7dbdd3dcp-29);
-  p = gpulua_fma(p, z, -0x1.76e8531921ed6p-26);
-  p = gpulua_fma(p, z, 0x1.ea97b97dceedcp-23);
-  p = gpulua_fma(p, z, -0x1.3215d94773a31p-19);
-  p = gpulua_fma(p, z, 0x1.717efe43d83e7p-16);
-  p = gpulua_fma(p, z, -0x1.b92e95bdf6e7ap-13);
-  p = gpulua_fma(p, z, 0x1.0dabaf0052543p-9);
-  p = gpulua_fma(p, z, -0x1.69a0ccda3fddcp-6);
-  return gpulua_fma(p, z, 0x1.6a040781a7a57p-2);
+  double p = gpulua_erf_ratio_terms[21];
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[20]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[19]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[18]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[17]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[16]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[15]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[14]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[13]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[12]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[11]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[10]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[9]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[8]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[7]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[6]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[5]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[4]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[3]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[2]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[1]);
+  p = gpulua_fma(p, z, gpulua_erf_ratio_terms[0]);
+  return p;
 }
 
 // exp(x^2) erfc(x) / t with t = 1 / (x + 4) and z = t - 5/32, for z in [-0.07935, 0.09375], within 2^-40.5.
+GPULUA_COEFFICIENTS double gpulua_erfcx_ratio_terms[] = {
+  0x1.65fd02f9f2771p+0, 0x1.7d37febba48cdp+3, 0x1.55cd6f8eb9514p+6, 0x1.021e2de2c6ea2p+9,
+  0x1.45ab5d33b6b48p+11, 0x1.506f06655a9d4p+13, 0x1.10acd9e577ff4p+15, 0x1.3888ccc8a207cp+16,
+  0x1.49890b53a2d8ap+16, -0x1.73b750696aedp+17, -0x1.c3313d70172ffp+19, -0x1.462b7e3450c17p+19,
+  0x1.2b0f95e1f829ep+22, 0x1.156411a00f91cp+23, -0x1.92660cfdb4e99p+24,
+};
 GPULUA_FUNCTION double gpulua_erfcx_ratio_fit(double z) {
-  double p = -0x1.92660cfdb4e99p+24;
-  p = gpulua_fma(p, z, 0x1.156411a00f91cp+23);
-  p = gpulua_fma(p, z, 0x1.2b0f95e1f829ep+22);
-  p = gpulua_fma(p, z, -0x1.462b7e3450c17p+19);
-  p = gpulua_fma(p, z, -0x1.c3313d70172ffp+19);
-  p = gpulua_fma(p, z, -0x1.73b750696aedp+17);
-  p = gpulua_fma(p, z, 0x1.49890b53a2d8ap+16);
-  p = gpulua_fma(p, z, 0x1.3888ccc8a207cp+16);
-  p = gpulua_fma(p, z, 0x1.10acd9e577ff4p+15);
-  p = gpulua_fma(p, z, 0x1.506f06655a9d4p+13);
-  p = gpulua_fma(p, z, 0x1.45ab5d33b6b48p+11);
-  p = gpulua_fma(p, z, 0x1.021e2de2c6ea2p+9);
-  p = gpulua_fma(p, z, 0x1.55cd6f8eb9514p+6);
-  p = gpulua_fma(p, z, 0x1.7d37febba48cdp+3);
-  return gpulua_fma(p, z, 0x1.65fd02f9f2771p+0);
+  double p = gpulua_erfcx_ratio_terms[14];
+  p = gpulua_fma(p, z, gpulua_erfcx_ratio_terms[13]);
+  p = gpulua_fma(p, z, gpulua_erfcx_ratio_terms[12]);
+  p = gpulua_fma(p, z, gpulua_erfcx_ratio_terms[11]);
+  p = gpulua_fma(p, z, gpulua_erfcx_ratio_terms[10]);
+  p = gpulua_fma(p, z, gpulua_erfcx_ratio_terms[9]);
+  p = gpulua_fma(p, z, gpulua_erfcx_ratio_terms[8]);
+  p = gpulua_fma(p, z, gpulua_erfcx_ratio_terms[7]);
+  p = gpulua_fma(p, z, gpulua_erfcx_ratio_terms[6]);
+  p = gpulua_fma(p, z, gpulua_erfcx_ratio_terms[5]);
+  p = gpulua_fma(p, z, gpulua_erfcx_ratio_terms[4]);
+  p = gpulua_fma(p, z, gpulua_erfcx_ratio_terms[3]);
+  p = gpulua_fma(p, z, gpulua_erfcx_ratio_terms[2]);
+  p = gpulua_fma(p, z, gpulua_erfcx_ratio_terms[1]);
+  p = gpulua_fma(p, z, gpulua_erfcx_ratio_terms[0]);
+  return p;
 }
 
 // exp(x^2) erfc(x), in pieces.

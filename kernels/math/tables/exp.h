@@ -5,53 +5,77 @@
 #include "base.h"
 
 // (2^z - 1) / z, for z in [-0.5, 0.5], within 2^-37.5.
+GPULUA_COEFFICIENTS double gpulua_exp2m1_terms[] = {
+  0x1.62e42fef9cc69p-1, 0x1.ebfbdff82a736p-3, 0x1.c6b08da70cce2p-5, 0x1.3b2ab70ad2005p-7,
+  0x1.5d877598352aap-10, 0x1.4308c718f4b35p-13, 0x1.00c0e4e13ce2cp-16, 0x1.63b2d6ba8d6ep-20,
+};
 GPULUA_FUNCTION double gpulua_exp2m1_fit(double z) {
-  double p = 0x1.63b2d6ba8d6ep-20;
-  p = gpulua_fma(p, z, 0x1.00c0e4e13ce2cp-16);
-  p = gpulua_fma(p, z, 0x1.4308c718f4b35p-13);
-  p = gpulua_fma(p, z, 0x1.5d877598352aap-10);
-  p = gpulua_fma(p, z, 0x1.3b2ab70ad2005p-7);
-  p = gpulua_fma(p, z, 0x1.c6b08da70cce2p-5);
-  p = gpulua_fma(p, z, 0x1.ebfbdff82a736p-3);
-  return gpulua_fma(p, z, 0x1.62e42fef9cc69p-1);
+  double p = gpulua_exp2m1_terms[7];
+  p = gpulua_fma(p, z, gpulua_exp2m1_terms[6]);
+  p = gpulua_fma(p, z, gpulua_exp2m1_terms[5]);
+  p = gpulua_fma(p, z, gpulua_exp2m1_terms[4]);
+  p = gpulua_fma(p, z, gpulua_exp2m1_terms[3]);
+  p = gpulua_fma(p, z, gpulua_exp2m1_terms[2]);
+  p = gpulua_fma(p, z, gpulua_exp2m1_terms[1]);
+  p = gpulua_fma(p, z, gpulua_exp2m1_terms[0]);
+  return p;
 }
 
 // The same, for z in [-0.5, 0.5], within 2^-43.3.
+GPULUA_COEFFICIENTS double gpulua_fine_exp2m1_terms[] = {
+  0x1.62e42fefa39efp-1, 0x1.ebfbdff823cedp-3, 0x1.c6b08d7047e54p-5, 0x1.3b2ab7181b754p-7,
+  0x1.5d87fe86fe43ap-10, 0x1.4308ac85aaa58p-13, 0x1.ffcb9516919b8p-17, 0x1.63d1363658f72p-20,
+  0x1.b6387faed7cfcp-24,
+};
 GPULUA_FUNCTION double gpulua_fine_exp2m1_fit(double z) {
-  double p = 0x1.b6387faed7cfcp-24;
-  p = gpulua_fma(p, z, 0x1.63d1363658f72p-20);
-  p = gpulua_fma(p, z, 0x1.ffcb9516919b8p-17);
-  p = gpulua_fma(p, z, 0x1.4308ac85aaa58p-13);
-  p = gpulua_fma(p, z, 0x1.5d87fe86fe43ap-10);
-  p = gpulua_fma(p, z, 0x1.3b2ab7181b754p-7);
-  p = gpulua_fma(p, z, 0x1.c6b08d7047e54p-5);
-  p = gpulua_fma(p, z, 0x1.ebfbdff823cedp-3);
-  return gpulua_fma(p, z, 0x1.62e42fefa39efp-1);
+  double p = gpulua_fine_exp2m1_terms[8];
+  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[7]);
+  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[6]);
+  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[5]);
+  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[4]);
+  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[3]);
+  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[2]);
+  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[1]);
+  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[0]);
+  return p;
 }
 
 // sinh(r ln 2) / r with z = r^2, for z in [0, 0.25], within 2^-37.7.
+GPULUA_COEFFICIENTS double gpulua_sinh2_ratio_terms[] = {
+  0x1.62e42fef9cc69p-1, 0x1.c6b08da70cca1p-5, 0x1.5d8775983a533p-10, 0x1.00c0e4ddcde9bp-16,
+};
 GPULUA_FUNCTION double gpulua_sinh2_ratio_fit(double z) {
-  double p = 0x1.00c0e4ddcde9bp-16;
-  p = gpulua_fma(p, z, 0x1.5d8775983a533p-10);
-  p = gpulua_fma(p, z, 0x1.c6b08da70cca1p-5);
-  return gpulua_fma(p, z, 0x1.62e42fef9cc69p-1);
+  double p = gpulua_sinh2_ratio_terms[3];
+  p = gpulua_fma(p, z, gpulua_sinh2_ratio_terms[2]);
+  p = gpulua_fma(p, z, gpulua_sinh2_ratio_terms[1]);
+  p = gpulua_fma(p, z, gpulua_sinh2_ratio_terms[0]);
+  return p;
 }
 
 // (cosh(r ln 2) - 1) / z with z = r^2, for z in [0, 0.25], within 2^-40.0.
+GPULUA_COEFFICIENTS double gpulua_cosh2_tail_terms[] = {
+  0x1.ebfbdff82a734p-3, 0x1.3b2ab70ad2553p-7, 0x1.4308c71840561p-13, 0x1.63b2d79333e0bp-20,
+};
 GPULUA_FUNCTION double gpulua_cosh2_tail_fit(double z) {
-  double p = 0x1.63b2d79333e0bp-20;
-  p = gpulua_fma(p, z, 0x1.4308c71840561p-13);
-  p = gpulua_fma(p, z, 0x1.3b2ab70ad2553p-7);
-  return gpulua_fma(p, z, 0x1.ebfbdff82a734p-3);
+  double p = gpulua_cosh2_tail_terms[3];
+  p = gpulua_fma(p, z, gpulua_cosh2_tail_terms[2]);
+  p = gpulua_fma(p, z, gpulua_cosh2_tail_terms[1]);
+  p = gpulua_fma(p, z, gpulua_cosh2_tail_terms[0]);
+  return p;
 }
 
 // (e^z - 1 - z - z^2/2) / z^3, for z in [-0.00271, 0.00271], within 2^-54.0.
+GPULUA_COEFFICIENTS double gpulua_exp_tail_terms[] = {
+  0x1.5555555555555p-3, 0x1.5555555555519p-5, 0x1.11111111110f7p-7, 0x1.6c16c555718cap-10,
+  0x1.a01a0517e6dcep-13,
+};
 GPULUA_FUNCTION double gpulua_exp_tail_fit(double z) {
-  double p = 0x1.a01a0517e6dcep-13;
-  p = gpulua_fma(p, z, 0x1.6c16c555718cap-10);
-  p = gpulua_fma(p, z, 0x1.11111111110f7p-7);
-  p = gpulua_fma(p, z, 0x1.5555555555519p-5);
-  return gpulua_fma(p, z, 0x1.5555555555555p-3);
+  double p = gpulua_exp_tail_terms[4];
+  p = gpulua_fma(p, z, gpulua_exp_tail_terms[3]);
+  p = gpulua_fma(p, z, gpulua_exp_tail_terms[2]);
+  p = gpulua_fma(p, z, gpulua_exp_tail_terms[1]);
+  p = gpulua_fma(p, z, gpulua_exp_tail_terms[0]);
+  return p;
 }
 
 // 2^(i/128)

@@ -5,14 +5,19 @@
 #include "base.h"
 
 // x^3 times what follows 1/(12 x) in Stirling's series, with z = 1/x^2, for z in [0, 0.00445], within 2^-54.5.
+GPULUA_COEFFICIENTS double gpulua_stirling_tail_terms[] = {
+  -0x1.6c16c16c16c17p-9, 0x1.a01a01a019f91p-11, -0x1.381381379b15ap-11, 0x1.b951e0351b194p-11,
+  -0x1.f6a7ea8a43ac5p-10, 0x1.a314df42d0b3dp-8, -0x1.b973a832d321dp-6,
+};
 GPULUA_FUNCTION double gpulua_stirling_tail_fit(double z) {
-  double p = -0x1.b973a832d321dp-6;
-  p = gpulua_fma(p, z, 0x1.a314df42d0b3dp-8);
-  p = gpulua_fma(p, z, -0x1.f6a7ea8a43ac5p-10);
-  p = gpulua_fma(p, z, 0x1.b951e0351b194p-11);
-  p = gpulua_fma(p, z, -0x1.381381379b15ap-11);
-  p = gpulua_fma(p, z, 0x1.a01a01a019f91p-11);
-  return gpulua_fma(p, z, -0x1.6c16c16c16c17p-9);
+  double p = gpulua_stirling_tail_terms[6];
+  p = gpulua_fma(p, z, gpulua_stirling_tail_terms[5]);
+  p = gpulua_fma(p, z, gpulua_stirling_tail_terms[4]);
+  p = gpulua_fma(p, z, gpulua_stirling_tail_terms[3]);
+  p = gpulua_fma(p, z, gpulua_stirling_tail_terms[2]);
+  p = gpulua_fma(p, z, gpulua_stirling_tail_terms[1]);
+  p = gpulua_fma(p, z, gpulua_stirling_tail_terms[0]);
+  return p;
 }
 
 // lgamma(1 + x) / (x (x - 1)), in pieces.

@@ -5,41 +5,58 @@
 #include "base.h"
 
 // log(1 + z) / z, for z in [-0.293, 0.4143], within 2^-38.3.
+GPULUA_COEFFICIENTS double gpulua_log1p_ratio_terms[] = {
+  0x1.fffffffffbc79p-1, -0x1.fffffffec9563p-2, 0x1.5555556e852d1p-2, -0x1.00000161614ebp-2,
+  0x1.999982b09c931p-3, -0x1.5554679742c3ap-3, 0x1.2495b47b4aaf5p-3, -0x1.0022e7d0a86b6p-3,
+  0x1.c6c76d51704e7p-4, -0x1.94a268d74d13ep-4, 0x1.72db55736a2ap-4, -0x1.7eb692030522bp-4,
+  0x1.7469b77e14236p-4, -0x1.829bbbd520227p-5,
+};
 GPULUA_FUNCTION double gpulua_log1p_ratio_fit(double z) {
-  double p = -0x1.829bbbd520227p-5;
-  p = gpulua_fma(p, z, 0x1.7469b77e14236p-4);
-  p = gpulua_fma(p, z, -0x1.7eb692030522bp-4);
-  p = gpulua_fma(p, z, 0x1.72db55736a2ap-4);
-  p = gpulua_fma(p, z, -0x1.94a268d74d13ep-4);
-  p = gpulua_fma(p, z, 0x1.c6c76d51704e7p-4);
-  p = gpulua_fma(p, z, -0x1.0022e7d0a86b6p-3);
-  p = gpulua_fma(p, z, 0x1.2495b47b4aaf5p-3);
-  p = gpulua_fma(p, z, -0x1.5554679742c3ap-3);
-  p = gpulua_fma(p, z, 0x1.999982b09c931p-3);
-  p = gpulua_fma(p, z, -0x1.00000161614ebp-2);
-  p = gpulua_fma(p, z, 0x1.5555556e852d1p-2);
-  p = gpulua_fma(p, z, -0x1.fffffffec9563p-2);
-  return gpulua_fma(p, z, 0x1.fffffffffbc79p-1);
+  double p = gpulua_log1p_ratio_terms[13];
+  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[12]);
+  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[11]);
+  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[10]);
+  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[9]);
+  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[8]);
+  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[7]);
+  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[6]);
+  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[5]);
+  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[4]);
+  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[3]);
+  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[2]);
+  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[1]);
+  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[0]);
+  return p;
 }
 
 // atanh(s) / s with z = s^2, for z in [0, 0.02944], within 2^-45.1.
+GPULUA_COEFFICIENTS double gpulua_atanh_ratio_terms[] = {
+  0x1.fffffffffff12p-1, 0x1.55555556716b1p-2, 0x1.9999962bb0b89p-3, 0x1.249438432b185p-3,
+  0x1.c620e20a3381ep-4, 0x1.91939fb494912p-4,
+};
 GPULUA_FUNCTION double gpulua_atanh_ratio_fit(double z) {
-  double p = 0x1.91939fb494912p-4;
-  p = gpulua_fma(p, z, 0x1.c620e20a3381ep-4);
-  p = gpulua_fma(p, z, 0x1.249438432b185p-3);
-  p = gpulua_fma(p, z, 0x1.9999962bb0b89p-3);
-  p = gpulua_fma(p, z, 0x1.55555556716b1p-2);
-  return gpulua_fma(p, z, 0x1.fffffffffff12p-1);
+  double p = gpulua_atanh_ratio_terms[5];
+  p = gpulua_fma(p, z, gpulua_atanh_ratio_terms[4]);
+  p = gpulua_fma(p, z, gpulua_atanh_ratio_terms[3]);
+  p = gpulua_fma(p, z, gpulua_atanh_ratio_terms[2]);
+  p = gpulua_fma(p, z, gpulua_atanh_ratio_terms[1]);
+  p = gpulua_fma(p, z, gpulua_atanh_ratio_terms[0]);
+  return p;
 }
 
 // (log(1 + z) - z + z^2/2) / z^3, for z in [-0.003, 0.003], within 2^-53.6.
+GPULUA_COEFFICIENTS double gpulua_log_tail_terms[] = {
+  0x1.5555555555555p-2, -0x1p-2, 0x1.999999996d11cp-3, -0x1.555555552d39fp-3,
+  0x1.249312789b211p-3, -0x1.0000b53d1636bp-3,
+};
 GPULUA_FUNCTION double gpulua_log_tail_fit(double z) {
-  double p = -0x1.0000b53d1636bp-3;
-  p = gpulua_fma(p, z, 0x1.249312789b211p-3);
-  p = gpulua_fma(p, z, -0x1.555555552d39fp-3);
-  p = gpulua_fma(p, z, 0x1.999999996d11cp-3);
-  p = gpulua_fma(p, z, -0x1p-2);
-  return gpulua_fma(p, z, 0x1.5555555555555p-2);
+  double p = gpulua_log_tail_terms[5];
+  p = gpulua_fma(p, z, gpulua_log_tail_terms[4]);
+  p = gpulua_fma(p, z, gpulua_log_tail_terms[3]);
+  p = gpulua_fma(p, z, gpulua_log_tail_terms[2]);
+  p = gpulua_fma(p, z, gpulua_log_tail_terms[1]);
+  p = gpulua_fma(p, z, gpulua_log_tail_terms[0]);
+  return p;
 }
 
 // For each m of 9 bits from 181/256 on: c, which is 1/m to 9 bits, and -log(c) in two parts.

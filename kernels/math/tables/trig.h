@@ -5,28 +5,41 @@
 #include "base.h"
 
 // sin(r) / r with z = r^2, for z in [0, 2.468], within 2^-43.5.
+GPULUA_COEFFICIENTS double gpulua_sin_ratio_terms[] = {
+  0x1.ffffffffffe3ap-1, -0x1.5555555543b75p-3, 0x1.11111109eccc7p-7, -0x1.a019fd47dc23dp-13,
+  0x1.71dcf7e406717p-19, -0x1.ae043cd7d988ep-26, 0x1.52e4962f7aa67p-33,
+};
 GPULUA_FUNCTION double gpulua_sin_ratio_fit(double z) {
-  double p = 0x1.52e4962f7aa67p-33;
-  p = gpulua_fma(p, z, -0x1.ae043cd7d988ep-26);
-  p = gpulua_fma(p, z, 0x1.71dcf7e406717p-19);
-  p = gpulua_fma(p, z, -0x1.a019fd47dc23dp-13);
-  p = gpulua_fma(p, z, 0x1.11111109eccc7p-7);
-  p = gpulua_fma(p, z, -0x1.5555555543b75p-3);
-  return gpulua_fma(p, z, 0x1.ffffffffffe3ap-1);
+  double p = gpulua_sin_ratio_terms[6];
+  p = gpulua_fma(p, z, gpulua_sin_ratio_terms[5]);
+  p = gpulua_fma(p, z, gpulua_sin_ratio_terms[4]);
+  p = gpulua_fma(p, z, gpulua_sin_ratio_terms[3]);
+  p = gpulua_fma(p, z, gpulua_sin_ratio_terms[2]);
+  p = gpulua_fma(p, z, gpulua_sin_ratio_terms[1]);
+  p = gpulua_fma(p, z, gpulua_sin_ratio_terms[0]);
+  return p;
 }
 
 // (sin(r) - r) / r^3 with z = r^2, for z in [0, 3.77e-05], within 2^-54.0.
+GPULUA_COEFFICIENTS double gpulua_sin_tail_terms[] = {
+  -0x1.5555555555555p-3, 0x1.1111111110c1bp-7, -0x1.a019ec3517586p-13,
+};
 GPULUA_FUNCTION double gpulua_sin_tail_fit(double z) {
-  double p = -0x1.a019ec3517586p-13;
-  p = gpulua_fma(p, z, 0x1.1111111110c1bp-7);
-  return gpulua_fma(p, z, -0x1.5555555555555p-3);
+  double p = gpulua_sin_tail_terms[2];
+  p = gpulua_fma(p, z, gpulua_sin_tail_terms[1]);
+  p = gpulua_fma(p, z, gpulua_sin_tail_terms[0]);
+  return p;
 }
 
 // (cos(r) - 1 + z/2) / z^2 with z = r^2, for z in [0, 3.77e-05], within 2^-54.0.
+GPULUA_COEFFICIENTS double gpulua_cos_tail_terms[] = {
+  0x1.5555555555555p-5, -0x1.6c16c16c1681fp-10, 0x1.a019f07db167cp-16,
+};
 GPULUA_FUNCTION double gpulua_cos_tail_fit(double z) {
-  double p = 0x1.a019f07db167cp-16;
-  p = gpulua_fma(p, z, -0x1.6c16c16c1681fp-10);
-  return gpulua_fma(p, z, 0x1.5555555555555p-5);
+  double p = gpulua_cos_tail_terms[2];
+  p = gpulua_fma(p, z, gpulua_cos_tail_terms[1]);
+  p = gpulua_fma(p, z, gpulua_cos_tail_terms[0]);
+  return p;
 }
 
 // sin(i pi/256)
@@ -99,13 +112,13 @@ GPULUA_TABLE gpulua_pair gpulua_sin_table[129] = {
 };
 
 // The bits of 1/(2 pi), after 128 zeros.
-GPULUA_TABLE gpulua_u64 gpulua_turn_table[24] = {
-  0x0000000000000000UL, 0x0000000000000000UL, 0x28be60db9391054aUL, 0x7f09d5f47d4d3770UL,
-  0x36d8a5664f10e410UL, 0x7f9458eaf7aef158UL, 0x6dc91b8e909374b8UL, 0x01924bba82746487UL,
-  0x3f877ac72c4a69cfUL, 0xba208d7d4baed121UL, 0x3a671c09ad17df90UL, 0x4e64758e60d4ce7dUL,
-  0x272117e2ef7e4a0eUL, 0xc7fe25fff7816603UL, 0xfbcbc462d6829b47UL, 0xdb4d9fb3c9f2c26dUL,
-  0xd3d18fd9a797fa8bUL, 0x5d49eeb1faf97c5eUL, 0xcf41ce7de294a4baUL, 0x9afed7ec47e35742UL,
-  0x1580cc11bf1edaeaUL, 0xfc33ef0826bd0d87UL, 0x6a78e45857b986c2UL, 0x19666157c5281a10UL,
+GPULUA_TABLE unsigned gpulua_turn_table[48] = {
+  0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x28be60db, 0x9391054a, 0x7f09d5f4, 0x7d4d3770,
+  0x36d8a566, 0x4f10e410, 0x7f9458ea, 0xf7aef158, 0x6dc91b8e, 0x909374b8, 0x01924bba, 0x82746487,
+  0x3f877ac7, 0x2c4a69cf, 0xba208d7d, 0x4baed121, 0x3a671c09, 0xad17df90, 0x4e64758e, 0x60d4ce7d,
+  0x272117e2, 0xef7e4a0e, 0xc7fe25ff, 0xf7816603, 0xfbcbc462, 0xd6829b47, 0xdb4d9fb3, 0xc9f2c26d,
+  0xd3d18fd9, 0xa797fa8b, 0x5d49eeb1, 0xfaf97c5e, 0xcf41ce7d, 0xe294a4ba, 0x9afed7ec, 0x47e35742,
+  0x1580cc11, 0xbf1edaea, 0xfc33ef08, 0x26bd0d87, 0x6a78e458, 0x57b986c2, 0x19666157, 0xc5281a10,
 };
 
 #endif

@@ -17,7 +17,8 @@ GPULUA_RARE float gpulua_cos_rare(float x) {
 
 GPULUA_FUNCTION float gpulua_cos_f32(float x) {
   double rounded = gpulua_fma(x, GPULUA_INVERSE_PI_HI, 0.5) + GPULUA_ROUNDER;
-  double y = gpulua_sin_estimate(gpulua_less_half_turns(x, rounded - GPULUA_ROUNDER - 0.5), rounded);
+  double y =
+      gpulua_sin_estimate(gpulua_less_half_turns(x, rounded - GPULUA_ROUNDER - 0.5), rounded);
   return gpulua_below_f32(x, 0x1p28f) && gpulua_decides_f32(y) ? (float)y : gpulua_cos_rare(x);
 }
 

@@ -18,7 +18,8 @@ GPULUA_RARE float gpulua_cospi_rare(float x) {
 
 GPULUA_FUNCTION float gpulua_cospi_f32(float x) {
   double shifted = x + 0.5, rounded = shifted + GPULUA_ROUNDER;
-  double r = shifted - (rounded - GPULUA_ROUNDER), y = gpulua_sin_estimate(r * GPULUA_PI_HI, rounded);
+  double r = shifted - (rounded - GPULUA_ROUNDER),
+         y = gpulua_sin_estimate(r * GPULUA_PI_HI, rounded);
   int is_usual = gpulua_below_f32(x, 0x1p23f) && !gpulua_below(r, 0x1p-126);
   return is_usual && gpulua_decides_f32(y) ? (float)y : gpulua_cospi_rare(x);
 }

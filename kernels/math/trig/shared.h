@@ -32,33 +32,35 @@ typedef struct {
   unsigned steps;
 } gpulua_angle;
 
-// Sets words, least first, to the fraction of |x| / (2 pi), within 2^-267, for |x| >= 2^-70. Bits
-// of 1/(2 pi) that would only add whole turns are skipped.
-GPULUA_RARE void gpulua_turns(gpulua_u64 *words, double x) {
-  gpulua_u64 factor = (gpulua_bits(x) << 12 >> 12) | (gpulua_u64)1 << 52, carry = 0;
-  int place = gpulua_exponent(x) + 76, k = place & 63;
+// Sets 10 words, least first, to the fraction of |x| / (2 pi), within 2^-267, for |x| >= 2^-70.
+// Bits of 1/(2 pi) that would only add whole turns are skipped.
+GPULUA_RARE void gpulua_turns(unsigned *words, double x) {
+  unsigned upper = (gpulua_high(x) & 0xfffff) | 0x100000;
+  int place = gpulua_exponent(x) + 76;
+  gpulua_u64 carry = 0;
   GPULUA_ROLLED
-  for (int i = 0; i < 5; i++) {
-    int row = (place >> 6) + 4 - i;
-    gpulua_u64 word = gpulua_turn_table[row] << k | gpulua_turn_table[row + 1] >> 1 >> (63 - k);
-    gpulua_u64 total = word * factor + carry;
-    carry = gpulua_high_product(word, factor) + (total < carry);
-    words[i] = total;
+  for (int i = 0; i < 10; i++) {
+    int row = (place >> 5) + 9 - i;
+    gpulua_u64 word = (gpulua_u64)gpulua_turn_table[row] << 32 | gpulua_turn_table[row + 1];
+    word = word << (place & 31) >> 32;
+    gpulua_u64 total = word * gpulua_low(x) + (unsigned)carry;
+    words[i] = (unsigned)total;
+    carry = word * upper + (total >> 32) + (carry >> 32);
   }
 }
 
 // For any finite x from 2^-70 on. No double is within 2^-62 of a multiple of pi/2, so 192 bits
 // leave r its full precision where that matters.
 GPULUA_RARE gpulua_angle gpulua_far_angle(double x) {
-  gpulua_u64 words[5];
+  unsigned words[10];
   gpulua_turns(words, x);
-  unsigned leading = (unsigned)(words[4] >> 32), steps = (leading + 0x400000u) >> 23;
+  unsigned steps = (words[9] + 0x400000u) >> 23;
   double weight = 0x1p-31;
-  gpulua_pair r = {(int)(leading - (steps << 23)) * weight, 0.0};
+  gpulua_pair r = {(int)(words[9] - (steps << 23)) * weight, 0.0};
   GPULUA_ROLLED
   for (int i = 8; i > 3; i--) {
     weight *= 0x1p-32;
-    r = gpulua_add(r, gpulua_pair_of((unsigned)(words[i >> 1] >> (i & 1) * 32) * weight, 0.0));
+    r = gpulua_add(r, gpulua_pair_of(words[i] * weight, 0.0));
   }
   r = gpulua_multiply(r, gpulua_pair_of(GPULUA_PI_HI, GPULUA_PI_LO));
   gpulua_angle angle = {gpulua_pair_flip(gpulua_ordered_sum(r.hi, r.lo), gpulua_high(x)), 0.0,
@@ -94,7 +96,8 @@ GPULUA_FUNCTION gpulua_angle gpulua_angle_times_pi(double x) {
 // from the table. The tail is below |r|^3 / 6 and has 8 errors of 2^-53; what is left out of r.lo
 // adds 2^-54 |r|^3 for each last place in it. At a multiple of pi, hi and the bound are 0.
 GPULUA_FUNCTION gpulua_near gpulua_sine(gpulua_angle angle, unsigned quarters) {
-  unsigned steps = angle.steps + 128 * quarters, i = steps & 128 ? 128 - (steps & 127) : steps & 127;
+  unsigned steps = angle.steps + 128 * quarters,
+           i = steps & 128 ? 128 - (steps & 127) : steps & 127;
   gpulua_pair s = gpulua_sin_table[i], c = gpulua_sin_table[128 - i];
   gpulua_pair r = gpulua_pair_flip(angle.r, steps << 24);
   double z = r.hi * r.hi, cube = z * r.hi;
@@ -103,7 +106,8 @@ GPULUA_FUNCTION gpulua_near gpulua_sine(gpulua_angle angle, unsigned quarters) {
   double tail = gpulua_fma(c.hi, gpulua_sin_tail_fit(z), turn * gpulua_cos_tail_fit(z));
   y.lo = gpulua_fma(cube, tail, gpulua_fma(r.lo, c.hi - turn, y.lo));
   double error = gpulua_fma(gpulua_abs(y.hi), 0x1p-49, gpulua_abs(cube));
-  return gpulua_near_of(gpulua_pair_flip(y, steps << 23), gpulua_fma(error, 0x1.4p-52, angle.error), 0);
+  return gpulua_near_of(gpulua_pair_flip(y, steps << 23), gpulua_fma(error, 0x1.4p-52, angle.error),
+                        0);
 }
 
 // For an angle that is not a multiple of pi/2.
@@ -112,7 +116,8 @@ GPULUA_FUNCTION gpulua_near gpulua_tangent(gpulua_angle angle) {
   gpulua_pair divisor = gpulua_tighten(c);
   double reciprocal = gpulua_reciprocal(divisor.hi);
   gpulua_pair y = gpulua_divide_by(gpulua_tighten(s), divisor, reciprocal);
-  return gpulua_near_of(y, gpulua_fma(gpulua_abs(y.hi), c.error, s.error) * gpulua_abs(reciprocal), 0);
+  return gpulua_near_of(y, gpulua_fma(gpulua_abs(y.hi), c.error, s.error) * gpulua_abs(reciprocal),
+                        0);
 }
 
 // sinpi or tanpi below 2^-100, where both are pi x within 2^-196.

@@ -17,7 +17,8 @@ GPULUA_RARE float gpulua_tan_rare(float x) {
 
 GPULUA_FUNCTION float gpulua_tan_f32(float x) {
   double rounded = gpulua_fma(x, 2 * GPULUA_INVERSE_PI_HI, GPULUA_ROUNDER);
-  double y = gpulua_tan_estimate(gpulua_less_half_turns(x, 0.5 * (rounded - GPULUA_ROUNDER)), rounded);
+  double y =
+      gpulua_tan_estimate(gpulua_less_half_turns(x, 0.5 * (rounded - GPULUA_ROUNDER)), rounded);
   return gpulua_below_f32(x, 0x1p28f) && gpulua_decides_f32(y) ? (float)y : gpulua_tan_rare(x);
 }
 

@@ -7,8 +7,8 @@
 
 // Sets r to atan2(y, x), from a guess within 2^-66. Turning the point back by the guess leaves the
 // tangent of the rest.
-GPULUA_RARE void gpulua_wide_direction(gpulua_wide *r, const gpulua_wide *y, const gpulua_wide *x,
-                                       gpulua_near guess) {
+GPULUA_FUNCTION void gpulua_wide_direction(gpulua_wide *r, const gpulua_wide *y,
+                                           const gpulua_wide *x, gpulua_near guess) {
   gpulua_wide sine, cosine, t, u;
   gpulua_wide_set_sum(r, guess.hi, guess.lo);
   r->exponent += guess.scale;

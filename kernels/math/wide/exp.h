@@ -5,9 +5,10 @@
 #include "wide/number.h"
 
 // Sets r so that e^a = (1 + r) 2^k, and returns k. If k is 0, r has its full relative precision.
-GPULUA_RARE int gpulua_wide_exp_parts(gpulua_wide *r, const gpulua_wide *a) {
+GPULUA_FUNCTION int gpulua_wide_exp_parts(gpulua_wide *r, const gpulua_wide *a) {
   gpulua_wide z;
-  int k = (int)gpulua_low(gpulua_fma(gpulua_wide_estimate(a), GPULUA_INVERSE_LN2_HI, GPULUA_ROUNDER));
+  int k =
+      (int)gpulua_low(gpulua_fma(gpulua_wide_estimate(a), GPULUA_INVERSE_LN2_HI, GPULUA_ROUNDER));
   gpulua_wide_constant(&z, GPULUA_LN2_WIDE);
   gpulua_wide_times(&z, &z, -k);
   gpulua_wide_add(&z, &z, a);
@@ -23,13 +24,13 @@ GPULUA_RARE int gpulua_wide_exp_parts(gpulua_wide *r, const gpulua_wide *a) {
   return k;
 }
 
-GPULUA_RARE void gpulua_wide_exp(gpulua_wide *r, const gpulua_wide *a) {
+GPULUA_FUNCTION void gpulua_wide_exp(gpulua_wide *r, const gpulua_wide *a) {
   int k = gpulua_wide_exp_parts(r, a);
   gpulua_wide_plus(r, r, 1.0);
   r->exponent += k;
 }
 
-GPULUA_RARE void gpulua_wide_expm1(gpulua_wide *r, const gpulua_wide *a) {
+GPULUA_FUNCTION void gpulua_wide_expm1(gpulua_wide *r, const gpulua_wide *a) {
   int k = gpulua_wide_exp_parts(r, a);
   if (k != 0) {
     gpulua_wide_plus(r, r, 1.0);
@@ -39,7 +40,7 @@ GPULUA_RARE void gpulua_wide_expm1(gpulua_wide *r, const gpulua_wide *a) {
 }
 
 // Sets r to log(a), from a guess within 2^-62. With t = a e^-guess - 1, the rest is log(1 + t).
-GPULUA_RARE void gpulua_wide_log(gpulua_wide *r, const gpulua_wide *a, double hi, double lo) {
+GPULUA_FUNCTION void gpulua_wide_log(gpulua_wide *r, const gpulua_wide *a, double hi, double lo) {
   gpulua_wide t, rest, scaled = *a;
   gpulua_wide_set_sum(&t, -hi, -lo);
   scaled.exponent += gpulua_wide_exp_parts(&rest, &t);

@@ -5,7 +5,7 @@
 #include "log/shared.h"
 #include "wide/exp.h"
 
-GPULUA_RARE void gpulua_wide_log_of(gpulua_wide *r, double x) {
+GPULUA_FUNCTION void gpulua_wide_log_of(gpulua_wide *r, double x) {
   gpulua_near v = gpulua_log_of(x);
   gpulua_wide_set(r, x);
   gpulua_wide_log(r, r, v.hi, v.lo);

@@ -5,7 +5,8 @@
 
 #include "wide/number.h"
 
-GPULUA_RARE void gpulua_wide_sine(gpulua_wide *r, const gpulua_wide *a, unsigned quarters, int count) {
+GPULUA_FUNCTION void gpulua_wide_sine(gpulua_wide *r, const gpulua_wide *a, unsigned quarters,
+                                      int count) {
   gpulua_wide z;
   gpulua_wide_multiply(&z, a, a);
   z.negative = 1;

@@ -16,15 +16,15 @@ GPULUA_RARE double gpulua_wide_trig(double x, int times_pi, unsigned quarters, i
     steps = gpulua_low(rounded);
     gpulua_wide_set(&angle, gpulua_fma(rounded - GPULUA_ROUNDER, -0.5, x));
   } else {
-    gpulua_u64 words[5];
+    unsigned words[10];
     gpulua_turns(words, x);
-    steps = (unsigned)((words[4] >> 61) + 1) >> 1;
-    words[4] -= (gpulua_u64)steps << 62;
-    int negative = (int)(words[4] >> 63);
+    steps = (words[9] + 0x20000000u) >> 30;
+    words[9] -= steps << 30;
+    int negative = (int)(words[9] >> 31);
     GPULUA_ROLLED
-    for (int i = 0; negative && i < 5; i++)
+    for (int i = 0; negative && i < 10; i++)
       words[i] = ~words[i];
-    gpulua_wide_pack(&angle, words, 5, -319, negative ^ gpulua_is_negative(x));
+    gpulua_wide_pack(&angle, words + 1, 1, negative ^ gpulua_is_negative(x));
     steps = gpulua_is_negative(x) ? 0 - steps : steps;
   }
   gpulua_wide_constant(&w, GPULUA_PI_WIDE);
