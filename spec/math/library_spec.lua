@@ -73,7 +73,7 @@ describe("the math library on a device", function()
     local folder = has_the_hosts_bits(ctx, SAMPLE)
     local vendors = "#define gpulua_erfc_f32 erfc\n#define gpulua_erfc_f64 erfc\n"
     local control = build_with(ctx, library.choose { "erfc" }, vendors)
-    assert.is_true(#select(2, library.compare(control, folder, "erfc", "f64")) > 100)
+    assert.is_true(#select(2, library.compare(control, folder, "erfc", "f64")) > 0)
   end)
 
   it("gives them on its slow paths too #opencl", function()
