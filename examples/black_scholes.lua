@@ -49,7 +49,7 @@ end
 ---@return string
 local function run(ctx, reproducible)
   local program = ctx:program { source = source, name = "black_scholes" }
-  local build = program:build { policy = { reproducible = reproducible } }
+  local build = program:build { policy = gpu.policy { reproducible = reproducible } }
   if reproducible and not build.reproducible then
     return build.differences[1].message
   end

@@ -30,8 +30,11 @@ bool math_library_has(const char *functions) {
 }
 
 void math_library_paste(const char *functions, Strings *pasted, Text *out) {
-  for (; *functions; functions = next_function(functions))
-    math_library_paste_file(file_of(functions)->path, pasted, out);
+  for (; *functions; functions = next_function(functions)) {
+    const EmbeddedFile *file = file_of(functions);
+    if (file)
+      math_library_paste_file(file->path, pasted, out);
+  }
 }
 
 // An #include names a file from the first folder of the includer's path.

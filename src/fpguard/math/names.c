@@ -30,6 +30,7 @@
 
 // Each of `stems` gives a name by each of `patterns`, where it stands for the *. Spaces separate
 // both. A stem such as rcp=recip has its scalar function after the sign.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the rows.
 typedef struct {
   unsigned languages;
   const char *patterns, *stems, *form;
