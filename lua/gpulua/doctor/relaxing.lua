@@ -12,6 +12,14 @@ relaxing.options = {
   cuda = "--use_fast_math",
 }
 
+---For random kernels. Where Clang may assume finite values, a branch on a NaN or an infinity is
+---undefined, and such a kernel can loop for ever.
+relaxing.defined_options = {
+  opencl = relaxing.options.opencl:gsub("fast%-relaxed%-math", "unsafe-math-optimizations"),
+  hip = relaxing.options.hip .. " -fno-finite-math-only",
+  cuda = relaxing.options.cuda,
+}
+
 ---Waives every rule. Raises `fp_policy` if the project's policy allows no experiments.
 ---@return gpulua.Policy
 function relaxing.policy()

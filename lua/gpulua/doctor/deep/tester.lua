@@ -51,7 +51,8 @@ function Tester.new(job)
     context = context,
     plan = job.plan,
     dialect = job.dialect,
-    settings = job.plan.control and { policy = relaxing.policy(), options = relaxing.options }
+    settings = job.plan.control
+        and { policy = relaxing.policy(), options = relaxing.defined_options }
       or {},
   }, Tester)
 end
