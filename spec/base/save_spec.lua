@@ -27,7 +27,9 @@ local writers = {
     needs_file = true,
   },
   ["gpulua build -o"] = {
-    ([[local source = require("spec.support").directory { ["k.cl"] = "kernel void k() {}" } .. "/k.cl"
+    -- With a short name, NVIDIA's binary would fit the disk that fills up.
+    ([[local text = "kernel void " .. ("k"):rep(200) .. "(global int *a, global int *b) { *a = *b; }"
+    local source = require("spec.support").directory { ["k.cl"] = text } .. "/k.cl"
     local function save(path)
       local print = print
       _G.print = function() end

@@ -18,11 +18,13 @@ for device, options in pairs {
   local backend = device:match "%a+"
   describe("options that are strict or harmless #" .. backend, function()
     it("are accepted, and leave the code of the doctor's probes strict", function()
-      local chosen = {}
+      local context, chosen = gpu.context(device), {}
       for _, probe in ipairs(probes) do
-        chosen[#chosen + 1] = probe.code and (probe.backend or backend) == backend and probe or nil
+        local applies = (probe.backend or backend) == backend
+          and (not probe.applies or probe.applies(context.device))
+        chosen[#chosen + 1] = probe.code and applies and probe or nil
       end
-      local program = gpu.context(device):program(methods.machine_code.source(chosen))
+      local program = context:program(methods.machine_code.source(chosen))
       local build = program:build { options = words(options), policy = { warnings = "error" } }
       assert.are.same({ true, {} }, { build.conformant, methods.machine_code.check(build, chosen) })
     end)

@@ -13,9 +13,10 @@ relaxing.options = {
 }
 
 ---For random kernels. Where Clang may assume finite values, a branch on a NaN or an infinity is
----undefined, and such a kernel can loop for ever.
+---undefined, and such a kernel can loop for ever. NVIDIA's OpenCL cannot assemble some
+---conversions if it flushes subnormals.
 relaxing.defined_options = {
-  opencl = relaxing.options.opencl:gsub("fast%-relaxed%-math", "unsafe-math-optimizations"),
+  opencl = "-cl-unsafe-math-optimizations -cl-single-precision-constant",
   hip = relaxing.options.hip .. " -fno-finite-math-only",
   cuda = relaxing.options.cuda,
 }
