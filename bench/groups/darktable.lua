@@ -89,9 +89,34 @@ local function compare_with_bare(bench, darktable)
 end
 
 ---@param bench bench.Harness
+---@param darktable bench.Darktable
+local function compare_with_default(bench, darktable)
+  local function cold(task)
+    local command = { task, "miss", home = task, cold = true, runs = 1 }
+    return bench:gpulua(with_files(bench, command, darktable.originals))
+  end
+  bench:compare {
+    name = ("darktable's %d programs, cold and reproducible"):format(#darktable.originals),
+    missing = darktable.missing,
+    rounds = 3,
+    cold = true,
+    sides = { reproducible = cold "darktable_reproducible", default = cold "darktable" },
+    rows = {
+      {
+        "against the default policy",
+        ours = "reproducible.process",
+        theirs = "default.process",
+        at_most = 1.5,
+      },
+    },
+  }
+end
+
+---@param bench bench.Harness
 return function(bench)
   local darktable = find(bench)
   compare_with_peer(bench, darktable, true, 1.7)
   compare_with_peer(bench, darktable, false, 4)
   compare_with_bare(bench, darktable)
+  compare_with_default(bench, darktable)
 end

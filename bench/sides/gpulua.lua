@@ -55,8 +55,8 @@ local function build_all(programs, level)
   return builds
 end
 
-local function darktable_builds(level, paths)
-  local policy, items = gpu.policy { on_conflict = "override" }, {}
+local function darktable_builds(level, paths, reproducible)
+  local policy, items = gpu.policy { on_conflict = "override", reproducible = reproducible }, {}
   for index, path in ipairs(paths) do
     items[index] = { ctx:program { file = path }, policy = policy }
   end
@@ -69,6 +69,10 @@ end
 
 function tasks.darktable(level, ...)
   darktable_builds(level, { ... })
+end
+
+function tasks.darktable_reproducible(level, ...)
+  darktable_builds(level, { ... }, true)
 end
 
 function tasks.darktable_kernels(...)

@@ -7,24 +7,19 @@
 #define GPULUA_OVERLOAD template <int = 0> __device__ inline
 
 // The Clang of hiprtc 5 cannot mangle the built-in itself.
-template <class T> struct gpulua_plain_enum {
-  static const bool value = __is_enum(T);
-};
+template <class T> struct gpulua_plain_enum { static const bool value = __is_enum(T); };
 
 // Each of these has a `type` only for the types that its name tells.
 template <class T, bool = gpulua_plain_enum<T>::value> struct gpulua_plain_integer {};
-template <class T> struct gpulua_plain_integer<T, true> {
-  typedef T type;
-};
+template <class T> struct gpulua_plain_integer<T, true> { typedef T type; };
 template <class T, class = T> struct gpulua_plain_number {};
 template <class T> struct gpulua_plain_number<T, typename gpulua_plain_integer<T>::type> {
   typedef double type;
 };
 #define GPULUA_TRAIT(TRAIT, T, R)                                                                  \
-  template <> struct gpulua_plain_##TRAIT<T> {                                                     \
-    typedef R type;                                                                                \
-  };
-#define GPULUA_INTEGER(T) GPULUA_TRAIT(integer, signed T, signed T) GPULUA_TRAIT(integer, unsigned T, unsigned T)
+  template <> struct gpulua_plain_##TRAIT<T> { typedef R type; };
+#define GPULUA_INTEGER(T)                                                                          \
+  GPULUA_TRAIT(integer, signed T, signed T) GPULUA_TRAIT(integer, unsigned T, unsigned T)
 GPULUA_TRAIT(integer, bool, bool)
 GPULUA_TRAIT(integer, char, char)
 GPULUA_INTEGER(char)
@@ -43,9 +38,7 @@ GPULUA_TRAIT(number, _Float16, _Float16)
 #define GPULUA_WIDEST(A, B) decltype(GPULUA_NUMBER(A)() + GPULUA_NUMBER(B)())
 #define GPULUA_WIDENED(x) static_cast<decltype(x + 0.0f)>(x)
 
-template <class T> struct gpulua_plain_not_float {
-  typedef int type;
-};
+template <class T> struct gpulua_plain_not_float { typedef int type; };
 template <> struct gpulua_plain_not_float<float> {};
 template <> struct gpulua_plain_not_float<double> {};
 

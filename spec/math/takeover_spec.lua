@@ -91,6 +91,12 @@ local only = {
     { "degrees(x)", function(x) return x * f(180 / math.pi) end },
     { "smoothstep(0.0f, 4.0f, x)", function(x) return f(x * x) / 16 * f(3 - x / 2) end },
     { "clamp((float4)(-zero), zero, 1.0f).w", constant(0.0) },
+    { "(float)min((uint4)(-1), 7u + (uint)zero).w", constant(7.0) },
+    { "fmin((float4)(zero), -zero).y", constant(-0.0) },
+    { "fmax((float3)(-zero), (float3)(zero)).z", constant(0.0) },
+    { "fmin((float2)(nan), -x).y + fmax((float2)(y), -nan).x", function(x, y) return y - x end },
+    { "(float)max((double2)(2 - x), 2.0 - y).y", function(x, y) return math.max(f(2 - x), 2 - y) end },
+    { "clamp((float8)(2 - x), -1.0f, 1.0f).s7", function(x) return math.max(-1, math.min(2 - x, 1)) end },
     { "minmag(-x, 9.0f)", function(x) return -x end },
   },
   cpp = {

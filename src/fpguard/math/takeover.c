@@ -144,6 +144,14 @@ static bool forget_owned(Takeover *takeover, const char *name) {
   return false;
 }
 
+static bool add_rare_vectors(Takeover *takeover, const char *name) {
+  bool takes_integers = !strcmp(name, "min") || !strcmp(name, "max") || !strcmp(name, "clamp");
+  if (!takes_integers || takeover->uses_rare_vectors || language_of(takeover) != LANGUAGE_OPENCL)
+    return false;
+  takeover->uses_rare_vectors = true;
+  return true;
+}
+
 static bool note_lack(Takeover *takeover, const Diagnostic *diagnostic, const char *subject,
                       const char *name) {
   bool is_portable = starts_with(subject, MATH_PORTABLE) && strcmp(subject, name) == 0;
@@ -160,7 +168,7 @@ static bool note_lack(Takeover *takeover, const Diagnostic *diagnostic, const ch
   if (!why && strings_contain(&takeover->owned, name))
     why = "is the vendor's own function, because the program declares it again";
   if (!why)
-    return mention(takeover, name);
+    return mention(takeover, name) || add_rare_vectors(takeover, name);
   char *file =
       diagnostic->file ? mem_substring(diagnostic->file, (size_t)diagnostic->file_size) : NULL;
   differences_add(&takeover->differences, name, why, file, (uint32_t)diagnostic->line);
@@ -233,6 +241,7 @@ static void enclose(const Takeover *takeover, const char *functions, Text *out) 
                 "#if defined(cl_khr_fp16) || %d\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
                 "#define GPULUA_PLAIN_HALVES\n#endif\n",
                 takeover->target->kind == TOOLCHAIN_NVIDIA_OPENCL);
+  text_add(out, takeover->uses_rare_vectors ? "#define GPULUA_PLAIN_RARE_VECTORS\n" : "");
   text_add(out, functions);
   if (is_clang && fuses)
     text_format(out, "#pragma %s FP_CONTRACT DEFAULT\n", standard);

@@ -20,6 +20,7 @@ typedef struct {
   Strings owned;     // Those that the program declares in a way that leaves no room for gpulua's.
   Strings released;  // Those that are left to the vendor.
   Pairs aliases;     // For names that ## made of a renamed one.
+  bool uses_rare_vectors; // A call of min, max or clamp has found no overload.
   bool has_portable_header, uses_halves, pastes, may_estimate_exactly;
   Differences differences;
 } Takeover;
