@@ -33,7 +33,7 @@ end
 local function still_hits(...)
   local run = upgrade(...)
   for _ = 1, 2 do
-    assert.matches("^disk", run(support.executable, { TMPDIR = "/absent" }))
+    assert.matches("^disk", run(support.executable, { TMPDIR = "/dev/null/absent" }))
   end
   assert.matches("^disk", run(first_release))
 end

@@ -65,7 +65,7 @@ describe("an untested toolchain #rusticl #slow", function()
 
   -- A worker cannot start without a temporary directory, so neither probes nor a compile can run.
   it("is probed once, and then a hit starts no worker", function()
-    local output, warnings = support.script(multiply, on_rusticl { TMPDIR = "/absent" })
+    local output, warnings = support.script(multiply, on_rusticl { TMPDIR = "/dev/null/absent" })
     assert.are.equal(first, output)
     assert.matches("inf*0 gave", warnings, 1, true)
     assert.is_nil(warnings:find("has not been tested"))
@@ -77,7 +77,7 @@ describe("an untested toolchain #rusticl #slow", function()
     local file = require("pl.dir").getfiles(copy .. "/v1/findings")[1]
     support.write(file, (support.read(file):gsub("inf", "INF")))
     local output, warnings =
-      support.script(multiply, on_rusticl { TMPDIR = "/absent", GPULUA_CACHE_DIR = copy })
+      support.script(multiply, on_rusticl { TMPDIR = "/dev/null/absent", GPULUA_CACHE_DIR = copy })
     assert.are.equal("unverified unverified unverified false", lines(output)[1])
     assert.matches("its probes leave the rules .*contraction.* unverified: .*TMPDIR", warnings)
     assert.are.equal(first, (support.script(multiply, on_rusticl { GPULUA_CACHE_DIR = copy })))
