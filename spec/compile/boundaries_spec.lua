@@ -88,6 +88,14 @@ for _, compiler in ipairs(compilers.all) do
       assert.is_truthy(build { source = needs_v .. kernel, defines = defines })
     end)
 
+    if compiler.tag ~= "#opencl" then
+      it("a raw string in a define is kept, and so are its line breaks", function()
+        local source = "static_assert(sizeof S == 7 && S[1] == 10 && S[2] == 10 && S[4] == 10);"
+        local defines = { S = 'R"x(a\n\r\n"\n)x"\n"b"', V = 4 }
+        assert.is_truthy(build { source = needs_v .. source .. kernel, defines = defines })
+      end)
+    end
+
     -- A compiler may object to a value, but it must go on to the next line.
     it("a random define is kept", function()
       math.randomseed(tonumber(os.getenv("SPEC_SEED")) or 1)

@@ -75,28 +75,55 @@ static const char *after_raw_string(const char *opening) {
   return after;
 }
 
+// Steps past a /* comment, a literal, a word or a character. NULL if it is not closed.
+static const char *after_token(const char *at, unsigned dialect) {
+  if (starts_with(at, "/*"))
+    return (at = strstr(at + 2, "*/")) ? at + 2 : NULL;
+  if ((dialect & RAW_STRINGS) && starts_raw_string(at))
+    return after_raw_string(strchr(at, '"'));
+  if (is_word_part(*at))
+    return after_word(at, dialect);
+  if (*at == '"' || *at == '\'')
+    return after_quoted(at, dialect);
+  take(&at, dialect);
+  return at;
+}
+
 // `last` is where the value's last line starts in `line`.
 static const char *fault_in(const char *line, const char *last, unsigned dialect) {
-  for (const char *at = line; *at;) {
+  for (const char *at = line, *next; *at; at = next) {
     if (starts_with(at, "//"))
       return at < last ? "a // comment would hide its later lines" : NULL;
-    if (starts_with(at, "/*")) {
-      if (!(at = strstr(at + 2, "*/")))
-        return "it leaves a comment open";
-      at += 2;
-    } else if ((dialect & RAW_STRINGS) && starts_raw_string(at)) {
-      if (!(at = after_raw_string(strchr(at, '"'))))
-        return "it leaves a raw string open";
-    } else if (is_word_part(*at)) {
-      at = after_word(at, dialect);
-    } else if (*at == '"' || *at == '\'') {
-      if (!(at = after_quoted(at, dialect)))
-        return NULL; // It ends with the line.
-    } else {
-      take(&at, dialect);
-    }
+    // An open quote ends with the line.
+    if (!(next = after_token(at, dialect)))
+      return *at == '/'          ? "it leaves a comment open"
+             : is_word_part(*at) ? "it leaves a raw string open"
+                                 : NULL;
   }
   return NULL;
+}
+
+// A directive is one line, so a raw string is closed for each line break in it and opened again.
+// The caller frees the result.
+static char *with_raw_strings_split(const char *value) {
+  Text out = {0};
+  const char *at = value;
+  for (const char *next;
+       *at && !starts_with(at, "//") && (next = after_token(at, RAW_STRINGS | DIGIT_SEPARATORS));) {
+    const char *delimiter = starts_raw_string(at) ? strchr(at, '"') + 1 : next;
+    int size = delimiter < next ? (int)strcspn(delimiter, "(\r\n") : 0;
+    for (; at < next; at++) {
+      bool is_break = at > delimiter + size && delimiter[size] == '(' && strchr("\r\n", *at);
+      if (!is_break)
+        text_add_bytes(&out, at, 1);
+      else if (at[-1] == '\\') // That continues the line.
+        text_truncate(&out, out.size - 1);
+      if (is_break && !starts_with(at, "\r\n"))
+        text_format(&out, ")%.*s\" \"\\n\" R\"%.*s(", size, delimiter, size, delimiter);
+    }
+  }
+  text_add(&out, at);
+  return text_take(&out);
 }
 
 static size_t size_without(const char *value, const char *trailing) {
@@ -112,7 +139,9 @@ const char *define_fault(const char *value) {
     return "it ends with a backslash";
   if (!strstr(value, "/*") && !strstr(value, "//") && !strstr(value, "R\""))
     return NULL;
-  char *trimmed = mem_substring(value, size);
+  char *trimmed = with_raw_strings_split(value);
+  size = size_without(trimmed, " \t\r\n");
+  trimmed[size] = '\0';
   size_t last_size = 0;
   while (last_size < size && !strchr("\r\n", trimmed[size - last_size - 1]))
     last_size++;
@@ -134,6 +163,8 @@ bool define_ends_in_splice(const char *value) {
 
 void define_write(Text *out, const char *name, const char *value) {
   text_format(out, "#define %s ", name);
-  add_lines(out, value, " \\\n");
+  char *split = with_raw_strings_split(value);
+  add_lines(out, split, " \\\n");
+  free(split);
   text_add(out, define_ends_in_splice(value) ? "\n\n" : "\n");
 }
