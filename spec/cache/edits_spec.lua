@@ -146,6 +146,17 @@ describe("a build #opencl", function()
   end)
 end)
 
+describe("a cached build #opencl", function()
+  it("misses once a link to a header of the toolchain's has become a copy", function()
+    local directory = support.directory()
+    local program = compilers.opencl.context():program(('#include "%s/a.h"'):format(directory))
+    assert(shell(directory, "ln -s /usr/include/linux/magic.h a.h"))
+    assert.are.same({ "miss", "memory" }, { program:build().cache, program:build().cache })
+    assert(shell(directory, "rm a.h; cp /usr/include/linux/magic.h a.h"))
+    assert.matches("a.h is no longer one of the toolchain's", program:build():explain()[1])
+  end)
+end)
+
 describe("a cached build #rtc", function()
   it("sees a second write through one shared mapping, which moves no time", function()
     local files, includes = { ["last.h"] = "#define V 1000\n" }, {}

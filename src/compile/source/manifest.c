@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 // `same_as` is stored as an extra path after its own, under the root that is this plus the number.
+// So is `leads_to_system`, with the number 0.
 // The first release has no such root, so it misses where it could not check.
 #define SAME_AS_ROOT ((uint32_t)1 << 31)
 // `math` is stored as a last path under the private root, which the first release misses on too.
@@ -79,6 +80,9 @@ static bool path_matches(const Check *check, size_t index) {
   check->found[index] = readings_get(check->readings, path);
   free(path);
   const char *change = change_of(seen, check->found[index]);
+  // The user's own headers are screened for more, so a copy may get another verdict.
+  if (!change && seen->leads_to_system && !manifest_is_system(seen, unit))
+    change = "is no longer one of the toolchain's headers";
   if (change && check->changes)
     strings_adopt(check->changes, mem_format("%s%s %s", label_of(seen, unit), seen->path, change));
   return !change && (!seen->same_as || link_matches(check, index));
@@ -157,11 +161,20 @@ static bool is_system_root(const UnitRoot *root, const Unit *unit) {
   return system;
 }
 
+static bool is_system_path(const char *path) {
+  return starts_with(path, "/usr/include/") || is_clang_header(path);
+}
+
+bool manifest_names_system(const SeenPath *seen, const Unit *unit) {
+  return seen->root == MANIFEST_ABSOLUTE ? is_system_path(seen->path)
+                                         : unit->roots.items[seen->root].system;
+}
+
 bool manifest_is_system(const SeenPath *seen, const Unit *unit) {
   if (seen->root != MANIFEST_ABSOLUTE)
     return is_system_root(&unit->roots.items[seen->root], unit);
   char *real = realpath(seen->path, NULL);
-  bool system = real && (starts_with(real, "/usr/include/") || is_clang_header(real));
+  bool system = real && is_system_path(real);
   free(real);
   return system;
 }
@@ -190,11 +203,13 @@ static void encode_path(Text *out, const SeenPath *seen) {
 void manifest_encode(Text *out, const Manifest *manifest) {
   size_t count = manifest->paths.count + manifest->uses_math;
   for (size_t i = 0; i < manifest->paths.count; i++)
-    count += manifest->paths.items[i].same_as != 0;
+    count += manifest->paths.items[i].leads_to_system + (manifest->paths.items[i].same_as != 0);
   wire_put_u32(out, (uint32_t)count);
   for (size_t i = 0; i < manifest->paths.count; i++) {
     const SeenPath *seen = &manifest->paths.items[i];
     encode_path(out, seen);
+    if (seen->leads_to_system)
+      encode_path(out, &(SeenPath){.root = SAME_AS_ROOT, .path = ""});
     if (seen->same_as)
       encode_path(out, &(SeenPath){.root = SAME_AS_ROOT + seen->same_as, .path = ""});
   }
@@ -209,12 +224,15 @@ void manifest_encode(Text *out, const Manifest *manifest) {
 }
 
 // Folds the last path, which is an extra one, into the one before it.
-static bool take_same_as(Manifest *manifest) {
+static bool take_extra(Manifest *manifest) {
   SeenPath *extra = &manifest->paths.items[--manifest->paths.count];
   uint32_t number = extra->root - SAME_AS_ROOT;
-  bool is_valid = number <= manifest->paths.count && extra[-1].kind == SEEN_FILE &&
-                  !extra[-1].same_as && extra->kind == SEEN_ABSENT && !extra->path[0];
-  if (is_valid)
+  bool is_valid = manifest->paths.count > 0 && number <= manifest->paths.count &&
+                  extra[-1].kind == SEEN_FILE && !extra[-1].same_as && extra->kind == SEEN_ABSENT &&
+                  !extra->path[0];
+  if (is_valid && number == 0)
+    extra[-1].leads_to_system = true;
+  else if (is_valid)
     extra[-1].same_as = number;
   free(extra->path);
   return is_valid;
@@ -228,8 +246,8 @@ void manifest_decode(Reader *in, Manifest *manifest) {
     seen->kind = (SeenKind)wire_get_below(in, SEEN_DIRECTORY + 1);
     if (seen->kind == SEEN_FILE)
       wire_get_raw(in, seen->digest.bytes, DIGEST_SIZE);
-    if (seen->root > SAME_AS_ROOT && seen->root != MANIFEST_ABSOLUTE) {
-      in->failed |= !take_same_as(manifest);
+    if (seen->root >= SAME_AS_ROOT && seen->root != MANIFEST_ABSOLUTE) {
+      in->failed |= !take_extra(manifest);
     } else if (left == 1 && seen->root == UNIT_PRIVATE_ROOT && seen->kind == SEEN_FILE &&
                strcmp(seen->path, MATH_PATH) == 0) {
       manifest->uses_math = true;

@@ -17,6 +17,7 @@ typedef struct {
   // number, from 1, of the first path that was this very file, perhaps its own. Otherwise it is 0,
   // as it always is in the entries of the first release.
   uint32_t same_as;
+  bool leads_to_system; // It was a header of the toolchain's, though its name does not say so.
 } SeenPath;
 
 // All zeroes is empty. Everything is owned.
@@ -41,6 +42,9 @@ char *manifest_real_path(const SeenPath *seen, const Unit *unit);
 
 // Whether this file is one of the toolchain's own headers, by where it really is on disk.
 bool manifest_is_system(const SeenPath *seen, const Unit *unit);
+
+// Whether its name alone says so.
+bool manifest_names_system(const SeenPath *seen, const Unit *unit);
 
 void manifest_copy(Manifest *to, const Manifest *from);
 void manifest_encode(Text *out, const Manifest *manifest);

@@ -109,6 +109,7 @@ static char *serve_from_disk(Watch *watch, const char *name, uint32_t root, cons
     uint32_t number = (uint32_t)watch->manifest->paths.count + 1;
     const Copy *copy = copies_of_file(watch->copies, name, real, number, system, &watch->error);
     seen.kind = SEEN_FILE;
+    seen.leads_to_system = system && !manifest_names_system(&seen, watch->unit);
     seen.digest = copy ? copy->origin.digest : (Digest){0};
     seen.same_as = copy && (copy->number != number || copy->is_repeat) ? copy->number : 0;
     served = serve_copy(copy);
