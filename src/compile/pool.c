@@ -264,11 +264,18 @@ static void advance(Worker *worker) {
   }
   if (state == FRAME_WHOLE)
     state = frame_next(&stream, &frame);
+  Reader early = {0};
+  if (state == FRAME_WHOLE && frame.left == 0 &&
+      (state = frame_next(&stream, &early)) == FRAME_WHOLE)
+    state = frame_next(&stream, &frame);
+  bool is_late = clock_seconds() >= errand->deadline;
   if (state != FRAME_PARTIAL) {
     handle_reply(worker, state, &frame);
+  } else if (early.left > 0 && (dead || is_late)) {
+    handle_reply(worker, FRAME_WHOLE, &early);
   } else if (dead) {
     handle_death(worker);
-  } else if (clock_seconds() >= errand->deadline) {
+  } else if (is_late) {
     error_format(&errand->job->error, ERROR_TIMEOUT,
                  "the compiler passed its time limit of %g s and was stopped; raise `timeout` if "
                  "it needs longer",

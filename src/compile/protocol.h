@@ -1,11 +1,12 @@
 // What a parent and its worker say to each other, as frames on a socket. For each request the
-// worker sends a receipt at once, and a reply when the job is done.
+// worker sends a receipt at once, and a reply when the job is done. In between it may send an empty
+// frame and an early reply, which stands if the worker then dies or passes its time limit.
 #pragma once
 
 #include "compile/pool.h"
 
 // The whole of a receipt. Its form never changes, so any two versions can tell that they differ.
-#define PROTOCOL_VERSION "gpulua " GPULUA_VERSION ", protocol 4"
+#define PROTOCOL_VERSION "gpulua " GPULUA_VERSION ", protocol 5"
 
 // A job as the worker holds it. All zeroes is empty, and everything is owned.
 typedef struct {

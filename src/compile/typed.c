@@ -1,4 +1,4 @@
-// The types of parameters in an artifact whose compiler was never asked about them.
+// The types of parameters in an artifact whose compiler has not told them.
 #include "compile/compilation.h"
 
 static Artifact *copy_of(const Artifact *artifact) {
@@ -34,15 +34,13 @@ static void warn_unchecked(const Compilation *compilation, const char *what, con
 // Fails only for an interrupt.
 static bool add_types(Compilation *compilation, Error *error) {
   Job job = compilation_job(compilation);
-  if (compilation_run_again(compilation, "to learn its types", &job, error)) {
+  if (compilation_run_again(compilation, "to learn its types", &job, error) &&
+      (job.artifact->types_asked ||
+       FAIL(error, ERROR_CRASH, "the compiler crashed or passed its time limit when asked"))) {
     compilation->typed = with_types_of(compilation->artifact, job.artifact);
-    session_lock(compilation->session);
-    cache_store(session_cache(compilation->session),
-                &(CacheResult){&compilation->request, &compilation->manifest, compilation->typed},
-                1);
-    session_unlock(compilation->session);
+    compilation_replace_entry(
+        compilation, &(Job){.manifest = compilation->manifest, .artifact = compilation->typed});
   } else if (error->kind != ERROR_INTERRUPTED) {
-    error_prefix(error, "an earlier gpulua stored it, and ");
     warn_unchecked(compilation, compilation->inputs->name, error->message);
     error_free(error);
     compilation->typed = artifact_retain(compilation->artifact);

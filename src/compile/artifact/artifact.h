@@ -69,7 +69,7 @@ typedef struct {
   Text listing; // PTX, where the compiler gives it beside the binary.
   Text log;
   LIST(Symbol) symbols;
-  bool types_asked; // False for a foreign binary, and for an entry of the first release.
+  bool types_asked; // False for a foreign binary, an old entry, or a compiler that died of it.
   Intrinsics intrinsics;
   Differences differences; // Only under `reproducible`.
   Caveats caveats;

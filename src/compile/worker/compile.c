@@ -352,11 +352,13 @@ static void hand_over_served(Compile *compile) {
 }
 
 // It asks about the source as it was written, since edits that failed may spoil a type.
-static void resolve_types(Compile *compile) {
+static void resolve_types(Compile *compile, void (*reply_early)(const Job *)) {
   Job *result = compile->result;
-  if (artifact_count_unresolved(result->artifact) > 0 &&
-      !copies_edit(&compile->copies, NULL, &result->error))
-    return;
+  if (artifact_count_unresolved(result->artifact) > 0) {
+    reply_early(result);
+    if (!copies_edit(&compile->copies, NULL, &result->error))
+      return;
+  }
   char *source = top_source(compile);
   Strings options = include_options(compile);
   strings_add_all(&options, &compile->screen.options);
@@ -372,7 +374,8 @@ static void resolve_types(Compile *compile) {
 }
 
 // Takes over `guess`, which may be empty. Returns false if it was wrong.
-static bool compile_with(const Request *request, Edits guess, Job *result) {
+static bool compile_with(const Request *request, Edits guess, Job *result, double started,
+                         void (*reply_early)(const Job *)) {
   Compile compile = {
       .request = request,
       .result = result,
@@ -399,7 +402,8 @@ static bool compile_with(const Request *request, Edits guess, Job *result) {
     describe_success(&compile);
     if (request->wants_served && is_self_contained(&compile))
       hand_over_served(&compile);
-    resolve_types(&compile);
+    result->artifact->compile_seconds = clock_seconds() - started;
+    resolve_types(&compile, reply_early);
   }
   free((void *)compile.parts.items);
   takeover_free(&compile.takeover);
@@ -411,17 +415,17 @@ static bool compile_with(const Request *request, Edits guess, Job *result) {
   return stands;
 }
 
-void compile_job(const Request *request, Job *result) {
+void compile_job(const Request *request, Job *result, void (*reply_early)(const Job *)) {
   double started = clock_seconds();
   Edits guess = {0};
   // What was served last must be what gave the code, and a guess may end with a run for the log.
   if (!request->wants_served)
     edits_guess(request, result->target, &guess);
   // Edited text that fails may reach other files and pragmas, so nothing of that run is kept.
-  if (!compile_with(request, guess, result)) {
+  if (!compile_with(request, guess, result, started, reply_early)) {
     error_free(&result->error);
     manifest_free(&result->manifest);
-    compile_with(request, (Edits){0}, result);
+    compile_with(request, (Edits){0}, result, started, reply_early);
   }
   if (result->error.kind == ERROR_NONE)
     result->artifact->compile_seconds = clock_seconds() - started;

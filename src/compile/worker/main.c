@@ -91,6 +91,16 @@ static bool receive_request(Request *request) {
   return ok;
 }
 
+// The parent reads it only if no other reply comes, and must then replace this worker.
+static void reply_early(const Job *result) {
+  end_if_broken();
+  Text frames = {0};
+  frame_end(&frames, frame_begin(&frames));
+  size_t begun = frame_begin(&frames);
+  reply_encode(&frames, result, true);
+  send_frame(&frames, begun);
+}
+
 static void await_next_job(void) {
   struct pollfd parent = {.fd = CHILD_DESCRIPTOR, .events = POLLIN};
   if (poll(&parent, 1, MOST_IDLE_MILLISECONDS) == 0) {
@@ -116,7 +126,7 @@ static void run_request(const Request *request, Job *result) {
   for (const char *const *variable = compiler->variables; *variable; variable++)
     putenv((char *)*variable);
   if (request->kind == JOB_COMPILE) {
-    compile_job(request, result);
+    compile_job(request, result, reply_early);
     return;
   }
   result->artifact = artifact_new();
