@@ -38,6 +38,13 @@ KERNEL void mixed(GLOBAL count *out, count n, Way way, colour c, Record r) {
 }
 KERNEL void opaque(GLOBAL Record *records, GLOBAL struct Hidden *hidden, GLOBAL void *any) {}
 KERNEL void rows(GLOBAL const Row *named, GLOBAL short (*plain)[2][2]) {}
+typedef struct { float x, y, z; } Point;
+typedef struct __attribute__((packed)) { int first; char last; } Packed;
+typedef char byte;
+typedef short stored_half;
+KERNEL void bits(GLOBAL byte *to, GLOBAL stored_half *h, Point p, Packed q) {
+  *(GLOBAL float *)to = p.z + q.last + h[0];
+}
 #define gain double
 ]]
 
@@ -72,6 +79,7 @@ for _, compiler in ipairs(compilers.all) do
         mixed = "u32* u32 i32 f32x4 24",
         opaque = "24* ?* ?*",
         rows = "f64* i16*",
+        bits = "i8* i16* 12 5",
       }
       assert.are.same(expected, signatures(build(1)))
       assert.is_nil(build(1).log:find("gpulua_"))
@@ -86,7 +94,7 @@ for _, compiler in ipairs(compilers.all) do
         end]]
       local output = support.script(
         code:format(compiler.device, source, HEADER),
-        { env = { TMPDIR = "/absent" } }
+        { env = { TMPDIR = "/dev/null/absent" } }
       )
       assert.are.equal("disk\tf64", output)
     end)
@@ -143,8 +151,40 @@ for _, compiler in ipairs { compilers.hip, compilers.cuda } do
         optioned = "f64*",
       }, signatures(build))
     end)
+
+    it("takes no other declaration for that of a kernel which a macro makes", function()
+      local start = '#define MAKE(T, name) extern "C" __global__ void name(T *x) {}\n'
+      for _, source in ipairs {
+        '#if 0\nextern "C" __global__ void k1(float *x) {}\n#else\nMAKE(double, k1)\n#endif',
+        "#define ID(n) k##n\nnamespace in { __device__ void k1(int *x) {} } MAKE(double, ID(1))",
+      } do
+        local build = compiler.context():program(start .. source):build()
+        assert.are.same({ k1 = "f64*" }, signatures(build))
+      end
+    end)
   end)
 end
+
+describe("an OpenCL build #opencl", function()
+  it("knows the size of a struct that depends on a built-in function", function()
+    local source = "typedef struct { char c[sizeof(get_global_id(0))]; } S; kernel void k(S s) {}"
+    assert.are.same({ k = "8" }, signatures(compilers.opencl.context():program(source):build()))
+  end)
+
+  -- Only the questions have that word.
+  it("stands if the compiler crashes when it is asked, and its kernel warns #pocl", function()
+    local output, warnings = support.script(([=[
+      local ctx = gpu.context(%q)
+      local build = ctx:program([[
+        #define gpulua_byte _Pragma("clang __debug llvm_fatal_error")
+        typedef float real; kernel void k(global real *x) { *x = 2; }]]):build()
+      local x = ctx:buffer("f32", 1)
+      build:kernel("k"):launch({ global = 1 }, x)
+      print(x:read()[1])]=]):format(support.opencl))
+    assert.are.equal("2.0", output)
+    assert.matches("are not checked against their types: the compiler crashed", warnings)
+  end)
+end)
 
 describe("a launch", function()
   local spec = launch.specs(it, function(reason)
@@ -197,6 +237,14 @@ describe("a launch", function()
     refused(mixed, { out:view("f32"), 5, 1, colour, record }, "argument 1")
 
     kernel_of(ctx, "opaque"):launch(one, out, out:view("f32"), out:view("f64")):wait()
+
+    local bits, sum = kernel_of(ctx, "bits"), ctx:buffer("f32", 1)
+    local halves, point = ctx:buffer("f16", { 1 }), gpu.vec("f32", 0, 0, 2)
+    local packed = gpu.struct { gpu.from_bytes("u8", string.pack("<i4b", 0, 3)) }
+    bits:launch(one, sum, halves, point, packed)
+    assert.are.equal(2 + 3 + 0x3c00, sum:read()[1])
+    refused(bits, { sum, sum, point, packed }, "argument 2")
+    refused(bits, { sum, halves, gpu.vec("f32", 0, 0, 2, 0), packed }, "argument 3")
   end
 
   spec("holds buffers and scalars to a typedef, and takes a number for one #opencl", function(ctx)

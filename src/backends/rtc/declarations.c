@@ -6,10 +6,11 @@
 
 typedef struct {
   Strings macros; // Each name that is defined anywhere, even in a dead branch.
-  // For each symbol: how often its name comes before a bracket, and what follows the last of them.
+  bool pastes;    // Then a kernel's name need not be written where it is declared.
+  // For each symbol: how often its name is written, and what follows the last of them.
   struct {
     size_t count;
-    Lexer parameters;
+    Lexer after;
   } * uses;
 } Survey;
 
@@ -18,12 +19,12 @@ static void survey_text(const char *text, Artifact *artifact, Survey *survey) {
   for (Token last = {0}, token; (token = lexer_next(&lexer)).kind != TOKEN_END; last = token) {
     if (token_is(&last, "define"))
       strings_add(&survey->macros, token.spelling);
-    if (!token_is(&token, "(") || last.kind != TOKEN_WORD)
-      continue;
-    const Symbol *symbol = artifact_find_lowered(artifact, last.spelling);
+    survey->pastes |= token_is(&token, "##") || (token_is(&token, "#") && token_is(&last, "#"));
+    const Symbol *symbol =
+        token.kind == TOKEN_WORD ? artifact_find_lowered(artifact, token.spelling) : NULL;
     if (symbol) {
       survey->uses[symbol - artifact->symbols.items].count++;
-      survey->uses[symbol - artifact->symbols.items].parameters = lexer;
+      survey->uses[symbol - artifact->symbols.items].after = lexer;
     }
   }
 }
@@ -77,7 +78,7 @@ static bool read_parameter(Lexer *lexer, const char *end, const Strings *macros,
 static void read_parameters(Lexer lexer, const Strings *macros, Symbol *symbol) {
   size_t count = symbol->params.count;
   ResolvedType *types = mem_zeroed(count * sizeof *types);
-  bool plain = !strings_contain(macros, symbol->lowered);
+  bool plain = !strings_contain(macros, symbol->lowered) && lexer_accept(&lexer, "(");
   for (size_t i = 0; plain && i < count; i++)
     plain = read_parameter(&lexer, i + 1 < count ? "," : ")", macros, &types[i]) &&
             symbol->params.items[i].size == (types[i].is_pointer ? sizeof(void *) : types[i].size);
@@ -91,14 +92,16 @@ void declarations_read(const Strings *texts, const Strings *options, Artifact *a
   Survey survey = {.uses = mem_zeroed(artifact->symbols.count * sizeof *survey.uses)};
   for (size_t i = 0; i < options->count; i++) {
     const char *option = options->items[i];
-    if (starts_with(option, "-D"))
+    if (starts_with(option, "-D")) {
       strings_adopt(&survey.macros, mem_substring(option + 2, strcspn(option + 2, "=(")));
+      survey_text(option + 2, artifact, &survey);
+    }
   }
   for (size_t i = 0; i < texts->count; i++)
     survey_text(texts->items[i], artifact, &survey);
   for (size_t i = 0; i < artifact->symbols.count; i++)
-    if (survey.uses[i].count == 1)
-      read_parameters(survey.uses[i].parameters, &survey.macros, &artifact->symbols.items[i]);
+    if (survey.uses[i].count == 1 && !survey.pastes)
+      read_parameters(survey.uses[i].after, &survey.macros, &artifact->symbols.items[i]);
   free(survey.uses);
   strings_free(&survey.macros);
 }

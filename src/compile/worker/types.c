@@ -1,5 +1,7 @@
 #include "compile/worker/types.h"
 
+#include "fpguard/screen/lexer.h"
+
 #include <string.h>
 
 // Returns whether it resolved any type. `option` may be NULL.
@@ -27,10 +29,26 @@ static bool ask(const CompileInput *input, const char *option, Artifact *artifac
   return artifact_count_unresolved(artifact) < unresolved;
 }
 
-static bool takes_type_from_expression(const Strings *texts) {
-  for (size_t i = 0; i < texts->count; i++)
-    if (strstr(texts->items[i], "typeof") || strstr(texts->items[i], "decltype"))
-      return true;
+// Whether what follows, such as `(float)`, is in brackets and calls nothing.
+static bool is_plain_operand(Lexer lexer) {
+  if (!lexer_accept(&lexer, "("))
+    return false;
+  Token token = lexer_next(&lexer);
+  while (token.kind != TOKEN_END && !token_is(&token, "(") && !token_is(&token, ")"))
+    token = lexer_next(&lexer);
+  return token_is(&token, ")");
+}
+
+// Whether a type may depend on what a built-in function returns.
+static bool takes_type_from_call(const Strings *texts) {
+  for (size_t i = 0; i < texts->count; i++) {
+    Lexer lexer = lexer_over(texts->items[i], strlen(texts->items[i]), false);
+    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
+      if (strstr(token.spelling, "typeof") || token_is(&token, "decltype") ||
+          ((token_is(&token, "sizeof") || token_is(&token, "vec_step")) &&
+           !is_plain_operand(lexer)))
+        return true;
+  }
   return false;
 }
 
@@ -47,7 +65,7 @@ void types_resolve(const CompileInput *input, const Copies *copies, Artifact *ar
     questions->read_declarations(&borrowed, input->options, artifact);
   const char *option =
       questions->without_builtins ? questions->without_builtins(input->target) : NULL;
-  if (option && !takes_type_from_expression(&borrowed))
+  if (option && !takes_type_from_call(&borrowed))
     ask(input, option, artifact);
   free((void *)borrowed.items);
   // A compiler stops after so many errors.

@@ -161,12 +161,12 @@ static bool is_complex_of(const Param *param, ScalarType type) {
 }
 
 // A resolved type is held to less than a named one, so that calls with the right bits pass as they
-// did before compilers were asked: an integer of the other sign, and u16 for a 16-bit float.
+// did before compilers were asked: an integer of the other sign, and one for a 16-bit float.
 static bool has_same_bits(ScalarType wanted, ScalarType given) {
   wanted = scalar_part(wanted), given = scalar_part(given);
+  int floats = scalar_is_float(wanted) + scalar_is_float(given);
   return wanted == given || (scalar_size(wanted) == scalar_size(given) &&
-                             (wanted == SCALAR_U16 || given == SCALAR_U16 ||
-                              (!scalar_is_float(wanted) && !scalar_is_float(given))));
+                             (floats == 0 || (floats == 1 && scalar_size(wanted) == 2)));
 }
 
 // HIP and CUDA pass an address as they pass a 64-bit integer, and a struct is just bytes.
@@ -184,7 +184,8 @@ static bool resolved_takes_address(const ResolvedType *type) {
 static bool resolved_takes_buffer(const ResolvedType *type, ScalarType element) {
   if (!type->is_pointer)
     return resolved_takes_address(type);
-  return type->scalar == SCALAR_NONE || element == SCALAR_U8 ||
+  // As in C, a pointer to bytes may lead to anything.
+  return type->scalar == SCALAR_NONE || type->size == 1 || element == SCALAR_U8 ||
          has_same_bits(type->scalar, element);
 }
 
@@ -195,9 +196,10 @@ static size_t size_by_value(const Param *param, const Value *value) {
   if (param->scalar != SCALAR_NONE && !(value->lanes == 1 && is_complex_of(param, value->type)) &&
       (param->scalar != value->type || value->lanes != (param->lanes ? param->lanes : 1)))
     return 0;
-  // HIP and CUDA do not pad a vector of three.
-  if (value->lanes == 3 && param->size == 3 * scalar_size(value->type))
-    return param->size;
+  // HIP and CUDA do not pad a vector of three, and nothing pads a struct of three.
+  size_t wanted = param_with_resolved(param).size;
+  if (value->lanes == 3 && wanted == 3 * scalar_size(value->type))
+    return wanted;
   return param->size == 0 || param->size == value->size ? value->size : 0;
 }
 
