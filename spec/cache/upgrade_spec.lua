@@ -66,11 +66,13 @@ for _, target in ipairs {
     end
 
     it("is compiled again only if it can tell a link from a copy", function()
-      local function both(text)
+      local function both(text, second)
         local directory = support.directory { ["a/x.h"] = text, ["b/x.h"] = text }
-        return ('#include "%s/a/x.h"\n#include "%s/b/x.h"'):format(directory, directory)
+        local includes = '#include "%s/a/x.h"\n#include "%s/%s/x.h"'
+        return includes:format(directory, directory, second or "b")
       end
       still_hits(target.id, "x[0] = 1", both "// Read once.\n#ifndef X\n#define X\n#endif\n")
+      still_hits(target.id, "x[0] = 1", both("#pragma once\n", "b/../a"))
       is_outdated("were one file", target.id, "x[0] = 1", both "#pragma once\n")
     end)
 

@@ -144,12 +144,16 @@ static bool share_directory(const SeenPath *a, const SeenPath *b, const Unit *un
   return shared;
 }
 
-static bool differ_only_in_dots(const SeenPath *a, const SeenPath *b) {
-  const char *paths[] = {a->path, b->path};
-  for (size_t i = 0; i < COUNT_OF(paths); i++)
-    while (starts_with(paths[i], "./"))
-      paths[i] += strlen("./");
-  return a->root == b->root && strcmp(paths[0], paths[1]) == 0;
+// Two spellings of one name, as by "../x.h" or through two roots, are neither a link nor a copy.
+static bool are_one_name(const SeenPath *a, const SeenPath *b, const Unit *unit) {
+  char *paths[] = {manifest_real_path(a, unit), manifest_real_path(b, unit)};
+  char *names[] = {path_without_dots(paths[0]), path_without_dots(paths[1])};
+  bool same = strcmp(names[0], names[1]) == 0 && paths_are_one_file(paths[0], paths[1]);
+  for (size_t i = 0; i < COUNT_OF(paths); i++) {
+    free(paths[i]);
+    free(names[i]);
+  }
+  return same;
 }
 
 static const SeenPath *first_with_same_text(const Manifest *manifest, const SeenPath *seen) {
@@ -180,7 +184,7 @@ static bool lacks_links(Stored *stored) {
   for (size_t i = 0; i < manifest->paths.count; i++) {
     const SeenPath *seen = &manifest->paths.items[i];
     const SeenPath *first = seen->kind == SEEN_FILE ? first_with_same_text(manifest, seen) : seen;
-    if (differ_only_in_dots(first, seen))
+    if (first == seen || are_one_name(first, seen, &stored->inputs->unit))
       continue;
     has_repeat = true;
     if (manifest->located || link_matters(stored, first, seen))

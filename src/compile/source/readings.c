@@ -70,3 +70,20 @@ bool paths_are_one_file(const char *a, const char *b) {
   close(handle);
   return same;
 }
+
+char *path_without_dots(const char *path) {
+  Strings kept = {0};
+  while (*path) {
+    char *step = mem_substring(path, strcspn(path, "/"));
+    path += strlen(step);
+    path += strspn(path, "/");
+    if (strcmp(step, "..") == 0 && kept.count > 0 && strcmp(kept.items[kept.count - 1], "..") != 0)
+      free(kept.items[--kept.count]);
+    else if (step[0] && strcmp(step, ".") != 0)
+      strings_add(&kept, step);
+    free(step);
+  }
+  char *joined = strings_join(&kept, "/");
+  strings_free(&kept);
+  return joined;
+}

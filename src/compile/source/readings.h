@@ -39,3 +39,5 @@ void readings_free(Readings *readings);
 // Whether both paths lead to one file or directory now. Inode numbers from two moments cannot tell,
 // since a new file may get the number of a deleted one.
 bool paths_are_one_file(const char *a, const char *b);
+// The steps of `path`, with dots resolved as text and no leading slash. The caller frees it.
+char *path_without_dots(const char *path);

@@ -44,24 +44,6 @@ static const char *read_index(const char *text, size_t bound, size_t *index) {
   return text[0] >= '0' && text[0] <= '9' && *index < bound ? end : NULL;
 }
 
-// The private root has no links, so its dots can be resolved as text.
-static char *without_dots(const char *path) {
-  Strings kept = {0};
-  while (*path) {
-    char *step = mem_substring(path, strcspn(path, "/"));
-    path += strlen(step);
-    path += strspn(path, "/");
-    if (strcmp(step, "..") == 0 && kept.count > 0 && strcmp(kept.items[kept.count - 1], "..") != 0)
-      free(kept.items[--kept.count]);
-    else if (step[0] && strcmp(step, ".") != 0)
-      strings_add(&kept, step);
-    free(step);
-  }
-  char *joined = strings_join(&kept, "/");
-  strings_free(&kept);
-  return joined;
-}
-
 // Each name gets a directory of its own. Clang takes two names for one directory to be the same
 // everywhere, and would then ask about only one of them.
 static char *serve_directory(Watch *watch) {
@@ -75,11 +57,12 @@ static char *serve_copy(const Copy *copy) {
   return copy ? mem_string(copy->path) : NULL;
 }
 
+// The private root has no links, so its dots can be resolved as text.
 static char *serve_private(Watch *watch, const char *path) {
   const Pairs *headers = &watch->unit->headers;
   for (size_t i = watch->header_names.count; i < headers->count; i++)
-    strings_adopt(&watch->header_names, without_dots(headers->items[i].name));
-  char *wanted = without_dots(path);
+    strings_adopt(&watch->header_names, path_without_dots(headers->items[i].name));
+  char *wanted = path_without_dots(path);
   bool is_directory = wanted[0] == '\0';
   const Copy *copy = NULL;
   for (size_t i = 0; i < headers->count && !copy; i++) {
