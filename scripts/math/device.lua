@@ -35,8 +35,8 @@ local REFERENCES = {
   sinpi = SINPI,
   cospi = COSPI,
   tanpi = SINPI .. " / " .. COSPI,
-  tgamma = POLE .. " ? x * 0 / 0 : signbit(x + 60) && x == x ? 0 * sinpi(x) : tgamma(x)",
-  lgamma = POLE .. " ? -x / 0 : lgamma(x)",
+  tgamma = POLE .. " ? GPULUA_NAN : signbit(x + 60) && x == x ? 0 * sinpi(x) : tgamma(x)",
+  lgamma = POLE .. " ? GPULUA_INFINITY : lgamma(x)",
 }
 
 -- The tallies are the suspects, the inputs and a hash of the results. The vendor's f64 function is

@@ -56,7 +56,7 @@ GPULUA_FUNCTION float gpulua_lgamma_f32(float x) {
   return gpulua_decides_f32(y) ? (float)y : gpulua_lgamma_rare(x);
 }
 
-// Beside a zero on the negative axis, the two parts cancel. There gamma(x) is, within 2^-120,
+// Beside a zero on the negative axis, the two parts cancel. There gamma(x) is, within 2^-110,
 // n^x e^-n (1 + n/(x + 1) (1 + n/(x + 2) (1 + ...))) / x, with n = 64.
 GPULUA_RARE double gpulua_lgamma_slow(double x) {
   gpulua_wide numerator, denominator, w;
@@ -87,8 +87,8 @@ GPULUA_FUNCTION double gpulua_lgamma_f64(double x) {
   gpulua_near v = gpulua_lgamma_near(x);
   double y;
   gpulua_decides(v, &y);
-  int cancels = gpulua_is_negative(x) && gpulua_below(y, GPULUA_MATH_FORCE_SLOW ? 1.0 : 0x1p-11);
-  return cancels && !gpulua_below(x, 2.0) ? gpulua_lgamma_slow(x) : y;
+  int cancels = gpulua_exceeds(v.error * (GPULUA_MATH_FORCE_SLOW ? 0x1p66 : 0x1p55), y);
+  return cancels && gpulua_within(-x, 2.0, 32.0) ? gpulua_lgamma_slow(x) : y;
 }
 
 #endif

@@ -80,11 +80,16 @@ GPULUA_FUNCTION gpulua_angle gpulua_angle_of(double x) {
   return angle;
 }
 
+// A finite x less a multiple of 2, so that it is below 2^42.
+GPULUA_FUNCTION double gpulua_less_even(double x) {
+  if (gpulua_below(x, 0x1p42))
+    return x;
+  return gpulua_below(x, 0x1p53) ? x - gpulua_from_words(gpulua_high(x), 0u) : 0.0;
+}
+
 // The angle pi x, for a finite x from 2^-900 on, or 0.
 GPULUA_FUNCTION gpulua_angle gpulua_angle_times_pi(double x) {
-  // Taking off a multiple of 2 changes nothing.
-  if (!gpulua_below(x, 0x1p42))
-    x = gpulua_below(x, 0x1p53) ? x - gpulua_from_words(gpulua_high(x), 0u) : 0.0;
+  x = gpulua_less_even(x);
   double rounded = gpulua_fma(x, 256.0, GPULUA_ROUNDER);
   double r = gpulua_fma(rounded - GPULUA_ROUNDER, -0x1p-8, x);
   gpulua_angle angle = {gpulua_times(gpulua_pair_of(GPULUA_PI_HI, GPULUA_PI_LO), r), 0.0,

@@ -1,9 +1,9 @@
 // Floats of 256 bits, for the rare arguments that pairs cannot decide.
 //
-// Each operation truncates, so it is within 2^-254 of its result, or a sum within that of its
-// larger operand. A result may be one of the operands. A kernel is given as many registers as its
-// rarest path needs. So numbers stay in memory, loops over them are never unrolled whole, and calls
-// go only two deep, since each level holds on to its pointers.
+// Sums and products truncate, so they are within 2^-254 of their result, or a sum within that of
+// its larger operand. A result may be one of the operands. A kernel is given as many registers as
+// its rarest path needs. So numbers stay in memory, loops over them are never unrolled whole, and
+// calls go only two deep, since each level holds on to its pointers.
 #ifndef GPULUA_WIDE_NUMBER_H
 #define GPULUA_WIDE_NUMBER_H
 

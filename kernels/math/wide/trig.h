@@ -10,8 +10,7 @@ GPULUA_RARE double gpulua_wide_trig(double x, int times_pi, unsigned quarters, i
   gpulua_wide angle, w;
   unsigned steps;
   if (times_pi) {
-    if (!gpulua_below(x, 0x1p42))
-      x -= gpulua_from_words(gpulua_high(x), 0u);
+    x = gpulua_less_even(x);
     double rounded = gpulua_fma(x, 2.0, GPULUA_ROUNDER);
     steps = gpulua_low(rounded);
     gpulua_wide_set(&angle, gpulua_fma(rounded - GPULUA_ROUNDER, -0.5, x));
