@@ -12,7 +12,7 @@ Times each function with one call for each element, and with 64. Fails if a GPU 
 parser:argument("functions", "By default, all."):args("*")
 parser:option("--device", "By default, every GPU."):count("*")
 parser
-  :option("--size", "Take 2^SIZE elements, and 1/16 as many for 64 calls: 26 on a GPU, or else 18.")
+  :option("--size", "Take 2^SIZE elements, and 1/16 as many for 64 calls: 26 on a GPU, or else 19.")
   :convert(math.tointeger)
 parser:option("--seconds", "Start nothing after this time.", "3600"):convert(tonumber)
 local options = parser:parse(arg)
@@ -98,8 +98,12 @@ local function measure(build, entry, column, buffers)
       local kernel = build:kernel(("%s_%s_%d"):format(side, column.precision, column.calls))
       local start = entry.low + span * trial / 997
       local range = { global = count, group = math.min(256, kernel.max_group) }
-      local event = kernel:launch(range, buffers[1], buffers[2], start, 0.92 * span, span / 1009)
-      seconds[side] = sum + math.min(trial, 1) * event:seconds()
+      local before = os.clock()
+      local event =
+        kernel:launch(range, buffers[1], buffers[2], start, 0.92 * span, span / 1009):wait()
+      -- On a CPU, the process's own time does not depend on what else the machine is doing.
+      local taken = build.device.type == "cpu" and os.clock() - before or event:seconds()
+      seconds[side] = sum + math.min(trial, 1) * taken
     end
   end
   return seconds.own / seconds.vendor, seconds.vendor / TRIALS
@@ -116,7 +120,7 @@ local function run(device)
     programs[index] = program_of(ctx, entry)
   end
   local builds, errors = gpu.build_all(programs)
-  local count = 1 << (options.size or is_gpu and 26 or 18)
+  local count = 1 << (options.size or is_gpu and 26 or 19)
   for _, precision in ipairs { "f32", "f64" } do
     local data <close> = gpu.array(precision, count):random(1)
     buffers[precision] = { ctx:buffer(precision, data), ctx:buffer(precision, count) }
