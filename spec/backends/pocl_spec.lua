@@ -170,6 +170,16 @@ describe("a first launch on PoCL #pocl #opencl", function()
     assert.are.equal(2, #libraries(cache))
   end)
 
+  it("keeps apart the code of sources that are the same once preprocessed", function()
+    local x = ctx:buffer("i32", 1)
+    for _, line in ipairs { 20, 40 } do
+      local source = ("\n"):rep(line - 1)
+        .. "kernel void k(global int *x) { *x = __builtin_LINE(); }"
+      ctx:program(source):build():kernel("k"):launch({ global = 1 }, x)
+      assert.are.equal(line, x:read()[1])
+    end
+  end)
+
   it("works with an empty PATH or POCL_CACHE_DIR", function()
     local caches = support.directory()
     local env =

@@ -29,7 +29,7 @@ typedef struct {
   const Policy *policy;
   const Strings *options;
   const Pairs *environment; // The variables that the compiler obeyed.
-  bool is_foreign;
+  const Digest *key;        // The build's.
   CodeSource code;
   // If not NULL, this is compiled in the place of the binary. See Backend.loads_source.
   const char *source;

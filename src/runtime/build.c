@@ -78,7 +78,7 @@ static bool load_input(Load *load, LoadInput input, Error *error) {
   const CompileInputs *inputs = load->loaded.of->inputs;
   input.policy = &inputs->policy;
   input.environment = &inputs->screening.environment;
-  input.is_foreign = inputs->is_foreign;
+  input.key = &load->loaded.of->key;
   input.code = (CodeSource){generate_for_launch, load->loaded.of};
   error_free(error);
   if (queue_reclaim(load->lane->queue, error))

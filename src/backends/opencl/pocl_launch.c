@@ -49,12 +49,13 @@ void *pocl_find_function(const Device *device, const char *name) {
   return function;
 }
 
-// PoCL's own name for a program leaves out most of the variables that change its code, and a
-// foreign binary can claim any name.
+// PoCL's own name for a program covers the preprocessed text, so it tells two values of __TIME__
+// apart. But it leaves out the lines that __builtin_LINE sees and most of the variables that change
+// the code, and a foreign binary can claim any name.
 static Digest name_of(const Device *device, const LoadInput *input, const PoclBinary *binary) {
-  Reader program = input->is_foreign ? binary->head : binary->name;
   Text facts = {0};
-  wire_put_bytes(&facts, program.next, program.left);
+  wire_put_bytes(&facts, binary->name.next, binary->name.left);
+  wire_put_bytes(&facts, input->key->bytes, DIGEST_SIZE);
   wire_put_pairs(&facts, &device->identity);
   wire_put_strings(&facts, input->options);
   wire_put_pairs(&facts, input->environment);
