@@ -161,6 +161,20 @@ describe("a first launch on PoCL #pocl #opencl", function()
     assert.are.equal("104", (run("show()", { POCL_CACHE_DIR = cache })))
   end)
 
+  if not is_pocl_3 then -- It has no such variables.
+    it("replaces the damaged code that gives a program's variables their values", function()
+      local cache = support.directory()
+      local script = [[
+        local program = ctx:program "global int v = 41; kernel void k(global int *x) { *x = v; v = 41; }"
+        show(4, program:build({ options = { "-cl-std=CL3.0" } }):kernel "k")
+      ]]
+      local sound = run(script, { POCL_CACHE_DIR = cache })
+      local file = dir.getallfiles(cache, "*gvar*.so")[1]
+      support.write(file, support.read(file):sub(1, 2000))
+      assert.are.same({ "41", "41" }, { sound, (run(script, { POCL_CACHE_DIR = cache })) })
+    end)
+  end
+
   it("keeps apart the code of builds under other variables", function()
     local cache = support.directory()
     run("show()", { POCL_CACHE_DIR = cache })

@@ -128,17 +128,13 @@ static bool check_library(const char *path, Error *error) {
   return true;
 }
 
-// PoCL 7.1 has one more library for a program with variables, which gives them their first values.
-// The launch's own goes last, so that where it is found, the other is too.
+// PoCL 7.1 shortens a long kernel's name in these paths.
 static bool collect_libraries(const char *program, const char *variant, Text *code, Error *error) {
   Strings found = {0};
-  if (strcmp(variant, POCL_GENERAL_VARIANT) != 0)
-    find_files(program, "/pocl.gvar.init/*/*.so", &found);
-  size_t others = found.count;
   char *pattern = mem_format("/*/%s/*.so", variant);
   find_files(program, pattern, &found);
   free(pattern);
-  bool ok = found.count > others ||
+  bool ok = found.count > 0 ||
             FAIL(error, ERROR_COMPILE,
                  "PoCL could not generate its code, or its linker, ld, is missing or failed");
   for (size_t i = 0; ok && i < found.count; i++) {

@@ -10,6 +10,8 @@
 
 #define POCL_PLATFORM "Portable Computing Language"
 #define POCL_BITCODE "/program.bc"
+// On PoCL 7.1, the library that gives a program's variables their first values.
+#define POCL_INITIALISER "/pocl.gvar.init/0-0-0/pocl.gvar.init.so"
 // It suits groups of any size, and is slower.
 #define POCL_GENERAL_VARIANT "0-0-0"
 
@@ -25,6 +27,7 @@ typedef struct {
   Reader head; // All that comes before the kernels.
   Reader name; // Of its directory in PoCL's cache: a digest of the source and the options.
   Reader bitcode, kernels;
+  Reader initialiser; // May be empty.
 } PoclBinary;
 
 // False for other formats, and for a binary without bitcode.
@@ -57,7 +60,8 @@ const char *pocl_cache_directory(void);
 bool pocl_cache_make(Error *error);
 // Fails if libraries cannot be loaded from there. `variable` is what moves the directory.
 bool pocl_cache_can_run(const char *directory, const char *variable, Error *error);
-bool pocl_cache_keep_bitcode(const char *program_directory, Reader bitcode, Error *error);
+// Writes the files that PoCL would take out of the binary.
+bool pocl_cache_unpack(const char *program_directory, const PoclBinary *binary, Error *error);
 // Whether pocl_cache_keep_code wrote it, and it is whole and loads.
 bool pocl_cache_has_library(const char *path);
 // Takes what pocl_generate gave.

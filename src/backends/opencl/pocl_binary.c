@@ -57,14 +57,18 @@ bool pocl_binary_open(const Text *bytes, PoclBinary *binary) {
     wire_get_u64(&in); // The size of the program's variables.
   for (uint32_t i = 0; i < tree_count && !in.failed; i++) {
     Reader tree = take(&in, wire_get_u64(&in));
-    if (spells(wire_get_view(&tree), POCL_BITCODE, strlen(POCL_BITCODE)))
+    Reader path = wire_get_view(&tree);
+    if (spells(path, POCL_BITCODE, strlen(POCL_BITCODE)))
       binary->bitcode = wire_get_view(&tree);
+    else if (spells(path, POCL_INITIALISER, strlen(POCL_INITIALISER)))
+      binary->initialiser = wire_get_view(&tree);
   }
   binary->head = wire_reader(bytes->data, bytes->size - in.left);
   binary->kernels = in;
   for (uint32_t i = 0; i < kernel_count && !in.failed; i++)
     next_kernel(&in);
-  return wire_finished(&in) && !binary->bitcode.failed && binary->bitcode.left > 0;
+  return wire_finished(&in) && !binary->bitcode.failed && binary->bitcode.left > 0 &&
+         !binary->initialiser.failed;
 }
 
 static DigestHex spell_name(const Digest *name) {

@@ -81,11 +81,16 @@ static bool keep_file(const char *path, const char *bytes, size_t size, Error *e
   return ok;
 }
 
-bool pocl_cache_keep_bitcode(const char *program_directory, Reader bitcode, Error *error) {
-  char *path = mem_format("%s" POCL_BITCODE, program_directory);
-  bool ok = keep_file(path, bitcode.next, bitcode.left, error);
+static bool keep_part(const char *program_directory, const char *name, Reader part, Error *error) {
+  char *path = mem_format("%s%s", program_directory, name);
+  bool ok = part.left == 0 || keep_file(path, part.next, part.left, error);
   free(path);
   return ok;
+}
+
+bool pocl_cache_unpack(const char *program_directory, const PoclBinary *binary, Error *error) {
+  return keep_part(program_directory, POCL_BITCODE, binary->bitcode, error) &&
+         keep_part(program_directory, POCL_INITIALISER, binary->initialiser, error);
 }
 
 static bool try_loading(const char *path, Error *error) {

@@ -77,7 +77,7 @@ cl_program pocl_load_program(cl_context context, const Device *device, const Loa
   pocl_binary_rewrite(&binary, &name, NULL, &renamed.binary);
   LoadInput load = *input;
   load.artifact = &renamed;
-  cl_program program = pocl_cache_keep_bitcode(directory, binary.bitcode, error)
+  cl_program program = pocl_cache_unpack(directory, &binary, error)
                            ? opencl_load_program(context, device, &load, error)
                            : NULL;
   text_free(&renamed.binary);
