@@ -140,10 +140,25 @@ describe("a first launch on PoCL #pocl #opencl", function()
     )
   end)
 
-  it("exports the code with its build, and counts only builds", function()
+  it("counts the code as a part of its build", function()
+    local script = [[
+      local cache, bundle, k = gpu.cache, os.getenv "GPULUA_CACHE_DIR" .. "/b", kernel()
+      local before = cache.stats().bytes
+      show(4, k)
+      local list, stats = cache.list(), cache.stats()
+      assert(list[1].bytes == stats.bytes and stats.bytes > before)
+      print(#list, list[1].name, stats.entries, stats.misses, cache.verify().entries)
+      print(cache.export(bundle).entries, cache.clear().entries, cache.import(bundle).entries)
+      local removed = cache.prune(0)
+      print(removed.entries, removed.bytes == stats.bytes)
+    ]]
+    local output = run(script, { GPULUA_CACHE_DIR = support.directory() })
+    assert.are.equal("104\n1\tk.cl\t1\t1\t1\n1\t1\t1\n1\ttrue", output)
+  end)
+
+  it("exports the code with its build", function()
     local bundle = support.directory() .. "/k.bundle"
-    local export = ("print(gpu.cache.export(%q, { 'k.cl' }).entries)"):format(bundle)
-    assert.are.equal("2", (run(export, {})))
+    run(("gpu.cache.export(%q, { 'k.cl' })"):format(bundle), {})
     local fresh = { GPULUA_CACHE_DIR = support.directory(), GPULUA_BUNDLES = bundle }
     fresh.TMPDIR, fresh.GPULUA_CACHE = NO_WORKER, "require"
     local script = "show() print(gpu.cache.stats().process.hits)"

@@ -47,8 +47,8 @@ static int stats(lua_State *L) {
   bind_set_string(L, "directory", settings->directory);
   bind_set_string(L, "mode", cache_mode_names[settings->mode]);
   bind_set_string(L, "remote", settings->server.address);
-  set_count(L, "entries", statistics.totals.entries);
-  set_count(L, "bytes", statistics.totals.bytes);
+  set_count(L, "entries", statistics.stored.entries);
+  set_count(L, "bytes", statistics.stored.bytes);
   set_count(L, "disk_bytes", statistics.disk_bytes);
   set_count(L, "limit_bytes", settings->size_limit);
   push_counts(L, &statistics.own);

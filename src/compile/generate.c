@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+// Raise it when a back end's `generate` gives another form, or other code.
+#define CODE_FORMAT "1"
+
 // A new worker would read today's variables, and its code would be kept under the build's.
 static bool variables_unchanged(const Compilation *compilation, Error *error) {
   const CompileInputs *inputs = compilation->inputs;
@@ -59,6 +62,7 @@ static Artifact *obtain(const Compilation *compilation, const CodeRequest *reque
   CacheRequest entry = {
       .name = name, .device = compilation->device->id, .unit = &compilation->inputs->unit};
   pairs_add(&entry.facts, "code of build", digest_hex(&compilation->key).string);
+  pairs_add(&entry.facts, "code format", CODE_FORMAT);
   pairs_add(&entry.facts, "program", digest_hex(&request->program).string);
   pairs_add(&entry.facts, "kernel", request->kernel);
   pairs_add(&entry.facts, "variant", request->variant);

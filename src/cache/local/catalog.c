@@ -1,6 +1,7 @@
 #include "cache/local/catalog.h"
 
 #include "base/clock.h"
+#include "cache/code_name.h"
 
 #include <math.h>
 #include <string.h>
@@ -61,6 +62,18 @@ LastUses catalog_by_use(Cache *cache) {
   if (uses.count > 1)
     qsort(uses.items, uses.count, sizeof(LastUse), compare_use);
   return uses;
+}
+
+Amount catalog_amount(Cache *cache) {
+  Totals totals;
+  index_get_totals(cache, &totals);
+  Amount amount = {totals.entries, totals.bytes};
+  Summary summary;
+  for (Key key = {{KIND_SUMMARY}, 0}; index_read_summary(cache, READ_NEXT, &key, &summary);) {
+    amount.entries -= amount.entries > 0 && code_name_owner(summary.name);
+    summary_free(&summary);
+  }
+  return amount;
 }
 
 static void apply(Writer *writer) {
@@ -137,10 +150,12 @@ void catalog_add(Writer *writer, Entry *entry, Reader bytes) {
   apply(writer);
 }
 
-static void evict(Writer *writer, const Digest *key) {
+static void evict(Writer *writer, const Digest *key, Amount *removed) {
   Summary summary;
   if (!index_get_summary(writer->cache, key, &summary))
     return;
+  removed->entries += !code_name_owner(summary.name);
+  removed->bytes += summary.bytes;
   Variants variants = index_get_variants(writer->cache, &summary.request);
   unlist(writer, *key, &variants);
   index_put_variants(writer->cache, &summary.request, &variants);
@@ -148,11 +163,13 @@ static void evict(Writer *writer, const Digest *key) {
   summary_free(&summary);
 }
 
-static void shrink(Writer *writer, uint64_t bytes, size_t spared) {
+static Amount shrink(Writer *writer, uint64_t bytes, size_t spared) {
+  Amount removed = {0};
   LastUses uses = catalog_by_use(writer->cache);
   for (size_t i = 0; i + spared < uses.count && writer->totals.bytes > bytes; i++)
-    evict(writer, &uses.items[i].key);
+    evict(writer, &uses.items[i].key, &removed);
   free(uses.items);
+  return removed;
 }
 
 static void compact_indexes(Cache *cache) {
@@ -160,12 +177,11 @@ static void compact_indexes(Cache *cache) {
 }
 
 Amount catalog_shrink(Writer *writer, uint64_t bytes) {
-  Totals before = writer->totals;
-  if (before.bytes > bytes) {
-    shrink(writer, bytes, 0);
-    compact_indexes(writer->cache);
-  }
-  return (Amount){before.entries - writer->totals.entries, before.bytes - writer->totals.bytes};
+  if (writer->totals.bytes <= bytes)
+    return (Amount){0};
+  Amount removed = shrink(writer, bytes, 0);
+  compact_indexes(writer->cache);
+  return removed;
 }
 
 static int compare_numbers(const void *a, const void *b) {
@@ -225,7 +241,8 @@ uint64_t catalog_check(Cache *cache) {
     Summary summary = {0};
     sound += database_expect(cache, entry_decode(value, &entry) &&
                                         index_get_summary(cache, &entry.key, &summary) &&
-                                        summary.number == number_in_key(&key));
+                                        summary.number == number_in_key(&key)) &&
+             !code_name_owner(entry.name);
     summary_free(&summary);
     entry_free(&entry);
   }

@@ -6,6 +6,7 @@
 // About what the index records of one entry take.
 #define CATALOG_INDEX_BYTES 512
 
+// What users are told. The code of a launch adds to the bytes, but only builds count as entries.
 typedef struct {
   uint64_t entries, bytes;
 } Amount;
@@ -17,7 +18,9 @@ bool catalog_find_last(Cache *cache, const char *name, const char *device, Entry
 // The same by number. `bytes` is its encoding, borrowed until the next read.
 bool catalog_read(Cache *cache, uint64_t number, Reader *bytes, Entry *entry);
 
-// Reads every record, and returns how many entries are sound.
+// Of the whole cache. It reads every summary.
+Amount catalog_amount(Cache *cache);
+// Reads every record, and returns how many builds are sound.
 uint64_t catalog_check(Cache *cache);
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "cache/local/upkeep.h"
-#include "base/file.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "cache/bundle.h"
 #include "cache/code_name.h"
 #include "cache/local/directory.h"
@@ -34,13 +34,13 @@ static bool begin_changing(Cache *cache, Error *error) {
 bool upkeep_statistics(Cache *cache, Statistics *statistics, Error *error) {
   if (!begin_reading(cache, error))
     return false;
-  index_get_totals(cache, &statistics->totals);
+  statistics->stored = catalog_amount(cache);
   statistics->disk_bytes = store_disk_bytes(cache->store);
   usage_counts(cache, &statistics->own, &statistics->all);
   return !database_take_fault(cache, error);
 }
 
-bool upkeep_list(Cache *cache, Summaries *summaries, Error *error) {
+static bool list_entries(Cache *cache, Summaries *summaries, Error *error) {
   if (!begin_reading(cache, error))
     return false;
   LastUses uses = catalog_by_use(cache);
@@ -51,6 +51,49 @@ bool upkeep_list(Cache *cache, Summaries *summaries, Error *error) {
   }
   free(uses.items);
   return !database_take_fault(cache, error);
+}
+
+static int compare_keys(const void *a, const void *b) {
+  return memcmp(&(*(Summary *const *)a)->key, &(*(Summary *const *)b)->key, DIGEST_SIZE);
+}
+
+static int compare_digits(const void *digits, const void *item) {
+  return strncmp(digits, digest_hex(&(*(Summary *const *)item)->key).string, strlen(digits));
+}
+
+// For each entry, the build that it belongs to: a build is its own, and code whose build has gone
+// has NULL. The caller frees the list.
+static Summary **find_builds(const Summaries *all) {
+  size_t size = sizeof(Summary *);
+  Summary **sorted = mem_zeroed(all->count * size), **builds = mem_zeroed(all->count * size);
+  for (size_t i = 0; i < all->count; i++)
+    sorted[i] = &all->items[i];
+  qsort((void *)sorted, all->count, size, compare_keys);
+  for (size_t i = 0; i < all->count; i++) {
+    const char *owner = code_name_owner(all->items[i].name);
+    Summary **found =
+        owner ? (Summary **)bsearch(owner, (void *)sorted, all->count, size, compare_digits) : NULL;
+    builds[i] = found ? *found : owner ? NULL : &all->items[i];
+  }
+  free((void *)sorted);
+  return builds;
+}
+
+bool upkeep_list(Cache *cache, Summaries *summaries, Error *error) {
+  Summaries all = {0};
+  bool ok = list_entries(cache, &all, error);
+  Summary **builds = find_builds(&all);
+  for (size_t i = 0; i < all.count; i++)
+    if (builds[i] && builds[i] != &all.items[i])
+      builds[i]->bytes += all.items[i].bytes;
+  for (size_t i = 0; i < all.count; i++)
+    if (builds[i] == &all.items[i])
+      *LIST_ADD(summaries) = all.items[i];
+    else
+      summary_free(&all.items[i]);
+  free((void *)builds);
+  free(all.items);
+  return ok;
 }
 
 void summaries_free(Summaries *summaries) {
@@ -72,11 +115,10 @@ bool upkeep_prune(Cache *cache, uint64_t bytes, Amount *removed, Error *error) {
 bool upkeep_clear(Cache *cache, Amount *removed, Error *error) {
   if (!begin_changing(cache, error))
     return false;
-  Totals totals;
-  index_get_totals(cache, &totals);
-  *removed = (Amount){totals.entries, totals.bytes};
+  *removed = catalog_amount(cache);
   // Damage is no obstacle to this.
-  database_take_fault(cache, error);
+  if (database_take_fault(cache, error) && error->kind == ERROR_INTERRUPTED)
+    return false;
   error_free(error);
   database_erase(cache);
   if (database_take_fault(cache, error))
@@ -116,15 +158,6 @@ static bool is_selected(const Strings *selection, const Summary *summary) {
   return !selection;
 }
 
-// `builds` has the keys of those that are selected.
-static bool is_code_of(const Strings *builds, const Summary *summary) {
-  const char *owner = code_name_owner(summary->name);
-  for (size_t i = 0; owner && i < builds->count; i++)
-    if (starts_with(builds->items[i], owner))
-      return true;
-  return false;
-}
-
 static bool check_item(const char *item, const Summaries *all, Error *error) {
   for (size_t i = 0; i < all->count; i++)
     if (names_entry(item, &all->items[i]))
@@ -149,23 +182,23 @@ bool upkeep_export(Cache *cache, const char *path, const Strings *selection, Amo
                    Error *error) {
   Summaries all = {0};
   BundleWriter writer = {0};
-  bool ok = upkeep_list(cache, &all, error);
+  bool ok = list_entries(cache, &all, error);
   for (size_t i = 0; ok && selection && i < selection->count; i++)
     ok = check_item(selection->items[i], &all, error);
   if (ok)
     bundle_begin(&writer, path, cache->settings.remote_secret);
-  Strings builds = {0};
-  for (size_t i = 0; selection && i < all.count; i++)
-    if (is_selected(selection, &all.items[i]))
-      strings_add(&builds, digest_hex(&all.items[i].key).string);
+  Summary **builds = find_builds(&all);
+  *written = (Amount){0};
   // The least recently used goes first, so that an import keeps the order.
   for (size_t i = all.count; ok && i-- > 0 && !writer.save.failure;)
-    if (is_selected(selection, &all.items[i]) || is_code_of(&builds, &all.items[i]))
+    if (builds[i] && is_selected(selection, builds[i])) {
       ok = export_entry(cache, &writer, &all.items[i], error);
+      written->entries += builds[i] == &all.items[i];
+    }
   ok = ok && bundle_finish(&writer, error);
-  *written = (Amount){writer.count, writer.size};
+  written->bytes = writer.size;
   bundle_writer_free(&writer);
-  strings_free(&builds);
+  free((void *)builds);
   summaries_free(&all);
   return ok;
 }
@@ -174,12 +207,12 @@ bool upkeep_export(Cache *cache, const char *path, const Strings *selection, Amo
 static Amount import_entries(const Bundle *bundle, Writer *writer, Error *error) {
   Amount amount = {0};
   Text bytes = {0};
-  for (;
-       amount.entries < bundle->items.count && error->kind == ERROR_NONE && interrupt_check(error);
-       amount.entries++) {
+  for (size_t i = 0; i < bundle->items.count && error->kind == ERROR_NONE && interrupt_check(error);
+       i++) {
     Entry entry = {0};
-    if (bundle_read(bundle, &bundle->items.items[amount.entries], &bytes, &entry, error) && writer)
+    if (bundle_read(bundle, &bundle->items.items[i], &bytes, &entry, error) && writer)
       catalog_add(writer, &entry, text_reader(&bytes));
+    amount.entries += entry.name && !code_name_owner(entry.name);
     amount.bytes += bytes.size + CATALOG_INDEX_BYTES;
     entry_free(&entry);
   }

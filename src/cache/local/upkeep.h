@@ -4,7 +4,7 @@
 #include "cache/local/catalog.h"
 
 typedef struct {
-  Totals totals;
+  Amount stored;
   uint64_t disk_bytes;
   Counts own, all; // See usage_counts.
 } Statistics;
@@ -13,7 +13,8 @@ bool upkeep_statistics(Cache *cache, Statistics *statistics, Error *error);
 
 typedef LIST(Summary) Summaries;
 
-// Appends every entry, with the most recently used first.
+// Fills an empty list with the builds, the most recently used first. Each one's bytes include the
+// code of its launches.
 bool upkeep_list(Cache *cache, Summaries *summaries, Error *error);
 void summaries_free(Summaries *summaries);
 
