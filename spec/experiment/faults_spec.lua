@@ -125,6 +125,22 @@ describe("a child process", function()
     end, "absent")
   end)
 
+  it("is not slow for having been suspended with its parent", function()
+    local output = support.script [=[
+      local core = require "gpulua.core"
+      local child = core.spawn { core.executable, "-e", [[
+        require "gpulua" local core = require "gpulua.core"
+        local parent = core.join_parent()
+        parent:send("ready", 60)
+        local pid = parent:receive(60)
+        os.execute(("sleep 0.1; kill -STOP %s; sleep 1.6; kill -CONT %s; sleep 0.2"):format(pid, pid))
+        parent:send("done", 60)]] }
+      assert(child:receive(60) and child:send(tostring(core.pid()), 60))
+      print(child:receive(1.5))
+    ]=]
+    assert.are.equal("done", output)
+  end)
+
   it("dies with a parent that is killed", function()
     local result = support.gpulua {
       "-e",

@@ -1,7 +1,10 @@
 #include "base/clock.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <time.h>
+
+#define LONGEST_STEP_SECONDS 0.2
 
 static atomic_bool interrupt_pending;
 
@@ -23,6 +26,17 @@ void clock_sleep(double seconds) {
   struct timespec span = {.tv_sec = (time_t)seconds};
   span.tv_nsec = (long)((seconds - (double)span.tv_sec) * 1e9);
   nanosleep(&span, NULL);
+}
+
+Countdown countdown_start(double seconds) {
+  return (Countdown){seconds, clock_seconds()};
+}
+
+double countdown_left(Countdown *countdown) {
+  double now = clock_seconds();
+  countdown->left -= fmin(now - countdown->asked_at, LONGEST_STEP_SECONDS);
+  countdown->asked_at = now;
+  return countdown->left;
 }
 
 void interrupt_request(void) {

@@ -10,6 +10,16 @@ double clock_wall_seconds(void);
 // Returns early when a signal arrives.
 void clock_sleep(double seconds);
 
+// A time limit that stands still while the process is suspended, as by Ctrl-Z or a batch system.
+// Ask at least five times a second: of a longer gap, only a fifth of a second counts.
+typedef struct {
+  double left, asked_at;
+} Countdown;
+
+Countdown countdown_start(double seconds);
+// The seconds that remain; 0 or less once it has run out.
+double countdown_left(Countdown *countdown);
+
 // The host's SIGINT handler calls interrupt_request, which is async-signal-safe. Every long wait
 // calls interrupt_check at least ten times a second: it consumes a pending request, fills an
 // `interrupted` error and returns false.

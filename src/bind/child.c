@@ -60,7 +60,7 @@ static void describe_channel(const void *object, Text *out) {
 
 static Transfer transfer(lua_State *L, const Channel *channel, short direction, char *bytes,
                          size_t size, double patience) {
-  double deadline = clock_seconds() + patience;
+  Countdown limit = countdown_start(patience);
   while (size > 0) {
     ssize_t moved = direction == POLLIN
                         ? recv(channel->socket, bytes, size, MSG_DONTWAIT)
@@ -68,12 +68,12 @@ static Transfer transfer(lua_State *L, const Channel *channel, short direction, 
     if (moved > 0) {
       bytes += moved;
       size -= (size_t)moved;
-      deadline = clock_seconds() + patience;
+      limit = countdown_start(patience);
       continue;
     }
     if (moved == 0 || (errno != EAGAIN && errno != EINTR))
       return TRANSFER_ENDED;
-    if (clock_seconds() >= deadline)
+    if (countdown_left(&limit) <= 0)
       return TRANSFER_TIMEOUT;
     poll(&(struct pollfd){.fd = channel->socket, .events = direction}, 1, POLL_MILLISECONDS);
     Error error = {0};
