@@ -1,6 +1,8 @@
 local caches = require "spec.support.cache"
 local support = require "spec.support"
 
+local is_root = support.execute({ "id", "-u" }).stdout == "0\n"
+
 describe("a bundle #rtc", function()
   local origin, bundle = caches.new(), support.directory() .. "/my bundlé"
 
@@ -119,12 +121,13 @@ describe("a bundle #rtc", function()
     local signed = support.directory() .. "/signed"
     origin:with({ GPULUA_REMOTE_KEY = "ours" }):json("export", signed)
     local exposures = {
-      ["chmod g+w b"] = "others can write to it",
       ["chmod o+w b"] = "others can write to it",
-      ["chmod g+w ."] = "replace files in its directory",
+      ["chmod o+w ."] = "replace files in its directory",
       ["mkdir -m 777 open; mv b open; ln -s open/b b"] = "replace files in its directory",
     }
-    if support.execute({ "id", "-u" }).stdout == "0\n" then
+    if is_root then
+      exposures["chmod g+w b"] = "others can write to it"
+      exposures["chmod g+w ."] = "replace files in its directory"
       exposures["chown 65534 b"] = "belongs to another user"
       exposures["chmod +t .; chown 65534 ."] = "replace files in its directory"
     end
@@ -138,6 +141,22 @@ describe("a bundle #rtc", function()
     assert.is_nil(refusal(signed))
     assert.is_nil(refusal(exposed(support.read(bundle), "chmod 1777 .")))
   end)
+
+  if is_root then
+    it("may be writable by a group that is its owner's alone, as under a umask of 002", function()
+      local as_daemon = { "setpriv", "--reuid=daemon", "--inh-caps=+dac_override" }
+      as_daemon[4] = "--ambient-caps=+dac_override" -- To reach the build and the specs' files.
+      for group, is_trusted in pairs { daemon = true, users = false } do
+        local file =
+          exposed(support.read(bundle), "chmod g+w . b; chown daemon:" .. group .. " . b")
+        local result = caches.new():with({}, as_daemon):command("import", file)
+        assert.matches(
+          is_trusted and "^imported 2" or "others can write",
+          result.stdout .. result.stderr
+        )
+      end
+    end)
+  end
 
   it("checks a signature at each read, since the file may change while it is open", function()
     local file, forged = support.directory() .. "/b", support.directory() .. "/b"

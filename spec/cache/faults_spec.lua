@@ -200,7 +200,7 @@ describe("a faulty cache #rtc", function()
   end
 
   it("does not trust a directory that others can write", function()
-    for mode, inner in pairs { ["g+w"] = "", ["o+w"] = "/v1" } do
+    for mode, inner in pairs { [is_root and "g+w" or "a+w"] = "", ["o+w"] = "/v1" } do
       local cache = warm:copy()
       shell("chmod", mode, cache.directory .. inner)
       assert_distrusted(cache, "others can write")

@@ -3,8 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <grp.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 static bool cannot_read(const char *path, const char *cause, Error *error) {
@@ -132,10 +135,33 @@ bool file_write_new(const char *path, const void *bytes, size_t size) {
   return ok;
 }
 
-const char *file_exposure(const struct stat *status) {
+// Many systems give each user a group of the same name with no other member, and a umask of 002.
+// Root's is no such group, since containers put other users in it.
+static bool is_private_group(uid_t owner, gid_t id) {
+  struct passwd user_fields, *user = NULL;
+  struct group group_fields, *group = NULL;
+  char user_text[4096], group_text[4096];
+  getpwuid_r(owner, &user_fields, user_text, sizeof user_text, &user);
+  getgrgid_r(id, &group_fields, group_text, sizeof group_text, &group);
+  bool is_private = owner != 0 && user && group && user->pw_gid == id &&
+                    strcmp(user->pw_name, group->gr_name) == 0;
+  for (size_t i = 0; is_private && group->gr_mem[i]; i++)
+    is_private = strcmp(group->gr_mem[i], user->pw_name) == 0;
+  return is_private;
+}
+
+// With an access control list, the group's bits stand for everybody whom it names.
+static bool has_access_list(const char *path) {
+  return getxattr(path, "system.posix_acl_access", NULL, 0) >= 0 ||
+         (errno != ENODATA && errno != ENOTSUP);
+}
+
+const char *file_exposure(const char *path, const struct stat *status) {
   if (status->st_uid != geteuid() && status->st_uid != 0)
     return "it belongs to another user";
-  return status->st_mode & (S_IWGRP | S_IWOTH) ? "others can write to it" : NULL;
+  bool is_shared = (status->st_mode & S_IWGRP) &&
+                   (!is_private_group(status->st_uid, status->st_gid) || has_access_list(path));
+  return is_shared || (status->st_mode & S_IWOTH) ? "others can write to it" : NULL;
 }
 
 const char *file_temporary_root(void) {

@@ -29,8 +29,8 @@ bool file_make_directories(const char *path);
 bool file_remove_tree(const char *path);
 
 // Who else could change a file or directory, as a phrase such as "others can write to it"; or NULL
-// for nobody but this user and root.
-const char *file_exposure(const struct stat *status);
+// for nobody but this user and root. `status` is that of `path`.
+const char *file_exposure(const char *path, const struct stat *status);
 
 // TMPDIR, or /tmp.
 const char *file_temporary_root(void);

@@ -73,18 +73,20 @@ static bool read_index(Bundle *bundle, uint64_t file_size, Text *bytes, Error *e
 // In a sticky directory, such as /tmp, others can add files but replace none.
 static const char *exposure_of_directory(const char *path) {
   char *real = realpath(path, NULL);
+  const char *directory = real ? dirname(real) : NULL;
   struct stat status = {0};
   // A file that is open but deleted is in no directory.
-  if (real && stat(dirname(real), &status) == 0 && (status.st_mode & S_ISVTX))
+  if (directory && stat(directory, &status) == 0 && (status.st_mode & S_ISVTX))
     status.st_mode = 0;
+  bool is_exposed = directory && file_exposure(directory, &status);
   free(real);
-  return file_exposure(&status) ? "another user can replace files in its directory" : NULL;
+  return is_exposed ? "another user can replace files in its directory" : NULL;
 }
 
 // `status` is that of the open file, so it describes the bytes that will be read.
 static bool check_trust(Bundle *bundle, const struct stat *status, const char *secret,
                         Error *error) {
-  const char *exposure = file_exposure(status);
+  const char *exposure = file_exposure(bundle->path, status);
   exposure = exposure ? exposure : exposure_of_directory(bundle->path);
   bundle->secret = exposure && bundle->is_signed ? secret : NULL;
   if (!exposure || bundle->secret)

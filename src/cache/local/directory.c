@@ -32,7 +32,7 @@ static DirectoryState check_path(const Cache *cache, const char *path, Error *er
   } else if (!S_ISDIR(status.st_mode)) {
     objection = strerror(ENOTDIR);
   } else {
-    objection = file_exposure(&status);
+    objection = file_exposure(path, &status);
     advice = ", and its entries are code; it must be yours or root's, after chmod -R go-w";
   }
   if (objection) {
