@@ -45,12 +45,6 @@ describe("a first launch on PoCL #pocl #opencl", function()
     return (result.stdout:gsub("\n$", "")), result.stderr
   end
 
-  -- The words that run a command with a disk of its own at `directory`.
-  local function mounted(directory, options)
-    local line = 'mount -t tmpfs -o "$1" none "$0" && shift && exec "$@"'
-    return { "unshare", "--map-root-user", "--mount", "sh", "-c", line, directory, options }
-  end
-
   lazy_setup(function()
     assert.are.equal("104", (run("show()", {})))
   end)
@@ -223,39 +217,53 @@ describe("a first launch on PoCL #pocl #opencl", function()
     assert.matches("/file/pocl: Not a directory; set POCL_CACHE_DIR", why, 1, true)
   end)
 
-  for options, cause in pairs {
-    ["size=4k"] = "No space left",
-    ro = "Read%-only file system",
-    noexec = "mounted noexec",
-  } do
-    it("names the cause when its cache is mounted " .. options .. " #tools", function()
-      local cache = support.directory()
-      local output = run("show()", { POCL_CACHE_DIR = cache }, mounted(cache, options))
-      assert.matches("^unavailable: .*" .. cause .. ".*; set POCL_CACHE_DIR", output)
-    end)
-  end
-
-  it("outlasts a disk that fills up, and runs from one that turns read-only #tools", function()
+  it("names the cause when its cache cannot be written", function()
     local cache = support.directory()
     local script = [[
-      local cache, k = os.getenv "POCL_CACHE_DIR", kernel()
-      os.execute(("cat /dev/zero >%q/filler 2>/dev/null"):format(cache))
+      local k = kernel()
+      assert(os.execute 'chmod -R a-w "$POCL_CACHE_DIR"')
       show(4, k)
-      os.remove(cache .. "/filler")
+      assert(os.execute 'chmod -R u+w "$POCL_CACHE_DIR"')
       show(4, k)
-      assert(os.execute(("mount -o remount,bind,ro %q"):format(cache)))
+      assert(os.execute 'chmod -R a-w "$POCL_CACHE_DIR"')
       show()
     ]]
-    local output = run(script, { POCL_CACHE_DIR = cache }, mounted(cache, "size=1m"))
-    assert.matches("^unavailable: cannot launch kernel k .*No space left.*\n104\n104$", output)
+    local output = run(script, { POCL_CACHE_DIR = cache }, support.obedient)
+    assert(os.execute(support.quote { "chmod", "-R", "u+w", cache }))
+    assert.matches("^unavailable: .*Permission denied; set POCL_CACHE_DIR[^\n]*\n104\n104$", output)
   end)
 
-  it("names the cause when a worker's directory is mounted noexec #tools", function()
-    local scratch = support.directory()
-    local output =
-      run("show()", { TMPDIR = scratch, GPULUA_CACHE = "off" }, mounted(scratch, "noexec"))
-    assert.matches("^unavailable: .*mounted noexec; set TMPDIR", output)
+  it("outlasts writes that stop halfway, as on a full disk", function()
+    local script = [[
+      local function limit(bytes)
+        local pid = require("gpulua.core").pid()
+        assert(os.execute(("prlimit --pid %d --fsize=%s:"):format(pid, bytes)))
+      end
+      limit(4096)
+      show()
+      limit "unlimited"
+      local k = kernel()
+      limit(4096)
+      show(4, k)
+      limit "unlimited"
+      show(4, k)
+    ]]
+    local failure = "PoCL needs to write [^\n]*File too large; set POCL_CACHE_DIR[^\n]*\n"
+    assert.matches(
+      ("^unavailable: %sunavailable: cannot launch kernel k .*%s104$"):format(failure, failure),
+      (run(script, { GPULUA_CACHE = "readonly" }))
+    )
   end)
+
+  for variable, mode in pairs { POCL_CACHE_DIR = "on", TMPDIR = "off" } do
+    it("names the cause when " .. variable .. " is mounted noexec", function()
+      local directory = support.directory()
+      local env = { [variable] = directory, NOEXEC = directory, GPULUA_CACHE = mode }
+      env.LD_PRELOAD = support.build_dir .. "/fixtures/noexec.so"
+      local output = run("show()", env)
+      assert.matches("^unavailable: .*mounted noexec; set " .. variable, output)
+    end)
+  end
 end)
 
 describe("a miss on PoCL #pocl #opencl", function()

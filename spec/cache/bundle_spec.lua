@@ -1,8 +1,6 @@
 local caches = require "spec.support.cache"
 local support = require "spec.support"
 
-local is_root = support.execute({ "id", "-u" }).stdout == "0\n"
-
 describe("a bundle #rtc", function()
   local origin, bundle = caches.new(), support.directory() .. "/my bundlé"
 
@@ -125,7 +123,7 @@ describe("a bundle #rtc", function()
       ["chmod o+w ."] = "replace files in its directory",
       ["mkdir -m 777 open; mv b open; ln -s open/b b"] = "replace files in its directory",
     }
-    if is_root then
+    if support.is_root then
       exposures["chmod g+w b"] = "others can write to it"
       exposures["chmod g+w ."] = "replace files in its directory"
       exposures["chown 65534 b"] = "belongs to another user"
@@ -142,7 +140,7 @@ describe("a bundle #rtc", function()
     assert.is_nil(refusal(exposed(support.read(bundle), "chmod 1777 .")))
   end)
 
-  if is_root then
+  if support.is_root then
     it("may be writable by a group that is its owner's alone, as under a umask of 002", function()
       local as_daemon = { "setpriv", "--reuid=daemon", "--inh-caps=+dac_override" }
       as_daemon[4] = "--ambient-caps=+dac_override" -- To reach the build and the specs' files.

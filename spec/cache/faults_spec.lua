@@ -3,9 +3,7 @@ local lfs = require "lfs"
 local support = require "spec.support"
 local tablex = require "pl.tablex"
 
-local is_root = support.execute({ "id", "-u" }).stdout == "0\n"
--- Without this capability, root obeys a file's permissions like anybody else.
-local obedient = is_root and { "setpriv", "--bounding-set=-dac_override" } or {}
+local is_root, obedient = support.is_root, support.obedient
 
 local function shell(...)
   assert(os.execute(support.quote { ... }))

@@ -20,6 +20,9 @@ support.opencl = chosen and chosen:match("^opencl") and chosen or "opencl"
 local scratch = os.tmpname()
 os.remove(scratch)
 assert(lfs.mkdir(scratch))
+support.is_root = lfs.attributes(scratch, "uid") == 0
+-- Words to go before a command. Without this capability, root obeys a file's permissions.
+support.obedient = support.is_root and { "setpriv", "--bounding-set=-dac_override" } or {}
 local made = 0
 support.cleanup = setmetatable({}, {
   __gc = function()
