@@ -96,6 +96,17 @@ describe("a worker", function()
     assert.matches("^timeout\tk.cl: .*0.5 s.*\n0\t0\tcompile$", printed)
   end)
 
+  it("is not charged for the time in which its script was suspended", function()
+    run [[
+      local core = require "gpulua.core"
+      local line = "echo; sleep 0.1; kill -STOP $PPID; sleep 1; kill -CONT $PPID"
+      local started = core.clock()
+      local suspender <close> = io.popen(line)
+      assert(suspender:read() and fails(workers.endless, 1) == "timeout")
+      assert(core.clock() - started >= 1.8)
+    ]]
+  end)
+
   it("that crashes gives an error with its last words, and prints none #pocl", function()
     local printed, errors = run [[
       print(fails "#pragma clang __debug llvm_fatal_error")

@@ -31,7 +31,7 @@ typedef struct {
   pthread_t thread;
   Purpose purpose;
   FpTarget fp; // Its strings are a device's, which last as long as the session.
-  double deadline;
+  Countdown limit;
   Text request, received;
   size_t sent;
   int restarts;
@@ -197,7 +197,7 @@ void pool_start(Pool *pool, Job *job) {
                    .thread = pthread_self(),
                    .purpose = purpose_of(job),
                    .fp = job->target->fp,
-                   .deadline = job->timeout > 0 ? clock_seconds() + job->timeout : INFINITY};
+                   .limit = countdown_start(job->timeout > 0 ? job->timeout : INFINITY)};
   size_t begun = frame_begin(&errand.request);
   request_encode(&errand.request, job);
   frame_end(&errand.request, begun);
@@ -268,7 +268,7 @@ static void advance(Worker *worker) {
   if (state == FRAME_WHOLE && frame.left == 0 &&
       (state = frame_next(&stream, &early)) == FRAME_WHOLE)
     state = frame_next(&stream, &frame);
-  bool is_late = clock_seconds() >= errand->deadline;
+  bool is_late = countdown_left(&errand->limit) <= 0;
   if (state != FRAME_PARTIAL) {
     handle_reply(worker, state, &frame);
   } else if (early.left > 0 && (dead || is_late)) {
@@ -302,7 +302,7 @@ static bool await_activity(const Pool *pool, double until) {
       continue;
     sockets[count].fd = worker->child.socket;
     sockets[count++].events = errand->sent < errand->request.size ? POLLIN | POLLOUT : POLLIN;
-    until = fmin(until, errand->deadline);
+    until = fmin(until, errand->limit.asked_at + errand->limit.left);
   }
   double seconds = fmin(fmax(until - clock_seconds(), 0), 3600);
   pthread_mutex_unlock(pool->lock);
