@@ -134,6 +134,13 @@ describe("a first launch on PoCL #pocl #opencl", function()
     )
   end)
 
+  it("goes on with a warning where a worker finds no such driver", function()
+    local script = 'require("gpulua.core").setenv("OCL_ICD_VENDORS", "/dev/null/absent") show(1)'
+    local output, warnings = run(script, {})
+    assert.are.equal("101", output)
+    assert.matches("generates code in this process.*another OpenCL driver", warnings)
+  end)
+
   it("counts the code as a part of its build", function()
     local script = [[
       local cache, bundle, k = gpu.cache, os.getenv "GPULUA_CACHE_DIR" .. "/b", kernel()

@@ -83,9 +83,10 @@ bool generate_for_launch(const void *owner, const CodeRequest *request, Text *co
     artifact_release(artifact);
     return true;
   }
-  if (error->kind != ERROR_UNAVAILABLE)
+  if (error->kind != ERROR_UNAVAILABLE && error->kind != ERROR_DRIVER)
     return false;
-  // A machine that only runs what others built need not be able to start a worker.
+  // A machine that only runs what others built need not be able to start a worker, and one that
+  // cannot open this driver says nothing against the kernel.
   error_prefix(error, "%s generates code in this process, where a fault would end it: ",
                compilation->device->toolchain);
   session_warn(compilation->session, error->message);
