@@ -87,7 +87,7 @@ bool upkeep_list(Cache *cache, Summaries *summaries, Error *error) {
     if (builds[i] && builds[i] != &all.items[i])
       builds[i]->bytes += all.items[i].bytes;
   for (size_t i = 0; i < all.count; i++)
-    if (builds[i] == &all.items[i])
+    if (builds[i] && builds[i] == &all.items[i])
       *LIST_ADD(summaries) = all.items[i];
     else
       summary_free(&all.items[i]);
