@@ -91,13 +91,7 @@ describe("a driver's fault", function()
     local output, calls, cache = run "refuse-first"
     assert.matches("^disk\t0.0\t7.0", output)
     assert.are.equal("binary in script; source in worker; binary in script; ", calls)
-    local counts = [[
-      local builds = 0
-      for _, entry in ipairs(gpu.cache.list()) do
-        builds = builds + (entry.name:find "code of build" and 0 or 1)
-      end
-      print(gpu.cache.stats().misses, builds)
-    ]]
+    local counts = "print(gpu.cache.stats().misses, #gpu.cache.list())"
     assert.are.equal("2\t1", (support.script(counts, { env = { GPULUA_CACHE_DIR = cache } })))
   end)
 
