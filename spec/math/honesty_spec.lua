@@ -28,14 +28,14 @@ describe("build.reproducible on OpenCL #opencl", function()
   it("names what can differ, and passes over dead branches and a program's own names", function()
     local lines = {
       "x[0] = acospi(x[1]);",
-      "atomic_cmpxchg((global int *)x, 1, 2);",
+      "atom_cmpxchg((global int *)x, 1, 2);",
       "x[2] = PASTE(asin, pi)(x[3]);",
       "#if 0",
       "x[0] = atanpi(x[1]);",
       "#endif",
       "float ilogb = fmod(x[1], x[2]); x[4] = ldexp(ilogb, 2); atomic_add((global int *)x, 1);",
     }
-    local expected = { "acospi k.src:3", "asinpi k.src:5", "atomic_cmpxchg k.src:4" }
+    local expected = { "acospi k.src:3", "asinpi k.src:5", "atom_cmpxchg k.src:4" }
     for _, cache in ipairs { "miss", "memory" } do
       local made = build(compilers.opencl, lines, nil, "#define PASTE(a, b) a##b\n")
       assert.are.equal(cache, made.cache)
@@ -52,7 +52,7 @@ describe("build.reproducible on OpenCL #opencl", function()
           constant sampler_t smooth = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
           constant sampler_t sharp = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
           kernel void k(read_only image2d_t image, global float4 *x) {
-            *x = read_imagef(image, %s, x->xy);
+            *x = read_imagef(image, %s, convert_int2(x->xy));
           }]]):format(sampler),
       }
       return places(program:build({ policy = REPRODUCIBLE }).differences)
