@@ -14,9 +14,9 @@ relaxing.options = {
 
 ---For random kernels. Where Clang may assume finite values, a branch on a NaN or an infinity is
 ---undefined, and such a kernel can loop for ever. NVIDIA's OpenCL cannot assemble some
----conversions if it flushes subnormals.
+---conversions if it flushes subnormals, as -cl-unsafe-math-optimizations makes it do.
 relaxing.defined_options = {
-  opencl = "-cl-unsafe-math-optimizations -cl-single-precision-constant",
+  opencl = "-cl-mad-enable -cl-no-signed-zeros -cl-single-precision-constant",
   hip = relaxing.options.hip .. " -fno-finite-math-only",
   cuda = relaxing.options.cuda,
 }

@@ -125,7 +125,8 @@ function Tester:check(cases)
   self:build_in_parts(cases, true, function(part, build, program)
     if not build then
       for _, case in ipairs(part) do
-        outcomes[case] = { case = case, error = program }
+        outcomes[case] = self.plan.control and { case = case, excuse = "no relaxed build" }
+          or { case = case, error = program }
       end
       return
     end
