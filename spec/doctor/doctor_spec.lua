@@ -79,6 +79,16 @@ describe("the doctor", function()
     )
   end)
 
+  it("sees the -0 of a cast where Intel's runtime makes one #opencl", function()
+    local file <close> = assert(io.open("/proc/cpuinfo"))
+    local has_fault = gpu.context(support.opencl).device.toolchain:find("^Intel")
+      and file:read("a"):find("avx512vl")
+    assert.are.equal(
+      has_fault and "integer_zero" or "",
+      failing(support.opencl, "execution", " integer_zero ", "signed_zeros")
+    )
+  end)
+
   it("reads their code for CUDA #cuda", function()
     assert_holds("cuda:sm_90", "machine code", ON_NVIDIA)
   end)

@@ -157,6 +157,26 @@ describe("a 16-bit float #opencl", function()
     assert.are.same({ 0x1p30, "enforced" }, { convert "(__bf16)(float)n" })
   end)
 
+  it("leaves precision unverified where the two types meet, since LLVM confuses them", function()
+    local ctx, toolchain = context()
+    if not has(ctx, "__bf16") then
+      return assert.does_not.match("^PoCL 7", toolchain)
+    end
+    local function compute(type, expression, values)
+      local source = "kernel void k(global float *x) { %s a = x[0], b = x[1]; *x = %s; }"
+      local program = ctx:program(SUMS:match("^.-#endif\n") .. source:format(type, expression))
+      local results, build = run(program, nil, values)
+      return results[1] == 1, build.fp.precision
+    end
+    local far = { 0x1p100, 0x1p-100 }
+    assert.are.same({ false, "unverified" }, { compute("__bf16", "(_Float16)((float)a * b)", far) })
+    assert.are.same({ true, "enforced" }, { compute("__bf16", "(float)a * b", far) })
+    assert.are.same(
+      { false, "unverified" },
+      { compute("_Float16", "(__bf16)__builtin_fmodf(a, b)", { 4, 3 }) }
+    )
+  end)
+
   it("is refused by a PoCL that loses the options for it #pocl", function()
     local code = ([[
       local ctx = gpu.context { device = %q, cache = false }
@@ -171,5 +191,22 @@ describe("a 16-bit float #opencl", function()
       widens and "waive the rule precision" or "^enforced$",
       (support.script(code, { env = env }))
     )
+  end)
+end)
+
+describe("a bf16 on AMD #hip", function()
+  it("leaves precision unverified if the code also narrows to f16", function()
+    local compilers = require "spec.support.compilers"
+    local source = "__global__ void k(%s *x, %s *y) { x += threadIdx.x; *y = (float)x[0] - x[1]; }"
+    for _, arch in ipairs { "gfx90a", "gfx1030" } do
+      local function precision(from, to)
+        return gpu.context("hip:" .. arch):program(source:format(from, to)):build().fp.precision
+      end
+      assert.are.equal("enforced", precision("float", "_Float16"))
+      if compilers.is_at_least("hip", 6, 2) then
+        assert.are.equal("unverified", precision("__bf16", "_Float16"))
+        assert.are.equal("enforced", precision("__bf16", "float"))
+      end
+    end
   end)
 end)

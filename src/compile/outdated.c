@@ -6,6 +6,7 @@
 #include "compile/violations.h"
 #include "fpguard/repairs/amd.h"
 #include "fpguard/repairs/halves.h"
+#include "fpguard/repairs/intel_casts.h"
 #include "fpguard/repairs/rewrite.h"
 #include "fpguard/screen/lexer.h"
 
@@ -100,6 +101,11 @@ static bool misrounds_halves(Stored *stored) {
   for (size_t i = 0; i < stored->files.count; i++)
     suspects |= halves_suspects_in_source(target, stored->files.items[i].text);
   return suspects & ~stored->inputs->policy.waived;
+}
+
+static bool miscasts_zero(Stored *stored) {
+  return intel_casts_suspect(&stored->inputs->policy, &stored->target->fp,
+                             &stored->artifact->binary);
 }
 
 static bool overstates_shared(Stored *stored) {
@@ -213,6 +219,7 @@ static const struct {
     {misses_violation, "its audit had no say in its verdict"},
     {lacks_repair, "its code may get -0, NaN or a rounding wrong, which is now repaired"},
     {misrounds_halves, "its code may round 16-bit floats wrongly, which is now repaired"},
+    {miscasts_zero, "its code may give -0 for an integer 0, which is now repaired"},
     {overstates_shared, "it overstated the shared memory of a kernel"},
     {is_unlinked, "its code was never linked"},
     {lacks_links, "it did not record whether two headers with the same text were one file"},

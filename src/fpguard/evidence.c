@@ -33,6 +33,8 @@ static const struct {
     {RULE_DENORMALS, TOOLCHAIN_HIPRTC, "-fno-gpu-flush-denormals-to-zero"},
     {RULE_DENORMALS, TOOLCHAIN_NVRTC, "--ftz=false"},
     {RULE_FINITE_MATH, EVERY, "the compiler's default, and a repair of comparisons"},
+    {RULE_SIGNED_ZEROS, TOOLCHAIN_INTEL_CPU,
+     "the compiler's default, and repairs of comparisons and casts"},
     {RULE_SIGNED_ZEROS, EVERY, "the compiler's default, and a repair of comparisons"},
     {RULE_APPROX_FUNCTIONS, EVERY, BY_DEFAULT},
     {RULE_ATOMICS, TOOLCHAIN_HIPRTC, "-mno-unsafe-fp-atomics"},

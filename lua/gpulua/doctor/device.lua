@@ -56,7 +56,9 @@ local function apply(context, method, probes, checks)
   local seen = method.check(strict, probes)
   local seen_relaxed = builds[2] and method.check(builds[2], probes)
   for rule, state in pairs(strict.fp) do
-    checks[rule].state = state
+    if (checks[rule].state or "enforced") == "enforced" then
+      checks[rule].state = state
+    end
   end
   for _, probe in ipairs(probes) do
     if not probe.needs or strict.fp[probe.needs] == "enforced" then
@@ -90,16 +92,19 @@ return function(context)
     checks[rule.name] = list[index]
   end
 
-  local to_run, to_read = {}, {}
-  for _, probe in ipairs(all_probes) do
-    local runs = probe.case and device.type ~= "target"
-    if applies(probe, device) and (runs or probe.code) then
-      table.insert(runs and to_run or to_read, probe)
+  for _, method in ipairs { methods.execution, methods.machine_code } do
+    local plain, bf16 = {}, {}
+    for _, probe in ipairs(all_probes) do
+      local its_method = probe.case and device.type ~= "target" and methods.execution
+        or probe.code and methods.machine_code
+      if its_method == method and applies(probe, device) then
+        table.insert(probe.bf16 and bf16 or plain, probe)
+      end
     end
-  end
-  for method, probes in pairs { [methods.execution] = to_run, [methods.machine_code] = to_read } do
-    if #probes > 0 then
-      apply(context, method, probes, checks)
+    for _, probes in ipairs { plain, bf16 } do
+      if #probes > 0 then
+        apply(context, method, probes, checks)
+      end
     end
   end
   check_screen(context, checks)

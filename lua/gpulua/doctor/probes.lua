@@ -9,6 +9,7 @@
 ---@field ulp? number the error that a result may have
 ---@field code? fun(kernel: gpulua.KernelAudit): boolean whether the code is strict; without it, only a run can tell
 ---@field needs? gpulua.Rule it says nothing unless this rule is enforced too
+---@field bf16? boolean it is built apart, since f16 beside it would cost a claim
 ---@field f64? boolean
 ---@field backend? string the only one that has it
 ---@field header? string an embedded file that its expression needs
@@ -172,6 +173,7 @@ return {
     rule = "denormals",
     text = "a subnormal narrowed to bf16",
     expression = "(float)BF16(a)",
+    bf16 = true,
     header = HALVES,
     backend = "opencl",
     applies = has_clangs_halves,
@@ -301,6 +303,15 @@ return {
     end,
   },
   {
+    name = "integer_zero",
+    rule = "signed_zeros",
+    text = "(float)(int)a",
+    expression = "(float)(int)in[3 * (i - lane)]", -- Shared by all work-items, so it stays a scalar.
+    case = function()
+      return -0.5, 0, 0, 0
+    end,
+  },
+  {
     name = "zero",
     rule = "signed_zeros",
     text = "a+0",
@@ -363,6 +374,7 @@ return {
     rule = "precision",
     text = "a*a+c in bf16",
     expression = "BF16_SUM(a, c)",
+    bf16 = true,
     header = HALVES,
     applies = has_clangs_halves,
     case = function()

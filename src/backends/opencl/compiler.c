@@ -6,6 +6,7 @@
 #include "fpguard/repairs/amd.h"
 #include "fpguard/repairs/halves.h"
 #include "fpguard/repairs/intel.h"
+#include "fpguard/repairs/intel_casts.h"
 #include "fpguard/repairs/ptx.h"
 
 #include <errno.h>
@@ -105,6 +106,9 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
     pocl_binary_drop_libraries(&out->binary);
   intel_check(input->policy, &device->target.fp, &out->caveats);
   halves_check(input->policy, &device->target.fp, &out->binary, &out->caveats);
+  intel_casts_repair(input->policy, &device->target.fp,
+                     evidence_is_tested(device->toolchain, device->type), &out->binary,
+                     &out->caveats);
   amd_judge(input->policy, &device->target.fp, &out->binary, &out->caveats);
   if (ptx_is_text(&out->binary) || device->target.fp.kind == TOOLCHAIN_NVIDIA_OPENCL)
     ptx_repair(input->policy, &out->binary, &out->caveats);

@@ -2,6 +2,7 @@
 #include "backends/opencl/opencl.h"
 #include "fpguard/repairs/halves.h"
 #include "fpguard/repairs/intel.h"
+#include "fpguard/repairs/intel_casts.h"
 
 #include <string.h>
 
@@ -79,10 +80,12 @@ cl_program opencl_compile_program(cl_context context, const Device *device,
 
 cl_program opencl_load_program(cl_context context, const Device *device, const LoadInput *input,
                                Error *error) {
-  if (input->source && intel_rules(input->policy, &device->target.fp)) {
-    error_format(error, ERROR_DRIVER,
-                 "%s takes no binary, and keeps sums in order only when a worker compiles",
-                 device->toolchain);
+  if (input->source && (intel_rules(input->policy, &device->target.fp) ||
+                        intel_casts_matter(input->policy, &device->target.fp))) {
+    error_format(
+        error, ERROR_DRIVER,
+        "%s takes no binary, and keeps sums in order and zeros right only when a worker compiles",
+        device->toolchain);
     return NULL;
   }
   CompileInput again = {

@@ -49,6 +49,12 @@ static const struct {
     {AMD_BF16_ROUNDING, GCN | RDNA, 0xffffffff, 0x00007fff},
     {AMD_BF16_ROUNDING, GCN | RDNA, 0xff80ffff, 0xb0007fff}, // s_movk_i32
     {AMD_BF16_ROUNDING, GFX9, UPPER(0xd268)},                // v_cvt_pk_bf16_f32
+
+    {AMD_F16_NARROWING, GCN | RDNA, VOP1(0x0a)},
+    {AMD_F16_NARROWING, GCN, UPPER(0xd14a)},
+    {AMD_F16_NARROWING, RDNA, UPPER(0xd58a)},
+    {AMD_F16_NARROWING, GFX9, UPPER(0xd267)},                   // v_cvt_pk_f16_f32
+    {AMD_F16_NARROWING, GFX11 | GFX12, 0xff80ff00, 0xbe806800}, // s_cvt_f16_f32
 };
 
 // The metadata names the target, from version 4 of code objects on.

@@ -7,6 +7,8 @@
 
 // It stands for the constant, or the instruction, with which LLVM rounds to bf16.
 #define AMD_BF16_ROUNDING "bf16"
+// It stands for every instruction that narrows an f32 to f16.
+#define AMD_F16_NARROWING "f16"
 
 // Whether the bytes begin as an AMD code object does.
 bool amd_is_code_object(const Text *binary);

@@ -12,7 +12,7 @@
 enum { END_BLOCK, ENTER_BLOCK, DEFINE_FORM, PLAIN_RECORD, FIRST_FORM };
 enum { LITERAL, FIXED, VARIABLE, ARRAY, CHARACTER };
 enum { INFO_BLOCK = 0, MODULE_BLOCK = 8, FUNCTION_BLOCK = 12, TYPE_BLOCK = 17 };
-enum { INFO_SUBJECT = 1, INSTRUCTION_CAST = 3 };
+enum { INFO_SUBJECT = 1, INSTRUCTION_BINARY = 2, INSTRUCTION_CAST = 3, BINARY_REMAINDER = 6 };
 enum { TYPE_COUNT = 1, TYPE_F16 = 10, TYPE_VECTOR = 12, TYPE_NAME = 19, TYPE_BF16 = 23 };
 enum { CAST_UNSIGNED = 5, CAST_SIGNED = 6, CAST_NARROW = 7 };
 // clang-format on
@@ -34,6 +34,7 @@ typedef struct {
   bool failed;
   Forms of_functions;   // Every function's block starts with these.
   LIST(uint64_t) types; // The code of each, or of a vector's element.
+  bool has_f16;
   unsigned wanted, possible, found;
 } Module;
 
@@ -108,6 +109,15 @@ static void note_type(Module *in, const uint64_t *record) {
   in->possible |= code == TYPE_BF16  ? BITCODE_NARROWS | BITCODE_INTEGER_TO_BF16
                   : code == TYPE_F16 ? BITCODE_NARROWS
                                      : 0;
+  in->has_f16 |= code == TYPE_F16;
+  if (in->has_f16 && (in->found & BITCODE_HAS_BF16))
+    in->possible |= BITCODE_MIXES_HALVES;
+}
+
+// Integers share the number of the operation, so this errs towards yes.
+static void note_binary(Module *in, const uint64_t *record) {
+  if (record[record[1] > INT32_MAX ? 4 : 3] == BINARY_REMAINDER)
+    in->found |= in->possible & BITCODE_MIXES_HALVES;
 }
 
 static void note_cast(Module *in, const uint64_t *record) {
@@ -116,6 +126,8 @@ static void note_cast(Module *in, const uint64_t *record) {
   uint64_t to = type_code(in, rest[0]), cast = rest[1];
   if (cast == CAST_NARROW && (to == TYPE_F16 || to == TYPE_BF16))
     in->found |= BITCODE_NARROWS;
+  if (cast == CAST_NARROW && to == TYPE_F16)
+    in->found |= in->possible & BITCODE_MIXES_HALVES;
   if ((cast == CAST_UNSIGNED || cast == CAST_SIGNED) && to == TYPE_BF16)
     in->found |= BITCODE_INTEGER_TO_BF16;
 }
@@ -164,6 +176,8 @@ static void read_block(Module *in, uint64_t block, uint64_t width) { // NOLINT(m
       note_type(in, record);
     else if (block == FUNCTION_BLOCK && record[0] == INSTRUCTION_CAST)
       note_cast(in, record);
+    else if (block == FUNCTION_BLOCK && record[0] == INSTRUCTION_BINARY)
+      note_binary(in, record);
   }
   free(own.items);
 }

@@ -57,6 +57,15 @@ void halves_check_conversions(const Policy *policy, const Text *bitcode, Caveats
                 "write (__bf16)(float)n to ask for both roundings");
 }
 
+// LLVM takes a bf16 to fit in an f16, since its mantissa does, and so narrows the operands instead
+// of the result. What it has done, or will do, cannot be told from any other use of both types.
+static void warn_of_mixing(Caveats *caveats) {
+  caveats_add(caveats, RULE_BIT(RULE_PRECISION),
+              "the code has both __bf16 and f16, and LLVM may narrow the operands of "
+              "`(_Float16)((float)a * b)` first; keep the two types in separate programs, or widen "
+              "bf16 values with a shift of their bits");
+}
+
 static bool can_check(const FpTarget *target, const Text *binary) {
   return (target->kind & (TOOLCHAIN_POCL | TOOLCHAIN_INTEL_CPU)) &&
          !bitcode_facts(binary, BITCODE_UNREADABLE);
@@ -84,11 +93,20 @@ void halves_check(const Policy *policy, const FpTarget *target, const Text *bina
   if (!can_check(target, binary) || !bitcode_facts(binary, BITCODE_HAS_BF16))
     return;
   halves_check_conversions(policy, binary, caveats);
+  if (enforces(policy, RULE_PRECISION) && bitcode_facts(binary, BITCODE_MIXES_HALVES))
+    warn_of_mixing(caveats);
   if (target->kind == TOOLCHAIN_INTEL_CPU && enforces(policy, RULE_DENORMALS) &&
       narrows_in_hardware(binary))
     caveats_add(caveats, RULE_BIT(RULE_DENORMALS),
                 "the code rounds to __bf16 with vcvtneps2bf16, which flushes subnormals; set "
                 "CL_CONFIG_CPU_TARGET_ARCH=skx, or round with integer operations");
+}
+
+static bool amd_may_have(const Text *binary, const char *opcode) {
+  Strings opcodes = {0};
+  bool found = !amd_find_opcodes(binary, &opcodes) || strings_contain(&opcodes, opcode);
+  strings_free(&opcodes);
+  return found;
 }
 
 // LLVM 17 drops the low bits of an f32. Builds of 18 differ, so there the code must show a
@@ -106,6 +124,9 @@ void halves_check_source(const Policy *policy, const FpTarget *target, const Tex
     caveats_add(caveats, RULE_BIT(RULE_PRECISION),
                 "the source names __bf16, to which this hiprtc truncates instead of rounding; use "
                 "hip_bfloat16, or a later ROCm");
+  if (target->kind == TOOLCHAIN_HIPRTC && !amd_is_from(binary, "clang version 15.") &&
+      amd_may_have(binary, AMD_F16_NARROWING))
+    warn_of_mixing(caveats);
   if (target->kind != TOOLCHAIN_HIPRTC && !can_check(target, binary))
     caveats_add(caveats, RULE_BIT(RULE_PRECISION),
                 "the source names __bf16, and gpulua cannot see how this driver rounds it; compute "
@@ -113,12 +134,8 @@ void halves_check_source(const Policy *policy, const FpTarget *target, const Tex
 }
 
 bool halves_amd_may_round(const Text *binary) {
-  if (amd_is_from(binary, "clang version 15.")) // It has no bf16 arithmetic.
-    return false;
-  Strings opcodes = {0};
-  bool found = !amd_find_opcodes(binary, &opcodes) || strings_contain(&opcodes, AMD_BF16_ROUNDING);
-  strings_free(&opcodes);
-  return found;
+  // LLVM 15 has no bf16 arithmetic.
+  return !amd_is_from(binary, "clang version 15.") && amd_may_have(binary, AMD_BF16_ROUNDING);
 }
 
 static RuleSet rules_at_risk(const FpTarget *target) {

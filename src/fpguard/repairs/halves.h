@@ -18,7 +18,7 @@ void halves_prelude(const Policy *policy, const FpTarget *target, Text *prelude)
 void halves_check(const Policy *policy, const FpTarget *target, const Text *binary,
                   Caveats *caveats);
 // For a source that names __bf16. Adds a caveat if that check cannot read the driver's binary, or
-// if this hiprtc does not round to the type.
+// if this hiprtc does not round to the type, or if its code also narrows to f16.
 void halves_check_source(const Policy *policy, const FpTarget *target, const Text *binary,
                          Caveats *caveats);
 // Whether an AMD code object may round to bf16. If so, its bitcode needs the next check.

@@ -62,6 +62,12 @@ local function find_gaps(tester, type, width)
     add(single("from_integer", type, other, 1))
     add(single("to_integer", other, type, 1))
   end
+  -- Intel's compiler aborts on these.
+  for _, step in ipairs(type == formats.bf16 and width == 1 and { "least", "greatest" } or {}) do
+    local case = single("loop", type, type, 2)
+    case.root.step, case.root.trips = step, 2
+    add(case)
+  end
   tester:build_in_parts(cases, false, function(part, build)
     for _, case in ipairs(build and {} or part) do
       dialect.lacks[syntax.construct(case.root, width)] = true

@@ -70,6 +70,10 @@ end
 ---@return boolean
 return function(device, case)
   local is_nvidia = device.backend == "cuda" or device.toolchain:find("NVIDIA")
+  local has = tree.census(case.root)
+  if not is_nvidia and has.bf16 and (has.f16 or has.through_f16) then
+    return true
+  end
   local is_suspect = is_nvidia and confuses_zeros or rounds_twice
   for _, node in ipairs(tree.nodes(case.root)) do
     if is_suspect(node) then

@@ -46,7 +46,7 @@ end
 ---@return string key of a dialect's `lacks`
 function syntax.construct(node, width)
   local name = CASTS[node.op] and node[1].type.name .. " to " .. node.type.name
-    or node.type.name .. " " .. node.op
+    or node.type.name .. " " .. (node.step and node.step .. " in a loop" or node.op)
   return width > 1 and name .. " on vectors" or name
 end
 

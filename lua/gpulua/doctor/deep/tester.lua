@@ -94,16 +94,19 @@ end
 
 ---One expression can fail a whole program, or cost it a claim. Such a program is split until the
 ---others are rid of it. That takes many builds, so those that are expected to cost a claim start in a
----program of their own, which is split only if it does not build.
+---program of their own, which is split only if it does not build. Clang's bf16 is kept apart from f16.
 ---@param cases gpulua.DeepCase[]
 ---@param needs_claims boolean
 ---@param use fun(part: gpulua.DeepCase[], build: gpulua.Build?, program: gpulua.DeepProgram|string)
 function Tester:build_in_parts(cases, needs_claims, use)
-  local plain, suspects, parts = {}, {}, {}
+  local plain, bf16, suspects, parts = {}, {}, {}, {}
+  local clangs_bf16 = needs_claims and self.dialect.types.bf16 and not self.dialect.types.bf16.class
   for _, case in ipairs(cases) do
-    table.insert(needs_claims and is_suspect(self.context.device, case) and suspects or plain, case)
+    local part = needs_claims and is_suspect(self.context.device, case) and suspects
+      or clangs_bf16 and tree.census(case.root).bf16 and bf16
+    table.insert(part or plain, case)
   end
-  for _, part in ipairs { plain, suspects } do
+  for _, part in ipairs { plain, bf16, suspects } do
     parts[#parts + 1] = part[1] and part
   end
   for _, part in ipairs(parts) do
