@@ -17,7 +17,16 @@ local function assert_holds(id, evidence, controlled)
   local checks = by_rule(report.devices[1])
   assert.are.equal(10, #report.devices[1].rules)
   for rule, check in pairs(checks) do
-    assert.are.equal(check.state == "unsupported" and "unsupported" or "holds", check.result, rule)
+    -- On a processor with bf16 instructions, Intel's runtime flushes, and the build says so.
+    if check.state == "unverified" and report.devices[1].toolchain:find("^Intel") then
+      assert.matches("^a subnormal narrowed to bf16", check.detail)
+    else
+      assert.are.equal(
+        check.state == "unsupported" and "unsupported" or "holds",
+        check.result,
+        rule
+      )
+    end
   end
   for _, rule in ipairs(controlled) do
     assert.are.same({ rule, evidence, true }, { rule, checks[rule].evidence, checks[rule].control })

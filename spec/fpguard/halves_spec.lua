@@ -124,6 +124,13 @@ describe("a 16-bit float #opencl", function()
     end
     if toolchain:find("^Intel") then
       assert.are_not.equal(0x1p-127, run(program, support.waive "denormals", values)[1])
+      local unoptimized = { options = { "-cl-opt-disable" } }
+      assert.matches(
+        "leave out %-cl%-opt%-disable",
+        table.concat(program:build(unoptimized).warnings)
+      )
+      local plain = ctx:program "kernel void k(global float *x) { *x *= 2; }"
+      assert.are.equal("enforced", plain:build(unoptimized).fp.denormals)
       local code = [[
         local ctx = gpu.context(%q)
         for _, type in ipairs { "__bf16", "_Float16" } do

@@ -306,9 +306,10 @@ return {
     name = "integer_zero",
     rule = "signed_zeros",
     text = "(float)(int)a",
-    expression = "(float)(int)in[3 * (i - lane)]", -- Shared by all work-items, so it stays a scalar.
+    -- All work-items share the operands, so that the arithmetic stays scalar.
+    expression = "(float)(int)in[3 * (i - lane)] * in[3 * (i - lane) + 1]",
     case = function()
-      return -0.5, 0, 0, 0
+      return -0.5, 1, 0, 0
     end,
   },
   {
