@@ -124,13 +124,19 @@ describe("a 16-bit float #opencl", function()
     end
     if toolchain:find("^Intel") then
       assert.are_not.equal(0x1p-127, run(program, support.waive "denormals", values)[1])
-      local unoptimized = { options = { "-cl-opt-disable" } }
-      assert.matches(
-        "leave out %-cl%-opt%-disable",
-        table.concat(program:build(unoptimized).warnings)
+      ctx:program("int no_kernel(int n) { return n; }"):build()
+      local unoptimized = ([[
+        local ctx = gpu.context(%q)
+        for _, type in ipairs { "__bf16", "float" } do
+          local source = "kernel void k(global float *x) { *x = (" .. type .. ")*x; }"
+          local plain, marked = ctx:program(source), ctx:program("__attribute__((optnone)) " .. source)
+          print(plain:build({ options = { "-cl-opt-disable" } }).fp.denormals, marked:build().fp.denormals)
+        end
+      ]]):format(support.opencl)
+      assert.are.equal(
+        "unverified\tunverified\nenforced\tenforced",
+        (support.script(unoptimized, { env = { CL_CONFIG_CPU_TARGET_ARCH = "skx" } }))
       )
-      local plain = ctx:program "kernel void k(global float *x) { *x *= 2; }"
-      assert.are.equal("enforced", plain:build(unoptimized).fp.denormals)
       local code = [[
         local ctx = gpu.context(%q)
         for _, type in ipairs { "__bf16", "_Float16" } do

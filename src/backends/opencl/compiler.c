@@ -1,5 +1,6 @@
 // What a worker does for OpenCL.
 #include "backends/library.h"
+#include "backends/object.h"
 #include "backends/opencl/pocl.h"
 #include "base/file.h"
 #include "base/limits.h"
@@ -90,6 +91,23 @@ static void keep_listing(Artifact *artifact) {
     text_add(&artifact->listing, artifact->binary.data);
 }
 
+// Intel's binary is an ELF file that holds an object.
+static void check_imports(const Policy *policy, const Text *binary, Caveats *caveats) {
+  const char *start =
+      binary->size ? memmem(binary->data + 1, binary->size - 1, ELFMAG, SELFMAG) : NULL;
+  if (!start)
+    return;
+  Text object = {0};
+  text_add_bytes(&object, start, (size_t)(binary->data + binary->size - start));
+  Elf *elf = object_open(&object, EM_X86_64);
+  ObjectSymbol symbol;
+  for (size_t i = 0; object_symbol(elf, i, &symbol); i++)
+    if (symbol.entry.st_shndx == SHN_UNDEF && symbol.name)
+      halves_check_import(policy, symbol.name, caveats);
+  elf_end(elf);
+  text_free(&object);
+}
+
 static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   const Device *device = find_target(input->target, error);
   cl_context context = device ? context_for(device, input->policy, error) : NULL;
@@ -106,6 +124,8 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
     pocl_binary_drop_libraries(&out->binary);
   intel_check(input->policy, &device->target.fp, &out->caveats);
   halves_check(input->policy, &device->target.fp, &out->binary, &out->caveats);
+  if (device->target.fp.kind == TOOLCHAIN_INTEL_CPU)
+    check_imports(input->policy, &out->binary, &out->caveats);
   intel_casts_repair(input->policy, &device->target.fp,
                      evidence_is_tested(device->toolchain, device->type), &out->binary,
                      &out->caveats);

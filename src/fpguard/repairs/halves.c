@@ -6,7 +6,6 @@
 
 #define F16_OPTION "-ffloat16-excess-precision=none"
 #define BF16_OPTION "-fbfloat16-excess-precision=none"
-#define UNREPAIRED_MARK "__gpulua_unrepaired_bf16"
 #define FMA_PREFIX "llvm.fma."
 // The versions of LLVM that brought the excess precision of each type, and its option.
 #define F16_SINCE 16
@@ -101,10 +100,13 @@ void halves_check(const Policy *policy, const FpTarget *target, const Text *bina
     caveats_add(caveats, RULE_BIT(RULE_DENORMALS),
                 "the code rounds to __bf16 with vcvtneps2bf16, which flushes subnormals; set "
                 "CL_CONFIG_CPU_TARGET_ARCH=skx, or round with integer operations");
-  if (memmem(binary->data, binary->size, UNREPAIRED_MARK, strlen(UNREPAIRED_MARK)))
-    caveats_add(caveats, RULE_BIT(RULE_DENORMALS) & ~policy->waived,
+}
+
+void halves_check_import(const Policy *policy, const char *symbol, Caveats *caveats) {
+  if (enforces(policy, RULE_DENORMALS) && strcmp(symbol, "__truncsfbf2") == 0)
+    caveats_add(caveats, RULE_BIT(RULE_DENORMALS),
                 "without optimisation, Intel's runtime halves a subnormal that it rounds to "
-                "__bf16; leave out -cl-opt-disable, or round with integer operations");
+                "__bf16; leave out -cl-opt-disable and optnone, or round with integer operations");
 }
 
 static bool amd_may_have(const Text *binary, const char *opcode) {

@@ -17,6 +17,9 @@ void halves_prelude(const Policy *policy, const FpTarget *target, Text *prelude)
 // Adds a caveat for each way in which an OpenCL driver's binary rounds that nothing can mend.
 void halves_check(const Policy *policy, const FpTarget *target, const Text *binary,
                   Caveats *caveats);
+// For each symbol that Intel's machine code leaves to the runtime. Adds a caveat if the prelude was
+// to define it.
+void halves_check_import(const Policy *policy, const char *symbol, Caveats *caveats);
 // For a source that names __bf16. Adds a caveat if that check cannot read the driver's binary, or
 // if this hiprtc does not round to the type, or if its code also narrows to f16.
 void halves_check_source(const Policy *policy, const FpTarget *target, const Text *binary,
