@@ -99,9 +99,13 @@ describe("AMD code #hip", function()
     end
   end)
 
-  it("is conformant with every fault in one program", function()
+  it("keeps the rules with every fault in one program", function()
+    local mixes_halves = compilers.is_at_least("hip", 6, 2)
     for arch, code in pairs(strict) do
-      assert.is_true(code.build.conformant, arch)
+      for rule, state in pairs(code.build.fp) do
+        local expected = mixes_halves and rule == "precision" and "unverified" or "enforced"
+        assert.are.equal(expected, state, arch .. " " .. rule)
+      end
       assert.are.same({}, code.build:audit().violations)
     end
   end)
