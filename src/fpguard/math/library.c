@@ -37,6 +37,13 @@ void math_library_paste(const char *functions, Strings *pasted, Text *out) {
   }
 }
 
+static const char *next_include(const char *text) {
+  if (starts_with(text, INCLUDE))
+    return text;
+  const char *line_end = strstr(text, "\n" INCLUDE);
+  return line_end ? line_end + 1 : NULL;
+}
+
 // An #include names a file from the first folder of the includer's path.
 // NOLINTNEXTLINE(misc-no-recursion)
 void math_library_paste_file(const char *path, Strings *pasted, Text *out) {
@@ -47,8 +54,7 @@ void math_library_paste_file(const char *path, Strings *pasted, Text *out) {
     return;
   strings_add(pasted, path);
   const char *rest = file->bytes;
-  for (const char *line; (line = strstr(rest, "\n" INCLUDE)) || starts_with(rest, INCLUDE);) {
-    line = starts_with(rest, INCLUDE) ? rest : line + 1;
+  for (const char *line; (line = next_include(rest));) {
     text_add_bytes(out, rest, (size_t)(line - rest));
     const char *name = line + strlen(INCLUDE);
     char *included =
