@@ -11,10 +11,7 @@ local function kernel(statements)
   return ("kernel void k(global float *x) {\n%s\n}\n"):format(statements)
 end
 
--- How many programs a worker makes for a compile that passes, and for one that fails.
-local PASS, FAIL = 2, 1
-
--- Builds k.cl and runs it on NaN.
+-- Builds k.cl and runs it on NaN. A worker makes one of `programs` for each compile.
 local function build(files, policy)
   local directory = support.directory(files)
   local log = support.directory { log = "" } .. "/log"
@@ -51,29 +48,26 @@ describe("the repair of comparisons in one compile #opencl #pocl", function()
       ["sub/a.h"] = '#pragma once\n#include "a.h"\n#include <b.h>\n',
       ["lib/b.h"] = "void limit(global float *x) { " .. CLAMP .. " }",
     }
-    assert.are.same(repaired(PASS), build(files))
+    assert.are.same(repaired(1), build(files))
     assert.is_false(build(files, WAIVED).repaired)
   end)
 
   it("is not tried if a macro names a header", function()
     local source = '#define NAME "a.h"\n#include NAME\n' .. kernel(CLAMP)
-    assert.are.same(repaired(2 * PASS), build { ["k.cl"] = source, ["a.h"] = "" })
+    assert.are.same(repaired(2), build { ["k.cl"] = source, ["a.h"] = "" })
   end)
 
   it("is dropped if a header that is never read hid a comparison", function()
     local source = '#if 0\n#include "a.h"\n#endif\n#define SAME(e) e\n'
       .. kernel(("SAME(%s) x[1] = x[1] < 0;"):format(CLAMP))
-    assert.are.same(
-      repaired(3 * PASS),
-      build { ["k.cl"] = source, ["a.h"] = "#define SAME(e) #e\n" }
-    )
+    assert.are.same(repaired(3), build { ["k.cl"] = source, ["a.h"] = "#define SAME(e) #e\n" })
   end)
 
   it("is dropped if it missed a header", function()
     local source = '#include_next "a.h"\n' .. kernel "limit(x); x[1] = x[1] < 0;"
     local made =
       build { ["k.cl"] = source, ["lib/a.h"] = "void limit(global float *x) { " .. CLAMP .. " }" }
-    assert.are.same({ 3 * PASS, true }, { made.programs, made.repaired })
+    assert.are.same({ 3, true }, { made.programs, made.repaired })
   end)
 
   it("forgets a pragma that only the edited text reached", function()
@@ -82,7 +76,7 @@ describe("the repair of comparisons in one compile #opencl #pocl", function()
         .. "#if LEAST(1, 2)\n#else\n#pragma OPENCL FP_CONTRACT ON\n#endif\n"
         .. kernel "x[0] = LEAST(x[0], 0);",
     }
-    assert.are.same({ PASS + 2 * FAIL, "unverified" }, { made.programs, made.state })
+    assert.are.same({ 3, "unverified" }, { made.programs, made.state })
   end)
 
   it("is never lost where a driver refuses binaries and reads a header from disk", function()
@@ -98,15 +92,15 @@ describe("the repair of comparisons in one compile #opencl #pocl", function()
   end)
 
   for what, case in pairs {
-    ["a warning about a constant"] = { "x[1] = x[1] < 2147483647;", 2 * PASS },
-    ["a warning about a range"] = { "x[1] = (uchar)x[1] < 300;", 2 * PASS },
-    ["a warning about brackets"] = { "x[1] = !x[1] < x[0];", 2 * PASS },
+    ["a warning about a constant"] = { "x[1] = x[1] < 2147483647;", 2 },
+    ["a warning about a range"] = { "x[1] = (uchar)x[1] < 300;", 2 },
+    ["a warning about brackets"] = { "x[1] = !x[1] < x[0];", 2 },
     ["a comparison that a directive cuts"] = {
       "x[1] = 2147483647\n#if 1\n< x[1];\n#endif",
-      2 * PASS,
+      2,
     },
-    ["an error"] = { "x[1] = x[1] < missing;", 2 * FAIL },
-    ["an error that the edit would hide"] = { "if (< x[1]) return;", FAIL },
+    ["an error"] = { "x[1] = x[1] < missing;", 2 },
+    ["an error that the edit would hide"] = { "if (< x[1]) return;", 1 },
   } do
     it("gives the source's own log for " .. what, function()
       local files = { ["k.cl"] = kernel(CLAMP .. case[1]) }
