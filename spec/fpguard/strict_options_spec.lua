@@ -18,18 +18,33 @@ for device, options in pairs {
   local backend = device:match "%a+"
   describe("options that are strict or harmless #" .. backend, function()
     it("are accepted, and leave the code of the doctor's probes strict", function()
-      local context, chosen = gpu.context(device), {}
+      local context, plain, bf16 = gpu.context(device), {}, {}
       for _, probe in ipairs(probes) do
         local applies = (probe.backend or backend) == backend
           and (not probe.applies or probe.applies(context.device))
-        chosen[#chosen + 1] = probe.code and applies and probe or nil
+        if probe.code and applies then
+          table.insert(probe.bf16 and bf16 or plain, probe)
+        end
       end
-      local program = context:program(methods.machine_code.source(chosen))
-      local build = program:build { options = words(options), policy = { warnings = "error" } }
-      assert.are.same({ true, {} }, { build.conformant, methods.machine_code.check(build, chosen) })
+      for _, chosen in ipairs { plain, bf16[1] and bf16 } do
+        local program = context:program(methods.machine_code.source(chosen))
+        local build = program:build { options = words(options), policy = { warnings = "error" } }
+        assert.are.same(
+          { true, {} },
+          { build.conformant, methods.machine_code.check(build, chosen) }
+        )
+      end
     end)
   end)
 end
+
+describe("a value that looks like -I", function()
+  it("takes no value of its own, so the next item is split into words", function()
+    local policy = gpu.policy(support.waive("known_options"))
+    local passed = policy:check("opencl", { "-Xclang", "-I", "a\nb" }).options
+    assert.are.same({ "-Xclang", "-I", "a", "b" }, { table.unpack(passed, 1, 4) })
+  end)
+end)
 
 describe("Intel's options for registers", function()
   it("are accepted", function()

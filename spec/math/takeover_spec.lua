@@ -261,7 +261,9 @@ for _, target in ipairs(runners.targets) do
       local ctx <close> = gpu.context(target.id)
       local function code_of(call)
         local source = "#include <gpulua.h>\n__global__ void k(float *x) { *x = " .. call .. "; }"
-        return ctx:program(source):build({ policy = REPRODUCIBLE }):disassemble()
+        local code = ctx:program(source):build({ policy = REPRODUCIBLE }):disassemble()
+        -- NVRTC 12 goes on counting calls from one compile to the next.
+        return (code:gsub("callseq %d+", ""))
       end
       local narrow, wide = code_of("hypotf(*x, 3)"), code_of("gpu_hypot((double)*x, 3.0)")
       assert.is_true(narrow ~= wide)

@@ -128,24 +128,30 @@ static void add_unquoted(Strings *words, const char *start, size_t size) {
     strings_adopt(words, text_take(&word));
 }
 
-// Whether the next word is the value of a define or a path.
-static bool awaits_text(const OptionTable *table, const Strings *words) {
-  const char *last = words->count ? words->items[words->count - 1] : "";
-  const char *valued = find_valued(table, last, strlen(last));
-  return valued && holds_text(find_row(table, valued, strlen(valued)));
+// Whether the next word is the value of a define or a path. `*option` follows the words that start
+// an option, since the -I of `-Xclang -I` is a value itself.
+static bool awaits_text(const OptionTable *table, const Strings *words, size_t *option) {
+  while (*option < words->count) {
+    const char *word = words->items[*option], *valued = find_valued(table, word, strlen(word));
+    if (valued && *option + 1 == words->count)
+      return holds_text(find_row(table, valued, strlen(valued)));
+    *option += valued ? 2 : 1;
+  }
+  return false;
 }
 
 // A driver that is given one string would find several options in an item with white space, so
 // every item is split. The value of a define or a path stays whole.
-static void add_words(const OptionTable *table, const char *item, bool as_driver, Strings *words) {
-  if (!as_driver && awaits_text(table, words)) {
+static void add_words(const OptionTable *table, const char *item, bool as_driver, Strings *words,
+                      size_t *option) {
+  if (!as_driver && awaits_text(table, words, option)) {
     strings_add(words, item);
     return;
   }
   while (*(item += strspn(item, WHITE_SPACE))) {
     size_t size = strcspn(item, WHITE_SPACE);
     bool has_text = holds_text(find_row(table, item, size)) && !find_valued(table, item, size);
-    if (!as_driver && (has_text || awaits_text(table, words))) {
+    if (!as_driver && (has_text || awaits_text(table, words, option))) {
       size = text_size(table, item);
       strings_adopt(words, mem_substring(item, size));
     } else {
@@ -220,12 +226,12 @@ static void option_free(Option *option) {
 
 static bool read_words(const OptionTable *table, const Strings *items, bool as_driver,
                        Strings *words, Error *error) {
-  size_t bytes = 0;
+  size_t bytes = 0, option = 0;
   for (size_t i = 0; i < items->count; i++) {
     bytes += strlen(items->items[i]);
     if (bytes > LIMIT_OPTION_BYTES)
       return FAIL(error, ERROR_LIMIT, "the options are longer than %zu bytes", LIMIT_OPTION_BYTES);
-    add_words(table, items->items[i], as_driver, words);
+    add_words(table, items->items[i], as_driver, words, &option);
   }
   return true;
 }
