@@ -55,3 +55,10 @@ __attribute__((noinline)) half negated(half x) {
 #else
 #define through_call(x) -(x)
 #endif
+
+// The version of Clang, where it offers 16-bit types of its own.
+#if defined(GPU_HIP) || defined(__x86_64__) || defined(__aarch64__) || defined(__INTEL_LLVM_COMPILER)
+#define HALVES_CLANG __clang_major__
+#else
+#define HALVES_CLANG 0
+#endif

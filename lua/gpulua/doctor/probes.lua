@@ -58,7 +58,7 @@ local function chooses(kernel)
   return count(kernel, "^m[ia][nx]%..*f%d%d", "^[vs]_m[ia][nx]_.*f%d%d") == 0
 end
 
-local HALVES = "probes/halves.h"
+local F16, BF16 = "probes/f16.h", "probes/bf16.h"
 
 ---Other toolchains have no such types, or leave a source that names them unverified.
 ---@param device gpulua.Device
@@ -174,7 +174,7 @@ return {
     text = "a subnormal narrowed to bf16",
     expression = "(float)BF16(a)",
     bf16 = true,
-    header = HALVES,
+    header = BF16,
     backend = "opencl",
     applies = has_clangs_halves,
     case = function()
@@ -361,7 +361,7 @@ return {
     rule = "precision",
     text = "a*a+c in f16",
     expression = "F16_SUM(a, c)",
-    header = HALVES,
+    header = F16,
     applies = has_clangs_halves,
     case = function()
       return 1 + 0x1p-6, 0, -1 - 0x1p-5, 0
@@ -376,7 +376,7 @@ return {
     text = "a*a+c in bf16",
     expression = "BF16_SUM(a, c)",
     bf16 = true,
-    header = HALVES,
+    header = BF16,
     applies = has_clangs_halves,
     case = function()
       return 1 + 0x1p-4, 0, -1 - 0x1p-3, 0
