@@ -1,10 +1,11 @@
-// The input is read as a cubin, an AMD code object, bitcode, LLVM IR, PTX and a listing.
+// The input is read as a cubin, an AMD or Intel binary, bitcode, LLVM IR, PTX and a listing.
 #include "backends/cuda/cuda.h"
 #include "backends/hip/hip.h"
 #include "fpguard/audit/audit.h"
 #include "fpguard/repairs/amd.h"
 #include "fpguard/repairs/amd_ir.h"
 #include "fpguard/repairs/halves.h"
+#include "fpguard/repairs/intel_casts.h"
 #include "fpguard/repairs/ptx.h"
 #include "fpguard/repairs/ptxas.h"
 #include "fuzz.h"
@@ -57,6 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   audit_all(input.data);
   amd_suspects(&(FpTarget){.kind = TOOLCHAIN_HIPRTC}, &input);
   halves_suspects(&(FpTarget){.kind = TOOLCHAIN_POCL}, &input);
+  intel_casts_suspect(&(Policy){0}, &(FpTarget){.kind = TOOLCHAIN_INTEL_CPU}, &input);
   edit_ir(input.data, &(Policy){.waived = size % 2 ? RULE_BIT(RULE_DIV_SQRT) : 0});
   ptx_may_contract(input.data);
   ptx_loses_halves(input.data);

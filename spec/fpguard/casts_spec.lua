@@ -68,6 +68,21 @@ describe("a cast to int and back #opencl", function()
     end)
   end
 
+  it("is edited in Intel's code for AVX-512, whatever processor compiles it", function()
+    if not gpu.context(support.opencl).device.toolchain:find "^Intel" then
+      return
+    end
+    local code = ([[
+      local repairs = package.loadlib(%q, "luaopen_repairs")()
+      local program = gpu.context(%q):program(%q)
+      local strict = program:build()
+      local waived = program:build { policy = { waive = { "signed_zeros" }, reason = "a control" } }
+      print(strict.fp.signed_zeros, repairs.miscasts(strict:binary()), repairs.miscasts(waived:binary()))
+    ]]):format(support.build_dir .. "/fixtures/repairs.so", support.opencl, source "float")
+    local env = { CL_CONFIG_CPU_TARGET_ARCH = "skx" }
+    assert.are.equal("enforced\tfalse\ttrue", (support.script(code, { env = env })))
+  end)
+
   it("leaves trunc its -0", function()
     local ctx = gpu.context(support.opencl)
     local build = ctx
@@ -78,5 +93,57 @@ describe("a cast to int and back #opencl", function()
     local x = ctx:buffer("f32", { -0.5, -0.5, -0.5 })
     build:kernel("k"):launch({ global = 1 }, x)
     assert.are.equal("-0 -0 0", ("%g %g %g"):format(table.unpack(x:read():totable())))
+  end)
+
+  it("leaves alone an offset and a constant that spell the instruction", function()
+    local ctx = gpu.context(support.opencl)
+    local far = 0x0a79e3c4 // 4
+    local program =
+      ctx:program(("kernel void k(global int *x, long n) { x[n + %d] = 960; }"):format(far))
+    local build, x = program:build(), ctx:buffer("i32", 1)
+    build:kernel("k"):launch({ global = 1 }, x, -far)
+    assert.are.same({ 960, "enforced" }, { x:read()[1], build.fp.signed_zeros })
+  end)
+end)
+
+describe("the repair of casts in Intel's binary", function()
+  local ROUND = "\xc4\xe3\x79\x0a\xc0\x03" -- vroundss $3, %xmm0, %xmm0, %xmm0
+
+  -- An ELF file with `count` executable sections, which are all the same bytes.
+  local function elf(bytes, count)
+    local header = ("<c40I8c12I2I2"):pack("\127ELF", 64 + #bytes, "", count or 1, 0)
+    return header .. bytes .. ("<I8I8I8I8I8c24"):pack(0, 4, 0, 64, #bytes, ""):rep(count or 1)
+  end
+
+  -- Whether the code is edited, and the rules that are left unverified.
+  local function repair(code)
+    local binary = elf(elf(code))
+    local repaired, unverified = repairs.casts(binary)
+    return { repaired ~= binary, table.unpack(unverified) }
+  end
+
+  for what, before in pairs {
+    ["an offset"] = "\xc7\x80" .. ROUND .. "\0\0",
+    ["a 64-bit constant"] = "\x48\xb8\0" .. ROUND .. "\0",
+    ["a constant and the next instruction"] = "\x48\xb8\0\0\0" .. ROUND .. "\xc1",
+    ["a constant that looks like the start of a longer one"] = "\xb8\0\0\x48\xb8",
+  } do
+    it("tells the instruction from " .. what, function()
+      assert.are.same({ false }, repair(before))
+      assert.are.same({ true }, repair(before .. ROUND))
+    end)
+  end
+
+  it("edits nothing after an instruction that it does not know", function()
+    assert.are.same({ false }, repair "\x06\x90")
+    assert.are.same({ false, "signed_zeros" }, repair("\x06\xb8" .. ROUND))
+    assert.are.same({ false, "signed_zeros" }, repair("\x2e" .. ROUND))
+  end)
+
+  it("suspects sections that overlap, instead of reading them again and again", function()
+    local code = ("\x90"):rep(1000)
+    assert.is_false(repairs.miscasts(elf(elf(code))))
+    assert.is_true(repairs.miscasts(elf(elf(code, 2))))
+    assert.is_true(repairs.miscasts(elf(elf(code), 2)))
   end)
 end)

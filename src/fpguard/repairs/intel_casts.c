@@ -2,6 +2,8 @@
 // volume 2 of Intel's Software Developer's Manual.
 #include "fpguard/repairs/intel_casts.h"
 
+#include "fpguard/repairs/x86.h"
+
 #include <elf.h>
 #include <string.h>
 
@@ -23,23 +25,12 @@ typedef struct {
   unsigned to, from;
 } Rounding;
 
-// Of the byte that names the operands, and what addresses memory after it.
-static size_t operands_size(const unsigned char *at) {
-  unsigned mode = at[0] >> 6, base = at[0] & 7;
-  bool is_indexed = mode != 3 && base == 4;
-  bool is_far = mode == 2 || (mode == 0 && (is_indexed ? at[1] & 7 : base) == 5);
-  return 1U + is_indexed + (is_far ? 4U : mode == 1);
-}
-
-static Rounding rounding_at(const Text *code, size_t offset) {
-  const unsigned char *at = (const unsigned char *)code->data + offset;
-  size_t left = code->size - offset, opcode = at[0] == EVEX ? 4 : 3;
+static Rounding rounding_of(const unsigned char *at, size_t size) {
   bool is_evex = at[0] == EVEX;
-  if ((at[0] != VEX && !is_evex) || left < opcode + 3 || (at[1] & (is_evex ? 0x0f : 0x1f)) != 3 ||
-      (at[2] & 7) != (is_evex ? 5 : 1) || (at[opcode] != ROUND_F32 && at[opcode] != ROUND_F64))
-    return (Rounding){0};
-  size_t size = opcode + 2 + operands_size(at + opcode + 1);
-  if (size > left || at[size - 1] != FAULTY_MODE)
+  size_t opcode = is_evex ? 4 : 3;
+  if ((at[0] != VEX && !is_evex) || size < opcode + 3 || (at[1] & (is_evex ? 0x0f : 0x1f)) != 3 ||
+      (at[2] & 7) != (is_evex ? 5 : 1) || (at[opcode] != ROUND_F32 && at[opcode] != ROUND_F64) ||
+      at[size - 1] != FAULTY_MODE)
     return (Rounding){0};
   // The prefix holds the high bits of registers, inverted.
   unsigned high = ~at[1] & (is_evex ? 0xf0U : 0xa0U), operands = at[opcode + 1];
@@ -48,15 +39,6 @@ static Rounding rounding_at(const Text *code, size_t offset) {
   unsigned other = (~at[2] & 0x78U) >> 3 | (is_evex ? (~at[3] & 8U) << 1 : 0);
   bool is_plain = operands >> 6 == 3 && other == from && !(is_evex && (at[3] & 0xf7));
   return (Rounding){size, at[opcode] == ROUND_F64, is_plain, to, from};
-}
-
-// Whether the bytes may be the 64-bit constant of a movabs instead.
-static bool may_be_constant(const Text *code, size_t offset) {
-  const unsigned char *bytes = (const unsigned char *)code->data;
-  for (size_t back = 2; back <= 4 && back <= offset; back++)
-    if ((bytes[offset - back] & 0xfe) == 0x48 && (bytes[offset - back + 1] & 0xf8) == 0xb8)
-      return true;
-  return false;
 }
 
 // Of 128 bits. Only registers from 16 on need EVEX.
@@ -82,12 +64,16 @@ static void write_jump(Text *code, size_t from, size_t to) {
 // The conversions are longer than the rounding, so they follow all other code, and it jumps there.
 // Returns false if a rounding is left.
 static bool mend_code(Text *code, bool may_edit) {
-  bool is_whole = true;
-  for (size_t at = 0, end = code->size; at < end; at++) {
-    Rounding found = rounding_at(code, at);
+  bool is_whole = true, is_lost = false;
+  for (size_t at = 0, end = code->size, size; at < end; at += is_lost ? 1 : size) {
+    const unsigned char *bytes = (const unsigned char *)code->data + at;
+    size = x86_instruction_size(bytes, end - at);
+    // After an unknown instruction, any byte may begin one, or be part of a constant.
+    is_lost |= size == 0;
+    Rounding found = rounding_of(bytes, size);
     if (!found.size)
       continue;
-    if (!may_edit || !found.is_plain || may_be_constant(code, at)) {
+    if (!may_edit || !found.is_plain || is_lost) {
       is_whole = false;
       continue;
     }
@@ -98,7 +84,6 @@ static bool mend_code(Text *code, bool may_edit) {
     add_conversion(code, opcode, found.is_f64 ? PREFIX_F3 : NO_PREFIX, found.to, found.to);
     text_extend(code, JUMP_SIZE);
     write_jump(code, code->size - JUMP_SIZE, at + found.size);
-    at += found.size - 1;
   }
   return is_whole;
 }
@@ -146,12 +131,17 @@ static bool mend_file(Text *file, bool is_object, bool may_edit) { // NOLINT(mis
   if (!holds(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)))
     return false;
   bool has_code = false, is_whole = true;
+  size_t room = file->size;
   for (size_t i = 0; i < header.e_shnum; i++) {
     Elf64_Shdr section = section_at(file, &header, i);
     if (!holds(file, section.sh_offset, section.sh_size) ||
         !(is_object ? section.sh_flags & SHF_EXECINSTR
                     : is_elf(file->data + section.sh_offset, section.sh_size)))
       continue;
+    // Sections that overlap could keep this busy.
+    if (section.sh_size > room)
+      return false;
+    room -= section.sh_size;
     Text bytes = {0};
     text_add_bytes(&bytes, file->data + section.sh_offset, section.sh_size);
     has_code = true;
