@@ -44,6 +44,12 @@ describe("a value that looks like -I", function()
     local passed = policy:check("opencl", { "-Xclang", "-I", "a\nb" }).options
     assert.are.same({ "-Xclang", "-I", "a", "b" }, { table.unpack(passed, 1, 4) })
   end)
+
+  it("is no path, so it is split into words itself", function()
+    local policy = gpu.policy(support.waive("known_options"))
+    local passed = policy:check("opencl", { "-Xclang", "-Ia\nb" }).options
+    assert.are.same({ "-Xclang", "-Ia", "b" }, { table.unpack(passed, 1, 3) })
+  end)
 end)
 
 describe("Intel's options for registers", function()

@@ -128,30 +128,38 @@ static void add_unquoted(Strings *words, const char *start, size_t size) {
     strings_adopt(words, text_take(&word));
 }
 
-// Whether the next word is the value of a define or a path. `*option` follows the words that start
-// an option, since the -I of `-Xclang -I` is a value itself.
-static bool awaits_text(const OptionTable *table, const Strings *words, size_t *option) {
+typedef enum {
+  NEXT_OPTION,
+  NEXT_TEXT,
+  NEXT_OTHER_VALUE
+} NextWord;
+
+// Text is the value of a define or a path. `*option` follows the words that start an option, since
+// the -I of `-Xclang -I` is a value itself.
+static NextWord next_word(const OptionTable *table, const Strings *words, size_t *option) {
   while (*option < words->count) {
     const char *word = words->items[*option], *valued = find_valued(table, word, strlen(word));
     if (valued && *option + 1 == words->count)
-      return holds_text(find_row(table, valued, strlen(valued)));
+      return holds_text(find_row(table, valued, strlen(valued))) ? NEXT_TEXT : NEXT_OTHER_VALUE;
     *option += valued ? 2 : 1;
   }
-  return false;
+  return NEXT_OPTION;
 }
 
 // A driver that is given one string would find several options in an item with white space, so
 // every item is split. The value of a define or a path stays whole.
 static void add_words(const OptionTable *table, const char *item, bool as_driver, Strings *words,
                       size_t *option) {
-  if (!as_driver && awaits_text(table, words, option)) {
+  if (!as_driver && next_word(table, words, option) == NEXT_TEXT) {
     strings_add(words, item);
     return;
   }
   while (*(item += strspn(item, WHITE_SPACE))) {
     size_t size = strcspn(item, WHITE_SPACE);
-    bool has_text = holds_text(find_row(table, item, size)) && !find_valued(table, item, size);
-    if (!as_driver && (has_text || awaits_text(table, words, option))) {
+    NextWord next = next_word(table, words, option);
+    bool has_text = next == NEXT_OPTION && holds_text(find_row(table, item, size)) &&
+                    !find_valued(table, item, size);
+    if (!as_driver && (has_text || next == NEXT_TEXT)) {
       size = text_size(table, item);
       strings_adopt(words, mem_substring(item, size));
     } else {
