@@ -24,7 +24,9 @@ static bool recode_request(Reader in, Text *out) {
                                .kernels = &request.kernels,
                                .prelude = request.prelude,
                                .wants_served = request.wants_served,
-                               .binary = &request.binary});
+                               .binary = &request.binary,
+                               .kernel = request.kernel,
+                               .variant = request.variant});
   }
   request_free(&request);
   return ok;
