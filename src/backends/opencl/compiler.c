@@ -91,15 +91,17 @@ static void keep_listing(Artifact *artifact) {
     text_add(&artifact->listing, artifact->binary.data);
 }
 
-// Intel's binary is an ELF file that holds an object.
+// Intel's binary is an ELF file that libelf refuses. It holds an object, after bitcode in which a
+// constant may look like the start of one.
 static void check_imports(const Policy *policy, const Text *binary, Caveats *caveats) {
-  const char *start =
-      binary->size ? memmem(binary->data + 1, binary->size - 1, ELFMAG, SELFMAG) : NULL;
-  if (!start)
-    return;
+  const char *at = text_string(binary), *end = at + binary->size;
   Text object = {0};
-  text_add_bytes(&object, start, (size_t)(binary->data + binary->size - start));
-  Elf *elf = object_open(&object, EM_X86_64);
+  Elf *elf = NULL;
+  while (!elf && at < end && (at = memmem(at + 1, (size_t)(end - at - 1), ELFMAG, SELFMAG))) {
+    text_free(&object);
+    text_add_bytes(&object, at, (size_t)(end - at));
+    elf = object_open(&object, EM_X86_64);
+  }
   ObjectSymbol symbol;
   for (size_t i = 0; object_symbol(elf, i, &symbol); i++)
     if (symbol.entry.st_shndx == SHN_UNDEF && symbol.name)
