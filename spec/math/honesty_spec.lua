@@ -175,6 +175,46 @@ describe("the switch #opencl", function()
     assert.is_nil(rows[1].reproducible)
     assert.are.same({ 0, true }, { rows[2].mismatches, rows[2].reproducible })
   end)
+
+  it("leaves an experiment its define of the same name", function()
+    local ctx <close> = gpu.context(support.opencl)
+    local function outcomes(key, value)
+      local rows = gpu.experiment({
+        program = ctx:program "kernel void k(global int *x) { *x = reproducible; }",
+        kernel = "k",
+        launch = { global = 1 },
+        args = { gpu.out("i32", 1) },
+        defines = key == "variants" and { reproducible = false } or nil,
+        repeats = 1,
+        [key] = value,
+      }).rows
+      local list = {}
+      for index = 2, #rows do
+        local row = rows[index]
+        list[index - 1] = ("%s %s %s"):format(
+          row.params.reproducible,
+          row.mismatches,
+          row.reproducible
+        )
+      end
+      return list
+    end
+    assert.are.same(
+      { "false 0 nil", "true 1 nil" },
+      outcomes("space", { reproducible = { false, true } })
+    )
+    assert.are.same(
+      { "false 0 nil", "false 0 true" },
+      outcomes("space", { reproducible = { false }, ["policy.reproducible"] = { false, true } })
+    )
+    assert.are.same(
+      { "true 1 nil", "true 1 true" },
+      outcomes("variants", {
+        { defines = { reproducible = true } },
+        { defines = { reproducible = true }, reproducible = true },
+      })
+    )
+  end)
 end)
 
 describe("an experiment whose targets differ", function()

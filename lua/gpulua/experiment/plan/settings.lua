@@ -145,11 +145,7 @@ local function named_variants(list)
       params[key] = given[key]
     end
     errors.check_type(given.reproducible, what .. ".reproducible", "boolean", "nil")
-    if given.reproducible ~= nil then
-      params.reproducible = given.reproducible
-    elseif variant.reproducible(params) ~= nil then
-      params.reproducible = params.reproducible and 1 or 0
-    end
+    params[variant.REPRODUCIBLE] = given.reproducible
     local name = given.name or variant.label(params)
     if names[name] then
       errors.usage("%s: another row is already named '%s'", what, name)
@@ -184,9 +180,7 @@ return function(given)
     if settings.baseline then
       errors.check_keys(settings.baseline, "baseline", codec.sorted_keys(params))
     end
-    if variant.reproducible(params) ~= nil then
-      params.reproducible = nil
-    end
+    params[variant.REPRODUCIBLE] = nil
   end
   settings.strict = { name = "strict", params = maps.merge(params, settings.baseline) }
   return settings

@@ -13,26 +13,17 @@ local variant = {}
 
 variant.special = { options = true, waive = true, group = true, launch = true, kernel = true }
 
----Only a boolean is the setting, since a define could have this name before there was one.
----@param params table<string, any>
----@return boolean?
-function variant.reproducible(params)
-  if type(params.reproducible) == "boolean" then
-    return params.reproducible
-  end
-end
+---The parameter for the policy's switch. A plain `reproducible` is a define, like any other name.
+variant.REPRODUCIBLE = "policy.reproducible"
 
 ---@param params table<string, any>
 ---@return table<string, any>
 function variant.defines(params)
   local defines = {}
   for key, value in pairs(params) do
-    if not variant.special[key] then
+    if not variant.special[key] and key ~= variant.REPRODUCIBLE then
       defines[key] = value
     end
-  end
-  if variant.reproducible(params) ~= nil then
-    defines.reproducible = nil
   end
   return defines
 end

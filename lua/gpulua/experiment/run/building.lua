@@ -53,7 +53,7 @@ local function requests_of(study, context, entry)
   end
   local reason = ("the row '%s' of an experiment"):format(row.name)
   local base = settings.policy or context.policy
-  local policy = core.experiment_policy(base, waive or {}, reason, variant.reproducible(params))
+  local policy = core.experiment_policy(base, waive or {}, reason, params[variant.REPRODUCIBLE])
   row.reproducible = policy.reproducible or nil
   row.waived = policy.waive
   return study.subject.requests(context, {
