@@ -144,6 +144,35 @@ describe("the switch #opencl", function()
     end
   end)
 
+  it("misses the cache in a release whose functions have another text", function()
+    local options =
+      { cwd = support.directory(FILES), env = { GPULUA_CACHE_DIR = support.directory() } }
+    local function caches(directory)
+      local code = ([[
+        local program = require("gpulua").context(%q):program { file = "fine.cl" }
+        print(program:build().cache, program:build { policy = { reproducible = true } }.cache)]]):format(
+        support.opencl
+      )
+      local result = support.execute({ directory .. "/gpulua", "-e", code }, options)
+      assert.are.equal(0, result.status, result.stderr)
+      return result.stdout
+    end
+    local function release(old, new)
+      local directory = support.directory()
+      for _, name in ipairs { "/gpulua", "/gpulua-worker" } do
+        local bytes, count = support.read(support.build_dir .. name):gsub(old, new)
+        assert.are.equal(1, count)
+        support.execute { "chmod", "+x", support.write(directory .. name, bytes) }
+      end
+      return directory
+    end
+    assert.are.equal("miss\tmiss\n", caches(support.build_dir))
+    for _, comment in ipairs { "// The unevaluated sum", "// One definition for each" } do
+      assert.are.equal("disk\tdisk\n", caches(release(comment, comment)))
+      assert.are.equal("disk\tmiss\n", caches(release(comment, comment:upper())))
+    end
+  end)
+
   it("can be required by a project", function()
     local options = { cwd = support.directory(FILES), env = { GPULUA_POLICY = "policy.lua" } }
     local said = support.script(
