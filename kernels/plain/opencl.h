@@ -30,6 +30,7 @@
 #define GPULUA_TAKES_V(T, N) T##N x
 #define GPULUA_TAKES_VV(T, N) T##N x, T##N y
 #define GPULUA_TAKES_VS(T, N) T##N x, T y
+#define GPULUA_TAKES_SV(T, N) T x, T##N y
 #define GPULUA_TAKES_VI(T, N) T##N x, int##N y
 #define GPULUA_TAKES_VVV(T, N) T##N x, T##N y, T##N z
 #define GPULUA_TAKES_VVS(T, N) T##N x, T##N y, T z
@@ -44,6 +45,7 @@
 #define GPULUA_PART_V(P) x.P
 #define GPULUA_PART_VV(P) x.P, y.P
 #define GPULUA_PART_VS(P) x.P, y
+#define GPULUA_PART_SV(P) x, y.P
 #define GPULUA_PART_VI(P) x.P, y.P
 #define GPULUA_PART_VVV(P) x.P, y.P, z.P
 #define GPULUA_PART_VVS(P) x.P, y.P, z
@@ -73,6 +75,7 @@
 #define GPULUA_TERNARY(F, B, T) GPULUA_ELEMENTWISE(F, B, T, VVV)
 #define GPULUA_WITH_INT(F, B, T) GPULUA_ELEMENTWISE(F, B, T, VI)
 #define GPULUA_MIX(F, B, T) GPULUA_TERNARY(F, B, T) GPULUA_VECTORS(F, T, T, VVS)
+#define GPULUA_STEP(F, B, T) GPULUA_BINARY(F, B, T) GPULUA_VECTORS(F, T, T, SV)
 #define GPULUA_SMOOTHSTEP(F, B, T) GPULUA_TERNARY(F, B, T) GPULUA_VECTORS(F, T, T, SSV)
 
 #define GPULUA_FORM_UNARY(F, B) GPULUA_EACH_FLOAT(GPULUA_UNARY, F, B)
@@ -80,6 +83,7 @@
 #define GPULUA_FORM_TERNARY(F, B) GPULUA_EACH_FLOAT(GPULUA_TERNARY, F, B)
 #define GPULUA_FORM_WITH_INT(F, B) GPULUA_EACH_FLOAT(GPULUA_WITH_INT, F, B)
 #define GPULUA_FORM_MIX(F, B) GPULUA_EACH_FLOAT(GPULUA_MIX, F, B)
+#define GPULUA_FORM_STEP(F, B) GPULUA_EACH_FLOAT(GPULUA_STEP, F, B)
 #define GPULUA_FORM_SMOOTHSTEP(F, B) GPULUA_EACH_FLOAT(GPULUA_SMOOTHSTEP, F, B)
 #define GPULUA_FORM_UNARY_F32(F, B) GPULUA_UNARY(F, B##_f32, float)
 #define GPULUA_FORM_BINARY_F32(F, B) GPULUA_BINARY(F, B##_f32, float)
@@ -182,6 +186,19 @@
   GPULUA_VECTORS(F##_second, int, T, V) GPULUA_EACH_SPACE(GPULUA_STORES, F, int, T)
 #define GPULUA_FORM_LGAMMA_R(F, B)                                                                 \
   GPULUA_FORM_UNARY(F##_first, B) GPULUA_EACH_FLOAT(GPULUA_LGAMMA_R, F, B)
+
+#define GPULUA_BELOW_ONE_half 0x1.ffcp-1f
+#define GPULUA_BELOW_ONE_float 0x1.fffffep-1f
+#define GPULUA_BELOW_ONE_double 0x1.fffffffffffffp-1
+#define GPULUA_FLOOR_half(x) floor((float)x)
+#define GPULUA_FLOOR_float floor
+#define GPULUA_FLOOR_double floor
+#define GPULUA_FRACT(F, B, T) \
+  GPULUA_OVERLOAD T F##_first(T x) { return (T)B(x, GPULUA_BELOW_ONE_##T); } \
+  GPULUA_OVERLOAD T F##_second(T x) { return (T)GPULUA_FLOOR_##T(x); } \
+  GPULUA_VECTORS(F##_first, T, T, V) GPULUA_VECTORS(F##_second, T, T, V) \
+  GPULUA_EACH_SPACE(GPULUA_STORES, F, T, T)
+#define GPULUA_FORM_FRACT(F, B) GPULUA_EACH_FLOAT(GPULUA_FRACT, F, B)
 
 // The geometric functions work in the type W, on up to four elements.
 #define GPULUA_GEOMETRIC(M, F)                                                                     \

@@ -54,6 +54,18 @@
     T t = gpulua_plain_saturate_##S((x - low) / (high - low));                                     \
     return t * t * (3 - 2 * t);                                                                    \
   }                                                                                                \
+  GPULUA_PLAIN_FUNCTION T gpulua_plain_step_##S(T edge, T x) { \
+    I a = GPULUA_PLAIN_BITS_##S(x), b = GPULUA_PLAIN_BITS_##S(edge); \
+    I size_a = a & MAGNITUDE, size_b = b & MAGNITUDE; \
+    return (T)((size_a > INFINITE) | (size_b > INFINITE) | \
+               ((a < 0 ? -size_a : size_a) >= (b < 0 ? -size_b : size_b))); \
+  } \
+  GPULUA_PLAIN_FUNCTION T gpulua_plain_fract_##S(T x, T most) { \
+    I a = GPULUA_PLAIN_BITS_##S(x), size = a & MAGNITUDE; \
+    if (size == 0 || size >= INFINITE) \
+      return GPULUA_PLAIN_FROM_##S(size == INFINITE ? a ^ size : a); \
+    return gpulua_plain_fmin_##S(x - floor(x), most); \
+  } \
   GPULUA_PLAIN_FUNCTION T gpulua_plain_mad_##S(T a, T b, T c) {                                    \
     return a * b + c;                                                                              \
   }                                                                                                \

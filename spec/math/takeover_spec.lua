@@ -97,6 +97,13 @@ local only = {
     { "fmin((float2)(nan), -x).y + fmax((float2)(y), -nan).x", function(x, y) return y - x end },
     { "(float)max((double2)(2 - x), 2.0 - y).y", function(x, y) return math.max(f(2 - x), 2 - y) end },
     { "clamp((float8)(2 - x), -1.0f, 1.0f).s7", function(x) return math.max(-1, math.min(2 - x, 1)) end },
+    { "step(x, nan) + step(nan, x) + step(zero, -zero)", constant(3.0) },
+    { "step(-x, (float2)(-y)).y + (float)step((double)-x, (double)y)", function(x, y) return y > x and 1 or 2 end },
+    { "fract(-zero, &spare)", constant(-0.0) },
+    { "fract(-x / zero, &spare)", constant(-0.0) },
+    { "fract(-x * 0x1p-40f, &spare)", constant(1 - 2 ^ -24) },
+    { "fract(-x, &spare)", function(x) return -x % 1 end },
+    { "(fract(-x, &spare), spare)", function(x) return -x // 1 end },
     { "minmag(-x, 9.0f)", function(x) return -x end },
   },
   cpp = {

@@ -5,7 +5,7 @@
 
 // Raise this when fpguard/math/ changes what a compile gives, or what is found in it. The text of
 // the device code needs no number, since a manifest has its digest.
-#define REPRODUCIBLE_REVISION "1"
+#define REPRODUCIBLE_REVISION "2"
 
 // All zeroes is the strict default. Everything is owned.
 typedef struct {
