@@ -61,6 +61,15 @@ describe("build.reproducible on OpenCL #opencl", function()
     assert.are.same({ "smooth k.src:4" }, differences("smooth"))
   end)
 
+  it("names an exchange once for each line #pocl", function()
+    local call =
+      "atomic_exchange_explicit((global atomic_int *)x, 1, memory_order_relaxed, memory_scope_work_group);"
+    assert.are.same(
+      { "atomic_exchange_explicit k.src:2", "atomic_exchange_explicit k.src:3" },
+      places(build(compilers.opencl, { call .. call, call }).differences)
+    )
+  end)
+
   it("is false under a waiver, and without the switch", function()
     local waiver = { reproducible = true, waive = { "denormals" }, reason = "a spec" }
     assert.are.equal("denormals", build(compilers.opencl, {}, waiver).differences[1].name)
@@ -83,6 +92,12 @@ for _, compiler in ipairs { compilers.hip, compilers.cuda } do
       assert.reproducible(build(compiler, { fine }))
       local made = build(compiler, { fine, "atomicAdd(x, 1.0f);", "x[1] = erfinvf(x[2]);" })
       assert.are.same({ "atomicAdd k.src:3", "erfinvf k.src:4" }, places(made.differences))
+    end)
+
+    it("objects to a sum of floats that is made of exchanges", function()
+      assert.reproducible(build(compiler, { "atomicExch((int *)x, 1);" }))
+      local sum = "for (float v = x[1]; v != 0;) v = atomicExch(x, atomicExch(x, 0.0f) + v);"
+      assert.are.same({ "atomicExch k.src:2" }, places(build(compiler, { sum }).differences))
     end)
 
     it("sees the vendor's function behind a program's own overload or declaration", function()
