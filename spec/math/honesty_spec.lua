@@ -61,6 +61,22 @@ describe("build.reproducible on OpenCL #opencl", function()
     assert.are.same({ "smooth k.src:4" }, differences("smooth"))
   end)
 
+  it("objects to a sampler whose flags or type it cannot see", function()
+    for before, parameter in pairs {
+      ["#define FLAGS 0x22\nconstant sampler_t s = FLAGS;"] = "",
+      ["#define F(mode) CLK_FILTER_##mode\n#define s F(LINEAR)"] = "",
+      ["constant sampler_t sharp = CLK_FILTER_NEAREST, s = 0x22;"] = "",
+      ["typedef sampler_t Sampler;"] = ", Sampler s",
+    } do
+      local program = compilers.opencl.context():program(([[
+        %s
+        kernel void k(read_only image2d_t image, global float4 *x %s) {
+          *x = read_imagef(image, s, x->xy);
+        }]]):format(before, parameter))
+      assert.is_false(program:build({ policy = REPRODUCIBLE }).reproducible, before)
+    end
+  end)
+
   it("names an exchange once for each line #pocl", function()
     local call =
       "atomic_exchange_explicit((global atomic_int *)x, 1, memory_order_relaxed, memory_scope_work_group);"

@@ -38,38 +38,54 @@ void differences_free(Differences *differences) {
   *differences = (Differences){0};
 }
 
-// The hardware also scales normalised coordinates, and rounds them as it likes.
+// The hardware also scales normalised coordinates, and rounds them as it likes. A macro may paste
+// the end of a flag.
 static bool asks_for_filter(const Token *token) {
-  return token_is(token, "CLK_FILTER_LINEAR") || token_is(token, "CLK_NORMALIZED_COORDS_TRUE");
+  return token_is(token, "CLK_FILTER_LINEAR") || token_is(token, "CLK_NORMALIZED_COORDS_TRUE") ||
+         token_is(token, "CLK_FILTER_") || token_is(token, "CLK_NORMALIZED_COORDS_");
 }
 
-// After `sampler_t`, steps past a `NAME = ...` that filters and gives the name, or else an empty
-// token. A number could stand for any flags.
-static Token take_declaration(Lexer *lexer) {
+// A number or a macro could stand for any flags.
+static bool may_filter(const Token *token) {
+  return token->kind == TOKEN_WORD ? asks_for_filter(token) || !starts_with(token->spelling, "CLK_")
+                                   : token->spelling[0] >= '0' && token->spelling[0] <= '9';
+}
+
+static void note_filtering(const Token *name, Strings *filtering) {
+  if (name->spelling[0] && !strings_contain(filtering, name->spelling))
+    strings_add(filtering, name->spelling);
+}
+
+// After `sampler_t`, steps past each `NAME = ...`, and notes those that may filter. So may anything
+// of a typedef, since a kernel's parameter of that type is not known for a sampler.
+static void take_declarations(Lexer *lexer, bool is_typedef, Strings *filtering) {
   Lexer ahead = *lexer;
-  bool filters = false;
   lexer_accept(&ahead, "const");
-  Token name = lexer_next(&ahead), token;
-  if (!name.spelling[0] || !lexer_accept(&ahead, "="))
-    return (Token){0};
-  while ((token = lexer_next(&ahead)).kind != TOKEN_END && !token_is(&token, ";") &&
-         !token_is(&token, ","))
-    filters |= asks_for_filter(&token) || (token.spelling[0] >= '0' && token.spelling[0] <= '9');
-  if (!filters)
-    return (Token){0};
-  *lexer = ahead;
-  return name;
+  Token token;
+  do {
+    Token name = lexer_next(&ahead);
+    if (is_typedef)
+      note_filtering(&name, filtering);
+    else if (!name.spelling[0] || !lexer_accept(&ahead, "="))
+      return;
+    while ((token = lexer_next(&ahead)).kind != TOKEN_END && !token_is(&token, ";") &&
+           !token_is(&token, ","))
+      if (may_filter(&token))
+        note_filtering(&name, filtering);
+    *lexer = ahead;
+  } while (token_is(&token, ","));
 }
 
 // A header may declare a sampler that the program never uses. Without `out`, it only gathers names.
 static void find_samplers(const Pair *file, Strings *filtering, Differences *out) {
   Lexer lexer = lexer_over(file->value, strlen(file->value), false);
+  bool is_typedef = false;
   for (Token token = lexer_next(&lexer); token.kind != TOKEN_END; token = lexer_next(&lexer)) {
-    Token name = token_is(&token, "sampler_t") ? take_declaration(&lexer) : (Token){0};
-    if (name.spelling[0] && !out && !strings_contain(filtering, name.spelling))
-      strings_add(filtering, name.spelling);
+    if (token_is(&token, "sampler_t"))
+      take_declarations(&lexer, is_typedef, filtering);
     else if (out && (asks_for_filter(&token) || strings_contain(filtering, token.spelling)))
       differences_add(out, token.spelling, DIFFERS_BY_FILTER, file->name, token.line);
+    is_typedef = token_is(&token, "typedef") || (is_typedef && token_is(&token, "const"));
   }
 }
 
