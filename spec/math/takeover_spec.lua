@@ -249,6 +249,26 @@ for _, device in ipairs(devices) do
   end)
 end
 
+local function first_result(source, policy)
+  local ctx = compilers.opencl.context()
+  local x = ctx:buffer("f32", { 1 })
+  ctx:program(source):build({ policy = policy }):kernel("k"):launch({ global = 1 }, x)
+  return x:read()[1]
+end
+
+describe("unchanged OpenCL source under the switch #opencl", function()
+  it("sends its own overload only the calls for that type", function()
+    local source = [[
+      __attribute__((overloadable)) float exp(float x) { return 8; }
+      __attribute__((__overloadable__)) float max(float x, float y) { return 16; }
+      constant float own = 0;
+      kernel void k(global float *x) {
+        *x = exp(*x) + max(*x, own) + (int)exp((double)*x) + max((int)*x, 100) + (int)exp((float2)*x).y;
+      }]]
+    assert.are.same({ 128, 128 }, { first_result(source, {}), first_result(source, REPRODUCIBLE) })
+  end)
+end)
+
 for _, target in ipairs(runners.targets) do
   describe("reproducible math " .. target.title, function()
     it("builds each spelling, with no approximate instruction", function()

@@ -49,6 +49,8 @@ static void note_kind_of_program(Takeover *takeover, const char *text) {
   static const char *const exact[] = {"fmod", "remainder", "ldexp", "scalb"};
   for (size_t i = 0; i < COUNT_OF(exact); i++)
     takeover->may_estimate_exactly |= strstr(text, exact[i]) != NULL;
+  takeover->has_overloads |=
+      language_of(takeover) == LANGUAGE_OPENCL && strstr(text, "overloadable");
   takeover->pastes |= strstr(text, "##") != NULL;
   takeover->uses_halves |= strstr(text, "cl_khr_fp16") != NULL;
 }
@@ -176,6 +178,14 @@ static bool note_lack(Takeover *takeover, const Diagnostic *diagnostic, const ch
   return add_new(&takeover->released, name);
 }
 
+// Giving up the name would send the calls for every other type to the program's one overload.
+static bool note_clash(Takeover *takeover, const char *name) {
+  if (takeover->prefers_own || !takeover->has_overloads || starts_with(name, MATH_PORTABLE))
+    return add_new(&takeover->owned, name);
+  takeover->has_clash = true;
+  return true;
+}
+
 static bool note_diagnostic(Takeover *takeover, const Diagnostic *diagnostic) {
   bool changed = false;
   char *subject = subject_of(diagnostic), *name = mem_string(subject);
@@ -185,7 +195,7 @@ static bool note_diagnostic(Takeover *takeover, const Diagnostic *diagnostic) {
     changed = note_lack(takeover, diagnostic, subject, name);
   else if (diagnostic->is_error && says_any(diagnostic, of_a_clash) &&
            strings_contain(&takeover->mentioned, name))
-    changed = add_new(&takeover->owned, name);
+    changed = note_clash(takeover, name);
   free(subject);
   free(name);
   return changed;
@@ -205,6 +215,7 @@ bool takeover_note_log(Takeover *takeover, const char *log) {
       changed |= note_diagnostic(
           takeover,
           &(Diagnostic){.is_error = true, .message = at, .message_size = (int)strcspn(at, "\n")});
+  takeover->prefers_own = takeover->has_clash;
   return changed;
 }
 
@@ -289,6 +300,10 @@ void takeover_prelude(const Takeover *takeover, Text *out) {
   Language language = language_of(takeover);
   if (takeover->screen->front_end->is_clang)
     text_add(out, "#pragma clang diagnostic error \"-Wimplicit-function-declaration\"\n");
+  // To Clang, an overload with a condition is another function, and the better one.
+  if (takeover->prefers_own)
+    text_add(out, "#define overloadable overloadable, enable_if(1, \"\")\n"
+                  "#define __overloadable__ __overloadable__, enable_if(1, \"\")\n");
   size_t count;
   const MathName *names = math_names(&count);
   for (const MathName *known = names; known < names + count; known++)

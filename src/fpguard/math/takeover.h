@@ -21,7 +21,9 @@ typedef struct {
   Strings released;  // Those that are left to the vendor.
   Pairs aliases;     // For names that ## made of a renamed one.
   bool uses_rare_vectors; // A call of min, max or clamp has found no overload.
-  bool has_portable_header, uses_halves, pastes, may_estimate_exactly;
+  // In OpenCL a name has clashed, so the program's overloads are to win over gpulua's.
+  bool has_clash, prefers_own;
+  bool has_portable_header, has_overloads, uses_halves, pastes, may_estimate_exactly;
   Differences differences;
 } Takeover;
 
