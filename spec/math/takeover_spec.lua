@@ -267,6 +267,17 @@ describe("unchanged OpenCL source under the switch #opencl", function()
       }]]
     assert.are.same({ 128, 128 }, { first_result(source, {}), first_result(source, REPRODUCIBLE) })
   end)
+
+  it("has the functions of halves without the pragma, if the compiler does", function()
+    local source = [[
+      kernel void k(global float *x) {
+        half whole;
+        *x = (float)exp((half2)((half)*x)).y + (float)fract((half)(*x * -0x1p-14f), &whole);
+      }]]
+    if pcall(first_result, source, {}) then
+      assert.are.equal(2.71875 + 1 - 2 ^ -11, first_result(source, REPRODUCIBLE))
+    end
+  end)
 end)
 
 for _, target in ipairs(runners.targets) do

@@ -55,6 +55,13 @@ static void note_kind_of_program(Takeover *takeover, const char *text) {
   takeover->uses_halves |= strstr(text, "cl_khr_fp16") != NULL;
 }
 
+// Where the device has halves, a compiler may take them without the pragma. NVIDIA's needs it.
+static bool is_half_type(const Takeover *takeover, const char *word) {
+  return language_of(takeover) == LANGUAGE_OPENCL &&
+         takeover->target->kind != TOOLCHAIN_NVIDIA_OPENCL && starts_with(word, "half") &&
+         !word[strlen("half") + strspn(word + strlen("half"), "0123456789")];
+}
+
 bool takeover_note_text(Takeover *takeover, const char *text, bool system) {
   if (!takeover->screen->takes_names && (system || !takeover->has_portable_header))
     return false;
@@ -65,6 +72,7 @@ bool takeover_note_text(Takeover *takeover, const char *text, bool system) {
   for (Token before = {0}, word; (word = lexer_next(&lexer)).kind != TOKEN_END; before = word) {
     if (word.kind != TOKEN_WORD)
       continue;
+    takeover->uses_halves |= !system && is_half_type(takeover, word.spelling);
     // With the screen's prefix, a name may be too long for a token's spelling.
     bool is_renamed = starts_with(word.start, MATH_TAKEN);
     const char *start = word.start + (is_renamed ? strlen(MATH_TAKEN) : 0);
