@@ -348,6 +348,19 @@ for _, compiler in ipairs(compilers.all) do
       assert.is_nil(failure.log:find("gpulua_taken", 1, true))
     end)
 
+    it("finds a macro whose name it pastes from a function's, in an #if", function()
+      local program = compiler.context():program([[
+        #define PASTE(a, b) a##b
+        #define EXPANDED(a, b) PASTE(a, b)
+        #define USES_max 1
+        #define min_IS_ON 1
+        #if !EXPANDED(USES_, max) || !EXPANDED(min, _IS_ON) || EXPANDED(USES_, min)
+        #error another branch
+        #endif
+      ]] .. compiler.kernel .. " {}")
+      assert.is_true(program:build({ policy = REPRODUCIBLE }).reproducible)
+    end)
+
     it("may have its own gpu_exp", function()
       local program = compiler.context():program(([[
         #include <gpulua.h>

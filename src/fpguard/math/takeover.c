@@ -73,6 +73,8 @@ bool takeover_note_text(Takeover *takeover, const char *text, bool system) {
     if (word.kind != TOKEN_WORD)
       continue;
     takeover->uses_halves |= !system && is_half_type(takeover, word.spelling);
+    if (!system && token_is(&before, "define") && strchr(word.spelling, '_'))
+      strings_add(&takeover->macros, word.spelling);
     // With the screen's prefix, a name may be too long for a token's spelling.
     bool is_renamed = starts_with(word.start, MATH_TAKEN);
     const char *start = word.start + (is_renamed ? strlen(MATH_TAKEN) : 0);
@@ -124,18 +126,22 @@ static char *subject_of(const Diagnostic *diagnostic) {
 }
 
 // Where one macro expands its argument and another pastes it, `reduce_ ## max` gets the prefix in
-// its middle, while a `reduce_max` that is written out does not. One is made to stand for the
-// other.
-static bool add_alias(Takeover *takeover, const char *subject, const char *plain) {
-  char *other = strcmp(subject, plain) != 0 ? mem_string(plain) : NULL;
-  for (size_t i = 0; !other && takeover->pastes && i < takeover->mentioned.count; i++) {
+// its middle. This gives that spelling, which the caller frees, or NULL.
+static char *as_pasted(const Takeover *takeover, const char *plain) {
+  for (size_t i = 0; takeover->pastes && i < takeover->mentioned.count; i++) {
     const char *name = takeover->mentioned.items[i];
     int before = (int)(strlen(plain) - strlen(name));
     if (before > 0 && ends_with(plain, name) && plain[before - 1] == '_')
-      other = mem_format("%.*s" MATH_TAKEN "%s", before, plain, name);
-    else if (before > 0 && starts_with(plain, name) && plain[strlen(name)] == '_')
-      other = mem_format(MATH_TAKEN "%s", plain);
+      return mem_format("%.*s" MATH_TAKEN "%s", before, plain, name);
+    if (before > 0 && starts_with(plain, name) && plain[strlen(name)] == '_')
+      return mem_format(MATH_TAKEN "%s", plain);
   }
+  return NULL;
+}
+
+// A `reduce_max` that is written out has no prefix, so one spelling is made to stand for the other.
+static bool add_alias(Takeover *takeover, const char *subject, const char *plain) {
+  char *other = strcmp(subject, plain) != 0 ? mem_string(plain) : as_pasted(takeover, plain);
   bool is_new =
       other && !pairs_get(&takeover->aliases, subject) && !pairs_get(&takeover->aliases, other);
   if (is_new)
@@ -323,6 +329,17 @@ void takeover_prelude(const Takeover *takeover, Text *out) {
   for (size_t i = 0; i < takeover->aliases.count; i++)
     text_format(out, "#define %s %s\n", takeover->aliases.items[i].name,
                 takeover->aliases.items[i].value);
+  // No message would ask for these, since #if takes an unknown name for 0.
+  for (size_t i = 0; i < takeover->macros.count; i++) {
+    const char *macro = takeover->macros.items[i];
+    bool has_prefix = starts_with(macro, MATH_TAKEN) || math_name_differs(language, macro) ||
+                      math_name_find(language, macro);
+    char *pasted =
+        has_prefix || pairs_get(&takeover->aliases, macro) ? NULL : as_pasted(takeover, macro);
+    if (pasted)
+      text_format(out, "#define %s %s\n", pasted, macro);
+    free(pasted);
+  }
 }
 
 bool takeover_is_used(const Takeover *takeover) {
@@ -333,6 +350,7 @@ void takeover_free(Takeover *takeover) {
   strings_free(&takeover->mentioned);
   strings_free(&takeover->owned);
   strings_free(&takeover->released);
+  strings_free(&takeover->macros);
   pairs_free(&takeover->aliases);
   differences_free(&takeover->differences);
 }

@@ -20,6 +20,7 @@ typedef struct {
   Strings owned;     // Those that the program declares in a way that leaves no room for gpulua's.
   Strings released;  // Those that are left to the vendor.
   Pairs aliases;     // For names that ## made of a renamed one.
+  Strings macros;    // The program's own, which ## may make too.
   bool uses_rare_vectors; // A call of min, max or clamp has found no overload.
   // In OpenCL a name has clashed, so the program's overloads are to win over gpulua's.
   bool has_clash, prefers_own;
