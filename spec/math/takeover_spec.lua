@@ -322,6 +322,16 @@ describe("reproducible math on CUDA #cuda", function()
     assert.is_true(#code_of("expf(*x)", REPRODUCIBLE) < #code_of("powf(*x, x[1])", REPRODUCIBLE))
   end)
 
+  it("leaves a program its own powi, which NVRTC lacks", function()
+    local program = compilers.cuda.context():program [[
+      __device__ double powi(double x, int n) { return x * n; }
+      __global__ void k(float *x) { *x = powi(*x, 3); }]]
+    assert.are.equal(
+      program:build():disassemble(),
+      program:build({ policy = REPRODUCIBLE }):disassemble()
+    )
+  end)
+
   it("reaches libcu++ and bf16", function()
     if not compilers.is_at_least("cuda", 12, 0) then
       return pending("needs NVRTC 12")

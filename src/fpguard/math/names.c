@@ -77,7 +77,7 @@ static const Family families[] = {
     {CPP, "__builtin_*", BINARY, "BINARY", .needs = "*"},
     {CPP, "*f __builtin_*f", UNARY, "UNARY_F32", .needs = "*"},
     {CPP, "*f __builtin_*f", BINARY, "BINARY_F32", .needs = "*"},
-    {CPP, "* *f", "powi=pown", "WITH_INT", .needs = "*"},
+    {LANGUAGE_HIP, "* *f", "powi=pown", "WITH_INT", .needs = "*"},
     {CPP, "* *f __*f", "sincos", "BOTH", .needs = "sin cos"},
     {CPP, "* *f", "sincospi", "BOTH_PI", .needs = "sinpi cospi"},
     {CPP, "* __builtin_*", "fmin fmax", "BINARY", .needs = ""},
