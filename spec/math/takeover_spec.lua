@@ -265,7 +265,11 @@ describe("unchanged OpenCL source under the switch #opencl", function()
       kernel void k(global float *x) {
         *x = exp(*x) + max(*x, own) + (int)exp((double)*x) + max((int)*x, 100) + (int)exp((float2)*x).y;
       }]]
-    assert.are.same({ 128, 128 }, { first_result(source, {}), first_result(source, REPRODUCIBLE) })
+    assert.are.equal(128, first_result(source, REPRODUCIBLE))
+    -- Without the switch, PoCL 7.1 can crash when it loads a program that defines its built-ins.
+    if not compilers.opencl.context().device.toolchain:find("^PoCL 7") then
+      assert.are.equal(128, first_result(source, {}))
+    end
   end)
 
   it("has the functions of halves without the pragma, if the compiler does", function()
