@@ -61,6 +61,31 @@ describe("build.reproducible on OpenCL #opencl", function()
     assert.are.same({ "smooth k.src:4" }, differences("smooth"))
   end)
 
+  it("objects to a sampler whose flags or type it cannot see", function()
+    for before, parameter in pairs {
+      ["#define FLAGS 0x22\nconstant sampler_t s = FLAGS;"] = "",
+      ["#define F(mode) CLK_FILTER_##mode\n#define s F(LINEAR)"] = "",
+      ["constant sampler_t sharp = CLK_FILTER_NEAREST, s = 0x22;"] = "",
+      ["typedef sampler_t Sampler;"] = ", Sampler s",
+    } do
+      local program = compilers.opencl.context():program(([[
+        %s
+        kernel void k(read_only image2d_t image, global float4 *x %s) {
+          *x = read_imagef(image, s, x->xy);
+        }]]):format(before, parameter))
+      assert.is_false(program:build({ policy = REPRODUCIBLE }).reproducible, before)
+    end
+  end)
+
+  it("names an exchange once for each line #pocl", function()
+    local call =
+      "atomic_exchange_explicit((global atomic_int *)x, 1, memory_order_relaxed, memory_scope_work_group);"
+    assert.are.same(
+      { "atomic_exchange_explicit k.src:2", "atomic_exchange_explicit k.src:3" },
+      places(build(compilers.opencl, { call .. call, call }).differences)
+    )
+  end)
+
   it("is false under a waiver, and without the switch", function()
     local waiver = { reproducible = true, waive = { "denormals" }, reason = "a spec" }
     assert.are.equal("denormals", build(compilers.opencl, {}, waiver).differences[1].name)
@@ -83,6 +108,12 @@ for _, compiler in ipairs { compilers.hip, compilers.cuda } do
       assert.reproducible(build(compiler, { fine }))
       local made = build(compiler, { fine, "atomicAdd(x, 1.0f);", "x[1] = erfinvf(x[2]);" })
       assert.are.same({ "atomicAdd k.src:3", "erfinvf k.src:4" }, places(made.differences))
+    end)
+
+    it("objects to a sum of floats that is made of exchanges", function()
+      assert.reproducible(build(compiler, { "atomicExch((int *)x, 1);" }))
+      local sum = "for (float v = x[1]; v != 0;) v = atomicExch(x, atomicExch(x, 0.0f) + v);"
+      assert.are.same({ "atomicExch k.src:2" }, places(build(compiler, { sum }).differences))
     end)
 
     it("sees the vendor's function behind a program's own overload or declaration", function()
@@ -144,6 +175,35 @@ describe("the switch #opencl", function()
     end
   end)
 
+  it("misses the cache in a release whose functions have another text", function()
+    local options =
+      { cwd = support.directory(FILES), env = { GPULUA_CACHE_DIR = support.directory() } }
+    local function caches(directory)
+      local code = ([[
+        local program = require("gpulua").context(%q):program { file = "fine.cl" }
+        print(program:build().cache, program:build { policy = { reproducible = true } }.cache)]]):format(
+        support.opencl
+      )
+      local result = support.execute({ directory .. "/gpulua", "-e", code }, options)
+      assert.are.equal(0, result.status, result.stderr)
+      return result.stdout
+    end
+    local function release(old, new)
+      local directory = support.directory()
+      for _, name in ipairs { "/gpulua", "/gpulua-worker" } do
+        local bytes, count = support.read(support.build_dir .. name):gsub(old, new)
+        assert.are.equal(1, count)
+        support.execute { "chmod", "+x", support.write(directory .. name, bytes) }
+      end
+      return directory
+    end
+    assert.are.equal("miss\tmiss\n", caches(support.build_dir))
+    for _, comment in ipairs { "// The unevaluated sum", "// One definition for each" } do
+      assert.are.equal("disk\tdisk\n", caches(release(comment, comment)))
+      assert.are.equal("disk\tmiss\n", caches(release(comment, comment:upper())))
+    end
+  end)
+
   it("can be required by a project", function()
     local options = { cwd = support.directory(FILES), env = { GPULUA_POLICY = "policy.lua" } }
     local said = support.script(
@@ -174,6 +234,46 @@ describe("the switch #opencl", function()
     assert.is_true(rows[1].mismatches > 0)
     assert.is_nil(rows[1].reproducible)
     assert.are.same({ 0, true }, { rows[2].mismatches, rows[2].reproducible })
+  end)
+
+  it("leaves an experiment its define of the same name", function()
+    local ctx <close> = gpu.context(support.opencl)
+    local function outcomes(key, value)
+      local rows = gpu.experiment({
+        program = ctx:program "kernel void k(global int *x) { *x = reproducible; }",
+        kernel = "k",
+        launch = { global = 1 },
+        args = { gpu.out("i32", 1) },
+        defines = key == "variants" and { reproducible = false } or nil,
+        repeats = 1,
+        [key] = value,
+      }).rows
+      local list = {}
+      for index = 2, #rows do
+        local row = rows[index]
+        list[index - 1] = ("%s %s %s"):format(
+          row.params.reproducible,
+          row.mismatches,
+          row.reproducible
+        )
+      end
+      return list
+    end
+    assert.are.same(
+      { "false 0 nil", "true 1 nil" },
+      outcomes("space", { reproducible = { false, true } })
+    )
+    assert.are.same(
+      { "false 0 nil", "false 0 true" },
+      outcomes("space", { reproducible = { false }, ["policy.reproducible"] = { false, true } })
+    )
+    assert.are.same(
+      { "true 1 nil", "true 1 true" },
+      outcomes("variants", {
+        { defines = { reproducible = true } },
+        { defines = { reproducible = true }, reproducible = true },
+      })
+    )
   end)
 end)
 

@@ -97,6 +97,13 @@ local only = {
     { "fmin((float2)(nan), -x).y + fmax((float2)(y), -nan).x", function(x, y) return y - x end },
     { "(float)max((double2)(2 - x), 2.0 - y).y", function(x, y) return math.max(f(2 - x), 2 - y) end },
     { "clamp((float8)(2 - x), -1.0f, 1.0f).s7", function(x) return math.max(-1, math.min(2 - x, 1)) end },
+    { "step(x, nan) + step(nan, x) + step(zero, -zero)", constant(3.0) },
+    { "step(-x, (float2)(-y)).y + (float)step((double)-x, (double)y)", function(x, y) return y > x and 1 or 2 end },
+    { "fract(-zero, &spare)", constant(-0.0) },
+    { "fract(-x / zero, &spare)", constant(-0.0) },
+    { "fract(-x * 0x1p-40f, &spare)", constant(1 - 2 ^ -24) },
+    { "fract(-x, &spare)", function(x) return -x % 1 end },
+    { "(fract(-x, &spare), spare)", function(x) return -x // 1 end },
     { "minmag(-x, 9.0f)", function(x) return -x end },
   },
   cpp = {
@@ -242,6 +249,41 @@ for _, device in ipairs(devices) do
   end)
 end
 
+local function first_result(source, policy)
+  local ctx = compilers.opencl.context()
+  local x = ctx:buffer("f32", { 1 })
+  ctx:program(source):build({ policy = policy }):kernel("k"):launch({ global = 1 }, x)
+  return x:read()[1]
+end
+
+describe("unchanged OpenCL source under the switch #opencl", function()
+  it("sends its own overload only the calls for that type", function()
+    local source = [[
+      __attribute__((overloadable)) float exp(float x) { return 8; }
+      __attribute__((__overloadable__)) float max(float x, float y) { return 16; }
+      constant float own = 0;
+      kernel void k(global float *x) {
+        *x = exp(*x) + max(*x, own) + (int)exp((double)*x) + max((int)*x, 100) + (int)exp((float2)*x).y;
+      }]]
+    assert.are.equal(128, first_result(source, REPRODUCIBLE))
+    -- Without the switch, PoCL 7.1 can crash when it loads a program that defines its built-ins.
+    if not compilers.opencl.context().device.toolchain:find("^PoCL 7") then
+      assert.are.equal(128, first_result(source, {}))
+    end
+  end)
+
+  it("has the functions of halves without the pragma, if the compiler does", function()
+    local source = [[
+      kernel void k(global float *x) {
+        half whole;
+        *x = (float)exp((half2)((half)*x)).y + (float)fract((half)(*x * -0x1p-14f), &whole);
+      }]]
+    if pcall(first_result, source, {}) then
+      assert.are.equal(2.71875 + 1 - 2 ^ -11, first_result(source, REPRODUCIBLE))
+    end
+  end)
+end)
+
 for _, target in ipairs(runners.targets) do
   describe("reproducible math " .. target.title, function()
     it("builds each spelling, with no approximate instruction", function()
@@ -284,6 +326,16 @@ describe("reproducible math on CUDA #cuda", function()
     assert.is_true(#code_of("expf(*x)", REPRODUCIBLE) < #code_of("powf(*x, x[1])", REPRODUCIBLE))
   end)
 
+  it("leaves a program its own powi, which NVRTC lacks", function()
+    local program = compilers.cuda.context():program [[
+      __device__ double powi(double x, int n) { return x * n; }
+      __global__ void k(float *x) { *x = powi(*x, 3); }]]
+    assert.are.equal(
+      program:build():disassemble(),
+      program:build({ policy = REPRODUCIBLE }):disassemble()
+    )
+  end)
+
   it("reaches libcu++ and bf16", function()
     if not compilers.is_at_least("cuda", 12, 0) then
       return pending("needs NVRTC 12")
@@ -308,6 +360,19 @@ for _, compiler in ipairs(compilers.all) do
       end, "exp")
       assert.are.same({ "own.k", 3 }, { failure.file, failure.line })
       assert.is_nil(failure.log:find("gpulua_taken", 1, true))
+    end)
+
+    it("finds a macro whose name it pastes from a function's, in an #if", function()
+      local program = compiler.context():program([[
+        #define PASTE(a, b) a##b
+        #define EXPANDED(a, b) PASTE(a, b)
+        #define USES_max 1
+        #define min_IS_ON 1
+        #if !EXPANDED(USES_, max) || !EXPANDED(min, _IS_ON) || EXPANDED(USES_, min)
+        #error another branch
+        #endif
+      ]] .. compiler.kernel .. " {}")
+      assert.is_true(program:build({ policy = REPRODUCIBLE }).reproducible)
     end)
 
     it("may have its own gpu_exp", function()

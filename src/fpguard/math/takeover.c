@@ -49,8 +49,17 @@ static void note_kind_of_program(Takeover *takeover, const char *text) {
   static const char *const exact[] = {"fmod", "remainder", "ldexp", "scalb"};
   for (size_t i = 0; i < COUNT_OF(exact); i++)
     takeover->may_estimate_exactly |= strstr(text, exact[i]) != NULL;
+  takeover->has_overloads |=
+      language_of(takeover) == LANGUAGE_OPENCL && strstr(text, "overloadable");
   takeover->pastes |= strstr(text, "##") != NULL;
   takeover->uses_halves |= strstr(text, "cl_khr_fp16") != NULL;
+}
+
+// Where the device has halves, a compiler may take them without the pragma. NVIDIA's needs it.
+static bool is_half_type(const Takeover *takeover, const char *word) {
+  return language_of(takeover) == LANGUAGE_OPENCL &&
+         takeover->target->kind != TOOLCHAIN_NVIDIA_OPENCL && starts_with(word, "half") &&
+         !word[strlen("half") + strspn(word + strlen("half"), "0123456789")];
 }
 
 bool takeover_note_text(Takeover *takeover, const char *text, bool system) {
@@ -63,6 +72,9 @@ bool takeover_note_text(Takeover *takeover, const char *text, bool system) {
   for (Token before = {0}, word; (word = lexer_next(&lexer)).kind != TOKEN_END; before = word) {
     if (word.kind != TOKEN_WORD)
       continue;
+    takeover->uses_halves |= !system && is_half_type(takeover, word.spelling);
+    if (!system && token_is(&before, "define") && strchr(word.spelling, '_'))
+      strings_add(&takeover->macros, word.spelling);
     // With the screen's prefix, a name may be too long for a token's spelling.
     bool is_renamed = starts_with(word.start, MATH_TAKEN);
     const char *start = word.start + (is_renamed ? strlen(MATH_TAKEN) : 0);
@@ -114,18 +126,22 @@ static char *subject_of(const Diagnostic *diagnostic) {
 }
 
 // Where one macro expands its argument and another pastes it, `reduce_ ## max` gets the prefix in
-// its middle, while a `reduce_max` that is written out does not. One is made to stand for the
-// other.
-static bool add_alias(Takeover *takeover, const char *subject, const char *plain) {
-  char *other = strcmp(subject, plain) != 0 ? mem_string(plain) : NULL;
-  for (size_t i = 0; !other && takeover->pastes && i < takeover->mentioned.count; i++) {
+// its middle. This gives that spelling, which the caller frees, or NULL.
+static char *as_pasted(const Takeover *takeover, const char *plain) {
+  for (size_t i = 0; takeover->pastes && i < takeover->mentioned.count; i++) {
     const char *name = takeover->mentioned.items[i];
     int before = (int)(strlen(plain) - strlen(name));
     if (before > 0 && ends_with(plain, name) && plain[before - 1] == '_')
-      other = mem_format("%.*s" MATH_TAKEN "%s", before, plain, name);
-    else if (before > 0 && starts_with(plain, name) && plain[strlen(name)] == '_')
-      other = mem_format(MATH_TAKEN "%s", plain);
+      return mem_format("%.*s" MATH_TAKEN "%s", before, plain, name);
+    if (before > 0 && starts_with(plain, name) && plain[strlen(name)] == '_')
+      return mem_format(MATH_TAKEN "%s", plain);
   }
+  return NULL;
+}
+
+// A `reduce_max` that is written out has no prefix, so one spelling is made to stand for the other.
+static bool add_alias(Takeover *takeover, const char *subject, const char *plain) {
+  char *other = strcmp(subject, plain) != 0 ? mem_string(plain) : as_pasted(takeover, plain);
   bool is_new =
       other && !pairs_get(&takeover->aliases, subject) && !pairs_get(&takeover->aliases, other);
   if (is_new)
@@ -176,6 +192,14 @@ static bool note_lack(Takeover *takeover, const Diagnostic *diagnostic, const ch
   return add_new(&takeover->released, name);
 }
 
+// Giving up the name would send the calls for every other type to the program's one overload.
+static bool note_clash(Takeover *takeover, const char *name) {
+  if (takeover->prefers_own || !takeover->has_overloads || starts_with(name, MATH_PORTABLE))
+    return add_new(&takeover->owned, name);
+  takeover->has_clash = true;
+  return true;
+}
+
 static bool note_diagnostic(Takeover *takeover, const Diagnostic *diagnostic) {
   bool changed = false;
   char *subject = subject_of(diagnostic), *name = mem_string(subject);
@@ -185,7 +209,7 @@ static bool note_diagnostic(Takeover *takeover, const Diagnostic *diagnostic) {
     changed = note_lack(takeover, diagnostic, subject, name);
   else if (diagnostic->is_error && says_any(diagnostic, of_a_clash) &&
            strings_contain(&takeover->mentioned, name))
-    changed = add_new(&takeover->owned, name);
+    changed = note_clash(takeover, name);
   free(subject);
   free(name);
   return changed;
@@ -205,6 +229,7 @@ bool takeover_note_log(Takeover *takeover, const char *log) {
       changed |= note_diagnostic(
           takeover,
           &(Diagnostic){.is_error = true, .message = at, .message_size = (int)strcspn(at, "\n")});
+  takeover->prefers_own = takeover->has_clash;
   return changed;
 }
 
@@ -289,6 +314,10 @@ void takeover_prelude(const Takeover *takeover, Text *out) {
   Language language = language_of(takeover);
   if (takeover->screen->front_end->is_clang)
     text_add(out, "#pragma clang diagnostic error \"-Wimplicit-function-declaration\"\n");
+  // To Clang, an overload with a condition is another function, and the better one.
+  if (takeover->prefers_own)
+    text_add(out, "#define overloadable overloadable, enable_if(1, \"\")\n"
+                  "#define __overloadable__ __overloadable__, enable_if(1, \"\")\n");
   size_t count;
   const MathName *names = math_names(&count);
   for (const MathName *known = names; known < names + count; known++)
@@ -300,6 +329,17 @@ void takeover_prelude(const Takeover *takeover, Text *out) {
   for (size_t i = 0; i < takeover->aliases.count; i++)
     text_format(out, "#define %s %s\n", takeover->aliases.items[i].name,
                 takeover->aliases.items[i].value);
+  // No message would ask for these, since #if takes an unknown name for 0.
+  for (size_t i = 0; i < takeover->macros.count; i++) {
+    const char *macro = takeover->macros.items[i];
+    bool has_prefix = starts_with(macro, MATH_TAKEN) || math_name_differs(language, macro) ||
+                      math_name_find(language, macro);
+    char *pasted =
+        has_prefix || pairs_get(&takeover->aliases, macro) ? NULL : as_pasted(takeover, macro);
+    if (pasted)
+      text_format(out, "#define %s %s\n", pasted, macro);
+    free(pasted);
+  }
 }
 
 bool takeover_is_used(const Takeover *takeover) {
@@ -310,6 +350,7 @@ void takeover_free(Takeover *takeover) {
   strings_free(&takeover->mentioned);
   strings_free(&takeover->owned);
   strings_free(&takeover->released);
+  strings_free(&takeover->macros);
   pairs_free(&takeover->aliases);
   differences_free(&takeover->differences);
 }
