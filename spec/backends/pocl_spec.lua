@@ -97,6 +97,16 @@ describe("a first launch on PoCL #pocl #opencl", function()
         kernel:launch({ global = 1 }, ctx:buffer("i32", 1))
       end, "undefined symbol: v")
     end)
+
+    it("gives an error where PoCL cannot read its own bitcode", function()
+      local program = ctx:program [[
+        __attribute__((overloadable)) float exp(float x) { return 8; }
+        kernel void k(global float *x) { *x = exp(*x) + exp((float2)*x).y; }
+      ]]
+      support.raises("crash", function()
+        program:build():kernel "k"
+      end)
+    end)
   end
 
   it("leaves PoCL nothing to generate, for any range", function()

@@ -266,7 +266,7 @@ describe("unchanged OpenCL source under the switch #opencl", function()
         *x = exp(*x) + max(*x, own) + (int)exp((double)*x) + max((int)*x, 100) + (int)exp((float2)*x).y;
       }]]
     assert.are.equal(128, first_result(source, REPRODUCIBLE))
-    -- Without the switch, PoCL 7.1 can crash when it loads a program that defines its built-ins.
+    -- Without the switch, PoCL 7.1 cannot load this program.
     if not compilers.opencl.context().device.toolchain:find("^PoCL 7") then
       assert.are.equal(128, first_result(source, {}))
     end

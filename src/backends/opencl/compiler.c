@@ -110,6 +110,18 @@ static void check_imports(const Policy *policy, const Text *binary, Caveats *cav
   text_free(&object);
 }
 
+// PoCL 7.1 can write bitcode that it crashes on reading, so the worker meets that before the
+// script.
+static void load_first(cl_context context, const Device *device, const CompileInput *input,
+                       const Artifact *artifact) {
+  LoadInput load = {.artifact = artifact, .policy = input->policy, .options = input->options};
+  Error refusal = {0};
+  cl_program program = opencl_load_program(context, device, &load, &refusal);
+  if (program)
+    clReleaseProgram(program);
+  error_free(&refusal);
+}
+
 static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   const Device *device = find_target(input->target, error);
   cl_context context = device ? context_for(device, input->policy, error) : NULL;
@@ -124,6 +136,8 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
     read_binary(program, &out->binary);
   if (pocl_is_known(device))
     pocl_binary_drop_libraries(&out->binary);
+  if (pocl_is_known(device) && out->binary.size)
+    load_first(context, device, input, out);
   intel_check(input->policy, &device->target.fp, &out->caveats);
   halves_check(input->policy, &device->target.fp, &out->binary, &out->caveats);
   if (device->target.fp.kind == TOOLCHAIN_INTEL_CPU)
