@@ -91,8 +91,8 @@ describe("a driver's fault", function()
     local output, calls, cache = run "refuse-first"
     assert.matches("^disk\t0.0\t7.0", output)
     -- On PoCL, the worker tries the new binary first.
-    calls = calls:gsub("binary in worker; ", "", 1)
-    assert.are.equal("binary in script; source in worker; binary in script; ", calls)
+    local trial = is_pocl and "binary in worker; " or ""
+    assert.are.equal("binary in script; source in worker; " .. trial .. "binary in script; ", calls)
     local counts = "print(gpu.cache.stats().misses, #gpu.cache.list())"
     assert.are.equal("2\t1", (support.script(counts, { env = { GPULUA_CACHE_DIR = cache } })))
   end)
