@@ -12,7 +12,7 @@ build_packages=(
   ocl-icd-opencl-dev pocl-opencl-icd
 )
 test_packages=(
-  lua-busted libamdhip64-dev libamd-comgr-dev libmpfr-dev oclgrind
+  hipcc lua-busted libamdhip64-dev libamd-comgr-dev libmpfr-dev oclgrind
   openmpi-bin procps python3-numpy python3-pyopencl redis-server
 )
 lint_packages=(clang-format clang-tidy git lua-check shellcheck)
