@@ -1,5 +1,6 @@
 // Options as scripts give them, and the questions about them that need no device.
 #include "bind/policy/policy.h"
+#include "fpguard/options/command_line.h"
 
 #define MOST_BACKENDS 8
 
@@ -42,12 +43,14 @@ void bind_check_options(lua_State *L, int index, const Backend *backend, Strings
 typedef struct {
   Strings words;
   Screening screening;
+  CommandLine line;
 } Scratch;
 
 static void free_scratch(void *block) {
   Scratch *scratch = block;
   strings_free(&scratch->words);
   screening_free(&scratch->screening);
+  command_line_free(&scratch->line);
 }
 
 // The scratch goes above `arguments` values.
@@ -143,13 +146,42 @@ static int core_split_options(lua_State *L) {
   return 1;
 }
 
+static void set_strings(lua_State *L, const char *name, const Strings *strings) {
+  bind_push_strings(L, strings);
+  lua_setfield(L, -2, name);
+}
+
+static int core_sort_command(lua_State *L) {
+  Scratch *scratch = push_scratch(L, 3);
+  const OptionTable *table = command_line_table(bind_check_string(L, 1, "compiler"));
+  if (!table)
+    return 0;
+  bind_check_strings(L, 2, "arguments", &scratch->words);
+  const char *directory = lua_isnil(L, 3) ? NULL : bind_check_string(L, 3, "directory");
+  const CommandLine *line = &scratch->line;
+  Error error = {0};
+  if (!command_line_sort(table, &scratch->words, directory, &scratch->line, &error))
+    bind_raise(L, &error);
+  lua_newtable(L);
+  bind_set_string(L, "compiler", table == &nvcc_option_table ? "nvcc" : "hipcc");
+  if (line->output)
+    bind_set_string(L, "output", line->output);
+  bind_set_boolean(L, "needs_linking", line->needs_linking);
+  set_strings(L, "sources", &line->sources);
+  set_strings(L, "inputs", &line->inputs);
+  set_strings(L, "architectures", &line->architectures);
+  set_strings(L, "device_options", &line->device_options);
+  set_strings(L, "host_options", &line->host_options);
+  set_strings(L, "files", &line->files);
+  return 1;
+}
+
 void bind_open_options(lua_State *L) {
   static const luaL_Reg methods[] = {{"check", policy_check}, {0}};
-  static const luaL_Reg internals[] = {{"rules_relaxed_by", core_rules_relaxed_by},
-                                       {"explain_option", core_explain_option},
-                                       {"option_names", core_option_names},
-                                       {"split_options", core_split_options},
-                                       {0}};
+  static const luaL_Reg internals[] = {
+      {"rules_relaxed_by", core_rules_relaxed_by}, {"explain_option", core_explain_option},
+      {"option_names", core_option_names},         {"split_options", core_split_options},
+      {"sort_command", core_sort_command},         {0}};
   bind_add_methods(L, &policy_type, methods);
   bind_add_internals(L, internals);
 }

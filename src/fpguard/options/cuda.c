@@ -3,7 +3,7 @@
 
 #define ALLOW_PTXAS(pattern) ALLOW("-Xptxas=" pattern), ALLOW("--ptxas-options=" pattern)
 
-static const OptionRow rows[] = {
+const OptionRow cuda_rows[] = {
     {"--use_fast_math", .relaxes = RELAXES(CONTRACTION) | RELAXES(DIV_SQRT) | RELAXES(DENORMALS) |
                                    RELAXES(APPROX_FUNCTIONS)},
     {"--fmad=true", .relaxes = RELAXES(CONTRACTION)},
@@ -124,7 +124,7 @@ static const OptionRow rows[] = {
 };
 
 // What -Xnvvm and -Xptxas may carry.
-static const OptionRow inner_rows[] = {
+const OptionRow cuda_inner_rows[] = {
     INNER("-fast-math", RELAXES(APPROX_FUNCTIONS)),
     INNER("-fma=1", RELAXES(CONTRACTION)),
     INNER("-fmad=1", RELAXES(CONTRACTION)),
@@ -134,45 +134,18 @@ static const OptionRow inner_rows[] = {
     {0},
 };
 
-static const char *const valued[] = {"--fmad=",
-                                     "--ftz=",
-                                     "--prec-div=",
-                                     "--prec-sqrt=",
-                                     "--gpu-architecture=",
-                                     "-arch=",
-                                     "--define-macro=",
-                                     "-D",
-                                     "--undefine-macro=",
-                                     "-U",
-                                     "--include-path=",
-                                     "-I",
-                                     "-isystem=",
-                                     "--pre-include=",
-                                     "-include=",
-                                     "--std=",
-                                     "--relocatable-device-code=",
-                                     "-rdc=",
-                                     "--dopt=",
-                                     "--Ofast-compile=",
-                                     "-Ofc=",
-                                     "--maxrregcount=",
-                                     "--diag-error=",
-                                     "--diag-suppress=",
-                                     "--diag-warn=",
-                                     "--ptxas-options=",
-                                     "-Xptxas=",
-                                     "-Xnvvm=",
-                                     NULL};
+static const char *const valued[] = {CUDA_VALUED, NULL};
 
-static const OptionRow macros[] = {
+const OptionRow cuda_macros[] = {
     {"__USE_FAST_MATH__", .relaxes = RELAXES(APPROX_FUNCTIONS)},
     {0},
 };
 
-static const Requirement requirements[] = {
+const Requirement cuda_requirements[] = {
     // For a cache of its own NVRTC would start the driver in every worker, which
     // CUDA_CACHE_DISABLE does not prevent.
     {.words = {"--no-cache"}, .first_version = 13},
+    // nvcc's list starts here.
     {RELAXES(CONTRACTION), .words = {"--fmad=false"}},
     {RELAXES(DENORMALS), .words = {"--ftz=false"}},
     {RELAXES(DIV_SQRT), .words = {"--prec-div=true", "--prec-sqrt=true"}},
@@ -185,11 +158,11 @@ static const VariableRow variables[] = {
 };
 
 const OptionTable cuda_option_table = {
-    .own_rows = {rows},
-    .foreign_rows = {inner_rows},
+    .own_rows = {cuda_rows},
+    .foreign_rows = {cuda_inner_rows},
     .valued = valued,
-    .macros = macros,
-    .requirements = requirements,
+    .macros = cuda_macros,
+    .requirements = cuda_requirements,
     .variables = variables,
     .arch_option = "--gpu-architecture=",
     .any_dashes = true,

@@ -1,7 +1,7 @@
 // The options and environment variables of hiprtc.
 #include "fpguard/options/table.h"
 
-static const OptionRow rows[] = {
+const OptionRow hip_rows[] = {
     ALLOW("-ffp-contract=off"),
     {"-ffp-contract=on", RELAXES(CONTRACTION), .kind = OPTION_CANCELLED},
     {"-ffp-contract=fast", RELAXES(CONTRACTION), .kind = OPTION_CANCELLED},
@@ -106,7 +106,7 @@ static const OptionRow rows[] = {
 
 static const char *const valued[] = {CLANG_VALUED, "--offload-arch=", "--gpu-architecture=", NULL};
 
-static const OptionRow macros[] = {
+const OptionRow hip_macros[] = {
     {"__AMDGCN_UNSAFE_FP_ATOMICS__", .relaxes = RELAXES(ATOMICS)},
     {"__CLANG_GPU_APPROX_TRANSCENDENTALS__", .relaxes = RELAXES(APPROX_FUNCTIONS)},
     {0},
@@ -122,7 +122,7 @@ static const char exact_square_root[] =
     "#define __builtin_sqrtf __ocml_sqrt_f32\n"
     "#define __builtin_sqrt __ocml_sqrt_f64\n";
 
-static const Requirement requirements[] = {
+const Requirement hip_requirements[] = {
     // A fatal "too many errors" would hide the pragmas that the source screen is looking for.
     {.words = {"-ferror-limit=0"}},
     // Otherwise the binary has a random identifier.
@@ -162,11 +162,11 @@ static const VariableRow variables[] = {
 };
 
 const OptionTable hip_option_table = {
-    .own_rows = {rows, clang_math_rows, clang_common_rows},
+    .own_rows = {hip_rows, clang_math_rows, clang_common_rows},
     .foreign_rows = {opencl_math_rows, clang_inner_rows},
     .valued = valued,
-    .macros = macros,
-    .requirements = requirements,
+    .macros = hip_macros,
+    .requirements = hip_requirements,
     .variables = variables,
     .arch_option = "--offload-arch=",
 };

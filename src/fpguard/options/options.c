@@ -51,7 +51,7 @@ static void add_macro_line(const Option *option, Text *macros) {
 static void keep(const FpTarget *target, const Option *option, Strings *system_dirs,
                  Screening *out) {
   OptionKind kind = option_kind(option);
-  if (kind == OPTION_IGNORED ||
+  if (kind == OPTION_IGNORED || (kind >= OPTION_HOST && kind <= OPTION_LANGUAGE) ||
       (option->row && target->version && target->version < option->row->first_version))
     return;
   strings_add_all(&out->effective, &option->words);

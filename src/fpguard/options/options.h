@@ -9,6 +9,8 @@
   "and put all the files in one program"
 
 extern const OptionTable opencl_option_table, hip_option_table, cuda_option_table;
+// Give these two what command_line_sort has sorted, since only that reads lists and options files.
+extern const OptionTable nvcc_option_table, hipcc_option_table;
 
 // The screen's verdict. All zeroes is empty, and everything is owned.
 typedef struct {

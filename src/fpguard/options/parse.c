@@ -183,9 +183,7 @@ static bool check_macro(const Option *option, Error *error) {
 }
 
 // Sets the value of an option that holds the user's text.
-static bool read_value(const OptionTable *table, Option *option, Error *error) {
-  const char *value =
-      plain(table, option->attached) + strlen(plain(table, option->row->pattern)) - 1;
+static bool read_value(const char *value, Option *option, Error *error) {
   size_t size = strlen(value);
   bool is_macro = option->row->kind == OPTION_DEFINE || option->row->kind == OPTION_UNDEFINE;
   bool quoted = size > 2 && strchr("\"'", value[0]) && value[size - 1] == value[0];
@@ -198,9 +196,27 @@ static bool read_value(const OptionTable *table, Option *option, Error *error) {
     return FAIL(error, ERROR_USAGE,
                 "the header in %s has a double quote or a line break in its name",
                 option->attached);
-  if (option->row->kind == OPTION_DEFINE)
-    option->relaxes = macro_relaxes(table, value);
   return !is_macro || check_macro(option, error);
+}
+
+const char *option_valued(const OptionTable *table, const char *word) {
+  return find_valued(table, word, strlen(word));
+}
+
+const char *option_look_up(const OptionTable *table, Option *option) {
+  size_t size = strlen(option->attached);
+  const OptionRow *row = option->row = find_row(table, option->attached, size);
+  option->native = find_in(table, table->own_rows, option->attached, size);
+  option->relaxes = row ? row->relaxes : RELAXES(KNOWN_OPTIONS);
+  if (row && !ends_with(row->pattern, "*"))
+    return "";
+  const char *value =
+      row ? plain(table, option->attached) + strlen(plain(table, row->pattern)) - 1 : "";
+  if (option_kind(option) == OPTION_DEFINE)
+    option->relaxes = macro_relaxes(table, value);
+  else if (option_kind(option) < OPTION_HOST)
+    option->relaxes |= options_carried(table, option->attached);
+  return value;
 }
 
 // Reads the option at `*next` and steps past it.
@@ -214,19 +230,11 @@ static bool read_option(const OptionTable *table, const Strings *words, size_t *
   if (valued)
     strings_add(&option->words, words->items[(*next)++]);
   option->attached = valued ? mem_format("%s%s", valued, option->words.items[1]) : mem_string(word);
-
-  size_t size = strlen(option->attached);
-  option->row = find_row(table, option->attached, size);
-  option->native = find_in(table, table->own_rows, option->attached, size);
-  if (holds_text(option->row))
-    return read_value(table, option, error);
-  option->relaxes = option->row ? option->row->relaxes : RELAXES(KNOWN_OPTIONS);
-  if (!option->row || ends_with(option->row->pattern, "*"))
-    option->relaxes |= options_carried(table, option->attached);
-  return true;
+  const char *value = option_look_up(table, option);
+  return !holds_text(option->row) || read_value(value, option, error);
 }
 
-static void option_free(Option *option) {
+void option_free(Option *option) {
   strings_free(&option->words);
   free(option->attached);
   free(option->value);

@@ -18,6 +18,11 @@ typedef enum {
   OPTION_ARCH,
   OPTION_IGNORED,  // Harmless, but the compiler would reject it.
   OPTION_UNLINKED, // Asks for code that no driver loads until it is linked.
+  // The next four are for an offline compiler's driver. Device code does not depend on them.
+  OPTION_HOST, // For host code, the linker, or the choice of steps and of their files.
+  OPTION_OUTPUT,
+  OPTION_LANGUAGE,
+  OPTION_FILE, // Names a file of more options, which only command_line_sort reads.
   // The values of the rest are the user's own text.
   OPTION_DEFINE,
   OPTION_UNDEFINE,
@@ -37,6 +42,8 @@ typedef struct {
 
 #define ALLOW(pattern)                                                                             \
   { pattern, .kind = OPTION_FLAG }
+#define HOST(pattern)                                                                              \
+  { pattern, .kind = OPTION_HOST }
 #define UNLINKED(pattern)                                                                          \
   { pattern, RELAXES(KNOWN_OPTIONS), .kind = OPTION_UNLINKED }
 // For a compiler's internal spelling of a relaxation, which only a pass-through option can carry.
@@ -74,6 +81,8 @@ struct OptionTable {
   const OptionRow *own_rows[5], *foreign_rows[3];
   // The options whose value may be the next word, as they are spelt when the value is attached.
   const char *const *valued;
+  // Those of `valued` whose value is a list with commas. May be NULL.
+  const char *const *listed;
   const OptionRow *macros; // Macros that relax a rule when they are defined. May be NULL.
   const Requirement *requirements;
   const VariableRow *variables;
@@ -82,6 +91,18 @@ struct OptionTable {
   // The driver gets one string and splits it by rules of its own, so no user's text may be in it.
   bool joins_options;
 };
+
+// What each offline compiler shares with its vendor's library.
+extern const OptionRow cuda_rows[], cuda_inner_rows[], cuda_macros[], hip_rows[], hip_macros[];
+extern const Requirement cuda_requirements[], hip_requirements[];
+// clang-format off
+#define CUDA_VALUED                                                                                \
+  "--fmad=", "--ftz=", "--prec-div=", "--prec-sqrt=", "--gpu-architecture=", "-arch=",             \
+  "--define-macro=", "-D", "--undefine-macro=", "-U", "--include-path=", "-I", "-isystem=",        \
+  "--pre-include=", "-include=", "--std=", "--relocatable-device-code=", "-rdc=", "--dopt=",       \
+  "--Ofast-compile=", "-Ofc=", "--maxrregcount=", "--diag-error=", "--diag-suppress=",             \
+  "--diag-warn=", "--ptxas-options=", "-Xptxas=", "-Xnvvm="
+// clang-format on
 
 // What the compilers that are built on Clang share.
 extern const OptionRow clang_common_rows[], clang_math_rows[], opencl_math_rows[],
@@ -123,6 +144,12 @@ static inline OptionKind option_kind(const Option *option) {
 bool options_parse(const OptionTable *table, const Strings *items, bool as_driver, Options *out,
                    Error *error);
 void options_free(Options *options);
+void option_free(Option *option);
+// If `word` takes the next word as its value, gives the spelling to which a value is attached.
+const char *option_valued(const OptionTable *table, const char *word);
+// Fills `row`, `native` and `relaxes` from `attached`, and gives the part of that which the row's
+// `*` stands for.
+const char *option_look_up(const OptionTable *table, Option *option);
 
 bool pattern_matches(const char *pattern, const char *text, size_t size);
 // The rules relaxed by options or macros that are named anywhere inside `text`.

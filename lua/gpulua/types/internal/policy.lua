@@ -53,3 +53,21 @@ function core.explain_option(option, backend) end
 ---@param backend? string With it, `options` may have any form that `program:build` takes.
 ---@return string[]
 function core.split_options(options, backend) end
+
+---@class gpulua.SortedCommand Paths are as they were written.
+---@field compiler "nvcc"|"hipcc" Clang counts as hipcc.
+---@field sources string[] The inputs that have device code.
+---@field inputs string[] The other inputs.
+---@field output string?
+---@field architectures string[] Such as "sm_90", "compute_90", "native" or "gfx90a:xnack-".
+---@field device_options string[] With -D, -U and -I each as one word.
+---@field host_options string[] With those that choose steps and dependency files.
+---@field files string[] The options files that were read.
+---@field needs_linking boolean It asks for relocatable device code. That option is in neither list.
+
+---Sorts a build system's command line. Gives nil for a compiler other than nvcc, hipcc and Clang.
+---@param compiler string a name or a path
+---@param arguments string[]
+---@param directory? string where options files are found, if not in the current directory
+---@return gpulua.SortedCommand?
+function core.sort_command(compiler, arguments, directory) end
