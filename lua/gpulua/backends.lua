@@ -18,11 +18,14 @@ for index, backend in ipairs(core.backends()) do
   end
 end
 
----The back end that a kernel file's extension implies.
+by_extension.cuh = by_extension.cu
+
+---The back end that a kernel file's extension implies, or the one before it, as in k.hip.cpp.
 ---@param file string
 ---@return string?
 function backends.of_file(file)
-  return by_extension[file:lower():match("%.(%w+)$")]
+  local name = file:lower()
+  return by_extension[name:match("%.(%w+)$")] or by_extension[name:match("%.(%w+)%.[ch][cpx+]*$")]
 end
 
 ---The device for a kernel file: GPULUA_DEVICE, or else its back end.

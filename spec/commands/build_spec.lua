@@ -103,4 +103,13 @@ describe("gpulua build", function()
     local printed = support.script(code, { env = { GPULUA_DEVICE = false } })
     assert.are.equal("opencl\tcuda\thip\tnil", printed)
   end)
+
+  it("knows CUDA's headers, and a back end's extension before C++'s", function()
+    local of_file = require("gpulua.backends").of_file
+    local expected = { ["k.cuh"] = "cuda", ["k.hip.cpp"] = "hip", ["k.cu.cc"] = "cuda" }
+    for file, backend in pairs(expected) do
+      assert.are.equal(backend, of_file(file), file)
+    end
+    assert.is_nil(of_file "k.cu.txt" or of_file "a.hip/k.cpp")
+  end)
 end)

@@ -20,12 +20,15 @@ typedef enum {
 } ErrorKind;
 
 // Every string is owned. All but `message` may be NULL, and `line` is 0 when unknown.
-typedef struct {
+typedef struct Error {
   ErrorKind kind;
   char *message;
   char *rule, *option, *file, *log;
   char *code; // The vendor's name for the failure, such as CL_INVALID_BINARY.
   int line;
+  uint32_t waivers; // The RuleSet that the message says how to waive.
+  // What else is wrong with the same input. These have no `others` of their own.
+  LIST(struct Error) others;
 } Error;
 
 // Replaces whatever `error` held, which the arguments may refer to.
@@ -40,6 +43,11 @@ static inline bool error_result(void) {
 void error_prefix(Error *error, const char *format, ...) PRINTF_LIKE(2);
 void error_copy(Error *to, const Error *from);
 void error_move(Error *to, Error *from);
+// Moves `more` and its others to the end of those of `error`, or into `error` if that is empty.
+// What it has already is dropped.
+void error_add(Error *error, Error *more);
+// The error itself for 0, and its others from 1 to their count.
+Error *error_at(Error *error, size_t index);
 void error_free(Error *error);
 // The name that scripts see, such as "fp_policy".
 const char *error_kind_name(ErrorKind kind);

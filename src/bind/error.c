@@ -7,6 +7,26 @@ static const char *string_field(lua_State *L, const char *key) {
   return bind_field(L, 1, key) && lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "";
 }
 
+// Pushes a line for each further violation. A compiler's further errors are in its log.
+static const char *push_others(lua_State *L) {
+  int others = bind_field(L, 1, "others") && lua_istable(L, -1) ? lua_gettop(L) : 0;
+  lua_pushliteral(L, "");
+  for (lua_Integer i = 1; others && lua_rawgeti(L, others, i) == LUA_TTABLE; i++) {
+    bool has_text = bind_field(L, -1, "message") && lua_type(L, -1) == LUA_TSTRING;
+    const char *message = has_text ? lua_tostring(L, -1) : "";
+    size_t size = strcspn(message, "\n");
+    if (size > 0 && message[size - 1] == ':')
+      size--;
+    lua_pushvalue(L, others + 1);
+    lua_pushliteral(L, "\nAlso ");
+    lua_pushlstring(L, message, size);
+    lua_concat(L, 3);
+    lua_replace(L, others + 1);
+    lua_settop(L, others + 1);
+  }
+  return others ? lua_tostring(L, others + 1) : "";
+}
+
 static int error_tostring(lua_State *L) {
   bind_check_table(L, 1, "an error");
   const char *kind = string_field(L, "kind");
@@ -18,8 +38,9 @@ static int error_tostring(lua_State *L) {
   lua_pushlstring(L, log, log_size);
   log = lua_tostring(L, -1);
   bool log_adds = !strstr(message, log);
-  const char *whole = lua_pushfstring(L, "%s error: %s%s%s", kind, message, log_adds ? "\n" : "",
-                                      log_adds ? log : "");
+  const char *others = log_size > 0 ? "" : push_others(L);
+  const char *whole = lua_pushfstring(L, "%s error: %s%s%s%s", kind, message, others,
+                                      log_adds ? "\n" : "", log_adds ? log : "");
   bind_push_owned(L, printable(whole, strlen(whole)));
   return 1;
 }

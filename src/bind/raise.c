@@ -5,10 +5,7 @@ static void free_error(void *error) {
   error_free(error);
 }
 
-static int make_table(lua_State *L) {
-  Error *given = lua_touserdata(L, 1);
-  Error *error = bind_scope(L, sizeof *error, free_error);
-  error_move(error, given);
+static void push_one(lua_State *L, const Error *error) {
   lua_createtable(L, 0, 4);
   bind_set_string(L, "kind", error_kind_name(error->kind));
   bind_set_string(L, "message", error->message);
@@ -20,6 +17,21 @@ static int make_table(lua_State *L) {
   if (error->line > 0)
     bind_set_integer(L, "line", error->line);
   luaL_setmetatable(L, ERROR_METATABLE);
+}
+
+static int make_table(lua_State *L) {
+  Error *given = lua_touserdata(L, 1);
+  Error *error = bind_scope(L, sizeof *error, free_error);
+  error_move(error, given);
+  push_one(L, error);
+  if (error->others.count == 0)
+    return 1;
+  lua_newtable(L);
+  for (size_t i = 0; i < error->others.count; i++) {
+    push_one(L, &error->others.items[i]);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+  lua_setfield(L, -2, "others");
   return 1;
 }
 

@@ -41,9 +41,7 @@ static bool screen(Session *session, const CompileRequest *request, Screening *s
   if (screening->violations.count == 0 && !request->binary &&
       !probing_screen(session, request->device, request->policy, screening, error))
     return false;
-  if (screening->violations.count > 0)
-    error_copy(error, &screening->violations.items[0]);
-  return screening->violations.count == 0;
+  return screening_passes(screening, request->ceiling, error);
 }
 
 static void assemble(const CompileRequest *request, const Screening *screening, Unit *unit) {
@@ -72,6 +70,7 @@ Compilation *compilation_prepare(Session *session, const CompileRequest *request
   }
   inputs->name = mem_string(request->source->name);
   policy_copy(&inputs->policy, request->policy);
+  ceiling_set(&inputs->ceiling, request->ceiling->file, &request->ceiling->policy);
   inputs->timeout = request->timeout > 0 ? request->timeout : DEFAULT_TIMEOUT_SECONDS;
   inputs->is_foreign = request->binary != NULL;
   inputs->use_cache = !request->skips_cache && !inputs->is_foreign;
@@ -111,6 +110,7 @@ void compilation_free(Compilation *compilation) {
   if (!compilation->is_instance) {
     free(inputs->name);
     policy_free(&inputs->policy);
+    ceiling_free(&inputs->ceiling);
     screening_free(&inputs->screening);
     unit_free(&inputs->unit);
     free(inputs);

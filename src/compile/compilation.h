@@ -28,6 +28,7 @@ void compile_request_free(CompileRequest *request);
 typedef struct {
   char *name;
   Policy policy;
+  Ceiling ceiling; // Only for the advice in a refusal.
   Screening screening;
   Unit unit;
   double timeout;

@@ -46,9 +46,12 @@ static void accept_job(Task *task) {
   Job *job = &task->job;
   if (job->error.kind != ERROR_NONE) {
     error_move(task->error, &job->error);
-    translate(compilation, &task->error->message);
-    translate(compilation, &task->error->file);
+    for (size_t i = 0; i <= task->error->others.count; i++) {
+      translate(compilation, &error_at(task->error, i)->message);
+      translate(compilation, &error_at(task->error, i)->file);
+    }
     translate(compilation, &task->error->log);
+    ceiling_amend_advice(&compilation->inputs->ceiling, task->error);
     if (task->error->kind == ERROR_CRASH || task->error->kind == ERROR_TIMEOUT)
       error_prefix(task->error, "%s: ", compilation->inputs->name);
     return;

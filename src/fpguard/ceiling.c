@@ -1,5 +1,7 @@
 #include "fpguard/ceiling.h"
 
+#include <string.h>
+
 void ceiling_set(Ceiling *ceiling, const char *file, const Policy *policy) {
   free(ceiling->file);
   ceiling->file = mem_string(file);
@@ -73,4 +75,31 @@ bool ceiling_admits_binaries(const Ceiling *ceiling, Error *error) {
               "the project's policy %s forbids programs made from binaries, whose arithmetic "
               "cannot be verified, unless it says binaries = true",
               ceiling->file);
+}
+
+static void amend_advice(const Ceiling *ceiling, Error *error) {
+  RuleSet forbidden = error->waivers & RULES_ALL & ~ceiling->policy.waived;
+  const char *start = forbidden ? strstr(error->message, RULES_WAIVER_ADVICE) : NULL;
+  if (!start)
+    return;
+  const char *end = start + strlen(RULES_WAIVER_ADVICE);
+  while (starts_with(end, "\n  "))
+    end = strchrnul(end + 1, '\n');
+  Text message = {0};
+  char *rules = rules_phrase(forbidden);
+  text_format(&message, "%.*s\nThe project's policy %s allows no waiver of %s.",
+              (int)(start - error->message), error->message, ceiling->file, rules);
+  if (forbidden == RULE_BIT(RULE_KNOWN_OPTIONS) && error->option &&
+      strings_contain(&ceiling->policy.trusted, error->option))
+    text_format(&message, "\nIt does allow gpu.policy{ trust = { \"%s\" } }.", error->option);
+  text_add(&message, end);
+  free(rules);
+  free(error->message);
+  error->message = text_take(&message);
+  error->waivers = 0;
+}
+
+void ceiling_amend_advice(const Ceiling *ceiling, Error *error) {
+  for (size_t i = 0; ceiling->file && i <= error->others.count; i++)
+    amend_advice(ceiling, error_at(error, i));
 }

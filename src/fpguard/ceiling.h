@@ -20,3 +20,5 @@ Policy ceiling_strict_policy(const Ceiling *ceiling);
 // These fail with an `fp_policy` error that names the file.
 bool ceiling_admits(const Ceiling *ceiling, const Policy *policy, Error *error);
 bool ceiling_admits_binaries(const Ceiling *ceiling, Error *error);
+// Takes out of a refusal, and out of its others, the advice that the ceiling would not admit.
+void ceiling_amend_advice(const Ceiling *ceiling, Error *error);

@@ -106,13 +106,13 @@ void rules_refuse(RuleSet broken, const char *subject, const char *advice, Error
     text_format(&bare, "%s%s", rule_name(rule), left ? "," : "");
   }
   error_format(error, ERROR_FP_POLICY,
-               "%s breaks %s\n"
-               "To allow it, use one of:\n"
+               "%s breaks %s" RULES_WAIVER_ADVICE "\n"
                "  gpu.policy{ waive = { %s }, reason = \"...\" }\n"
                "  gpulua build --waive %s --reason \"...\"%s",
                subject, text_string(&consequences), text_string(&quoted), text_string(&bare),
                advice);
   error->rule = mem_string(rule_name(rules_foremost(broken)));
+  error->waivers = broken;
   text_free(&consequences);
   text_free(&quoted);
   text_free(&bare);

@@ -53,6 +53,8 @@ char *rules_phrase(RuleSet rules);
 // and gives the rules, their consequence and how to waive them. `advice` ends it. The caller adds
 // `option`, or `file` and `line`.
 void rules_refuse(RuleSet broken, const char *subject, const char *advice, Error *error);
+// What starts the advice on waivers. Each way follows on an indented line.
+#define RULES_WAIVER_ADVICE "\nTo allow it, use one of:"
 // The advice for a refusal that an override would avoid.
 #define RULES_OVERRIDE_ADVICE                                                                      \
   "\nTo build strictly without it, use on_conflict = \"override\" or --override."

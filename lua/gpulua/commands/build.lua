@@ -8,8 +8,13 @@ local status = require "gpulua.status"
 
 local command = {}
 
+---One file to build, and then its build or its error.
 ---@class gpulua.BuildOutcome
 ---@field file string
+---@field device? string
+---@field include_dirs string[]
+---@field options string[]
+---@field program? gpulua.Program
 ---@field build? gpulua.Build
 ---@field error? gpulua.Error
 
@@ -48,7 +53,12 @@ function command.define(parser)
   command.define_settings(parser)
   parser:option("-j", "Compile this many at once."):target("jobs"):argname("<n>"):convert(count)
   parser:option("-o", "Write the binary of the one file here."):target("output"):argname("<out>")
-  parser:flag("--json", "Print the results as JSON.")
+  parser:mutex(
+    parser
+      :option("--format", "How to print the results.")
+      :choices { "text", "json", "sarif", "github" },
+    parser:flag("--json", "The same as --format json.")
+  )
 end
 
 ---@param args table
@@ -82,6 +92,17 @@ function command.options_of(args)
   return table.move(args.option, 1, #args.option, #options + 1, options)
 end
 
+---@param outcome gpulua.BuildOutcome
+---@param problem gpulua.Error
+local function add_error(outcome, problem)
+  local first = outcome.error
+  if first then
+    first.others = first.others or {}
+    table.insert(first.others, problem)
+  end
+  outcome.build, outcome.error = nil, first or problem
+end
+
 ---A script can instantiate a template after its build, but nothing will do so here.
 ---@param outcome gpulua.BuildOutcome
 ---@param policy gpulua.Policy
@@ -89,32 +110,96 @@ local function report_templates(outcome, policy)
   for _, template in ipairs(outcome.build and outcome.build.uninstantiated or {}) do
     if policy.warnings == "error" then
       local message = template.message .. ', and the policy says warnings = "error"'
-      outcome.build = nil
-      outcome.error =
-        errors.new("fp_policy", message, { file = template.file, line = template.line })
-      return
+      local place = { file = template.file, line = template.line }
+      add_error(outcome, errors.new("fp_policy", message, place))
+    else
+      core.warn(template.message)
     end
-    core.warn(template.message)
   end
 end
 
----A file that cannot be read fails alone, like one that does not compile.
+---@param failure gpulua.Error?
+---@return gpulua.Error[]
+local function violations_in(failure)
+  local is_refusal = failure and failure.kind == "fp_policy"
+  return failure and is_refusal and { failure, table.unpack(failure.others or {}) } or {}
+end
+
+---@param outcome gpulua.BuildOutcome
+---@return string[]? options without those that the policy refused, if it refused any
+local function admitted_options(outcome)
+  local options, refused, kept, at = outcome.options, {}, {}, 1
+  for _, violation in ipairs(violations_in(outcome.error)) do
+    refused[violation.option or ""] = true
+  end
+  while options[at] do
+    if options[at + 1] and refused[options[at] .. " " .. options[at + 1]] then
+      at = at + 1
+    elseif not refused[options[at]] then
+      kept[#kept + 1] = options[at]
+    end
+    at = at + 1
+  end
+  return #kept < #options and kept or nil
+end
+
+---A refused option stops a build before its source is read, so that is checked without the option.
+---@param outcomes gpulua.BuildOutcome[]
+---@param args table
+local function add_violations_of_sources(outcomes, args)
+  local items, waiting = {}, {}
+  for _, outcome in ipairs(outcomes) do
+    local options = admitted_options(outcome)
+    if options then
+      items[#items + 1] = { outcome.program, options = options, kernels = args.kernels }
+      waiting[#items] = outcome
+    end
+  end
+  local _, failures = gpu.build_all(items, { jobs = args.jobs })
+  for index, outcome in ipairs(waiting) do
+    for _, violation in ipairs(violations_in(failures[index])) do
+      violation.others = nil
+      if not violation.option then
+        add_error(outcome, violation)
+      end
+    end
+  end
+end
+
 ---@param args table
 ---@return gpulua.BuildOutcome[]
-local function build_files(args)
-  local policy, options = command.policy_of(args), command.options_of(args)
-  local contexts, outcomes, items, waiting = {}, {}, {}, {}
+local function files_of(args)
+  local outcomes = {}
   for index, file in ipairs(args.files) do
-    local device = args.device or backends.device_for(file)
-    local context = contexts[device or ""] or backends.context(device, policy)
-    contexts[device or ""] = context
-    local ok, result = pcall(context.program, context, { file = file, include_dirs = args.dirs })
-    outcomes[index] = { file = file, error = not ok and result or nil }
+    outcomes[index] = {
+      file = file,
+      device = args.device or backends.device_for(file),
+      include_dirs = args.dirs,
+      options = command.options_of(args),
+    }
+  end
+  return outcomes
+end
+
+---A file that cannot be read fails alone, like one that does not compile.
+---@param outcomes gpulua.BuildOutcome[]
+---@param args table
+local function build_files(outcomes, args)
+  local policy = command.policy_of(args)
+  local contexts, items, waiting = {}, {}, {}
+  for _, outcome in ipairs(outcomes) do
+    local context = contexts[outcome.device or ""] or backends.context(outcome.device, policy)
+    contexts[outcome.device or ""] = context
+    local source = { file = outcome.file, include_dirs = outcome.include_dirs }
+    local ok, result = pcall(context.program, context, source)
     if ok then
-      items[#items + 1] = { result, options = options, kernels = args.kernels }
-      waiting[#items] = outcomes[index]
+      outcome.program = result
+      items[#items + 1] = { result, options = outcome.options, kernels = args.kernels }
+      waiting[#items] = outcome
     elseif status.of(result) == status.interrupted then
       error(result)
+    else
+      outcome.error = result --[[@as gpulua.Error]]
     end
   end
   local builds, failures = gpu.build_all(items, { jobs = args.jobs })
@@ -122,7 +207,7 @@ local function build_files(args)
     outcome.build, outcome.error = builds[index], failures[index]
     report_templates(outcome, policy or core.default_policy())
   end
-  return outcomes
+  add_violations_of_sources(waiting, args)
 end
 
 ---@param outcome gpulua.BuildOutcome
@@ -196,20 +281,25 @@ function command.run(args)
   if args.output and #args.files > 1 then
     errors.usage("-o takes the binary of one file, but there are %d", #args.files)
   end
-  local outcomes, records, code = build_files(args), {}, status.success
-  local first_with = {}
+  local outcomes, format = files_of(args), args.json and "json" or args.format or "text"
+  build_files(outcomes, args)
+  local records, first_with, code = {}, {}, status.success
   for index, outcome in ipairs(outcomes) do
-    if args.json then
+    if format == "json" then
       records[index] = record_of(outcome)
-    elseif outcome.build then
+    elseif format == "text" and outcome.build then
       report_build(outcome)
-    else
+    -- GitHub would obey a command in the line of source that a compiler quotes.
+    elseif format ~= "github" and outcome.error then
       report_failure(outcome, first_with)
     end
     code = math.max(code, outcome.error and status.of(outcome.error) or status.success)
   end
-  if args.json then
+  if format == "json" then
     print(require("gpulua.json").encode(records, { indent = true }))
+  elseif format ~= "text" then
+    local findings = require("gpulua.findings").of(outcomes)
+    io.stdout:write(require("gpulua.findings." .. format)(findings))
   end
   if args.output and outcomes[1].build then
     write_binary(args.output, outcomes[1].build:binary())

@@ -17,6 +17,7 @@ local gpu = {}
 ---@field line? integer
 ---@field log? string the compiler's output
 ---@field code? string the vendor's name for the failure, such as "CL_INVALID_BINARY"
+---@field others? gpulua.Error[] the further violations or compile errors that the same step found
 
 ---@alias gpulua.Backend "opencl"|"hip"|"cuda"
 

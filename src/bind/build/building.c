@@ -312,8 +312,9 @@ static int program_effective_options(lua_State *L) {
   const Program *program = bind_check(L, 1, &program_type, "self");
   fpguard_screen(&program->context->policy, &target->fp, options, &program->source.defines,
                  screening);
-  if (screening->violations.count > 0)
-    bind_raise(L, &screening->violations.items[0]);
+  Error error = {0};
+  if (!screening_passes(screening, bind_ceiling(L), &error))
+    bind_raise(L, &error);
   bind_push_strings(L, &screening->effective);
   return 1;
 }

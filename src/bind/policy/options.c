@@ -62,6 +62,7 @@ static Scratch *push_scratch(lua_State *L, int arguments) {
 static void push_violations(lua_State *L, Screening *screening) {
   lua_newtable(L);
   for (size_t i = 0; i < screening->violations.count; i++) {
+    ceiling_amend_advice(bind_ceiling(L), &screening->violations.items[i]);
     bind_push_error(L, &screening->violations.items[i]);
     policy_push_rules(L, screening->broken.items[i]);
     lua_setfield(L, -2, "rules");

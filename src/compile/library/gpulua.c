@@ -120,7 +120,7 @@ static void compile(GpuluaSession *owner, const Pairs *pairs, LibrarySettings *s
 
 static void check(GpuluaSession *owner, const Pairs *pairs, LibrarySettings *settings,
                   Result *result) {
-  (void)owner, (void)pairs;
+  (void)pairs;
   const char *id = settings->device ? settings->device : "";
   char *name = mem_substring(id, strcspn(id, ":"));
   const Backend *backend = backend_named(name, &result->error);
@@ -130,8 +130,7 @@ static void check(GpuluaSession *owner, const Pairs *pairs, LibrarySettings *set
   Screening screening = {0};
   fpguard_screen(&settings->policy, &(FpTarget){.table = backend->option_table},
                  &settings->request.options, &settings->source.defines, &screening);
-  if (screening.violations.count > 0)
-    error_copy(&result->error, &screening.violations.items[0]);
+  screening_passes(&screening, &owner->project.ceiling, &result->error);
   strings_add_all(&result->warnings, &screening.warnings);
   strings_add_all(&result->options, &screening.effective);
   screening_free(&screening);

@@ -209,13 +209,23 @@ static bool attempt(Compile *compile) {
     return false;
   if (!compile->watch.began && !compile->screen.unwatched)
     return !compile->is_guess && give_up_watching(compile);
-  // A compiler that fails before it reads anything has been given up on too. Its own error stands.
-  if ((ok || !compile->screen.unwatched) &&
-      !outcome_judge(&compile->screen, &compile->result->artifact->caveats.warnings, error))
-    return false;
   return needs_locating(compile) ||
          (!ok && outcome_lift_poison(&compile->screen, text_string(&compile->result->artifact->log),
                                      log_of_retry, compile, error));
+}
+
+// Gives the error all that the last run shows to be wrong.
+static void judge(Compile *compile) {
+  Error *error = &compile->result->error;
+  Artifact *artifact = compile->result->artifact;
+  if (!artifact)
+    return;
+  // A compiler that fails before it reads anything has been given up on too. Its own error stands.
+  bool knows_pragmas = error->kind == ERROR_NONE || !compile->screen.unwatched;
+  if (error->kind == ERROR_COMPILE)
+    outcome_of_failure(text_string(&artifact->log), error);
+  if (knows_pragmas)
+    outcome_judge(&compile->screen, &artifact->caveats.warnings, error);
 }
 
 // The result is the new code with the first run's log, or the first run's if this one fails.
@@ -393,12 +403,11 @@ static bool compile_with(const Request *request, Edits guess, Job *result, doubl
   math_foresee(request, &compile.takeover);
   for (bool again = copy_parts(&compile); again;)
     again = attempt(&compile);
+  judge(&compile);
   bool stands = !compile.is_guess || accept_guess(&compile);
   if (!compile.is_guess && result->error.kind == ERROR_NONE && !compile.screen.unwatched)
     repair_source(&compile);
-  if (result->error.kind == ERROR_COMPILE && result->artifact) {
-    outcome_of_failure(text_string(&result->artifact->log), &result->error);
-  } else if (result->error.kind == ERROR_NONE && stands) {
+  if (result->error.kind == ERROR_NONE && stands) {
     describe_success(&compile);
     if (request->wants_served && is_self_contained(&compile))
       hand_over_served(&compile);

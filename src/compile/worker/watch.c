@@ -181,12 +181,8 @@ static const char *redirect(Watch *watch, const char *path) {
   const char *last = slash ? slash + 1 : path;
   if (note_boundary(watch, last))
     return answer(watch, last, serve_marker);
-  // A pragma that will be refused has no file, which ends the compile at once.
-  const Policy *policy = watch->copies->screen->policy;
-  const RelaxingPragma *marked = source_screen_note_live(watch->copies->screen, last);
-  if (marked && (marked->is_assembly ? policy->refuse_intrinsics : !policy->override))
-    return NULL;
-  if (marked)
+  // The compile goes on past a pragma that will be refused, to find the others.
+  if (source_screen_note_live(watch->copies->screen, last))
     return answer(watch, last, serve_marker);
 
   const char *name = below(path, scratch.work);

@@ -1,6 +1,7 @@
 // The screen for compiler options, defines and the environment variables that drivers read.
 #pragma once
 
+#include "fpguard/ceiling.h"
 #include "fpguard/verdict.h"
 
 // The end of an error's message.
@@ -41,6 +42,9 @@ void fpguard_screen(const Policy *policy, const FpTarget *target, const Strings 
 #define FINDINGS_FAILURE "failure"
 void fpguard_screen_findings(const Policy *policy, const FpTarget *target, const char *toolchain,
                              const Pairs *findings, Screening *out);
+// Whether it found no violation. Otherwise `error` gets them all, with the advice that `ceiling`
+// admits.
+bool screening_passes(const Screening *screening, const Ceiling *ceiling, Error *error);
 void screening_free(Screening *screening);
 
 // The check beside each compiler's one call site. It fails unless the complete list relaxes no

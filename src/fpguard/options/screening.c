@@ -49,6 +49,19 @@ void screening_note_file(Screening *out, const Option *option) {
   free(shown);
 }
 
+bool screening_passes(const Screening *screening, const Ceiling *ceiling, Error *error) {
+  if (screening->violations.count == 0)
+    return true;
+  error_free(error);
+  for (size_t i = 0; i < screening->violations.count; i++) {
+    Error violation = {0};
+    error_copy(&violation, &screening->violations.items[i]);
+    error_add(error, &violation);
+  }
+  ceiling_amend_advice(ceiling, error);
+  return false;
+}
+
 void screening_free(Screening *screening) {
   strings_free(&screening->effective);
   strings_free(&screening->passed);

@@ -64,13 +64,20 @@ static bool judge_assembly(const Policy *policy, const RelaxingPragma *assembly,
 }
 
 bool outcome_judge(const SourceScreen *screen, Strings *warnings, Error *error) {
+  Error refusals = {0};
   for (size_t i = 0; i < screen->pragmas.count; i++) {
     const RelaxingPragma *found = &screen->pragmas.items[i];
-    if (found->live && !(found->is_assembly ? judge_assembly(screen->policy, found, error)
-                                            : judge(screen->policy, found, warnings, error)))
-      return false;
+    Error refusal = {0};
+    if (found->live && !(found->is_assembly ? judge_assembly(screen->policy, found, &refusal)
+                                            : judge(screen->policy, found, warnings, &refusal)))
+      error_add(&refusals, &refusal);
   }
-  return true;
+  if (refusals.kind == ERROR_NONE)
+    return true;
+  if (error->kind == ERROR_FP_POLICY)
+    error_add(&refusals, error);
+  error_move(error, &refusals);
+  return false;
 }
 
 static void set_place(Error *error, const Diagnostic *diagnostic) {
@@ -81,43 +88,21 @@ static void set_place(Error *error, const Diagnostic *diagnostic) {
   error_prefix(error, "%s:%d: ", error->file, error->line);
 }
 
-// Fills `error` if a macro made a pragma of a poisoned word.
-static bool refuse_assembled_pragma(const char *log, RuleSet poisoned, Error *error) {
+// Adds a refusal for each pragma that a macro made of a poisoned word.
+static void refuse_assembled_pragmas(const char *log, RuleSet poisoned, Error *refusals) {
   Diagnostic diagnostic;
   while (log && log_next(&log, &diagnostic)) {
     if (diagnostic_mentions(&diagnostic, POISON_MESSAGE) &&
         diagnostic_mentions(&diagnostic, "<scratch space>")) {
+      Error refusal = {0};
       rules_refuse(poisoned,
                    "a floating-point pragma that a macro assembles from pieces, which gpulua can "
                    "neither read nor override,",
-                   "", error);
-      set_place(error, &diagnostic);
-      return true;
+                   "", &refusal);
+      set_place(&refusal, &diagnostic);
+      error_add(refusals, &refusal);
     }
   }
-  return false;
-}
-
-bool outcome_lift_poison(SourceScreen *screen, const char *log, const char *(*retry)(void *context),
-                         void *context, Error *error) {
-  RuleSet suspects = screen->poisoned;
-  if (!suspects || !log_find_error(log, POISON_MESSAGE, &(Diagnostic){0}))
-    return false;
-  Error refusal = {0};
-  if (!refuse_assembled_pragma(log, suspects, &refusal)) {
-    // The words are used only as identifiers or in harmless #pragma lines.
-    screen->poison_cut_short = screen->uses_pragma_operator && strstr(log, "fatal error: ");
-    screen->poisoned = 0;
-    return true;
-  }
-  // A log need not say which word was poisoned, so each rule's words are tried alone.
-  for (Rule rule = 0; rule < RULE_COUNT; rule++) {
-    screen->poisoned = suspects & RULE_BIT(rule);
-    if (screen->poisoned && refuse_assembled_pragma(retry(context), screen->poisoned, &refusal))
-      break;
-  }
-  error_move(error, &refusal);
-  return false;
 }
 
 // An old Clang only warns of the call, and fails when it links.
@@ -128,7 +113,7 @@ static bool is_about_unknown_name(const Diagnostic *diagnostic) {
          diagnostic_mentions(diagnostic, "has no ") || diagnostic_mentions(diagnostic, "no member");
 }
 
-static bool refuse_intrinsic(const char *log, Error *error) {
+static void refuse_intrinsics(const char *log, Error *refusals) {
   Diagnostic diagnostic;
   for (const char *rest = log; log_next(&rest, &diagnostic);) {
     const char *name = memmem(diagnostic.message, (size_t)diagnostic.message_size, SCREEN_RENAMED,
@@ -136,14 +121,40 @@ static bool refuse_intrinsic(const char *log, Error *error) {
     if (!name || !is_about_unknown_name(&diagnostic))
       continue;
     name += strlen(SCREEN_RENAMED);
-    error_format(error, ERROR_FP_POLICY,
+    Error refusal = {0};
+    error_format(&refusal, ERROR_FP_POLICY,
                  "%.*s is an approximate function, which the policy forbids with "
                  "intrinsics = \"refuse\"; call the exact one instead",
                  (int)strcspn(name, "'\"( \n"), name);
-    error->rule = mem_string("intrinsics");
-    set_place(error, &diagnostic);
+    refusal.rule = mem_string("intrinsics");
+    set_place(&refusal, &diagnostic);
+    error_add(refusals, &refusal);
+  }
+}
+
+bool outcome_lift_poison(SourceScreen *screen, const char *log, const char *(*retry)(void *context),
+                         void *context, Error *error) {
+  RuleSet suspects = screen->poisoned;
+  if (!suspects || !log_find_error(log, POISON_MESSAGE, &(Diagnostic){0}))
+    return false;
+  Error vague = {0}, refusals = {0}, intrinsics = {0};
+  refuse_assembled_pragmas(log, suspects, &vague);
+  if (vague.kind == ERROR_NONE) {
+    // The words are used only as identifiers or in harmless #pragma lines.
+    screen->poison_cut_short = screen->uses_pragma_operator && strstr(log, "fatal error: ");
+    screen->poisoned = 0;
     return true;
   }
+  refuse_intrinsics(log, &intrinsics);
+  // A log need not say which word was poisoned, so each rule's words are tried alone.
+  for (Rule rule = 0; rule < RULE_COUNT; rule++) {
+    screen->poisoned = suspects & RULE_BIT(rule);
+    if (screen->poisoned)
+      refuse_assembled_pragmas(retry(context), screen->poisoned, &refusals);
+  }
+  error_move(error, refusals.kind == ERROR_NONE ? &vague : &refusals);
+  error_add(error, &intrinsics);
+  error_free(&vague);
   return false;
 }
 
@@ -159,15 +170,32 @@ static bool refuse_nesting(const char *log, Error *error) {
   return true;
 }
 
+static void describe_mistake(const Diagnostic *diagnostic, Error *error) {
+  free(error->message);
+  error->message = mem_substring(diagnostic->message, (size_t)diagnostic->message_size);
+  erase_all(error->message, SCREEN_RENAMED);
+  set_place(error, diagnostic);
+}
+
 void outcome_of_failure(const char *log, Error *error) {
-  if (refuse_nesting(log, error) || refuse_intrinsic(log, error))
+  if (refuse_nesting(log, error))
     return;
+  Error refusals = {0};
+  refuse_intrinsics(log, &refusals);
+  if (refusals.kind != ERROR_NONE) {
+    error_move(error, &refusals);
+    return;
+  }
   Diagnostic diagnostic;
   if (log_find_error(log, "", &diagnostic)) {
-    free(error->message);
-    error->message = mem_substring(diagnostic.message, (size_t)diagnostic.message_size);
-    erase_all(error->message, SCREEN_RENAMED);
-    set_place(error, &diagnostic);
+    describe_mistake(&diagnostic, error);
+    for (const char *rest = diagnostic.end; log_next(&rest, &diagnostic);) {
+      Error other = {.kind = ERROR_COMPILE};
+      if (diagnostic.is_error && diagnostic.file) {
+        describe_mistake(&diagnostic, &other);
+        error_add(error, &other);
+      }
+    }
   }
   if (!error->log || log[0]) {
     free(error->log);
