@@ -46,7 +46,7 @@ endfunction()
 
 # Everything below the Lua bindings.
 gpulua_sources(core_sources base data fpguard fpguard/* backends backends/* cache cache/*
-               compile compile/source compile/artifact runtime runtime/*)
+               compile compile/choice compile/source compile/artifact runtime runtime/*)
 gpulua_embed(embedded_kernels kernels)
 add_library(gpulua_core STATIC ${core_sources} src/cache/local/store.cc ${embedded_kernels})
 target_link_libraries(gpulua_core PUBLIC gpulua::dependencies)
@@ -62,6 +62,16 @@ add_executable(gpulua-worker ${worker_sources})
 target_link_libraries(gpulua-worker PRIVATE gpulua_core)
 # The compilers that it loads must find its open() and stat() before the C library's.
 set_target_properties(gpulua-worker PROPERTIES ENABLE_EXPORTS ON)
+
+# It is loaded into nvcc's and hipcc's processes, which have no sanitizer.
+add_library(gpulua-relay MODULE src/compile/relay/relay.c src/compile/worker/interpose.c)
+target_include_directories(gpulua-relay PRIVATE
+                           $<TARGET_PROPERTY:gpulua_core,INCLUDE_DIRECTORIES>)
+target_compile_definitions(gpulua-relay PRIVATE watch_redirect=relay_redirect)
+target_compile_options(gpulua-relay PRIVATE -fno-sanitize=all)
+target_link_options(gpulua-relay PRIVATE -fno-sanitize=all)
+set_target_properties(gpulua-relay PROPERTIES PREFIX "")
+add_dependencies(gpulua-worker gpulua-relay)
 
 gpulua_sources(host_sources host)
 add_executable(gpulua ${host_sources})

@@ -16,6 +16,7 @@ local ranks = {
   compile = 7,
   ["compile/library"] = 8,
   ["compile/worker"] = 8,
+  ["compile/relay"] = 9,
   runtime = 8,
   bind = 9,
   host = 10,

@@ -29,6 +29,10 @@ GPULUA_INTEGER(long)
 GPULUA_INTEGER(long long)
 GPULUA_TRAIT(number, float, float)
 GPULUA_TRAIT(number, double, double)
+#ifdef GPULUA_OFFLINE
+// Only host code has it, and that is never run.
+GPULUA_TRAIT(number, long double, double)
+#endif
 #ifdef __HIP__
 GPULUA_TRAIT(number, _Float16, _Float16)
 #endif

@@ -152,12 +152,25 @@ template <> struct gpulua_kind_of<_Float16> : gpulua_is<GPULUA_FLOAT> {};
 template <> struct gpulua_kind_of<__bf16> : gpulua_is<GPULUA_FLOAT> {};
 #endif
 // Its comparisons are in hiprtc's built-in header, which cannot be repaired.
+#ifdef GPULUA_OFFLINE
+// Under hipcc, the header that defines it comes later, if at all.
+struct __half;
+struct gpulua_half_zero {};
+template <> struct gpulua_kind_of<__half> : gpulua_is<GPULUA_HALF> {};
+template <class gpulua_A, class gpulua_B>
+struct gpulua_zero<gpulua_A, gpulua_B, GPULUA_HALF> : gpulua_gives<gpulua_half_zero> {};
+template <class gpulua_T> __device__ gpulua_T operator-(gpulua_T gpulua_x, gpulua_half_zero) {
+  return __hsub(gpulua_x, gpulua_T(static_cast<float>(gpulua_unknown_zero())));
+}
+template <class gpulua_T> __host__ gpulua_T operator-(gpulua_T gpulua_x, gpulua_half_zero);
+#else
 template <> struct gpulua_kind_of<__half> : gpulua_is<GPULUA_HALF> {};
 template <class gpulua_A, class gpulua_B>
 struct gpulua_zero<gpulua_A, gpulua_B, GPULUA_HALF> : gpulua_gives<gpulua_nothing<gpulua_copy>> {};
 __device__ inline __half operator-(__half gpulua_x, gpulua_nothing<gpulua_copy>) {
   return __hsub(gpulua_x, __int2half_rn(gpulua_unknown_zero()));
 }
+#endif
 #endif
 
 #endif

@@ -9,6 +9,8 @@
 #include "fpguard/screen/source_screen.h"
 
 typedef struct Backend Backend;
+typedef struct Installation Installation;
+typedef struct OfflineCompiler OfflineCompiler;
 typedef struct Runtime Runtime;
 typedef struct Toolchain Toolchain;
 typedef struct ToolchainSearch ToolchainSearch;
@@ -17,6 +19,8 @@ typedef struct ToolchainSearch ToolchainSearch;
 typedef struct {
   const Backend *backend;
   const char *locator; // The back end's own: OpenCL's device number, or a library's path.
+  // The paths of nvcc and its host compiler, or of hipcc and its Clang; otherwise NULL.
+  const char *program, *companion;
   FpTarget fp;
   // Rules that a worker keeps or waives for life, so that it serves only one kind of job.
   RuleSet fixed_at_start;
@@ -55,10 +59,14 @@ typedef LIST(const Device *) Devices;
 typedef struct {
   Hashes *hashes; // Borrowed, for the libraries that have no build ID.
   Devices opencl;
-  LIST(Toolchain *) toolchains; // hiprtc and NVRTC, each with its devices.
+  LIST(Toolchain *) toolchains;       // hiprtc and NVRTC, each with its devices.
+  LIST(Installation *) installations; // The same for hipcc and nvcc.
 } Inventory;
 
 void inventory_free(Inventory *inventory);
+
+// Gives the path that another process must use in the place of `path`, or NULL if it is absent.
+typedef const char *Watcher(pid_t asker, const char *path);
 
 // Everything is borrowed.
 typedef struct {
@@ -67,6 +75,7 @@ typedef struct {
   const char *source;
   const Strings *options; // Complete: the back end passes them through fpguard_verify unchanged.
   const Strings *kernels; // C++ name expressions to instantiate.
+  Watcher *watch;         // For a compiler that is a program.
 } CompileInput;
 
 // For a driver that generates code only at a launch: what one launch needs. Everything is borrowed.
@@ -128,8 +137,12 @@ struct Backend {
   const Device *(*for_arch)(const Backend *self, Inventory *inventory, const char *arch,
                             const Device *real, Error *error);
   const Compiler *compiler;
+  const OfflineCompiler *offline; // For files with host code. May be NULL.
   const Runtime *runtime;
 };
+
+// The back end's own compiler, or its offline one.
+const Compiler *target_compiler(const Target *target);
 
 extern const Backend opencl_backend, hip_backend, cuda_backend;
 // All of them, and then NULL.

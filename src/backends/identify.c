@@ -55,6 +55,17 @@ bool library_has_string(const char *path, const char *string) {
   return found;
 }
 
+char *library_text(const char *path, const char *start) {
+  Elf *elf = open_library(path);
+  Reader constants = object_section_bytes(elf, ".rodata");
+  const char *found =
+      constants.left ? memmem(constants.next, constants.left, start, strlen(start)) : NULL;
+  size_t size = found ? strnlen(found, constants.left - (size_t)(found - constants.next)) : 0;
+  char *text = found ? mem_substring(found, size) : NULL;
+  elf_end(elf);
+  return text;
+}
+
 static char *along_run_path(const char *run_path, const char *path, const char *name) {
   if (!run_path)
     return NULL;

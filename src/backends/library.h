@@ -25,6 +25,8 @@ char *library_entry(const char *path, int64_t tag, const char *prefix);
 char *library_fingerprint(const char *path, Hashes *hashes);
 // Whether this is among its string constants.
 bool library_has_string(const char *path, const char *string);
+// The string constant that has `start`, from there on, or NULL. The caller frees it.
+char *library_text(const char *path, const char *start);
 // The directory of the file that `path` leads to. The caller frees it.
 char *library_directory(const char *path);
 

@@ -1,4 +1,5 @@
 // The list of back ends, and the end of what a session found through them.
+#include "backends/offline/offline.h"
 #include "backends/rtc/toolchain.h"
 
 #include <string.h>
@@ -33,7 +34,17 @@ void inventory_free(Inventory *inventory) {
     toolchain_free(inventory->toolchains.items[i]);
   }
   free((void *)inventory->toolchains.items);
+  for (size_t i = 0; i < inventory->installations.count; i++) {
+    free_devices(&inventory->installations.items[i]->devices);
+    installation_free(inventory->installations.items[i]);
+    free(inventory->installations.items[i]);
+  }
+  free((void *)inventory->installations.items);
   *inventory = (Inventory){0};
+}
+
+const Compiler *target_compiler(const Target *target) {
+  return target->program ? target->backend->offline->compiler : target->backend->compiler;
 }
 
 const Backend *backend_named(const char *name, Error *error) {

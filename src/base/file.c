@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <glob.h>
 #include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
@@ -191,4 +192,17 @@ char *file_absolute_path(const char *path) {
   char *absolute = directory ? mem_format("%s/%s", directory, path) : mem_string(path);
   free(directory);
   return absolute;
+}
+
+void file_glob(const char *start, const char *pattern, Strings *paths) {
+  Text whole = {0};
+  for (const char *c = start; *c; c++)
+    text_format(&whole, strchr("\\*?[]{},", *c) ? "\\%c" : "%c", *c);
+  text_add(&whole, pattern);
+  glob_t matches = {0};
+  glob(text_string(&whole), GLOB_BRACE, NULL, &matches);
+  for (size_t i = 0; i < matches.gl_pathc; i++)
+    strings_add(paths, matches.gl_pathv[i]);
+  globfree(&matches);
+  text_free(&whole);
 }

@@ -28,6 +28,10 @@ bool file_make_directories(const char *path);
 // Does not follow symbolic links.
 bool file_remove_tree(const char *path);
 
+// Appends the paths that exist and are `start`, as plain text, and then a match of `pattern`, which
+// may have braces.
+void file_glob(const char *start, const char *pattern, Strings *paths);
+
 // Who else could change a file or directory, as a phrase such as "others can write to it"; or NULL
 // for nobody but this user and root. `status` is that of `path`.
 const char *file_exposure(const char *path, const struct stat *status);

@@ -19,52 +19,36 @@ Compilation *compilation_new(Session *session, const Device *device, CompileInpu
   return compilation;
 }
 
-static bool is_coherent(const CompileRequest *request, Error *error) {
-  if (request->kernels.count > 0 && !request->device->target.backend->front_end.is_cpp)
-    return FAIL(error, ERROR_USAGE, "%s has no C++ kernels to instantiate, so leave out kernels",
-                request->device->id);
-  const Source *overrides = &request->overrides;
-  return !request->binary ||
-         overrides->defines.count + overrides->headers.count + request->kernels.count == 0 ||
-         FAIL(error, ERROR_USAGE,
-              "a program made from a binary takes no defines, headers or kernels");
-}
-
-static bool screen(Session *session, const CompileRequest *request, Screening *screening,
+static bool screen(const CompileRequest *request, const Device *device, Screening *screening,
                    Error *error) {
   Pairs defines = {0};
   pairs_set_all(&defines, &request->source->defines);
   pairs_set_all(&defines, &request->overrides.defines);
-  fpguard_screen(request->policy, &request->device->target.fp, &request->options, &defines,
-                 screening);
+  fpguard_screen(request->policy, &device->target.fp, &request->options, &defines, screening);
   pairs_free(&defines);
-  if (screening->violations.count == 0 && !request->binary &&
-      !probing_screen(session, request->device, request->policy, screening, error))
-    return false;
   return screening_passes(screening, request->ceiling, error);
 }
 
-static void assemble(const CompileRequest *request, const Screening *screening, Unit *unit) {
+static void assemble(const CompileRequest *request, const Device *device,
+                     const Screening *screening, Unit *unit) {
   Pairs headers = {0};
   pairs_add(&headers, PORTABLE_HEADER, embedded_find(embedded_kernels, PORTABLE_HEADER)->bytes);
-  pairs_set_all(&headers, &request->device->system_headers);
+  pairs_set_all(&headers, &device->system_headers);
   UnitExtras extras = {.overrides = &request->overrides,
                        .macros = text_string(&screening->macros),
                        .forced_includes = &screening->forced_includes,
                        .include_dirs = &screening->include_dirs,
-                       .system_dirs = &request->device->system_dirs,
+                       .system_dirs = &device->system_dirs,
                        .system_headers = &headers};
   unit_assemble(unit, request->source, &extras);
   pairs_free(&headers);
 }
 
-Compilation *compilation_prepare(Session *session, const CompileRequest *request, Error *error) {
+Compilation *compilation_draft(Session *session, const CompileRequest *request,
+                               const Device *device, Error *error) {
   CompileInputs *inputs = mem_zeroed(sizeof *inputs);
-  Compilation *compilation = compilation_new(session, request->device, inputs, false);
-  if (!ceiling_admits(request->ceiling, request->policy, error) ||
-      (request->binary && !ceiling_admits_binaries(request->ceiling, error)) ||
-      !is_coherent(request, error) || !screen(session, request, &inputs->screening, error) ||
-      !source_refresh(request->source, error)) {
+  Compilation *compilation = compilation_new(session, device, inputs, false);
+  if (!screen(request, device, &inputs->screening, error)) {
     compilation_free(compilation);
     return NULL;
   }
@@ -74,13 +58,19 @@ Compilation *compilation_prepare(Session *session, const CompileRequest *request
   inputs->timeout = request->timeout > 0 ? request->timeout : DEFAULT_TIMEOUT_SECONDS;
   inputs->is_foreign = request->binary != NULL;
   inputs->use_cache = !request->skips_cache && !inputs->is_foreign;
-  assemble(request, &inputs->screening, &inputs->unit);
+  assemble(request, device, &inputs->screening, &inputs->unit);
   strings_add_all(&compilation->kernels, &request->kernels);
-  key_seal(compilation);
-  if (request->binary)
-    compilation_settle(compilation, artifact_retain(request->binary), &(Manifest){0},
-                       FOUND_NOWHERE);
   return compilation;
+}
+
+Compilation *compilation_probe(Compilation *draft, Error *error) {
+  CompileInputs *inputs = draft ? draft->inputs : NULL;
+  if (!draft || inputs->is_foreign ||
+      (probing_screen(draft->session, draft->device, &inputs->policy, &inputs->screening, error) &&
+       screening_passes(&inputs->screening, &inputs->ceiling, error)))
+    return draft;
+  compilation_free(draft);
+  return NULL;
 }
 
 void compilation_settle(Compilation *compilation, Artifact *artifact, Manifest *manifest,
@@ -100,6 +90,13 @@ void compilation_settle(Compilation *compilation, Artifact *artifact, Manifest *
                   unit_translate(unit, artifact->caveats.warnings.items[i]));
 }
 
+void compilation_keep_compiler(Compilation *compilation) {
+  if (compilation->fallback)
+    compile_request_free(compilation->fallback);
+  free(compilation->fallback);
+  compilation->fallback = NULL;
+}
+
 void compilation_free(Compilation *compilation) {
   if (!compilation)
     return;
@@ -109,12 +106,14 @@ void compilation_free(Compilation *compilation) {
   CompileInputs *inputs = compilation->inputs;
   if (!compilation->is_instance) {
     free(inputs->name);
+    free(inputs->replaced);
     policy_free(&inputs->policy);
     ceiling_free(&inputs->ceiling);
     screening_free(&inputs->screening);
     unit_free(&inputs->unit);
     free(inputs);
   }
+  compilation_keep_compiler(compilation);
   artifact_release(compilation->artifact);
   artifact_release(compilation->typed);
   manifest_free(&compilation->manifest);
@@ -168,7 +167,7 @@ bool compilation_disassemble(const Compilation *compilation, Text *listing, Erro
     text_add(listing, artifact->listing.data);
     return true;
   }
-  if (!target->backend->compiler->disassemble)
+  if (!target_compiler(target)->disassemble)
     return FAIL(error, ERROR_UNAVAILABLE, "%s offers no machine code or PTX for this build",
                 compilation->device->toolchain);
   Job job = {.kind = JOB_DISASSEMBLE,

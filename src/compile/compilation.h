@@ -33,6 +33,8 @@ typedef struct {
   Unit unit;
   double timeout;
   bool use_cache, is_foreign;
+  // If an offline compiler was chosen by itself, the digest of the request that it took over from.
+  char *replaced;
 } CompileInputs;
 
 typedef struct Compilation Compilation;
@@ -44,6 +46,8 @@ struct Compilation {
   bool is_instance; // It borrows `inputs` from the compilation that holds it.
   Strings kernels;  // C++ name expressions.
   CacheRequest request;
+  // What an offline compiler would need to take over, or NULL if none may. It borrows the source.
+  CompileRequest *fallback;
 
   // The result. File names in `log` and `warnings` are the user's.
   Artifact *artifact;
@@ -63,7 +67,16 @@ struct Compilation {
 
 // The steps before the cache: holds the policy to the project's ceiling, screens the request, reads
 // its files and makes the key. It has no result until compilations_complete, unless it is foreign.
+// The request's source must last until then, since host code may yet send it to another compiler.
 Compilation *compilation_prepare(Session *session, const CompileRequest *request, Error *error);
+// The steps of that which follow the choice of a compiler, for `device` in the request's place. It
+// does not probe an untested toolchain.
+Compilation *compilation_draft(Session *session, const CompileRequest *request,
+                               const Device *device, Error *error);
+// Finishes a draft, or frees it and gives NULL. Accepts NULL.
+Compilation *compilation_probe(Compilation *draft, Error *error);
+// Gives up its `fallback`.
+void compilation_keep_compiler(Compilation *compilation);
 // For those who fill one themselves. It takes over `inputs` unless it is an instance. Call key_seal
 // once `kernels` is complete.
 Compilation *compilation_new(Session *session, const Device *device, CompileInputs *inputs,

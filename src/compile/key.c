@@ -31,6 +31,8 @@ void key_seal(Compilation *compilation) {
   pairs_add(facts, "key revision", KEY_REVISION);
   pairs_add(facts, "back end", compilation->device->target.backend->name);
   pairs_set_all(facts, &compilation->device->identity);
+  if (inputs->replaced)
+    pairs_add(facts, "request that had host code", inputs->replaced);
   add_list_fact(facts, "options", &screening->passed);
   add_list_fact(facts, "kernels", &compilation->kernels);
   pairs_add(facts, "prelude", text_string(&screening->prelude));

@@ -62,6 +62,8 @@ static Purpose purpose_of(const Job *job) {
   Purpose purpose = {.compiler =
                          hash_more(hash_more(waived, target->backend->name), target->locator),
                      .screened = job->kind == JOB_COMPILE || job->kind == JOB_GENERATE};
+  if (target->program)
+    purpose.compiler = hash_more(purpose.compiler, target->program);
   for (char **entry = environ; entry && *entry; entry++)
     purpose.environment = hash_more(purpose.environment, *entry);
   for (size_t i = 0; job->environment && i < job->environment->count; i++) {

@@ -17,6 +17,8 @@ void request_encode(Text *out, const Job *job) {
   wire_put_u32(out, job->kind);
   wire_put_string(out, target->backend->name);
   wire_put_optional(out, target->locator);
+  wire_put_optional(out, target->program);
+  wire_put_optional(out, target->companion);
   wire_put_optional(out, target->fp.compiler);
   wire_put_optional(out, target->fp.arch);
   wire_put_u32(out, (uint32_t)target->fp.version);
@@ -47,6 +49,8 @@ bool request_decode(Reader *in, Request *request) {
   request->kind = (JobKind)wire_get_below(in, JOB_KIND_COUNT);
   request->backend = wire_get_string(in);
   request->target.locator = wire_get_optional(in);
+  request->target.program = wire_get_optional(in);
+  request->target.companion = wire_get_optional(in);
   request->target.fp.compiler = wire_get_optional(in);
   request->target.fp.arch = wire_get_optional(in);
   request->target.fp.version = (int)wire_get_u32(in);
@@ -76,6 +80,8 @@ bool request_decode(Reader *in, Request *request) {
 void request_free(Request *request) {
   free(request->backend);
   free((char *)request->target.locator);
+  free((char *)request->target.program);
+  free((char *)request->target.companion);
   free((char *)request->target.fp.compiler);
   free((char *)request->target.fp.arch);
   policy_free(&request->policy);

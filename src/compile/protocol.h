@@ -6,7 +6,7 @@
 #include "compile/pool.h"
 
 // The whole of a receipt. Its form never changes, so any two versions can tell that they differ.
-#define PROTOCOL_VERSION "gpulua " GPULUA_VERSION ", protocol 5"
+#define PROTOCOL_VERSION "gpulua " GPULUA_VERSION ", protocol 6"
 
 // A job as the worker holds it. All zeroes is empty, and everything is owned.
 typedef struct {

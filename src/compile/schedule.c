@@ -1,7 +1,8 @@
 // Takes prepared compilations through the cache and, on a miss, the workers.
-#include "compile/compilation.h"
+#include "compile/choice/choice.h"
 
 #include "base/clock.h"
+#include "compile/choice/host_code.h"
 
 // How soon to ask again for a key that another thread or process is compiling.
 #define RETRY_SECONDS 0.02
@@ -243,6 +244,37 @@ static void conclude(const Compilation *compilation, Error *error) {
     warn_once(&compilation->session->warnings, "%s", warnings->items[i]);
 }
 
+// A hit needs no compile to show that the program has host code.
+static void find_offline_builds(Session *session, Compilation *const *all, size_t count,
+                                CacheMode mode) {
+  for (size_t i = 0; i < count; i++) {
+    if (!all[i] || all[i]->artifact || !all[i]->cached || !all[i]->fallback)
+      continue;
+    session_unlock(session);
+    Compilation *offline = choice_foresee(all[i], mode == CACHE_REQUIRE);
+    session_lock(session);
+    CacheHit hit = {0};
+    if (offline)
+      cache_find(session_cache(session), &(const CacheRequest *){&offline->request}, &hit, 1);
+    if (hit.level == FOUND_NOWHERE) {
+      compilation_free(offline);
+      continue;
+    }
+    Error unprobed = {0}; // Then the compile that follows meets it again.
+    session_unlock(session);
+    bool is_taken = choice_take_over(all[i], offline, &unprobed);
+    session_lock(session);
+    if (is_taken) {
+      all[i]->cached = true;
+      accept_hit(all[i], &hit);
+    } else {
+      artifact_release(hit.artifact);
+      manifest_free(&hit.manifest);
+    }
+    error_free(&unprobed);
+  }
+}
+
 static bool complete(Session *session, Compilation *const *all, Error *errors, size_t count,
                      size_t jobs, Error *error) {
   Schedule schedule = {.cache = session_cache(session), .pool = &session->pool};
@@ -250,6 +282,7 @@ static bool complete(Session *session, Compilation *const *all, Error *errors, s
   if (!cache_mode(schedule.cache, &mode, error))
     return false;
   find_in_cache(schedule.cache, all, count, mode);
+  find_offline_builds(session, all, count, mode);
   for (size_t i = 0; i < count; i++) {
     Compilation *compilation = all[i];
     if (!compilation || compilation->artifact)
@@ -275,19 +308,39 @@ static bool complete(Session *session, Compilation *const *all, Error *errors, s
 bool compilations_complete(Session *session, Compilation *const *all, Error *errors, size_t count,
                            size_t jobs, Error *error) {
   session_lock(session);
-  bool ok = complete(session, all, errors, count, jobs, error);
+  bool ok = complete(session, all, errors, count, jobs, error), any = false;
   session_unlock(session);
+  Compilation **again = mem_zeroed(count * sizeof(Compilation *));
+  for (size_t i = 0; ok && i < count; i++) {
+    if (all[i] && choice_fall_back(all[i], &errors[i])) {
+      again[i] = all[i];
+      any = true;
+    }
+    if (all[i])
+      compilation_keep_compiler(all[i]);
+  }
+  if (any) {
+    session_lock(session);
+    ok = complete(session, again, errors, count, jobs, error);
+    session_unlock(session);
+  }
+  free((void *)again);
   return ok;
 }
 
 bool compilation_predict(const Compilation *compilation, Strings *reasons, Error *error) {
+  Compilation *offline = compilation->fallback ? choice_foresee(compilation, false) : NULL;
   session_lock(compilation->session);
   Cache *cache = session_cache(compilation->session);
   CacheMode mode;
   bool ok = cache_mode(cache, &mode, error);
   bool cached = compilation->inputs->use_cache && mode != CACHE_OFF;
-  if (ok && (!cached || !cache_has(cache, &compilation->request)))
-    explain_miss(compilation, cached, reasons);
+  if (ok && !(cached && (cache_has(cache, &compilation->request) ||
+                         (offline && cache_has(cache, &offline->request)))))
+    explain_miss(offline && host_code_is_plain(compilation->fallback->source) ? offline
+                                                                              : compilation,
+                 cached, reasons);
   session_unlock(compilation->session);
+  compilation_free(offline);
   return ok;
 }

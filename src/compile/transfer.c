@@ -1,6 +1,6 @@
 // Hands a finished compilation to another process of the same gpulua, which needs no compile and no
 // cache to use it. The bytes are never stored, so they have no version.
-#include "compile/compilation.h"
+#include "compile/choice/choice.h"
 
 static void encode_inputs(Text *out, const CompileInputs *inputs) {
   const Screening *screening = &inputs->screening;
@@ -18,6 +18,7 @@ static void encode_inputs(Text *out, const CompileInputs *inputs) {
   wire_put_f64(out, inputs->timeout);
   wire_put_u32(out, inputs->use_cache);
   wire_put_u32(out, inputs->is_foreign);
+  wire_put_optional(out, inputs->replaced);
 }
 
 static CompileInputs *decode_inputs(Reader *in) {
@@ -37,11 +38,13 @@ static CompileInputs *decode_inputs(Reader *in) {
   inputs->timeout = wire_get_f64(in);
   inputs->use_cache = wire_get_u32(in);
   inputs->is_foreign = wire_get_u32(in);
+  inputs->replaced = wire_get_optional(in);
   return inputs;
 }
 
 void compilation_export(const Compilation *compilation, Text *out) {
   size_t start = out->size;
+  wire_put_optional(out, compilation->device->target.companion);
   encode_inputs(out, compilation->inputs);
   wire_put_strings(out, &compilation->kernels);
   text_add_bytes(out, &compilation->request.digest, sizeof(Digest));
@@ -67,7 +70,19 @@ Compilation *compilation_import(Session *session, const Device *device, const ch
     return NULL;
   }
   Reader in = wire_reader(bytes, size - sizeof(Digest));
+  char *companion = wire_get_optional(&in);
   Compilation *compilation = compilation_new(session, device, decode_inputs(&in), false);
+  if (companion && device->target.backend->offline) {
+    Strings host_options = {0};
+    strings_adopt(&host_options, mem_format("-ccbin=%s", companion));
+    compilation->device = choice_offline_device(session, device, &host_options, error);
+    strings_free(&host_options);
+  }
+  free(companion);
+  if (!compilation->device) {
+    compilation_free(compilation);
+    return NULL;
+  }
   wire_get_strings(&in, &compilation->kernels);
   key_seal(compilation);
 

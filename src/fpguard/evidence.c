@@ -6,7 +6,7 @@
 
 #define OPENCL                                                                                     \
   (TOOLCHAIN_POCL | TOOLCHAIN_INTEL_CPU | TOOLCHAIN_NVIDIA_OPENCL | TOOLCHAIN_OTHER_OPENCL)
-#define EVERY (OPENCL | TOOLCHAIN_HIPRTC | TOOLCHAIN_NVRTC)
+#define EVERY (OPENCL | TOOLCHAINS_HIP | TOOLCHAINS_CUDA)
 #define BY_DEFAULT "the compiler's default, and the screen of whatever would relax it"
 
 // The first row that fits counts. A row also vouches for what is in caches already, so a new
@@ -18,33 +18,33 @@ static const struct {
 } rows[] = {
     {RULE_CONTRACTION, TOOLCHAIN_NVIDIA_OPENCL, "FP_CONTRACT OFF, and a repair of the PTX"},
     {RULE_CONTRACTION, OPENCL, "FP_CONTRACT OFF"},
-    {RULE_CONTRACTION, TOOLCHAIN_HIPRTC, "-ffp-contract=off, and a repair of f16 narrowings"},
-    {RULE_CONTRACTION, TOOLCHAIN_NVRTC, "--fmad=false"},
+    {RULE_CONTRACTION, TOOLCHAINS_HIP, "-ffp-contract=off, and a repair of f16 narrowings"},
+    {RULE_CONTRACTION, TOOLCHAINS_CUDA, "--fmad=false"},
     {RULE_REASSOCIATION, TOOLCHAIN_INTEL_CPU, "a variable that stops the loop vectoriser"},
     {RULE_REASSOCIATION, EVERY, BY_DEFAULT},
     {RULE_DIV_SQRT, OPENCL, "-cl-fp32-correctly-rounded-divide-sqrt"},
-    {RULE_DIV_SQRT, TOOLCHAIN_HIPRTC,
+    {RULE_DIV_SQRT, TOOLCHAINS_HIP,
      "-fhip-fp32-correctly-rounded-divide-sqrt, a repair of f16 divides and roots, and before "
      "version 6 a root taken in f64"},
-    {RULE_DIV_SQRT, TOOLCHAIN_NVRTC, "--prec-div=true and --prec-sqrt=true"},
+    {RULE_DIV_SQRT, TOOLCHAINS_CUDA, "--prec-div=true and --prec-sqrt=true"},
     {RULE_DENORMALS, TOOLCHAIN_INTEL_CPU,
      "a prelude that narrows to bf16, and a check of the code"},
     {RULE_DENORMALS, OPENCL, BY_DEFAULT},
-    {RULE_DENORMALS, TOOLCHAIN_HIPRTC, "-fno-gpu-flush-denormals-to-zero"},
-    {RULE_DENORMALS, TOOLCHAIN_NVRTC, "--ftz=false"},
+    {RULE_DENORMALS, TOOLCHAINS_HIP, "-fno-gpu-flush-denormals-to-zero"},
+    {RULE_DENORMALS, TOOLCHAINS_CUDA, "--ftz=false"},
     {RULE_FINITE_MATH, EVERY, "the compiler's default, and a repair of comparisons"},
     {RULE_SIGNED_ZEROS, TOOLCHAIN_INTEL_CPU,
      "the compiler's default, and repairs of comparisons and casts"},
     {RULE_SIGNED_ZEROS, EVERY, "the compiler's default, and a repair of comparisons"},
     {RULE_APPROX_FUNCTIONS, EVERY, BY_DEFAULT},
-    {RULE_ATOMICS, TOOLCHAIN_HIPRTC, "-mno-unsafe-fp-atomics"},
-    {RULE_ATOMICS, OPENCL | TOOLCHAIN_NVRTC, "the lack of any option that relaxes it"},
+    {RULE_ATOMICS, TOOLCHAINS_HIP, "-mno-unsafe-fp-atomics"},
+    {RULE_ATOMICS, OPENCL | TOOLCHAINS_CUDA, "the lack of any option that relaxes it"},
     {RULE_PRECISION, TOOLCHAIN_POCL,
      "a prelude that switches doubles on, a check of the log, and options against excess "
      "precision"},
     {RULE_PRECISION, OPENCL, "a prelude that switches doubles on, and a check of the log"},
-    {RULE_PRECISION, TOOLCHAIN_HIPRTC, "-fbfloat16-excess-precision=none"},
-    {RULE_PRECISION, TOOLCHAIN_NVRTC, BY_DEFAULT},
+    {RULE_PRECISION, TOOLCHAINS_HIP, "-fbfloat16-excess-precision=none"},
+    {RULE_PRECISION, TOOLCHAINS_CUDA, BY_DEFAULT},
     {RULE_KNOWN_OPTIONS, EVERY, "the screen of options and variables"},
 };
 
@@ -67,6 +67,7 @@ static const struct {
     {"NVRTC 12.4", NULL},        {"NVRTC 12.8", NULL}, {"NVRTC 12.9", NULL},
     {"NVRTC 13.0", NULL},        {"NVRTC 13.2", NULL}, {"NVRTC 13.4", NULL},
     {"hiprtc 5.2", NULL},        {"hiprtc 5.7", NULL}, {"hiprtc 6.3", NULL},
+    {"nvcc 13.0", NULL},         {"hipcc 5.2", NULL},
 };
 
 bool evidence_is_tested(const char *toolchain, const char *type) {

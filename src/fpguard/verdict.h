@@ -15,24 +15,30 @@ typedef enum {
   TOOLCHAIN_OTHER_OPENCL = 8,
   TOOLCHAIN_HIPRTC = 16,
   TOOLCHAIN_NVRTC = 32,
+  TOOLCHAIN_HIPCC = 64,
+  TOOLCHAIN_NVCC = 128,
 } ToolchainKind;
+
+#define TOOLCHAINS_HIP (TOOLCHAIN_HIPRTC | TOOLCHAIN_HIPCC)
+#define TOOLCHAINS_CUDA (TOOLCHAIN_NVRTC | TOOLCHAIN_NVCC)
+#define TOOLCHAINS_OFFLINE (TOOLCHAIN_HIPCC | TOOLCHAIN_NVCC)
 
 // The compiler that a build is for. Strings are borrowed. Where no compiler in particular is meant,
 // only `table` is set.
 typedef struct {
   const OptionTable *table;
-  const char *compiler; // OpenCL's platform name, "hiprtc" or "NVRTC".
-  int version;          // The major version of hiprtc or NVRTC, else 0.
+  const char *compiler; // OpenCL's platform name, "hiprtc", "hipcc", "NVRTC" or "nvcc".
+  int version;          // The major version of one of those four, else 0.
   const char *arch;     // Such as "gfx90a" or "sm_90"; NULL for OpenCL.
   RuleSet unsupported;  // Rules that it cannot keep. Their required options are left out.
   ToolchainKind kind;
-  int llvm_version; // The major version of PoCL's LLVM, else 0.
+  int llvm_version; // The major version of PoCL's LLVM or of Debian's hipcc's, else 0.
   bool is_amd_gpu;  // Of an OpenCL device.
 } FpTarget;
 
 // Whether its compiles give code that the audit reads.
 static inline bool fp_target_is_audited(const FpTarget *target) {
-  return target->kind & (TOOLCHAIN_NVIDIA_OPENCL | TOOLCHAIN_HIPRTC | TOOLCHAIN_NVRTC);
+  return target->kind & (TOOLCHAIN_NVIDIA_OPENCL | TOOLCHAINS_HIP | TOOLCHAINS_CUDA);
 }
 
 // What keeps the rule on this toolchain, as a phrase; or NULL if no row says.

@@ -33,6 +33,7 @@ end
 ---@param parser any
 function command.define_settings(parser)
   parser:option("--device", "Such as opencl:0, hip:gfx90a or cuda:sm_90."):argname("<id>")
+  parser:option("--compiler", "nvcc or hipcc, even without host code."):argname("<name>")
   parser:option("-D", "Define a macro."):argname("<name[=value]>"):count("*"):target("defines")
   parser:option("-I", "Add an include directory."):argname("<dir>"):count("*"):target("dirs")
   parser:option("--option", "A compiler option, written --option=-O2."):count("*")
@@ -190,7 +191,8 @@ local function build_files(outcomes, args)
   for _, outcome in ipairs(outcomes) do
     local context = contexts[outcome.device or ""] or backends.context(outcome.device, policy)
     contexts[outcome.device or ""] = context
-    local source = { file = outcome.file, include_dirs = outcome.include_dirs }
+    local source =
+      { file = outcome.file, include_dirs = outcome.include_dirs, compiler = args.compiler }
     local ok, result = pcall(context.program, context, source)
     if ok then
       outcome.program = result

@@ -102,7 +102,8 @@ end
 local function explain(args)
   local device = args.device or backends.device_for(args.file)
   local context = gpu.context { device = device, policy = build.policy_of(args) }
-  local program = context:program { file = args.file, include_dirs = args.dirs }
+  local program =
+    context:program { file = args.file, include_dirs = args.dirs, compiler = args.compiler }
   local settings = { options = build.options_of(args), kernels = args.kernels }
   local reasons = { table.unpack(program:explain(settings)) }
   local id = context.devices[1].id

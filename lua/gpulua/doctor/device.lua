@@ -45,8 +45,10 @@ end
 ---@param method gpulua.ProbeMethod
 ---@param probes gpulua.Probe[]
 ---@param checks table<string, gpulua.RuleCheck>
-local function apply(context, method, probes, checks)
-  local program <close> = context:program { source = method.source(probes), name = "probes" }
+---@param compiler string?
+local function apply(context, method, probes, checks, compiler)
+  local program <close> =
+    context:program { source = method.source(probes), name = "probes", compiler = compiler }
   local relaxed = control_policy()
   local builds, failures = gpu.build_all {
     program,
@@ -84,8 +86,9 @@ local function check_screen(context, checks)
 end
 
 ---@param context gpulua.Context
+---@param compiler string? as `ctx:program` takes it
 ---@return gpulua.RuleCheck[]
-return function(context)
+return function(context, compiler)
   local device, list, checks = context.device, {}, {}
   for index, rule in ipairs(core.rules()) do
     list[index] = { rule = rule.name, result = "unchecked" }
@@ -103,7 +106,7 @@ return function(context)
     end
     for _, probes in ipairs { plain, bf16 } do
       if #probes > 0 then
-        apply(context, method, probes, checks)
+        apply(context, method, probes, checks, compiler)
       end
     end
   end

@@ -11,11 +11,15 @@ return function(question)
   core.skip_probing()
   core.setenv("GPULUA_CACHE", "off")
   local context <close> = gpu.context { device = question[1][2], arch = (question[3] or {})[2] }
-  if context.device.toolchain ~= question[2][2] then
-    errors.usage("another process finds %s instead", context.device.toolchain)
+  local wanted = question[2][2]
+  local compiler = wanted:match("^nvcc") or wanted:match("^hipcc")
+  local device = compiler and context:program({ source = "", compiler = compiler }):build().device
+    or context.device
+  if device.toolchain ~= wanted then
+    errors.usage("another process finds %s instead", device.toolchain)
   end
   local findings = {}
-  for _, check in ipairs(check_rules(context)) do
+  for _, check in ipairs(check_rules(context, compiler)) do
     if check.result == "holds" or (check.result == "broken" and check.state == "enforced") then
       findings[#findings + 1] = { check.rule, check.detail or "" }
     end

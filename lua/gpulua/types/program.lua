@@ -29,6 +29,7 @@ local Context = {}
 ---@field defines? gpulua.Defines
 ---@field headers? table<string, string> include names to text; these hide files of the same name
 ---@field include_dirs? string[]
+---@field compiler? "nvcc"|"hipcc"|"nvrtc"|"hiprtc" by default, nvcc or hipcc only for host code
 
 ---@class gpulua.BuildSettings
 ---@field options? gpulua.Options
@@ -162,7 +163,7 @@ function Program:close() end
 ---@field warnings string[] overridden options and pragmas, and what could not be kept or checked
 ---@field uninstantiated gpulua.Template[]
 ---@field compile_seconds number how long the compile took, whenever that was
----@field device gpulua.Device
+---@field device gpulua.Device its `toolchain` is the compiler that made this build
 ---@field program gpulua.Program
 ---@field fp table<string, "enforced"|"waived"|"unsupported"|"unverified"> by rule
 ---@field conformant boolean whether every rule is enforced in the code that has been made

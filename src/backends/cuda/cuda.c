@@ -114,5 +114,6 @@ const Backend cuda_backend = {
     .list_devices = toolchain_list,
     .for_arch = toolchain_for_arch,
     .compiler = &nvrtc_compiler,
+    .offline = &nvcc_offline,
     .runtime = &stream_runtime,
 };

@@ -5,6 +5,7 @@
 
 extern Driver cuda_driver;
 extern const Compiler nvrtc_compiler;
+extern const OfflineCompiler nvcc_offline;
 
 // As driver_start.
 bool cuda_start(Error *error);

@@ -166,7 +166,7 @@ static uint64_t relocated_address(Elf *elf, uint64_t place) {
 char *code_object_find_lowered(const Text *binary, size_t index) {
   Elf *elf = object_open(binary, EM_AMDGPU);
   ObjectSymbol symbol;
-  char *variable = mem_format("__hiprtc_%zu", index + 1), *lowered = NULL;
+  char *variable = mem_format(HIP_NAMING "%zu", index + 1), *lowered = NULL;
   uint64_t address =
       find_symbol(elf, variable, &symbol) ? relocated_address(elf, symbol.entry.st_value) : 0;
   for (size_t i = 0; address && !lowered && object_symbol(elf, i, &symbol); i++)

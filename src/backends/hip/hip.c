@@ -88,5 +88,6 @@ const Backend hip_backend = {
     .list_devices = toolchain_list,
     .for_arch = toolchain_for_arch,
     .compiler = &hiprtc_compiler,
+    .offline = &hipcc_offline,
     .runtime = &stream_runtime,
 };

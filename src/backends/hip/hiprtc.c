@@ -39,14 +39,14 @@ static const LibrarySymbol rtc_symbols[] = {
     RTC_FUNCTIONS(RTC_SYMBOL) //
 };
 
-static bool load_comgr(const Target *target, Error *error) {
+const Comgr *hip_load_comgr(const Target *target, Error *error) {
   static bool loaded;
   if (!loaded) {
     char *path = hiprtc_find_comgr(target->locator, error);
     loaded = path && library_load(path, comgr_symbols, COUNT_OF(comgr_symbols), &comgr, error);
     free(path);
   }
-  return loaded;
+  return loaded ? &comgr : NULL;
 }
 
 // With comgr loaded first, hiprtc uses the file that the parent identified.
@@ -54,7 +54,7 @@ static const Rtc *load_hiprtc(const Target *target, Error *error) {
   static Rtc rtc = {.read_symbols = read_symbols, .find_lowered = code_object_find_lowered};
   static bool loaded;
   if (!loaded)
-    loaded = load_comgr(target, error) &&
+    loaded = hip_load_comgr(target, error) &&
              library_load(target->locator, rtc_symbols, COUNT_OF(rtc_symbols), &rtc.api, error);
   return loaded ? &rtc : NULL;
 }
@@ -86,7 +86,7 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
 
 static bool trial_load(const Target *target, Artifact *foreign, Error *error) {
   if (!driver_check_code(hip_driver.kind, &foreign->binary, target->fp.arch, error) ||
-      !load_comgr(target, error) || !read_symbols(foreign, error))
+      !hip_load_comgr(target, error) || !read_symbols(foreign, error))
     return false;
   signatures_apply(foreign);
   // Without a GPU, the runtime has no say.
@@ -111,7 +111,7 @@ static bool has_features(const char *arch) {
 }
 
 static bool has_arch(const Target *target, Strings *known, Error *error) {
-  if (!load_comgr(target, error))
+  if (!hip_load_comgr(target, error))
     return false;
   size_t count = 0;
   comgr.isa_count(&count);
@@ -125,8 +125,8 @@ static bool has_arch(const Target *target, Strings *known, Error *error) {
   return found;
 }
 
-static bool disassemble(const Target *target, const Text *binary, Text *listing, Error *error) {
-  return load_comgr(target, error) && hip_disassemble(&comgr, binary, listing, error);
+bool hip_disassemble_for(const Target *target, const Text *binary, Text *listing, Error *error) {
+  return hip_load_comgr(target, error) && hip_disassemble(&comgr, binary, listing, error);
 }
 
 const Compiler hiprtc_compiler = {
@@ -135,5 +135,5 @@ const Compiler hiprtc_compiler = {
     .type_questions = &rtc_type_questions,
     .trial_load = trial_load,
     .has_arch = has_arch,
-    .disassemble = disassemble,
+    .disassemble = hip_disassemble_for,
 };

@@ -158,12 +158,11 @@ static bool generate(void *context, Text *code) {
          run(compiled->comgr, &link_code, compiled->input, code);
 }
 
-// Takes the binary and its kernels' resources, provided that it has the same kernels.
-static bool adopt(void *context, const Text *binary) {
-  const Compiled *compiled = context;
-  Artifact *artifact = compiled->artifact, *repaired = artifact_new();
+bool hip_adopt_binary(const Comgr *comgr, const Text *binary, Artifact *artifact) {
+  Artifact *repaired = artifact_new();
+  Error ignored = {0};
   text_add_bytes(&repaired->binary, binary->data, binary->size);
-  bool same = code_object_read_symbols(compiled->comgr, repaired, compiled->ignored) &&
+  bool same = code_object_read_symbols(comgr, repaired, &ignored) &&
               repaired->symbols.count == artifact->symbols.count;
   for (size_t i = 0; same && i < artifact->symbols.count; i++)
     same = artifact_find_lowered(repaired, artifact->symbols.items[i].lowered) != NULL;
@@ -176,7 +175,13 @@ static bool adopt(void *context, const Text *binary) {
     text_add_bytes(&artifact->binary, binary->data, binary->size);
   }
   artifact_release(repaired);
+  error_free(&ignored);
   return same;
+}
+
+static bool adopt(void *context, const Text *binary) {
+  const Compiled *compiled = context;
+  return hip_adopt_binary(compiled->comgr, binary, compiled->artifact);
 }
 
 static bool disassemble(void *context, const Text *binary, Text *listing) {

@@ -17,7 +17,7 @@ static bool check(const RtcApi *api, int status, const Target *target, Error *er
 }
 
 // The compilers paste an expression into source that the screen has not seen, and into a string.
-static bool check_expression(const char *expression, Error *error) {
+bool rtc_check_expression(const char *expression, Error *error) {
   bool plain = expression[0] && !strpbrk(expression, "\"\\#;{}\n\r") && !strstr(expression, "//") &&
                !strstr(expression, "/*") && !strstr(expression, "%:") &&
                !strstr(expression, "_Pragma");
@@ -55,10 +55,20 @@ static bool run_compiler(const RtcApi *api, RtcProgram program, const CompileInp
 }
 
 // An option that the policy trusts may do this. A compiler that stops at its own IR gives nothing.
-static bool check_linked(const Artifact *artifact, Error *error) {
+bool rtc_check_linked(const Artifact *artifact, Error *error) {
   bool is_empty = artifact->binary.size == 0 && artifact->listing.size == 0;
   return (!is_empty && !object_is_relocatable(&artifact->binary)) ||
          FAIL(error, ERROR_USAGE, "an option such as -fgpu-rdc or -Xptxas=-c made " UNLINKED_CODE);
+}
+
+bool rtc_name_kernel(Artifact *artifact, const char *lowered, const char *expression,
+                     Error *error) {
+  Symbol *symbol = lowered ? artifact_find_lowered(artifact, lowered) : NULL;
+  if (!symbol)
+    return FAIL(error, ERROR_USAGE, "'%s' is not a __global__ function", expression);
+  free(symbol->name);
+  symbol->name = mem_string(expression);
+  return true;
 }
 
 static bool name_kernel(const Rtc *rtc, RtcProgram program, const Strings *kernels, size_t index,
@@ -67,13 +77,9 @@ static bool name_kernel(const Rtc *rtc, RtcProgram program, const Strings *kerne
   char *lowered = rtc->find_lowered ? rtc->find_lowered(&out->binary, index) : NULL;
   if (!lowered && rtc->api.lowered_name(program, expression, &told) == RTC_OK)
     lowered = mem_string(told);
-  Symbol *symbol = lowered ? artifact_find_lowered(out, lowered) : NULL;
+  bool ok = rtc_name_kernel(out, lowered, expression, error);
   free(lowered);
-  if (!symbol)
-    return FAIL(error, ERROR_USAGE, "'%s' is not a __global__ function", expression);
-  free(symbol->name);
-  symbol->name = mem_string(expression);
-  return true;
+  return ok;
 }
 
 bool rtc_compile(const Rtc *rtc, const CompileInput *input, Artifact *out, Error *error) {
@@ -85,9 +91,9 @@ bool rtc_compile(const Rtc *rtc, const CompileInput *input, Artifact *out, Error
     return false;
   bool ok = true;
   for (size_t i = 0; ok && i < kernels->count; i++)
-    ok = check_expression(kernels->items[i], error) &&
+    ok = rtc_check_expression(kernels->items[i], error) &&
          check(api, api->add_name(program, kernels->items[i]), input->target, error);
-  ok = ok && run_compiler(api, program, input, out, error) && check_linked(out, error) &&
+  ok = ok && run_compiler(api, program, input, out, error) && rtc_check_linked(out, error) &&
        rtc->read_symbols(out, error);
   signatures_apply(out);
   for (size_t i = 0; ok && i < kernels->count; i++)

@@ -15,6 +15,10 @@ typedef struct {
 } Rtc;
 
 bool rtc_compile(const Rtc *rtc, const CompileInput *input, Artifact *out, Error *error);
+// nvcc and hipcc share these steps of it. Each fails with `usage`. `lowered` may be NULL.
+bool rtc_check_expression(const char *expression, Error *error);
+bool rtc_check_linked(const Artifact *artifact, Error *error);
+bool rtc_name_kernel(Artifact *artifact, const char *lowered, const char *expression, Error *error);
 // Gives each mangled symbol its C++ name, such as "ns::k<float, 2>", and its parameters' types
 // where they agree with the sizes that the code object gave. Overloads are named with their
 // parameters, as in "k(float*)".

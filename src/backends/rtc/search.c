@@ -2,8 +2,9 @@
 // identity, so a new place goes last.
 #include "backends/rtc/toolchain.h"
 
+#include "base/file.h"
+
 #include <errno.h>
-#include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -38,16 +39,13 @@ static void under_prefix(Walk *walk, const char *prefix) {
 // Matches are taken from the last, which has the highest version in its name.
 static void deeper_under_prefix(Walk *walk, const char *prefix) {
   for (const char *const *place = walk->search->deeper; place && *place && !walk->done; place++) {
-    Text pattern = {0};
-    for (const char *c = prefix; *c; c++)
-      text_format(&pattern, strchr("\\*?[]{},", *c) ? "\\%c" : "%c", *c);
-    text_format(&pattern, "/%s", *place);
-    glob_t matches = {0};
-    glob(pattern.data, GLOB_BRACE, NULL, &matches);
-    for (size_t i = matches.gl_pathc; i-- > 0;)
-      in_directory(walk, matches.gl_pathv[i]);
-    globfree(&matches);
-    text_free(&pattern);
+    char *directory = mem_format("%s/", prefix);
+    Strings matches = {0};
+    file_glob(directory, *place, &matches);
+    for (size_t i = matches.count; i-- > 0;)
+      in_directory(walk, matches.items[i]);
+    strings_free(&matches);
+    free(directory);
   }
 }
 

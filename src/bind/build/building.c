@@ -302,8 +302,31 @@ static void free_screening(void *screening) {
   screening_free(screening);
 }
 
+// Only a request that is prepared in full finds the compiler that a program names.
+static int push_options_of_named_compiler(lua_State *L) {
+  CompileRequest *request = bind_scope(L, sizeof *request, free_request);
+  request->ceiling = bind_ceiling(L);
+  const Context *context = ((Program *)bind_check(L, 1, &program_type, "self"))->context;
+  request->device = context->lanes[bind_check_lane(L, 3, context)].device;
+  bind_check_options(L, 2, request->device->target.backend, &request->options);
+  Program *program = bind_check(L, 1, &program_type, "self");
+  request->policy = &program->context->policy;
+  request->source = &program->source;
+  Error error = {0};
+  Compilation *compilation = compilation_prepare(program->context->session, request, &error);
+  if (!compilation)
+    bind_raise(L, &error);
+  strings_free(&request->options);
+  strings_add_all(&request->options, &compilation->inputs->screening.effective);
+  compilation_free(compilation);
+  bind_push_strings(L, &request->options);
+  return 1;
+}
+
 static int program_effective_options(lua_State *L) {
   lua_settop(L, 3);
+  if (((Program *)bind_check(L, 1, &program_type, "self"))->source.compiler)
+    return push_options_of_named_compiler(L);
   const Context *context = ((Program *)bind_check(L, 1, &program_type, "self"))->context;
   const Target *target = &context->lanes[bind_check_lane(L, 3, context)].device->target;
   Strings *options = bind_scope(L, sizeof *options, bind_free_strings);

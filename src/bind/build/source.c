@@ -120,11 +120,13 @@ static bool read_list(lua_State *L, int table, const char *key, Source *source,
 }
 
 static void read_table(lua_State *L, int table, Source *source) {
-  static const char *const keys[] = {"source",  "file",    "files",        "sources", "name",
-                                     "defines", "headers", "include_dirs", NULL};
+  static const char *const keys[] = {"source",  "file",    "files",        "sources",  "name",
+                                     "defines", "headers", "include_dirs", "compiler", NULL};
   bind_check_keys(L, table, "ctx:program", keys);
   if (bind_field(L, table, "name"))
     source->name = mem_string(bind_check_string(L, -1, "name"));
+  if (bind_field(L, table, "compiler"))
+    source->compiler = mem_string(bind_check_string(L, -1, "compiler"));
   int forms = read_list(L, table, "files", source, add_file);
   forms += read_list(L, table, "sources", source, add_part);
   if (bind_field(L, table, "source")) {
@@ -159,6 +161,8 @@ void bind_read_source(lua_State *L, int index, Source *source) {
 void bind_push_source(lua_State *L, const Source *source) {
   lua_newtable(L);
   bind_set_string(L, "name", source->name);
+  if (source->compiler)
+    bind_set_string(L, "compiler", source->compiler);
   lua_newtable(L);
   for (size_t i = 0; i < source->parts.count; i++) {
     const SourcePart *part = &source->parts.items[i];

@@ -1,5 +1,6 @@
 // Options as scripts give them, and the questions about them that need no device.
 #include "bind/policy/policy.h"
+#include "compile/choice/choice.h"
 #include "fpguard/options/command_line.h"
 
 #define MOST_BACKENDS 8
@@ -96,7 +97,8 @@ static int core_rules_relaxed_by(lua_State *L) {
   bind_check_options(L, 2, backend, &scratch->words);
   OptionEffect effect;
   Error error = {0};
-  if (!fpguard_effect(backend->option_table, &scratch->words, &effect, &error))
+  if (!choice_offline_effect(backend, &scratch->words, &effect) &&
+      !fpguard_effect(backend->option_table, &scratch->words, &effect, &error))
     bind_raise(L, &error);
   policy_push_rules(L, effect.relaxed);
   return 1;

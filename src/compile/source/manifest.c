@@ -139,15 +139,33 @@ bool manifest_matches(const Manifest *manifest, const Unit *unit, Readings *read
   return matches;
 }
 
-// Clang finds its headers in clang/VERSION/include, under a prefix that it tells nobody. They are
-// known by one that every version has.
-static bool is_clang_header(const char *real) {
+// Compilers find their headers under a prefix that they tell nobody. Each such directory is known
+// by a part of its name, the number of levels below that, and a header that every version has.
+static const struct {
+  const char *part;
+  int levels;
+  const char *inside, *known;
+} compiler_directories[] = {
+    {"/clang/", 1, "/include/", "opencl-c-base.h"},
+    {"/gcc/", 2, "/include/", "stdint-gcc.h"},
+    {"/gcc/", 2, "/include-fixed/", "../include/stdint-gcc.h"},
+    {"/include/c++/", 1, "/", "initializer_list"},
+    {"/sysroot/", 1, "/include/", "features.h"},
+};
+
+static bool is_compiler_header(const char *real) {
   bool found = false;
-  for (const char *at = real; !found && (at = strstr(at, "/clang/")); at++) {
-    const char *after_version = strchrnul(at + strlen("/clang/"), '/');
-    char *known = mem_format("%.*s/include/opencl-c-base.h", (int)(after_version - real), real);
-    found = starts_with(after_version, "/include/") && access(known, F_OK) == 0;
-    free(known);
+  for (size_t i = 0; i < COUNT_OF(compiler_directories); i++) {
+    const char *part = compiler_directories[i].part, *inside = compiler_directories[i].inside;
+    for (const char *at = real; !found && (at = strstr(at, part)); at++) {
+      const char *end = at + strlen(part) - 1;
+      for (int level = 0; *end && level < compiler_directories[i].levels; level++)
+        end = strchrnul(end + 1, '/');
+      char *known =
+          mem_format("%.*s%s%s", (int)(end - real), real, inside, compiler_directories[i].known);
+      found = starts_with(end, inside) && access(known, F_OK) == 0;
+      free(known);
+    }
   }
   return found;
 }
@@ -162,7 +180,7 @@ static bool is_system_root(const UnitRoot *root, const Unit *unit) {
 }
 
 static bool is_system_path(const char *path) {
-  return starts_with(path, "/usr/include/") || is_clang_header(path);
+  return starts_with(path, "/usr/include/") || is_compiler_header(path);
 }
 
 bool manifest_names_system(const SeenPath *seen, const Unit *unit) {

@@ -144,6 +144,7 @@ void source_free(Source *source) {
   }
   free(source->parts.items);
   free(source->name);
+  free(source->compiler);
   pairs_free(&source->defines);
   pairs_free(&source->headers);
   pairs_free(&source->include_dirs);

@@ -13,6 +13,7 @@ typedef struct {
 // All zeroes is empty. Everything is owned.
 typedef struct {
   char *name;
+  char *compiler;         // Such as "nvcc", or NULL to have one chosen.
   LIST(SourcePart) parts; // Joined in order.
   Pairs defines;          // Macro name, perhaps with parameters, to its text.
   Pairs headers;          // Include name to text.

@@ -1,5 +1,6 @@
 #include "compile/worker/compile.h"
 
+#include "backends/offline/offline.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "compile/violations.h"
@@ -82,11 +83,26 @@ static void inline_parts(const Compile *compile, Text *top) {
   }
 }
 
-static char *top_source(const Compile *compile) {
+// What NVRTC and hiprtc have built in is a header here, which is watched and may be repaired.
+static void include_built_ins(const Compile *compile, Text *top) {
+  const OfflineCompiler *offline = compile->result->target->backend->offline;
+  char *macros = rewrite_macros_of_options(&compile->screen.options);
+  text_format(top, "#define GPULUA_OFFLINE\n%s%s%s%s%s",
+              compile->screen.unwatched ? "" : "#include \"" WATCH_BEGIN "\"\n", macros,
+              offline->qualifiers,
+              compile->copies.edited ? text_string(&compile->edits.prelude) : "",
+              offline->built_ins);
+  free(macros);
+}
+
+static char *top_source(Compile *compile) {
   Text top = {0};
+  bool is_offline = compile->result->target->program != NULL;
+  if (is_offline)
+    include_built_ins(compile, &top);
   text_format(&top, "%s\n", compile->request->prelude);
   takeover_prelude(&compile->takeover, &top);
-  if (compile->copies.edited)
+  if (compile->copies.edited && !is_offline)
     text_add(&top, text_string(&compile->edits.prelude));
   source_screen_prelude(&compile->screen, &top);
   if (compile->screen.unwatched)
@@ -123,9 +139,10 @@ static bool run_once(Compile *compile) {
                         .policy = &compile->request->policy,
                         .source = source,
                         .options = &options,
-                        .kernels = &compile->request->kernels};
+                        .kernels = &compile->request->kernels,
+                        .watch = watch_redirect_for};
   watch_activate(compile->screen.unwatched ? NULL : &compile->watch);
-  bool ok = result->target->backend->compiler->compile(&input, result->artifact, &result->error);
+  bool ok = target_compiler(result->target)->compile(&input, result->artifact, &result->error);
   watch_activate(NULL);
   log_tidy(&result->artifact->log, &(Wrapping){.located = compile->copies.located,
                                                .options = own_options,
@@ -298,7 +315,7 @@ static void restore_names(Artifact *artifact, const char *prefix) {
 static void audit_result(Compile *compile) {
   const Target *target = compile->result->target;
   Artifact *artifact = compile->result->artifact;
-  const Compiler *compiler = target->backend->compiler;
+  const Compiler *compiler = target_compiler(target);
   Text code = {0};
   Error unavailable = {0}; // Then build:audit() finds nothing either.
   if (compiler->disassemble)
@@ -375,7 +392,8 @@ static void resolve_types(Compile *compile, void (*reply_early)(const Job *)) {
   CompileInput input = {.target = result->target,
                         .policy = &compile->request->policy,
                         .source = source,
-                        .options = &options};
+                        .options = &options,
+                        .watch = watch_redirect_for};
   watch_activate(compile->screen.unwatched ? NULL : &compile->watch);
   types_resolve(&input, &compile->copies, result->artifact);
   watch_activate(NULL);
@@ -397,10 +415,17 @@ static bool compile_with(const Request *request, Edits guess, Job *result, doubl
                  .takes_names = math_takes_names(&request->policy, &result->target->fp)},
       .takeover = {.screen = &compile.screen, .target = &result->target->fp},
       .copies = {.unit = &request->unit, .screen = &compile.screen},
-      .watch = {.unit = &request->unit, .copies = &compile.copies, .manifest = &result->manifest}};
+      .watch = {.unit = &request->unit,
+                .copies = &compile.copies,
+                .manifest = &result->manifest,
+                .is_of_program = result->target->program != NULL}};
   compile.copies.edited = compile.is_guess ? &compile.edits.files : NULL;
+  compile.copies.renames_limits = result->target->program && compile.screen.takes_names;
   source_screen_begin(&compile.screen, &request->options);
   math_foresee(request, &compile.takeover);
+  // Most host code has __FILE__, and a run that only finds that out takes seconds.
+  compile.copies.located =
+      result->target->program && edits_foresee_file_name(request, result->target);
   for (bool again = copy_parts(&compile); again;)
     again = attempt(&compile);
   judge(&compile);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "compile/worker/scratch.h"
+#include "fpguard/math/takeover.h"
 
 #include <errno.h>
 #include <string.h>
@@ -59,9 +60,10 @@ static Copy *add_copy(Copies *copies, const char *name, bool system, const char 
   copy->path = mem_format("%s/file-%zu", scratch.served, copies->all.count);
   *LIST_ADD(&copies->all) = copy;
   bool ok = source_check_text(name, &text, &size, error) &&
-            source_screen(copies->screen, name, system, text, size, &copy->text, error) &&
-            write_copy(copies, copy, error);
-  return ok ? copy : NULL;
+            source_screen(copies->screen, name, system, text, size, &copy->text, error);
+  if (ok && system && copies->renames_limits)
+    takeover_rename_limits(name, &copy->text);
+  return ok && write_copy(copies, copy, error) ? copy : NULL;
 }
 
 const Copy *copies_of_text(Copies *copies, const char *name, const char *text, Error *error) {

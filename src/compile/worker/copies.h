@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
   const Unit *unit;
   SourceScreen *screen;
+  bool renames_limits; // See takeover_rename_limits.
   const Pairs *edited; // What the compiler reads instead of a copy's text, by name. May be NULL.
 
   bool located; // Each copy starts with a #line that gives the user's name for it.

@@ -101,6 +101,21 @@ bool edits_copy_all_files(Watch *watch, bool with_system) {
   return ok && watch->error.kind == ERROR_NONE;
 }
 
+bool edits_foresee_file_name(const Request *request, const Target *target) {
+  SourceScreen screen = {.policy = &request->policy, .front_end = &target->backend->front_end};
+  Manifest manifest = {0};
+  Copies copies = {.unit = &request->unit, .screen = &screen};
+  Watch watch = {.unit = &request->unit, .copies = &copies, .manifest = &manifest};
+  source_screen_begin(&screen, &request->options);
+  edits_copy_all_files(&watch, false);
+  bool uses = screen.uses_file_name;
+  watch_free(&watch);
+  copies_free(&copies);
+  manifest_free(&manifest);
+  source_screen_free(&screen);
+  return uses;
+}
+
 static bool has_unknown_operand(const Edits *edits) {
   for (size_t i = 0; i < edits->files.count; i++)
     if (strstr(edits->files.items[i].value, COMPARISON_UNKNOWN_OPERAND))

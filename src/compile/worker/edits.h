@@ -15,6 +15,8 @@ typedef struct {
 // Copies the parts, and the files that their #include lines name, live or not. Returns false if it
 // may have missed one.
 bool edits_copy_all_files(Watch *watch, bool with_system);
+// Whether those of the files that are the user's have __FILE__ or its kin.
+bool edits_foresee_file_name(const Request *request, const Target *target);
 // From the files that a compile read, and the listing that it gave.
 void edits_find(const Copies *copies, const FpTarget *target, const char *listing, Edits *out);
 // Adds a caveat if the final `listing` shows a fault that the edits missed.

@@ -1,4 +1,5 @@
 // gpulua-worker SCRATCH: runs the jobs that its parent sends, and ends when the parent does.
+#include "backends/offline/offline.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
@@ -122,7 +123,7 @@ static void check_arch(const Target *target, Error *error) {
 
 static void run_request(const Request *request, Job *result) {
   const Target *target = result->target;
-  const Compiler *compiler = target->backend->compiler;
+  const Compiler *compiler = target_compiler(target);
   for (const char *const *variable = compiler->variables; *variable; variable++)
     putenv((char *)*variable);
   if (request->kind == JOB_COMPILE) {
@@ -170,7 +171,8 @@ static void serve(const Request *request) {
   Target target = request->target;
   target.backend = backend_named(request->backend, &result.error);
   if (target.backend) {
-    target.fp.table = target.backend->option_table;
+    target.fp.table =
+        target.program ? target.backend->offline->option_table : target.backend->option_table;
     result.target = &target;
     run_request(request, &result);
   }

@@ -6,7 +6,7 @@
 
 // Returns whether it resolved any type. `option` may be NULL.
 static bool ask(const CompileInput *input, const char *option, Artifact *artifact) {
-  const Compiler *compiler = input->target->backend->compiler;
+  const Compiler *compiler = target_compiler(input->target);
   size_t unresolved = artifact_count_unresolved(artifact);
   Strings subjects = {0}, options = {0};
   Text source = {0};
@@ -16,7 +16,8 @@ static bool ask(const CompileInput *input, const char *option, Artifact *artifac
   if (option)
     strings_add(&options, option);
   strings_add_all(&options, input->options);
-  CompileInput asking = {input->target, input->policy, source.data, &options, &(Strings){0}};
+  CompileInput asking = {input->target, input->policy, source.data,
+                         &options,      &(Strings){0}, input->watch};
   Artifact *failed = artifact_new();
   Error error = {0};
   if (subjects.count > 0 && !compiler->compile(&asking, failed, &error))
@@ -56,7 +57,7 @@ void types_resolve(const CompileInput *input, const Copies *copies, Artifact *ar
   artifact->types_asked = true;
   if (artifact_count_unresolved(artifact) == 0)
     return;
-  const TypeQuestions *questions = input->target->backend->compiler->type_questions;
+  const TypeQuestions *questions = target_compiler(input->target)->type_questions;
   Strings borrowed = {0};
   for (size_t i = 0; i < copies->all.count; i++)
     if (!copies->all.items[i]->system)

@@ -21,6 +21,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Watch *_Atomic active;
 static pthread_t reader; // The thread that is between the two markers, while `reading`.
 static bool reading;
+static _Thread_local bool is_relayed; // The question is another process's.
 // The watch's own calls come back to it.
 static _Thread_local bool answering;
 
@@ -158,11 +159,15 @@ static const char *answer(Watch *watch, const char *name, char *(*make)(Watch *,
   return made->served;
 }
 
+static bool set_long_ago(const char *path) {
+  const struct timespec long_ago[2] = {{.tv_sec = 1}, {.tv_sec = 1}};
+  return utimensat(AT_FDCWD, path, long_ago, 0) == 0;
+}
+
 // It is older than any source, or `#pragma GCC dependency` would warn.
 static char *serve_marker(Watch *watch, const char *name) {
   char *path = mem_format("%s/%s", scratch.served, name);
-  const struct timespec long_ago[2] = {{.tv_sec = 1}, {.tv_sec = 1}};
-  if (!file_write(path, "\n", 1) || utimensat(AT_FDCWD, path, long_ago, 0) != 0)
+  if (!file_write(path, "\n", 1) || !set_long_ago(path))
     copies_cannot_write(&watch->error);
   return path;
 }
@@ -202,13 +207,27 @@ static const char *redirect(Watch *watch, const char *path) {
 }
 
 const char *watch_redirect(const char *path) {
-  if (!active || answering)
+  if (!active || answering || active->is_of_program != is_relayed)
     return path;
   answering = true;
   pthread_mutex_lock(&lock);
   const char *served = active ? redirect(active, path) : path;
   pthread_mutex_unlock(&lock);
   answering = false;
+  return served;
+}
+
+const char *watch_redirect_for(pid_t asker, const char *path) {
+  static pid_t last;
+  if (asker != last)
+    watch_activate(active);
+  last = asker;
+  is_relayed = true;
+  const char *served = watch_redirect(path);
+  is_relayed = false;
+  // To GCC's `#pragma once`, equal bytes are one file if their times are equal too.
+  if (served && served != path)
+    set_long_ago(served);
   return served;
 }
 

@@ -19,6 +19,7 @@ typedef struct {
   const Unit *unit;
   Copies *copies;
   Manifest *manifest;
+  bool is_of_program; // The compiler is one, so only watch_redirect_for is answered.
 
   bool began;  // The compiler asked for WATCH_BEGIN, so its reads do pass through here.
   Error error; // Why a file was not served. After that, none is.
@@ -31,6 +32,9 @@ typedef struct {
 void watch_activate(Watch *watch);
 // The path to use in the place of `path`, or NULL if it is absent. Any thread may call it.
 const char *watch_redirect(const char *path);
+// The same for the process `asker`, as a Watcher. Only the one that asked for WATCH_BEGIN is
+// between the markers.
+const char *watch_redirect_for(pid_t asker, const char *path);
 // Answers as if a compiler had asked for `name`, which is absolute or under UNIT_DIRECTORY, and
 // says whether it exists. No watch may be active.
 bool watch_look(Watch *watch, const char *name);

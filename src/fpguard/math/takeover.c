@@ -12,6 +12,14 @@ static Language language_of(const Takeover *takeover) {
   return takeover->screen->front_end->language;
 }
 
+static bool is_offline(const Takeover *takeover) {
+  return takeover->target->kind & TOOLCHAINS_OFFLINE;
+}
+
+static bool is_limit(const char *name) {
+  return strcmp(name, "min") == 0 || strcmp(name, "max") == 0;
+}
+
 static bool add_new(Strings *strings, const char *string) {
   bool is_new = !strings_contain(strings, string);
   if (is_new)
@@ -64,6 +72,9 @@ static bool is_half_type(const Takeover *takeover, const char *word) {
 
 bool takeover_note_text(Takeover *takeover, const char *text, bool system) {
   if (!takeover->screen->takes_names && (system || !takeover->has_portable_header))
+    return false;
+  // These compilers' headers declare every name, so only a log can tell which ones they need.
+  if (system && is_offline(takeover))
     return false;
   bool used_halves = takeover->uses_halves, changed = false;
   if (!system)
@@ -183,6 +194,8 @@ static bool note_lack(Takeover *takeover, const Diagnostic *diagnostic, const ch
   const char *why = math_name_differs(language_of(takeover), name);
   if (!why && strings_contain(&takeover->owned, name))
     why = "is the vendor's own function, because the program declares it again";
+  if (!why && is_offline(takeover) && !is_limit(name) && strings_contain(&takeover->declared, name))
+    why = "is the vendor's own function, because gpulua's has no overload for this call";
   if (!why)
     return mention(takeover, name) || add_rare_vectors(takeover, name);
   char *file =
@@ -244,7 +257,8 @@ static void declare(const Takeover *takeover, const char *name, Strings *pasted,
   math_library_paste(known->needs, pasted, library);
   const char *prefix = known->is_portable ? "" : MATH_TAKEN;
   text_format(forms, "GPULUA_FORM_%s(%s%s, %s)\n", known->form, prefix, name, known->scalar);
-  if (language_of(takeover) != LANGUAGE_OPENCL && !known->is_portable)
+  if (language_of(takeover) != LANGUAGE_OPENCL && !known->is_portable &&
+      !(is_offline(takeover) && is_limit(name)))
     text_format(forms, "namespace std { using ::%s%s; }\n", prefix, name);
 }
 
@@ -285,10 +299,15 @@ static void add_functions(const Takeover *takeover, Text *out) {
       if (starts_with(options->items[i], "-D"))
         text_format(out, "#undef %.*s\n", (int)strcspn(options->items[i] + 2, "(="),
                     options->items[i] + 2);
+    // Host code calls them too. It is never run, but it must compile.
+    if (is_offline(takeover))
+      text_add(&library, "#pragma push_macro(\"__device__\")\n#undef __device__\n"
+                         "#define __device__ __attribute__((host, device))\n");
     math_library_paste_file(language_of(takeover) == LANGUAGE_OPENCL ? "plain/opencl.h"
                                                                      : "plain/cpp.h",
                             &pasted, &library);
     text_add(&library, forms.data);
+    text_add(&library, is_offline(takeover) ? "#pragma pop_macro(\"__device__\")\n" : "");
     enclose(takeover, library.data, out);
     char *macros = rewrite_macros_of_options(options);
     text_add(out, macros);
@@ -307,7 +326,12 @@ static void add_macro(const Takeover *takeover, const char *name, bool screen_re
     text_format(out, "#undef %s\n#define %s " MATH_TAKEN "%s\n", name, name, name);
 }
 
-void takeover_prelude(const Takeover *takeover, Text *out) {
+void takeover_prelude(Takeover *takeover, Text *out) {
+  strings_free(&takeover->declared);
+  strings_add_all(&takeover->declared, &takeover->mentioned);
+  // hiprtc has these built in. Later, the macros would rename what they define.
+  if (takeover->screen->takes_names && takeover->target->kind == TOOLCHAIN_HIPCC)
+    text_add(out, "#include <math.h>\n#include <hip/hip_fp16.h>\n");
   add_functions(takeover, out);
   if (!takeover->screen->takes_names)
     return;
@@ -342,12 +366,32 @@ void takeover_prelude(const Takeover *takeover, Text *out) {
   }
 }
 
+void takeover_rename_limits(const char *file, Text *text) {
+  bool is_library = strstr(file, "/c++/") || strstr(file, "/cuda_wrappers/");
+  char *whole = text_take(text);
+  const char *copied = whole;
+  Lexer lexer = lexer_over(whole, strlen(whole), true);
+  Token scope = {0};
+  for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
+    bool is_member = token_is(&scope, "std") || token_is(&scope, ">");
+    if (is_limit(token.spelling) && (is_library || (is_member && token.start[-1] == ':'))) {
+      text_add_bytes(text, copied, (size_t)(token.start - copied));
+      text_add(text, MATH_TAKEN);
+      copied = token.start;
+    }
+    scope = token_is(&token, ":") ? scope : token;
+  }
+  text_add(text, copied);
+  free(whole);
+}
+
 bool takeover_is_used(const Takeover *takeover) {
   return takeover->screen->takes_names || takeover->mentioned.count > 0;
 }
 
 void takeover_free(Takeover *takeover) {
   strings_free(&takeover->mentioned);
+  strings_free(&takeover->declared);
   strings_free(&takeover->owned);
   strings_free(&takeover->released);
   strings_free(&takeover->macros);

@@ -17,6 +17,7 @@ typedef struct {
   const FpTarget *target;
 
   Strings mentioned; // The names that the prelude must know of.
+  Strings declared;  // Those that the last prelude knew of.
   Strings owned;     // Those that the program declares in a way that leaves no room for gpulua's.
   Strings released;  // Those that are left to the vendor.
   Pairs aliases;     // For names that ## made of a renamed one.
@@ -34,7 +35,11 @@ bool takeover_note_text(Takeover *takeover, const char *text, bool system);
 bool takeover_note_log(Takeover *takeover, const char *log);
 // Appends the lines that must come before every macro and file of the program's. Often there are
 // none.
-void takeover_prelude(const Takeover *takeover, Text *out);
+void takeover_prelude(Takeover *takeover, Text *out);
+// For a system header under nvcc or hipcc. Part of the C++ library is read before the macros exist,
+// and yet std::min and numeric_limits::max must have one name throughout. This gives them the new
+// one.
+void takeover_rename_limits(const char *file, Text *text);
 // Whether what is compiled depends on kernels/math/ and kernels/plain/.
 bool takeover_is_used(const Takeover *takeover);
 void takeover_free(Takeover *takeover);

@@ -140,7 +140,7 @@ static RuleSet rules_of(FaultSet found) {
 }
 
 static bool is_for_amd(const FpTarget *target, const Text *binary) {
-  return target->kind == TOOLCHAIN_HIPRTC || target->is_amd_gpu || amd_is_code_object(binary);
+  return (target->kind & TOOLCHAINS_HIP) || target->is_amd_gpu || amd_is_code_object(binary);
 }
 
 void amd_judge(const Policy *policy, const FpTarget *target, const Text *binary, Caveats *caveats) {

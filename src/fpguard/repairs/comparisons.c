@@ -49,10 +49,13 @@ static bool is_rectifier(const Comparison *comparison) {
 }
 
 // As in the body of a library's min, max or less.
-static bool is_of_two_names(const Comparison *comparison) {
+static bool is_of_two_names(const Comparison *comparison, const FpTarget *target) {
   const SourceToken *first = comparison->first;
+  // libstdc++, which only nvcc and hipcc read, has `if (b < a) return b`.
+  bool is_condition = (target->kind & TOOLCHAINS_OFFLINE) && token_among(comparison->end, ")") &&
+                      token_among(comparison->end + 1, "return") && token_among(first - 1, "(");
   return comparison->end == first + 3 && first[0].is_word && first[2].is_word &&
-         (token_among(first + 3, "?") || token_among(first - 1, "return"));
+         (is_condition || token_among(first + 3, "?") || token_among(first - 1, "return"));
 }
 
 static bool may_be_of_floats(const Names *names, const Comparison *comparison) {
@@ -179,7 +182,8 @@ static void find_doubtful(const Search *search, const ProgramFile *file, const S
     bool is_call = is_minimum || token_among(token, "isless islessequal isgreater isgreaterequal");
     if (!(is_call ? operands_of_call(names, token, &found) : operands_of_operator(token, &found)) ||
         (!is_call && is_rectifier(&found)) ||
-        !(file->system ? !is_call && is_of_two_names(&found) : may_be_of_floats(names, &found)))
+        !(file->system ? !is_call && is_of_two_names(&found, search->program->target)
+                       : may_be_of_floats(names, &found)))
       continue;
     bool is_in_macro = macro && token->place == PLACE_MACRO_BODY;
     if (is_in_macro && is_for_preprocessor(names, macro)) {

@@ -18,7 +18,7 @@ static bool enforces(const Policy *policy, Rule rule) {
 void halves_options(const Policy *policy, const FpTarget *target, Strings *options) {
   if (!enforces(policy, RULE_PRECISION))
     return;
-  if (target->kind == TOOLCHAIN_HIPRTC) {
+  if (target->kind & TOOLCHAINS_HIP) {
     strings_add(options, "-Xclang");
     strings_add(options, BF16_OPTION);
   }
@@ -125,16 +125,16 @@ static bool amd_may_truncate(const Text *binary) {
 
 void halves_check_source(const Policy *policy, const FpTarget *target, const Text *binary,
                          Caveats *caveats) {
-  if (!enforces(policy, RULE_PRECISION) || target->kind == TOOLCHAIN_NVRTC)
+  if (!enforces(policy, RULE_PRECISION) || (target->kind & TOOLCHAINS_CUDA))
     return;
-  if (target->kind == TOOLCHAIN_HIPRTC && amd_may_truncate(binary))
+  if ((target->kind & TOOLCHAINS_HIP) && amd_may_truncate(binary))
     caveats_add(caveats, RULE_BIT(RULE_PRECISION),
                 "the source names __bf16, to which this hiprtc truncates instead of rounding; use "
                 "hip_bfloat16, or a later ROCm");
-  if (target->kind == TOOLCHAIN_HIPRTC && !amd_is_from(binary, "clang version 15.") &&
+  if ((target->kind & TOOLCHAINS_HIP) && !amd_is_from(binary, "clang version 15.") &&
       amd_may_have(binary, AMD_F16_NARROWING))
     warn_of_mixing(caveats);
-  if (target->kind != TOOLCHAIN_HIPRTC && !can_check(target, binary))
+  if (!(target->kind & TOOLCHAINS_HIP) && !can_check(target, binary))
     caveats_add(caveats, RULE_BIT(RULE_PRECISION),
                 "the source names __bf16, and gpulua cannot see how this driver rounds it; compute "
                 "in float, and round with integer operations");
@@ -150,7 +150,7 @@ static RuleSet rules_at_risk(const FpTarget *target) {
     return RULE_BIT(RULE_PRECISION) | RULE_BIT(RULE_DENORMALS);
   bool widens = target->kind == TOOLCHAIN_POCL
                     ? !target->llvm_version || target->llvm_version >= F16_SINCE
-                    : target->kind == TOOLCHAIN_HIPRTC || target->is_amd_gpu;
+                    : (target->kind & TOOLCHAINS_HIP) || target->is_amd_gpu;
   return widens ? RULE_BIT(RULE_PRECISION) : 0;
 }
 

@@ -83,9 +83,25 @@ static void forget_openings(const Names *names, Openings *open) {
   }
 }
 
+// Marks the brackets of `k<<<1, n>>>(x)`, which editors also write as `k << <1, n >> > (x)`.
+static void mark_launch(SourceToken *open) {
+  bool is_split = token_among(open, "<<") && token_among(open + 1, "<");
+  if (!is_split && !token_among(open, "<<<"))
+    return;
+  SourceToken *close = open;
+  while (close->size && !token_among(close, ";") &&
+         !(token_among(close, ">>") && token_among(close + 1, ">") && token_among(close + 2, "(")))
+    close = close->partner > close ? close->partner : close + 1;
+  if (token_among(close, ">>"))
+    open->is_angle = open[is_split].is_angle = close[0].is_angle = close[1].is_angle = true;
+}
+
 void operands_mark_templates(const Names *names, SourceTokens *file) {
   Openings open = {0};
   for (SourceToken *token = file->items + 1; token < file->items + file->count; token++) {
+    mark_launch(token);
+    if (token->is_angle)
+      continue;
     while (token_among(token, "; ) ]") && angle_at(&open, 0))
       open.count--;
     Opening *angle = angle_at(&open, 0);

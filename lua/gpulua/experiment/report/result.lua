@@ -94,8 +94,8 @@ function result.new(name, study, outcomes)
   for _, outcome in ipairs(outcomes) do
     for _, group in ipairs(ranking.groups(outcome)) do
       local kind = group.device
-      local device =
-        { name = kind.name, toolchain = kind.toolchain, driver = kind.driver, rows = {} }
+      local toolchain = group.entries[1].toolchain or kind.toolchain
+      local device = { name = kind.name, toolchain = toolchain, driver = kind.driver, rows = {} }
       device.id, device.best = group.entries[1].row.device, ranking.rank(group.entries)
       for index, entry in ipairs(group.entries) do
         device.rows[index], report.rows[#report.rows + 1] = entry.row, entry.row

@@ -16,6 +16,7 @@ local building = {}
 ---@field variant gpulua.lab.Variant
 ---@field device gpulua.lab.DeviceKind
 ---@field builds? gpulua.Build[] if they succeeded in this process
+---@field toolchain? string the compiler of those, which is nvcc or hipcc for host code
 ---@field keys? string names them by all that went into them
 ---@field identity? string equal for entries that run the same binaries on the same inputs
 ---@field outputs? string a digest of what it computed
@@ -101,6 +102,7 @@ function building.build(study, context, entries)
       entry.builds, entry.row.conformant, entry.row.reproducible = nil, nil, nil
     elseif entry.builds then
       table.insert(entry.builds, builds[index])
+      entry.toolchain = builds[index].device.toolchain
       entry.row.conformant = entry.row.conformant ~= false and builds[index].conformant
       local difference = entry.row.reproducible and builds[index].differences[1]
       if difference then

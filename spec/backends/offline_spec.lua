@@ -1,0 +1,286 @@
+-- Files with host code, which nvcc and hipcc build.
+
+local gpu = require "gpulua"
+local support = require "spec.support"
+
+local APPLICATION = [[
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#endif
+#include <cstdio>
+#include <scale.h>
+namespace app {
+template <class T> __global__ void fill(T *x, T value) { x[threadIdx.x] = value; }
+__global__ void axpy(const float *x, float *y, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] = (x[i] * x[i] + y[i]) / SCALE;
+}
+}
+int main() {
+  app::axpy<<<1, 32>>>(nullptr, nullptr, 0);
+  app::fill<float><<<1, 32>>>(nullptr, 1.0f);
+  std::printf("%s\n", __FILE__);
+}
+]]
+
+local function application(device, header)
+  local directory = support.directory() .. "/à b"
+  assert(require("lfs").mkdir(directory))
+  assert(require("lfs").mkdir(directory .. "/first"))
+  support.write(directory .. "/main.cu", "\xEF\xBB\xBF" .. APPLICATION:gsub("\n", "\r\n"))
+  support.write(directory .. "/scale.h", header or "#define SCALE 3.0f\n")
+  local include_dirs = { directory .. "/first", directory }
+  return gpu.context(device):program { file = directory .. "/main.cu", include_dirs = include_dirs },
+    directory
+end
+
+local function names_of(build)
+  local names = {}
+  for index, symbol in ipairs(build:symbols()) do
+    names[index] = symbol.name
+  end
+  table.sort(names)
+  return names
+end
+
+local compilers = {
+  { name = "nvcc", own = "nvrtc", device = "cuda:sm_90", fused = "fma%.rn%.f32" },
+  { name = "hipcc", own = "hiprtc", device = "hip:gfx90a", fused = "v_fmac?_f32" },
+}
+
+for _, compiler in ipairs(compilers) do
+  local name, device = compiler.name, compiler.device
+  local variable = "GPULUA_" .. name:upper()
+
+  local function build(source, settings)
+    return gpu.context(device):program({ source = source, compiler = name }):build(settings)
+  end
+
+  describe(("%s #%s"):format(name, name), function()
+    it("builds a file with a main, and caches it for as long as its headers stay", function()
+      local program, directory = application(device)
+      local made = program:build { kernels = { "app::fill<unsigned>" } }
+      assert.matches("^" .. name .. " %d", made.device.toolchain)
+      assert.are.same({ "app::axpy", "app::fill<float>", "app::fill<unsigned>" }, names_of(made))
+      assert.is_true(made.conformant)
+      assert.are.same({}, made:audit().violations)
+
+      local function run(command)
+        local words = { "--device", device, "--kernel", "app::fill<unsigned>" }
+        table.move({ "-I", directory .. "/first", "-I", directory }, 1, 4, 5, words)
+        table.insert(words, directory .. "/main.cu")
+        table.move(words, 1, #words, #command + 1, command)
+        return support.gpulua(command, { env = { GPULUA_CACHE = "require" } })
+      end
+      assert.matches("cache disk, conformant", run({ "build" }).stdout)
+      support.write(directory .. "/first/cstdio", "")
+      assert.matches("first/cstdio appeared", run({ "cache", "explain" }).stdout)
+      os.remove(directory .. "/first/cstdio")
+      support.write(directory .. "/scale.h", "#define SCALE 5.0f\n")
+      assert.matches("scale.h changed", run({ "cache", "explain" }).stdout)
+      assert.matches("is not in the cache", run({ "build" }).stderr)
+    end)
+
+    it("says what to install if it is missing", function()
+      local _, directory = application(device)
+      local result = support.gpulua(
+        { "build", "--device", device, "-I", directory, directory .. "/main.cu" },
+        { env = { [variable] = directory .. "/absent" } }
+      )
+      assert.matches("main.cu has host code, which %a+ cannot build, and " .. name, result.stderr)
+      assert.matches("unavailable error: .*install .*Debian's", result.stderr)
+    end)
+
+    it("leaves a main that is hidden from " .. compiler.own .. " to that", function()
+      local source = "__global__ void k() {}\n#ifdef TEST\nint main() { k<<<1, 1>>>(); }\n#endif\n"
+      local context = gpu.context(device)
+      local chosen = context:program(source):build()
+      assert.are.equal(context.device, chosen.device)
+      local named = context:program { source = source, compiler = compiler.own }
+      assert.are.equal(chosen.key, named:build().key)
+    end)
+
+    it("fuses only where that is waived #slow", function()
+      local source = "__global__ void k(float *x) { x[0] = x[1] * x[2] + x[3]; }"
+      assert.not_matches(compiler.fused, build(source):disassemble())
+      local waived = build(source, { policy = support.waive "contraction" })
+      assert.matches(compiler.fused, waived:disassemble())
+    end)
+
+    it("screens headers, and names the line #slow", function()
+      local program, directory = application(device, "\n#define SCALE __expf(1.0f * n)\n")
+      local err = support.raises("fp_policy", function()
+        program:build { policy = gpu.policy { intrinsics = "refuse" } }
+      end, "__expf")
+      assert.matches(directory, err.file, 1, true)
+      support.write(directory .. "/scale.h", "\n#pragma STDC FP_CONTRACT ON\n#define SCALE 1\n")
+      err = support.raises("fp_policy", function()
+        program:build()
+      end, "FP_CONTRACT")
+      assert.are.same({ directory .. "/scale.h", 2 }, { err.file, err.line })
+    end)
+
+    it("takes over the math functions of device code, beside host code #slow", function()
+      local source = [[
+        #include <cmath>
+        #include <limits>
+        #include <vector>
+        __global__ void exact(float *x) { x[0] = expf(x[1]); }
+        float host(std::vector<float> &v) {
+          return std::min(expf(v[0]), std::numeric_limits<float>::max());
+        }]]
+      local estimate = name == "nvcc" and "ex2%.approx" or "v_exp_f32"
+      local made = build(source, { policy = gpu.policy { reproducible = true } })
+      assert.is_true(made.reproducible)
+      assert.not_matches(estimate, made:disassemble())
+      assert.matches(estimate, build(source):disassemble())
+    end)
+  end)
+end
+
+describe("a program's compiler", function()
+  it("must be one of its device's #cuda", function()
+    support.raises("usage", function()
+      gpu.context("cuda:sm_90"):program({ source = "", compiler = "hipcc" }):build()
+    end, "cuda:sm_90 compiles with nvrtc or nvcc, not with 'hipcc'")
+    support.raises("usage", function()
+      gpu.context(support.opencl):program({ source = "", compiler = "nvcc" }):build()
+    end, "leave out compiler")
+  end)
+end)
+
+describe("nvcc alone #nvcc", function()
+  local function program(source)
+    return gpu.context("cuda:sm_90"):program { source = source, compiler = "nvcc" }
+  end
+
+  it("refuses relaxing options, wherever they are", function()
+    local file = support.directory { flags = "-O3 --ftz=true" } .. "/flags"
+    for _, options in ipairs { "--use_fast_math", "-Xptxas -v,--fmad=true", "-optf " .. file } do
+      support.raises("fp_policy", function()
+        program(""):build { options = options }
+      end)
+    end
+    local result = support.gpulua(
+      { "build", "--device", "cuda:sm_90", "--compiler", "nvcc", file },
+      { env = { NVCC_APPEND_FLAGS = "--use_fast_math" } }
+    )
+    assert.are.equal(3, result.status)
+    assert.matches("NVCC_APPEND_FLAGS", result.stderr)
+    support.raises("usage", function()
+      program(""):build { options = { "--std=c++17;true" } }
+    end, "to a shell")
+  end)
+
+  it("takes a project's options, keeps defines as text, and repairs std::min #slow", function()
+    local source = program [[
+      #include <algorithm>
+      static_assert(sizeof(TEXT) == sizeof("a,b $(c) `d`"), "");
+      __global__ void k(float *x) { x[0] = std::min(0.0f, x[1]); }]]
+    local options = {
+      "-gencode=arch=compute_90,code=sm_90",
+      "-Xcompiler=-fPIC,-Wall",
+      "--expt-relaxed-constexpr",
+      "--extended-lambda",
+      '-DTEXT="a,b $(c) `d`"',
+    }
+    local strict = source:build { options = options }
+    assert.are.same({ true, {} }, { strict.conformant, strict.warnings })
+    local minimum_with_zero = "min%.f32[^\n]*0f00000000"
+    assert.not_matches(minimum_with_zero, strict:disassemble())
+    local policy = support.waive("signed_zeros", "finite_math")
+    local waived = source:build { options = options, policy = policy }
+    assert.matches(minimum_with_zero, waived:disassemble())
+  end)
+
+  it("gives its builds to a driver, and to an experiment's process #slow", function()
+    local _, directory = application "cuda:sm_90"
+    local code = [[
+      local core = require "gpulua.core"
+      local context = gpu.context("cuda:0")
+      local build = context:program({ file = "main.cu", include_dirs = { "." } }):build()
+      local copy = core.import_build(context, core.export_build(build))
+      copy:kernel("app::axpy"):launch({ grid = 1, block = 1 }, gpu.null, gpu.null, 0)
+      print(copy.key == build.key, copy.device.toolchain)]]
+    local env = { LD_LIBRARY_PATH = support.build_dir .. "/fixtures/cuda" }
+    assert.matches("launch.*true\tnvcc", (support.script(code, { env = env, cwd = directory })))
+  end)
+end)
+
+describe("hipcc alone #hipcc", function()
+  it("repairs AMD's code #slow", function()
+    local program = gpu.context("hip:gfx90a"):program {
+      compiler = "hipcc",
+      source = "__global__ void k(_Float16 *x) { x[0] = x[1] / x[2]; }",
+    }
+    local strict = program:build()
+    assert.is_true(strict.conformant)
+    assert.matches("v_div_fixup_f32", strict:disassemble())
+    local waived = program:build { policy = support.waive "div_sqrt" }
+    assert.not_matches("v_div_fixup_f32", waived:disassemble())
+  end)
+end)
+
+describe("a file with a main, on a GPU #gpu #nvcc", function()
+  local n = 1 << 16
+  local function f32(value)
+    return (string.unpack("f", string.pack("f", value)))
+  end
+
+  it("has kernels that Lua can launch, and that round as the host does", function()
+    local cuda = support.gpu "cuda"
+    if not cuda then
+      return pending "needs an NVIDIA GPU"
+    end
+    local program = application(cuda)
+    local context, build = program.context, program:build()
+    local x, y = gpu.array("f32", n):random(1), gpu.array("f32", n):random(2)
+    local expected = gpu.array("f32", n)
+    for i = 1, n do
+      expected[i] = f32(f32(x[i] * x[i]) + y[i]) / 3
+    end
+    local function mismatches(made)
+      local output = context:buffer(y)
+      made
+        :kernel("app::axpy")
+        :launch({ grid = n // 256, block = 256 }, context:buffer(x), output, n)
+      return gpu.compare(output:read(), expected).mismatches
+    end
+    assert.are.equal(0, mismatches(build))
+    assert.is_true(mismatches(program:build { policy = support.waive "contraction" }) > 0)
+
+    local filled = context:buffer("f64", 2)
+    build:kernel("app::fill<double>"):launch({ grid = 1, block = 2 }, filled, 2.5)
+    assert.are.equal(2.5, filled:read()[2])
+  end)
+
+  it("shows the error and the time of --use_fast_math in an experiment", function()
+    local cuda = support.gpu "cuda"
+    if not cuda then
+      return pending "needs an NVIDIA GPU"
+    end
+    local result = gpu.experiment {
+      program = application(cuda),
+      kernel = "app::axpy",
+      launch = { grid = n // 256, block = 256 },
+      args = { gpu.array("f32", n):random(1), gpu.out(gpu.array("f32", n):random(2)), n },
+      variants = { { name = "fast", options = "--use_fast_math" } },
+      waive = true,
+    }
+    local strict, fast = result.rows[1], result.rows[2]
+    assert.are.same({ "ok", "ok" }, { strict.status, fast.status }, fast.message)
+    assert.are.same({ 0, true, false }, { strict.mismatches, strict.conformant, fast.conformant })
+    assert.is_true(fast.mismatches > 0 and fast.max_ulp >= 1 and fast.seconds > 0)
+    assert.matches("^nvcc", result.devices[1].toolchain)
+  end)
+
+  it("passes the doctor's probes", function()
+    local cuda = support.gpu "cuda"
+    if not cuda then
+      return pending "needs an NVIDIA GPU"
+    end
+    for _, check in ipairs(require "gpulua.doctor.device"(gpu.context(cuda), "nvcc")) do
+      assert.are.equal("holds", check.result, check.rule)
+    end
+  end)
+end)
