@@ -75,6 +75,7 @@ typedef struct {
 //   header:NAME  the text for #include "NAME"
 //   include +    a directory to search for headers
 //   kernel +     a C++ kernel to instantiate, such as "k<float>"
+//   compiler     nvcc, hipcc, nvrtc or hiprtc; by default, one of the first two only for host code
 //   timeout      the whole seconds that the compiler may take
 //   cache        "on" or "off"
 //

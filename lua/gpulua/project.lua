@@ -53,6 +53,7 @@ local function build(settings)
   for _, part in ipairs(program.sources) do
     part.name = part.text and given.name
   end
+  program.compiler = given.compiler
   program.name, order.timeout = given.name, tonumber(given.timeout)
   local context = gpu.context {
     device = given.device,

@@ -81,6 +81,11 @@ describe("the C library", function()
     refuses("fp_policy", "k was never instantiated", { "warnings", "error", table.unpack(bare) })
   end)
 
+  it("takes the name of a compiler #hip", function()
+    local settings = { "device", "hip:gfx90a", "source", "", "compiler", "nvcc" }
+    refuses("usage", "hiprtc or hipcc, not with 'nvcc'", settings)
+  end)
+
   it("refuses, overrides or waives what relaxes", function()
     local fast = { "source", kernel, "options", "-cl-mad-enable" }
     local refusal = refuses("fp_policy", "-cl-mad-enable", fast)

@@ -75,7 +75,7 @@ static bool read_pair(const Pair *pair, LibrarySettings *settings, bool *has_pol
     source_add_include_dir(source, value);
   else if (is(pair, "kernel"))
     strings_add(&request->kernels, value);
-  else if (!is(pair, "device") && !is(pair, "name"))
+  else if (!is(pair, "device") && !is(pair, "name") && !is(pair, "compiler"))
     return *has_policy = read_policy(pair, &settings->policy, error);
   return true;
 }
@@ -89,6 +89,7 @@ bool library_settings_read(const Pairs *pairs, const Ceiling *ceiling, LibrarySe
   *policy = ceiling_strict_policy(ceiling);
   policy->reason = mem_string(pairs_get(pairs, "reason"));
   source->name = mem_string(pairs_get(pairs, "name"));
+  source->compiler = mem_string(pairs_get(pairs, "compiler"));
   settings->device = pairs_get(pairs, "device");
   bool has_policy = false;
   for (size_t i = 0; i < pairs->count; i++)
