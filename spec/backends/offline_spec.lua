@@ -175,8 +175,14 @@ describe("nvcc alone #nvcc", function()
   it("takes a project's options, keeps defines as text, and repairs std::min #slow", function()
     local source = program [[
       #include <algorithm>
+      #include <cstdio>
       static_assert(sizeof(TEXT) == sizeof("a,b $(c) `d`"), "");
-      __global__ void k(float *x) { x[0] = std::min(0.0f, x[1]); }]]
+      __global__ void k(float *x) { x[0] = std::min(0.0f, x[1]); }
+      #define CHECK(condition) if (!(condition)) puts(#condition)
+      void run(float *x) {
+        k << <1, 1 >> > (x);
+        for (int i = 0; i < 2; i++) { CHECK(x[i] < 1.0f); }
+      }]]
     local options = {
       "-gencode=arch=compute_90,code=sm_90",
       "-Xcompiler=-fPIC,-Wall",
@@ -191,6 +197,19 @@ describe("nvcc alone #nvcc", function()
     local policy = support.waive("signed_zeros", "finite_math")
     local waived = source:build { options = options, policy = policy }
     assert.matches(minimum_with_zero, waived:disassemble())
+  end)
+
+  it("doubts a comparison that it cannot repair, if that is in device code #slow", function()
+    local made = program([[
+      #define PICK(condition, a, b) (sizeof #condition && (condition) ? a : b)
+      KERNEL void k(float *x) { x[0] = PICK(x[1] < 0.0f, x[1], 0.0f);
+      #ifdef NESTED
+        k<<<1, 1>>>(x);
+      #endif
+      }
+      int main() { k<<<1, 1>>>(nullptr); }]]):build { defines = { KERNEL = "__global__" } }
+    assert.are.equal("unverified", made.fp.signed_zeros)
+    assert.matches(":2: .*PICK makes a string", made.warnings[1])
   end)
 
   it("gives its builds to a driver, and to an experiment's process #slow", function()
@@ -240,10 +259,10 @@ describe("a file with a main, on a GPU #gpu #nvcc", function()
       expected[i] = f32(f32(x[i] * x[i]) + y[i]) / 3
     end
     local function mismatches(made)
-      local output = context:buffer(y)
+      local output = context:buffer("f32", y)
       made
         :kernel("app::axpy")
-        :launch({ grid = n // 256, block = 256 }, context:buffer(x), output, n)
+        :launch({ grid = n // 256, block = 256 }, context:buffer("f32", x), output, n)
       return gpu.compare(output:read(), expected).mismatches
     end
     assert.are.equal(0, mismatches(build))

@@ -191,7 +191,9 @@ static void find_doubtful(const Search *search, const ProgramFile *file, const S
         note_unrepaired(search, file, macro, MACRO_IN_CONDITION);
     } else if (quoting && token <= quoted_end) {
       // The PTX will show whether a minimum was harmed.
-      if (!is_minimum && !name_is_assertion(quoting))
+      if (!is_minimum && !name_is_assertion(quoting) &&
+          !((search->program->target->kind & TOOLCHAINS_OFFLINE) &&
+            operands_are_for_host(tokens, quoting)))
         note_unrepaired(search, file, quoting, QUOTED_ARGUMENT);
     } else if (is_in_macro && name_is_quoted(names, macro)) {
       if (!is_minimum)

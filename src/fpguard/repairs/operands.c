@@ -209,3 +209,40 @@ bool operands_of_call(const Names *names, const SourceToken *name, Comparison *o
   *out = (Comparison){open + 1, comma, open->partner};
   return commas == 1;
 }
+
+// The brace that opens the function or lambda around `token`, or NULL.
+static const SourceToken *enclosing_body(const SourceTokens *file, const SourceToken *token) {
+  for (size_t closed = 0; token > file->items; token--) {
+    if (token->place != PLACE_CODE)
+      continue;
+    if (token_among(token, "}"))
+      closed++;
+    else if (token_among(token, "{") && closed > 0)
+      closed--;
+    else if (token_among(token, "{") && !token_among(token - 1, "else do try ; { }") &&
+             !ends_condition(token - 1))
+      return token;
+  }
+  return NULL;
+}
+
+bool operands_are_for_host(const SourceTokens *file, const SourceToken *name) {
+  for (const SourceToken *token = name; token < name[1].partner; token++)
+    if (token_among(token, "{ ;"))
+      return false;
+  const SourceToken *token = name->place == PLACE_CODE ? enclosing_body(file, name) : NULL;
+  if (!token || !token_among(token - 1, ")") || !token[-1].partner)
+    return false;
+  for (const SourceToken *head = token - 1; head->size && !token_among(head, "; { }"); head--)
+    if (token_among(head, "__global__ __device__"))
+      return false;
+  bool is_host = token_among(token[-1].partner - 1, "main");
+  // What follows a directive may be hidden from the device.
+  for (size_t open = 1; !is_host && open > 0 && (++token)->size;) {
+    open = open + token_among(token, "{") - token_among(token, "}");
+    is_host = token_among(token, "<<< hipLaunchKernelGGL cudaMemcpy hipMemcpy hipMalloc") ||
+              (token_among(token, "<<") && token_among(token + 1, "<") &&
+               !token_among(token - 1, "operator"));
+  }
+  return is_host;
+}

@@ -17,3 +17,6 @@ bool operands_of_operator(const SourceToken *token, Comparison *out);
 // False unless `name` starts a call of a built-in function with two arguments. The comma stands for
 // the operator.
 bool operands_of_call(const Names *names, const SourceToken *name, Comparison *out);
+// Whether the call of the macro `name` is surely host code: it has no block, and its function is
+// main, launches a kernel or manages the device's memory.
+bool operands_are_for_host(const SourceTokens *file, const SourceToken *name);
