@@ -266,6 +266,19 @@ describe("pip's NVRTC", function()
     assert.are.equal(expected, (script(code, { GPULUA_NVRTC = pip_install(library, true) })))
   end)
 
+  it("names the package that a C++ header needs, and needs none for C's #cuda", function()
+    local library = under_test()
+    local printed = script(
+      [[
+      local context = gpu.context "cuda:sm_90"
+      context:program("#include <cstdint>\n#include <limits>\n__global__ void k() {}"):build()
+      local program = context:program "#include <type_traits>"
+      print(select(2, pcall(program.build, program)).message)]],
+      { GPULUA_NVRTC = pip_install(library) }
+    )
+    assert.matches("<type_traits> needs libcu++: install conda-forge's cuda-cccl", printed, 1, true)
+  end)
+
   it("is found in the active virtual environment #nvrtcs", function()
     -- Any NVRTC of the system's comes first, but version 13 has no sm_70.
     local environment = pip_install(NVRTC_12 .. "/lib/libnvrtc.so.12")

@@ -62,9 +62,20 @@ static bool is_host_header(const char *name) {
   return is_host;
 }
 
+// What host code most often takes from the C headers of which gpulua has only the device's part.
+static bool is_of_host_library(const char *name) {
+  static const char *const names[] = {"FILE", "stderr", "stdout", "fprintf", "snprintf", "sprintf",
+                                      "puts", "exit",   "rand",   "atoi",    "calloc",   "getenv"};
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    if (starts_with(name, names[i]) && strchr("\"'", name[strlen(names[i])]))
+      return true;
+  return false;
+}
+
 static bool is_about_host_code(const Diagnostic *diagnostic) {
-  static const char *const phrases[] = {"execution space annotations", "host variable",
-                                        "Host variable", "JIT mode"};
+  static const char *const phrases[] = {
+      "execution space annotations", "host variable",     "Host variable", "JIT mode",
+      "namespace \"std\" has no",    "in namespace 'std'"};
   for (size_t i = 0; i < COUNT_OF(phrases); i++)
     if (diagnostic_mentions(diagnostic, phrases[i]))
       return true;
@@ -72,7 +83,8 @@ static bool is_about_host_code(const Diagnostic *diagnostic) {
   const char *quote = strpbrk(message, "\"'");
   bool lacks_file = strstr(message, "open source file") || strstr(message, "file not found");
   bool is_about =
-      (quote && (lacks_file ? is_host_header(quote + 1) : is_runtime_name(quote + 1))) ||
+      (quote && (lacks_file ? is_host_header(quote + 1)
+                            : is_runtime_name(quote + 1) || is_of_host_library(quote + 1))) ||
       starts_with(diagnostic->file ? diagnostic->file : "", "/usr/");
   free(message);
   return is_about;

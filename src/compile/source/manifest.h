@@ -25,11 +25,11 @@ typedef struct {
   LIST(SeenPath) paths;
   bool located;    // The source uses __FILE__, so the result holds only where
   Digest location; // unit_location still gives this.
-  bool uses_math;  // gpulua's math functions were compiled in,
+  bool uses_math;  // gpulua's math functions or standard headers were compiled in,
   Digest math;     // and their text had this digest.
 } Manifest;
 
-// Records that the result holds only with today's kernels/math/ and kernels/plain/.
+// Records that the result holds only with today's kernels/math/, plain/ and std/.
 void manifest_note_math(Manifest *manifest);
 
 // Asks the disk again, under the roots of `unit`. With `changes` NULL it stops at the first

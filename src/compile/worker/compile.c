@@ -30,6 +30,7 @@ typedef struct {
   LIST(const Copy *) parts;
   Served last_run; // Without its files.
   Takeover takeover;
+  Standard *standard;
   size_t noted_copies; // The takeover has seen this many.
   Edits edits;
   bool is_guess;     // The edits were made before the first run.
@@ -101,6 +102,7 @@ static char *top_source(Compile *compile) {
   if (is_offline)
     include_built_ins(compile, &top);
   text_format(&top, "%s\n", compile->request->prelude);
+  standard_prelude(compile->standard, compile->screen.takes_names, &top);
   takeover_prelude(&compile->takeover, &top);
   if (compile->copies.edited && !is_offline)
     text_add(&top, text_string(&compile->edits.prelude));
@@ -122,6 +124,8 @@ static Strings include_options(const Compile *compile) {
   for (size_t i = 0; i < unit->roots.count; i++)
     if (unit->roots.items[i].searched || compile->screen.unwatched)
       strings_adopt(&options, mem_format("-I" UNIT_DIRECTORY "/%zu", i));
+  if (standard_is_searched(compile->standard))
+    strings_add(&options, "-I" STANDARD_DIRECTORY);
   return options;
 }
 
@@ -157,13 +161,18 @@ static bool run_once(Compile *compile) {
   return ok;
 }
 
-// A run may show that the program needs other math functions than its prelude had.
+// A run may show that the program needs other math functions or constants than its prelude had.
 static bool run_compiler(Compile *compile) {
   for (;;) {
-    bool ok = run_once(compile);
+    bool used_math = compile->standard->uses_math, ok = run_once(compile);
+    // That run had <cmath> after the takeover's macros, so its log says nothing of the program.
+    if (compile->screen.takes_names && compile->standard->uses_math != used_math)
+      continue;
     Text *log = &compile->result->artifact->log;
     bool changed = math_note_copies(&compile->copies, &compile->noted_copies, &compile->takeover);
     changed |= takeover_note_log(&compile->takeover, text_string(log));
+    if (!ok && compile->takeover.has_portable_header && compile->screen.front_end->is_cpp)
+      changed |= standard_note_log(compile->standard, text_string(log));
     if (changed && (ok || compile->result->error.kind == ERROR_COMPILE))
       continue;
     if (log->data && compile->screen.takes_names) {
@@ -348,7 +357,7 @@ static void describe_success(Compile *compile) {
     result->uncacheable = mem_string("gpulua cannot see which files this compiler reads");
   else if (screen->clock_macro)
     result->uncacheable = mem_format("the source uses %s", screen->clock_macro);
-  if (takeover_is_used(&compile->takeover))
+  if (takeover_is_used(&compile->takeover) || standard_is_used(compile->standard))
     manifest_note_math(&result->manifest);
   result->manifest.located = compile->copies.located;
   if (compile->copies.located)
@@ -402,11 +411,12 @@ static void resolve_types(Compile *compile, void (*reply_early)(const Job *)) {
 }
 
 // Takes over `guess`, which may be empty. Returns false if it was wrong.
-static bool compile_with(const Request *request, Edits guess, Job *result, double started,
-                         void (*reply_early)(const Job *)) {
+static bool compile_with(const Request *request, Edits guess, Standard *standard, Job *result,
+                         double started, void (*reply_early)(const Job *)) {
   Compile compile = {
       .request = request,
       .result = result,
+      .standard = standard,
       .edits = guess,
       .is_guess = guess.needed,
       .screen = {.policy = &request->policy,
@@ -418,7 +428,8 @@ static bool compile_with(const Request *request, Edits guess, Job *result, doubl
       .watch = {.unit = &request->unit,
                 .copies = &compile.copies,
                 .manifest = &result->manifest,
-                .is_of_program = result->target->program != NULL}};
+                .is_of_program = result->target->program != NULL,
+                .standard = standard}};
   compile.copies.edited = compile.is_guess ? &compile.edits.files : NULL;
   compile.copies.renames_limits = result->target->program && compile.screen.takes_names;
   source_screen_begin(&compile.screen, &request->options);
@@ -455,12 +466,21 @@ void compile_job(const Request *request, Job *result, void (*reply_early)(const 
   // What was served last must be what gave the code, and a guess may end with a run for the log.
   if (!request->wants_served)
     edits_guess(request, result->target, &guess);
+  // No reproducible build is older than the standard headers, and none should read the host's.
+  Standard standard = {.target = &result->target->fp, .has_headers = request->policy.reproducible};
   // Edited text that fails may reach other files and pragmas, so nothing of that run is kept.
-  if (!compile_with(request, guess, result, started, reply_early)) {
+  bool stands = compile_with(request, guess, &standard, result, started, reply_early);
+  ErrorKind kind = result->error.kind;
+  bool lacks_headers = standard.was_asked && !standard.has_headers &&
+                       (kind == ERROR_COMPILE || kind == ERROR_FP_POLICY);
+  if (!stands || lacks_headers) {
+    standard.has_headers |= lacks_headers;
     error_free(&result->error);
     manifest_free(&result->manifest);
-    compile_with(request, (Edits){0}, result, started, reply_early);
+    text_free(&standard.constants);
+    compile_with(request, (Edits){0}, &standard, result, started, reply_early);
   }
+  text_free(&standard.constants);
   if (result->error.kind == ERROR_NONE)
     result->artifact->compile_seconds = clock_seconds() - started;
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "compile/worker/scratch.h"
+#include "compile/worker/standard.h"
 #include "fpguard/math/takeover.h"
 
 #include <errno.h>
@@ -70,7 +71,7 @@ const Copy *copies_of_text(Copies *copies, const char *name, const char *text, E
   for (size_t i = 0; i < copies->all.count; i++)
     if (strcmp(copies->all.items[i]->name, name) == 0)
       return copies->all.items[i];
-  return add_copy(copies, name, false, text, strlen(text), error);
+  return add_copy(copies, name, standard_is_of_c(name), text, strlen(text), error);
 }
 
 static bool within_limits(const Copies *copies, const char *name, Error *error) {

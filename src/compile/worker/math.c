@@ -17,7 +17,9 @@ bool math_note_copies(const Copies *copies, size_t *noted, Takeover *takeover) {
   bool changed = false;
   for (; *noted < copies->all.count; ++*noted) {
     const Copy *copy = copies->all.items[*noted];
-    changed |= takeover_note_text(takeover, text_string(&copy->text), copy->system);
+    // These name every function, and call none of the takeover's.
+    if (!standard_is_of_c(copy->name))
+      changed |= takeover_note_text(takeover, text_string(&copy->text), copy->system);
   }
   return changed;
 }

@@ -79,6 +79,19 @@ static char *serve_private(Watch *watch, const char *path) {
   return is_directory && !copy ? serve_directory(watch) : serve_copy(copy);
 }
 
+static char *serve_standard(Watch *watch, const char *path) {
+  char *wanted = path_without_dots(path), *name = mem_format(STANDARD_DIRECTORY "/%s", wanted);
+  char *text = standard_text(watch->standard, wanted), *served = NULL;
+  if (text)
+    served = serve_copy(copies_of_text(watch->copies, name, text, &watch->error));
+  else if (standard_is_directory(wanted))
+    served = serve_directory(watch);
+  free(text);
+  free(name);
+  free(wanted);
+  return served;
+}
+
 static char *serve_from_disk(Watch *watch, const char *name, uint32_t root, const char *path) {
   SeenPath seen = {.root = root, .path = mem_string(path), .kind = SEEN_ABSENT};
   char *real = manifest_real_path(&seen, watch->unit);
@@ -118,6 +131,8 @@ static char *serve(Watch *watch, const char *name) {
   const char *numbered = below(name, UNIT_DIRECTORY);
   if (!numbered[0])
     return serve_directory(watch);
+  if (watch->standard && below(name, STANDARD_DIRECTORY))
+    return serve_standard(watch, below(name, STANDARD_DIRECTORY));
   size_t root = 0;
   const char *path = read_index(numbered, unit->roots.count, &root);
   path = path ? below(path, "") : NULL;

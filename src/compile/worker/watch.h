@@ -9,6 +9,7 @@
 #include "compile/source/manifest.h"
 #include "compile/source/served.h"
 #include "compile/worker/copies.h"
+#include "compile/worker/standard.h"
 
 #define WATCH_BEGIN SCREEN_MARKER "begin"
 #define WATCH_END SCREEN_MARKER "end"
@@ -19,6 +20,7 @@ typedef struct {
   const Unit *unit;
   Copies *copies;
   Manifest *manifest;
+  Standard *standard; // NULL if no compiler will ask.
   bool is_of_program; // The compiler is one, so only watch_redirect_for is answered.
 
   bool began;  // The compiler asked for WATCH_BEGIN, so its reads do pass through here.

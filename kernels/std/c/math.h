@@ -1,0 +1,2 @@
+#include "constants.h"
+#include "functions.h"
