@@ -147,6 +147,22 @@ describe("the example project", function()
     assert.matches("8 successes / 0 failures", result.stdout, 1, true)
   end)
 
+  it("has a workflow whose commands mark a violation and write JUnit", function()
+    local copy = support.directory()
+    assert.are.equal(0, support.execute({ "cp", "-r", ".", copy }, options).status)
+    support.write(copy .. "/kernels/fused.cl", "\n#pragma OPENCL FP_CONTRACT ON")
+    local workflow, results = support.read(copy .. "/.github/workflows/gpulua.yml"), {}
+    local job = { cwd = copy, env = { GPULUA_POLICY = workflow:match("GPULUA_POLICY: (%S+)") } }
+    for words in workflow:gmatch("run: gpulua ([^\n]*)") do
+      results[#results + 1] =
+        support.execute({ "sh", "-c", '"$0" ' .. words, support.executable }, job)
+    end
+    assert.are.same({ 3, 0 }, { results[1].status, results[2].status })
+    assert.matches("^::error file=kernels/fused.cl,line=2,[^\n]*\n$", results[1].stdout)
+    local report = require("pl.xml").parse(support.read(copy .. "/specs.xml"))
+    assert.are.same({ "8", "0" }, { report.attr.tests, report.attr.failures })
+  end)
+
   it("fails them without its policy", function()
     local result = support.gpulua({ "test", "--filter", "waive" }, options)
     assert.are.equal(1, result.status)

@@ -8,11 +8,14 @@ local status = require "gpulua.status"
 
 local command = {}
 
+-- The most that gpu.build_all takes.
+local BATCH = 4096
+
 ---One file to build, and then its build or its error.
 ---@class gpulua.BuildOutcome
 ---@field file string
 ---@field device? string
----@field include_dirs string[]
+---@field compiler? string set for an entry of compile_commands.json
 ---@field options string[]
 ---@field program? gpulua.Program
 ---@field build? gpulua.Build
@@ -50,7 +53,10 @@ end
 
 ---@param parser any
 function command.define(parser)
-  parser:argument("file", "Each is a program of its own."):args("+"):target("files")
+  parser:argument("file", "Each is a program of its own."):args("*"):target("files")
+  parser
+    :option("--compile-commands", "Check each CUDA or HIP file of a project, with its own options.")
+    :argname("<file>")
   command.define_settings(parser)
   parser:option("-j", "Compile this many at once."):target("jobs"):argname("<n>"):convert(count)
   parser:option("-o", "Write the binary of the one file here."):target("output"):argname("<out>")
@@ -60,6 +66,11 @@ function command.define(parser)
       :choices { "text", "json", "sarif", "github" },
     parser:flag("--json", "The same as --format json.")
   )
+  parser:action(function(args)
+    if #args.files == 0 and not args.compile_commands then
+      parser:error("missing argument 'file'")
+    end
+  end)
 end
 
 ---@param args table
@@ -171,13 +182,17 @@ end
 ---@return gpulua.BuildOutcome[]
 local function files_of(args)
   local outcomes = {}
-  for index, file in ipairs(args.files) do
-    outcomes[index] = {
-      file = file,
-      device = args.device or backends.device_for(file),
-      include_dirs = args.dirs,
-      options = command.options_of(args),
-    }
+  if args.compile_commands then
+    local device = args.device or os.getenv("GPULUA_DEVICE")
+    outcomes = require("gpulua.findings.compile_commands")(args.compile_commands, device)
+  end
+  for _, file in ipairs(args.files) do
+    local device = args.device or backends.device_for(file)
+    outcomes[#outcomes + 1] = { file = file, device = device, options = {} }
+  end
+  local common = command.options_of(args)
+  for _, outcome in ipairs(outcomes) do
+    table.move(common, 1, #common, #outcome.options + 1, outcome.options)
   end
   return outcomes
 end
@@ -188,12 +203,25 @@ end
 local function build_files(outcomes, args)
   local policy = command.policy_of(args)
   local contexts, items, waiting = {}, {}, {}
+  local function context_of(outcome)
+    local id = outcome.device
+    contexts[id or ""] = contexts[id or ""] or backends.context(id, policy)
+    return contexts[id or ""]
+  end
+  local function program_of(outcome)
+    if outcome.error then
+      error(outcome.error)
+    end
+    local compiler = args.compiler or outcome.compiler
+    local source = { file = outcome.file, include_dirs = args.dirs, compiler = compiler }
+    return context_of(outcome):program(source)
+  end
   for _, outcome in ipairs(outcomes) do
-    local context = contexts[outcome.device or ""] or backends.context(outcome.device, policy)
-    contexts[outcome.device or ""] = context
-    local source =
-      { file = outcome.file, include_dirs = outcome.include_dirs, compiler = args.compiler }
-    local ok, result = pcall(context.program, context, source)
+    -- A wrong device ends the run, unless an entry of compile_commands.json named it.
+    if not outcome.compiler and not outcome.error then
+      context_of(outcome)
+    end
+    local ok, result = pcall(program_of, outcome)
     if ok then
       outcome.program = result
       items[#items + 1] = { result, options = outcome.options, kernels = args.kernels }
@@ -217,7 +245,7 @@ end
 local function record_of(outcome)
   local build = outcome.build
   if not build then
-    return { file = outcome.file, status = "error", error = outcome.error }
+    return { file = outcome.file, status = "error", device = outcome.device, error = outcome.error }
   end
   local kernels = {}
   for index, symbol in ipairs(build:symbols()) do
@@ -280,11 +308,13 @@ end
 ---@param args table
 ---@return integer status the gravest of the files'
 function command.run(args)
-  if args.output and #args.files > 1 then
-    errors.usage("-o takes the binary of one file, but there are %d", #args.files)
-  end
   local outcomes, format = files_of(args), args.json and "json" or args.format or "text"
-  build_files(outcomes, args)
+  if args.output and #outcomes > 1 then
+    errors.usage("-o takes the binary of one file, but there are %d", #outcomes)
+  end
+  for first = 1, #outcomes, BATCH do
+    build_files(table.move(outcomes, first, first + BATCH - 1, 1, {}), args)
+  end
   local records, first_with, code = {}, {}, status.success
   for index, outcome in ipairs(outcomes) do
     if format == "json" then
