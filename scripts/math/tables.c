@@ -227,7 +227,7 @@ TAIL(cos_tail, tail_of_root, mpfr_cos, 1, 0, -0.5, 0)
 TAIL(atan_ratio, tail_of_root, mpfr_atan, 0)
 TAIL(atan_tail, tail_of_root, mpfr_atan, 0, 1, 0)
 TAIL(asin_ratio, tail_of_root, mpfr_asin, 0)
-TAIL(erf_ratio, tail_of_root, mpfr_erf, 0)
+TAIL(tan_tail, tail_of_root, mpfr_tan, 0, 1, 0)
 
 static int erfcx(mpfr_ptr y, mpfr_srcptr x, mpfr_rnd_t rounding) {
   NUMBER(t);
@@ -237,13 +237,33 @@ static int erfcx(mpfr_ptr y, mpfr_srcptr x, mpfr_rnd_t rounding) {
   return mpfr_mul(y, y, t, rounding);
 }
 
-static int erfcx_ratio(mpfr_ptr y, mpfr_srcptr t, mpfr_rnd_t rounding) {
-  NUMBER(x);
-  mpfr_ui_div(x, 1, t, rounding);
-  mpfr_sub_ui(x, x, 4, rounding);
-  erfcx(y, x, rounding);
-  return mpfr_div(y, y, t, rounding);
+// The coefficient of z^order in the mean of e^(-2 u t - z t^2), for t from 0 to 1.
+static int erf_mean(mpfr_ptr y, mpfr_srcptr u, unsigned order) {
+  NUMBER(power);
+  NUMBER(term);
+  mpfr_fac_ui(power, order, RN);
+  mpfr_si_div(power, order % 2 ? -1 : 1, power, RN);
+  mpfr_set_zero(y, 1);
+  for (unsigned k = 0; k < 60; k++) {
+    mpfr_div_ui(term, power, k + 2 * order + 1, RN);
+    mpfr_add(y, y, term, RN);
+    mpfr_mul(power, power, u, RN);
+    mpfr_div_d(power, power, -0.5 * (k + 1), RN);
+  }
+  return 0;
 }
+
+#define ERF_MEAN(name, order)                                                                      \
+  static int name(mpfr_ptr y, mpfr_srcptr u, mpfr_rnd_t rounding) {                                \
+    (void)rounding;                                                                                \
+    return erf_mean(y, u, order);                                                                  \
+  }
+
+ERF_MEAN(whole_erf_z0, 0)
+ERF_MEAN(erf_z1, 1)
+ERF_MEAN(erf_z2, 2)
+ERF_MEAN(erf_z3, 3)
+TAIL(erf_z0, tail, whole_erf_z0, 1, -1)
 
 static int lgamma_ratio(mpfr_ptr y, mpfr_srcptr x, mpfr_rnd_t rounding) {
   NUMBER(t);
@@ -282,11 +302,12 @@ static int stirling_tail(mpfr_ptr y, mpfr_srcptr z, mpfr_rnd_t rounding) {
 
 // --- The files
 
-static void pair_table(const char *name, const char *formula, Function *f, int count, double step) {
+static void pair_table(const char *name, const char *formula, Function *f, int first, int count,
+                       double step) {
   NUMBER(y);
   fprintf(out, "\n// %s\nGPULUA_TABLE gpulua_pair gpulua_%s_table[%d] = {\n", formula, name, count);
   for (int i = 0; i < count; i++) {
-    mpfr_set_d(y, i * step, RN);
+    mpfr_set_d(y, (first + i) * step, RN);
     f(y, y, RN);
     double hi = take(y);
     fprintf(out, "%s {%a, %a},%s", i % 2 ? "" : " ", hi, take(y),
@@ -342,7 +363,7 @@ static void write_exp(void) {
   POLYNOMIAL(sinh2_ratio, "sinh(r ln 2) / r with z = r^2", ON(0, 0.25, 4));
   POLYNOMIAL(cosh2_tail, "(cosh(r ln 2) - 1) / z with z = r^2", ON(0, 0.25, 4));
   POLYNOMIAL(exp_tail, "(e^z - 1 - z - z^2/2) / z^3", ON(-0.00271, 0.00271, 5));
-  pair_table("exp", "2^(i/128)", mpfr_exp2, 128, 1.0 / 128);
+  pair_table("exp", "2^(i/128)", mpfr_exp2, 0, 128, 1.0 / 128);
   end();
 }
 
@@ -372,7 +393,7 @@ static void write_trig(void) {
   POLYNOMIAL(sin_ratio, "sin(r) / r with z = r^2", ON(0, 2.468, 7));
   POLYNOMIAL(sin_tail, "(sin(r) - r) / r^3 with z = r^2", ON(0, 3.77e-5, 3));
   POLYNOMIAL(cos_tail, "(cos(r) - 1 + z/2) / z^2 with z = r^2", ON(0, 3.77e-5, 3));
-  pair_table("sin", "sin(i pi/256)", mpfr_sinpi, 129, 1.0 / 256);
+  pair_table("sin", "sin(i pi/256)", mpfr_sinpi, 0, 129, 1.0 / 256);
   MPFR_DECL_INIT(turns, 2048);
   mpfr_const_pi(turns, RN);
   mpfr_ui_div(turns, 1, turns, RN);
@@ -386,6 +407,10 @@ static void write_trig(void) {
   }
   fprintf(out, "};\n");
   end();
+  begin("tan", "TAN");
+  POLYNOMIAL(tan_tail, "(tan(r) - r) / r^3 with z = r^2", ON(0, 3.77e-5, 4));
+  pair_table("tan", "tan((i - 64) pi/256)", mpfr_tanpi, -64, 128, 1.0 / 256);
+  end();
 }
 
 static void write_arc(void) {
@@ -393,17 +418,49 @@ static void write_arc(void) {
   POLYNOMIAL(atan_ratio, "atan(t) / t with z = t^2", ON(0, 1, 14));
   POLYNOMIAL(asin_ratio, "asin(t) / t with z = t^2", ON(0, 0.25, 9));
   POLYNOMIAL(atan_tail, "(atan(t) - t) / t^3 with z = t^2", ON(0, 6.4e-5, 4));
-  pair_table("atan", "atan(i/64)", mpfr_atan, 65, 1.0 / 64);
+  pair_table("atan", "atan(i/64)", mpfr_atan, 0, 65, 1.0 / 64);
   end();
 }
 
-static void write_special(void) {
+static void write_erf(void) {
+  NUMBER(value);
+  NUMBER(slope);
+  NUMBER(root_pi);
   begin("erf", "ERF");
-  POLYNOMIAL(erf_ratio, "erf(x) / x with z = x^2 - 8", ON(0, 16, 22), .centre = 8);
-  POLYNOMIAL(erfcx_ratio, "exp(x^2) erfc(x) / t with t = 1 / (x + 4) and z = t - 5/32",
-             ON(0.0769, 0.25, 15), .centre = 0.15625);
-  pieces("erfcx", "exp(x^2) erfc(x)", erfcx, 4, 0, 27);
+#define STEP(count) ON(-0.047, 0.047, count)
+  POLYNOMIAL(erf_z0, "(S - 1 + u) / u^2 where h is 0, with z = u", STEP(8));
+  polynomial("rough_erf_z0", "The same", (Fit){.function = erf_z0, STEP(4)});
+  POLYNOMIAL(erf_z1, "The coefficient of h^2 in S, with z = u", STEP(9));
+  polynomial("rough_erf_z1", "The same", (Fit){.function = erf_z1, STEP(4)});
+  POLYNOMIAL(erf_z2, "That of h^4", STEP(6));
+  POLYNOMIAL(erf_z3, "That of h^6", STEP(4));
+  fprintf(out,
+          "\n// For each m = i/64: erfc(m), and then 2 e^(-m^2) / sqrt(pi). Their low parts are "
+          "385 rows on.\nGPULUA_TABLE gpulua_pair gpulua_erf_table[2 * 385] = {\n");
+  mpfr_const_pi(root_pi, RN);
+  mpfr_sqrt(root_pi, root_pi, RN);
+  for (int i = 0; i < 2 * 385; i++) {
+    mpfr_set_d(value, i % 385 / 64.0, RN);
+    mpfr_sqr(slope, value, RN);
+    mpfr_neg(slope, slope, RN);
+    mpfr_exp(slope, slope, RN);
+    mpfr_mul_2si(slope, slope, 1, RN);
+    mpfr_div(slope, slope, root_pi, RN);
+    mpfr_erfc(value, value, RN);
+    if (i >= 385) {
+      take(value);
+      take(slope);
+    }
+    fprintf(out, "%s {%a, %a},%s", i % 2 ? "" : " ", take(value), take(slope), i % 2 ? "\n" : "");
+  }
+  fprintf(out, "};\n");
   end();
+  begin("erfc", "ERFC");
+  pieces("erfcx", "exp(x^2) erfc(x)", erfcx, 4, 6, 27);
+  end();
+}
+
+static void write_gamma(void) {
   begin("gamma", "GAMMA");
   POLYNOMIAL(stirling_tail, "x^3 times what follows 1/(12 x) in Stirling's series, with z = 1/x^2",
              ON(0, 0.00445, 7));
@@ -422,6 +479,7 @@ int main(int count, char **words) {
   write_log();
   write_trig();
   write_arc();
-  write_special();
+  write_erf();
+  write_gamma();
   return 0;
 }

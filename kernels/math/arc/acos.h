@@ -5,14 +5,14 @@
 #include "arc/shared.h"
 #include "wide/arc.h"
 
-GPULUA_FUNCTION gpulua_near gpulua_acos_near(double x) {
+GPULUA_FUNCTION gpulua_near gpulua_acos_near(double x, int is_fine) {
   if (gpulua_exceeds(x, 1.0))
     return gpulua_exactly(GPULUA_NAN);
-  return gpulua_direction(gpulua_other_side(x), gpulua_pair_of(x, 0.0));
+  return gpulua_direction(gpulua_other_side(x), gpulua_pair_of(x, 0.0), is_fine);
 }
 
 GPULUA_RARE float gpulua_acos_rare(float x) {
-  return gpulua_narrow(gpulua_acos_near(x));
+  return gpulua_narrow(gpulua_acos_near(x, 0));
 }
 
 GPULUA_FUNCTION float gpulua_acos_f32(float x) {
@@ -24,12 +24,14 @@ GPULUA_FUNCTION float gpulua_acos_f32(float x) {
 }
 
 GPULUA_RARE double gpulua_acos_slow(double x) {
-  return gpulua_wide_asin_or_acos(x, gpulua_acos_near(x), 0);
+  double y;
+  gpulua_near v = gpulua_acos_near(x, 1);
+  return gpulua_decides(v, &y) ? y : gpulua_wide_asin_or_acos(x, v, 0);
 }
 
 GPULUA_FUNCTION double gpulua_acos_f64(double x) {
   double y;
-  return gpulua_decides(gpulua_acos_near(x), &y) ? y : gpulua_acos_slow(x);
+  return gpulua_decides(gpulua_acos_near(x, 0), &y) ? y : gpulua_acos_slow(x);
 }
 
 #endif

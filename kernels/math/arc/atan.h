@@ -5,16 +5,16 @@
 #include "arc/shared.h"
 #include "wide/arc.h"
 
-GPULUA_FUNCTION gpulua_near gpulua_atan_near(double x) {
+GPULUA_FUNCTION gpulua_near gpulua_atan_near(double x, int is_fine) {
   if (gpulua_between(x, 0x1p-27, 0x1p60))
-    return gpulua_direction(gpulua_pair_of(x, 0.0), gpulua_pair_of(1.0, 0.0));
+    return gpulua_direction(gpulua_pair_of(x, 0.0), gpulua_pair_of(1.0, 0.0), is_fine);
   if (gpulua_below(x, 1.0) || gpulua_is_nan(x))
     return gpulua_unchanged(x);
   return gpulua_exactly(gpulua_flip(0.5 * GPULUA_PI_HI, gpulua_high(x)));
 }
 
 GPULUA_RARE float gpulua_atan_rare(float x) {
-  return gpulua_narrow(gpulua_atan_near(x));
+  return gpulua_narrow(gpulua_atan_near(x, 0));
 }
 
 GPULUA_FUNCTION float gpulua_atan_f32(float x) {
@@ -26,12 +26,14 @@ GPULUA_FUNCTION float gpulua_atan_f32(float x) {
 }
 
 GPULUA_RARE double gpulua_atan_slow(double x) {
-  return gpulua_wide_atan2(x, 1.0, gpulua_atan_near(x), 0);
+  double y;
+  gpulua_near v = gpulua_atan_near(x, 1);
+  return gpulua_decides(v, &y) ? y : gpulua_wide_atan2(x, 1.0, v, 0);
 }
 
 GPULUA_FUNCTION double gpulua_atan_f64(double x) {
   double y;
-  return gpulua_decides(gpulua_atan_near(x), &y) ? y : gpulua_atan_slow(x);
+  return gpulua_decides(gpulua_atan_near(x, 0), &y) ? y : gpulua_atan_slow(x);
 }
 
 #endif

@@ -5,7 +5,7 @@
 #include "arc/shared.h"
 #include "wide/arc.h"
 
-// For zeros, infinities, NaN, and sizes that must be scaled.
+// For zeros, infinities, NaN, sizes that must be scaled, and a finer approximation.
 GPULUA_RARE gpulua_near gpulua_atan2_unusual(double y, double x) {
   if (gpulua_is_nan(x) || gpulua_is_nan(y))
     return gpulua_exactly(GPULUA_NAN);
@@ -26,13 +26,13 @@ GPULUA_RARE gpulua_near gpulua_atan2_unusual(double y, double x) {
   }
   // Past these gaps the result is pi or pi/2, far from a midpoint, so the guess decides.
   rise = gpulua_shift(rise, gap < -200 ? -200 : gap > 200 ? 200 : gap);
-  gpulua_near v = gpulua_direction(gpulua_pair_of(rise, 0.0), gpulua_pair_of(run, 0.0));
+  gpulua_near v = gpulua_direction(gpulua_pair_of(rise, 0.0), gpulua_pair_of(run, 0.0), 1);
   return gap < -200 || gap > 200 || !gpulua_is_finite(x) ? gpulua_exactly(v.hi + v.lo) : v;
 }
 
 GPULUA_FUNCTION gpulua_near gpulua_atan2_near(double y, double x) {
   if (gpulua_between(y, 0x1p-150, 0x1p150) && gpulua_between(x, 0x1p-150, 0x1p150))
-    return gpulua_direction(gpulua_pair_of(y, 0.0), gpulua_pair_of(x, 0.0));
+    return gpulua_direction(gpulua_pair_of(y, 0.0), gpulua_pair_of(x, 0.0), 0);
   return gpulua_atan2_unusual(y, x);
 }
 
@@ -57,7 +57,9 @@ GPULUA_FUNCTION float gpulua_atan2_f32(float y, float x) {
 }
 
 GPULUA_RARE double gpulua_atan2_slow(double y, double x) {
-  return gpulua_wide_atan2(y, x, gpulua_atan2_unusual(y, x), 0);
+  double angle;
+  gpulua_near v = gpulua_atan2_unusual(y, x);
+  return gpulua_decides(v, &angle) ? angle : gpulua_wide_atan2(y, x, v, 0);
 }
 
 GPULUA_FUNCTION double gpulua_atan2_f64(double y, double x) {

@@ -31,6 +31,15 @@ GPULUA_FUNCTION gpulua_near gpulua_unchanged(double x) {
   return gpulua_exactly(gpulua_is_nan(x) ? GPULUA_NAN : x);
 }
 
+// For an odd function below 2^-100, where it is x times the slope hi + lo within 2^-196.
+GPULUA_FUNCTION gpulua_near gpulua_tiny_times(double x, double hi, double lo) {
+  if (x == 0)
+    return gpulua_exactly(x);
+  int k;
+  double m = gpulua_split(x, &k);
+  return gpulua_near_of(gpulua_times(gpulua_pair_of(hi, lo), m), 0x1p-100, k);
+}
+
 GPULUA_FUNCTION gpulua_pair gpulua_tighten(gpulua_near v) {
   return gpulua_ordered_sum(v.hi, v.lo);
 }

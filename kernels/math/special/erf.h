@@ -4,44 +4,38 @@
 
 #include "special/error_function.h"
 
-// Taylor's series, for |x| < 2^-6, whose terms from x^5 on are below 2^-27 of the result.
-GPULUA_FUNCTION gpulua_near gpulua_small_erf(double x) {
-  if (x == 0)
-    return gpulua_exactly(x);
-  int scale = gpulua_below(x, 0x1p-500) ? -200 : 0;
-  gpulua_pair z = gpulua_product(x, x);
-  double tail = gpulua_fma(gpulua_fma(z.hi, -1.0 / 1320, 1.0 / 216), z.hi, -1.0 / 42);
-  gpulua_pair p = {-GPULUA_THIRD_HI,
-                   gpulua_fma(gpulua_fma(tail, z.hi, 0.1), z.hi, -GPULUA_THIRD_LO)};
-  p = gpulua_step(z.hi, p, gpulua_pair_of(1.0, z.lo * -GPULUA_THIRD_HI));
-  p = gpulua_multiply(p, gpulua_pair_of(GPULUA_INVERSE_ROOT_PI_HI, GPULUA_INVERSE_ROOT_PI_LO));
-  p = gpulua_times(p, x * gpulua_two_to(1 - scale));
-  return gpulua_near_of(p, gpulua_abs(p.hi) * 0x1p-76, scale);
-}
-
-GPULUA_FUNCTION gpulua_near gpulua_erf_near(double x) {
-  if (gpulua_below(x, 0x1p-6))
-    return gpulua_small_erf(x);
-  if (!gpulua_below(x, 6.0))
+GPULUA_FUNCTION gpulua_near gpulua_erf_near(double x, int is_fine) {
+  if (gpulua_between(x, 0x1p-100, 6.0))
+    return gpulua_near_flip(gpulua_less_erfc(1.0, gpulua_abs(x), is_fine), gpulua_high(x));
+  if (!gpulua_below(x, 1.0))
     return gpulua_exactly(gpulua_is_nan(x) ? GPULUA_NAN : gpulua_flip(1.0, gpulua_high(x)));
-  return gpulua_near_flip(gpulua_less_erfc(1.0, gpulua_erfc_of(gpulua_abs(x))), gpulua_high(x));
+  return gpulua_tiny_times(x, 2 * GPULUA_INVERSE_ROOT_PI_HI, 2 * GPULUA_INVERSE_ROOT_PI_LO);
 }
 
 GPULUA_RARE float gpulua_erf_rare(float x) {
-  return gpulua_narrow(gpulua_erf_near(x));
+  return gpulua_narrow(gpulua_erf_near(x, 0));
 }
 
 GPULUA_FUNCTION float gpulua_erf_f32(float x) {
-  if (gpulua_between_f32(x, 4.0f, GPULUA_INFINITY_F32))
-    return gpulua_from_bits_f32((gpulua_bits_f32(x) & GPULUA_SIGN) | 0x3f800000u);
-  double y = x * gpulua_erf_ratio_fit(gpulua_fma(x, x, -8.0));
-  int is_usual = gpulua_between_f32(x, 0x1p-126f, 4.0f);
+  unsigned word = gpulua_bits_f32(x);
+  float a = gpulua_below_f32(x, 5.0f) ? gpulua_from_bits_f32(word & ~GPULUA_SIGN) : 5.0f;
+  double y = gpulua_flip(gpulua_less_erfc_estimate(1.0, a), word);
+  int is_usual = gpulua_between_f32(x, 0x1p-126f, GPULUA_INFINITY_F32);
   return is_usual && gpulua_decides_f32(y) ? (float)y : gpulua_erf_rare(x);
+}
+
+// Gives NaN if it cannot decide.
+GPULUA_RARE double gpulua_erf_fine(double x) {
+  double y;
+  return gpulua_decides(gpulua_erf_near(x, 1), &y) ? y : GPULUA_NAN;
 }
 
 GPULUA_FUNCTION double gpulua_erf_f64(double x) {
   double y;
-  return gpulua_decides(gpulua_erf_near(x), &y) ? y : gpulua_wide_error_function(x, 0);
+  if (gpulua_decides(gpulua_erf_near(x, 0), &y))
+    return y;
+  y = gpulua_erf_fine(x);
+  return gpulua_is_finite(y) ? y : gpulua_wide_error_function(x, 0);
 }
 
 #endif

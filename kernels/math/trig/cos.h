@@ -2,8 +2,7 @@
 #ifndef GPULUA_TRIG_COS_H
 #define GPULUA_TRIG_COS_H
 
-#include "trig/shared.h"
-#include "wide/trig.h"
+#include "trig/fine.h"
 
 GPULUA_FUNCTION gpulua_near gpulua_cos_near(double x) {
   if (gpulua_between(x, 0x1p-27, GPULUA_INFINITY))
@@ -24,7 +23,7 @@ GPULUA_FUNCTION float gpulua_cos_f32(float x) {
 
 GPULUA_FUNCTION double gpulua_cos_f64(double x) {
   double y;
-  return gpulua_decides(gpulua_cos_near(x), &y) ? y : gpulua_wide_trig(x, 0, 1, 0);
+  return gpulua_decides(gpulua_cos_near(x), &y) ? y : gpulua_trig_slow(x, 0, 1, 0);
 }
 
 #endif

@@ -2,8 +2,7 @@
 #ifndef GPULUA_TRIG_COSPI_H
 #define GPULUA_TRIG_COSPI_H
 
-#include "trig/shared.h"
-#include "wide/trig.h"
+#include "trig/fine.h"
 
 GPULUA_FUNCTION gpulua_near gpulua_cospi_near(double x) {
   if (!gpulua_between(x, 0x1p-100, GPULUA_INFINITY))
@@ -26,7 +25,7 @@ GPULUA_FUNCTION float gpulua_cospi_f32(float x) {
 
 GPULUA_FUNCTION double gpulua_cospi_f64(double x) {
   double y;
-  return gpulua_decides(gpulua_cospi_near(x), &y) ? y : gpulua_wide_trig(x, 1, 1, 0);
+  return gpulua_decides(gpulua_cospi_near(x), &y) ? y : gpulua_trig_slow(x, 1, 1, 0);
 }
 
 #endif

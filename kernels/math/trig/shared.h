@@ -16,15 +16,6 @@ GPULUA_FUNCTION double gpulua_less_half_turns(double x, double n) {
   return gpulua_fma(n, -GPULUA_PI_LO, gpulua_fma(n, -GPULUA_PI_HI, x));
 }
 
-// tan(r + n pi/2) within 2^-38.6, for |r| <= pi/4, from seven steps of Lambert's fraction.
-GPULUA_FUNCTION double gpulua_tan_estimate(double r, double rounded) {
-  double z = r * r;
-  double sine = r * gpulua_fma(gpulua_fma(378.0 - z, z, -17325.0), z, 135135.0);
-  double cosine = gpulua_fma(gpulua_fma(gpulua_fma(z, -28.0, 3150.0), z, -62370.0), z, 135135.0);
-  unsigned odd = gpulua_low(rounded) << 31;
-  return gpulua_flip((odd ? cosine : sine) * gpulua_rough_reciprocal(odd ? sine : cosine), odd);
-}
-
 // The angle steps pi/256 + r, within `error`, where r is tight and at most pi/512.
 typedef struct {
   gpulua_pair r;
@@ -97,41 +88,31 @@ GPULUA_FUNCTION gpulua_angle gpulua_angle_times_pi(double x) {
   return angle;
 }
 
-// The sine of the angle plus `quarters` right angles: s + r (c - r s/2) and a tail, with s and c
-// from the table. The tail is below |r|^3 / 6 and has 8 errors of 2^-53; what is left out of r.lo
-// adds 2^-54 |r|^3 for each last place in it. At a multiple of pi, hi and the bound are 0.
-GPULUA_FUNCTION gpulua_near gpulua_sine(gpulua_angle angle, unsigned quarters) {
-  unsigned steps = angle.steps + 128 * quarters,
-           i = steps & 128 ? 128 - (steps & 127) : steps & 127;
-  gpulua_pair s = gpulua_sin_table[i], c = gpulua_sin_table[128 - i];
-  gpulua_pair r = gpulua_pair_flip(angle.r, steps << 24);
+// sin(a + r), from s = sin(a) and c = cos(a) of the table: s + r (c - r s/2) and a tail. The tail is
+// below |r|^3 / 6 and has 8 errors of 2^-53; what is left out of r.lo adds 2^-54 |r|^3 for each last
+// place in it. Where a and r are 0, so are hi and the bound.
+GPULUA_FUNCTION gpulua_near gpulua_sine_beside(gpulua_pair s, gpulua_pair c, gpulua_pair r,
+                                               double r_error) {
   double z = r.hi * r.hi, cube = z * r.hi;
   gpulua_pair y = gpulua_step(r.hi, gpulua_step(-0.5 * r.hi, s, c), s);
   double turn = s.hi * r.hi;
   double tail = gpulua_fma(c.hi, gpulua_sin_tail_fit(z), turn * gpulua_cos_tail_fit(z));
   y.lo = gpulua_fma(cube, tail, gpulua_fma(r.lo, c.hi - turn, y.lo));
   double error = gpulua_fma(gpulua_abs(y.hi), 0x1p-49, gpulua_abs(cube));
-  return gpulua_near_of(gpulua_pair_flip(y, steps << 23), gpulua_fma(error, 0x1.4p-52, angle.error),
-                        0);
+  return gpulua_near_of(y, gpulua_fma(error, 0x1.4p-52, r_error), 0);
 }
 
-// For an angle that is not a multiple of pi/2.
-GPULUA_FUNCTION gpulua_near gpulua_tangent(gpulua_angle angle) {
-  gpulua_near s = gpulua_sine(angle, 0), c = gpulua_sine(angle, 1);
-  gpulua_pair divisor = gpulua_tighten(c);
-  double reciprocal = gpulua_reciprocal(divisor.hi);
-  gpulua_pair y = gpulua_divide_by(gpulua_tighten(s), divisor, reciprocal);
-  return gpulua_near_of(y, gpulua_fma(gpulua_abs(y.hi), c.error, s.error) * gpulua_abs(reciprocal),
-                        0);
+// The row of the table that has |sin(steps pi/256)|.
+GPULUA_FUNCTION unsigned gpulua_sin_row(unsigned steps) {
+  return steps & 128 ? 128 - (steps & 127) : steps & 127;
 }
 
-// sinpi or tanpi below 2^-100, where both are pi x within 2^-196.
-GPULUA_FUNCTION gpulua_near gpulua_tiny_times_pi(double x) {
-  if (x == 0)
-    return gpulua_exactly(x);
-  int k;
-  double m = gpulua_split(x, &k);
-  return gpulua_near_of(gpulua_times(gpulua_pair_of(GPULUA_PI_HI, GPULUA_PI_LO), m), 0x1p-100, k);
+// The sine of the angle plus `quarters` right angles.
+GPULUA_FUNCTION gpulua_near gpulua_sine(gpulua_angle angle, unsigned quarters) {
+  unsigned steps = angle.steps + 128 * quarters, i = gpulua_sin_row(steps);
+  gpulua_near v = gpulua_sine_beside(gpulua_sin_table[i], gpulua_sin_table[128 - i],
+                                     gpulua_pair_flip(angle.r, steps << 24), angle.error);
+  return gpulua_near_flip(v, steps << 23);
 }
 
 #endif

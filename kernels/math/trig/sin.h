@@ -2,8 +2,7 @@
 #ifndef GPULUA_TRIG_SIN_H
 #define GPULUA_TRIG_SIN_H
 
-#include "trig/shared.h"
-#include "wide/trig.h"
+#include "trig/fine.h"
 
 GPULUA_FUNCTION gpulua_near gpulua_sin_near(double x) {
   if (gpulua_between(x, 0x1p-27, GPULUA_INFINITY))
@@ -23,7 +22,7 @@ GPULUA_FUNCTION float gpulua_sin_f32(float x) {
 
 GPULUA_FUNCTION double gpulua_sin_f64(double x) {
   double y;
-  return gpulua_decides(gpulua_sin_near(x), &y) ? y : gpulua_wide_trig(x, 0, 0, 0);
+  return gpulua_decides(gpulua_sin_near(x), &y) ? y : gpulua_trig_slow(x, 0, 0, 0);
 }
 
 #endif

@@ -2,12 +2,11 @@
 #ifndef GPULUA_TRIG_SINPI_H
 #define GPULUA_TRIG_SINPI_H
 
-#include "trig/shared.h"
-#include "wide/trig.h"
+#include "trig/fine.h"
 
 GPULUA_FUNCTION gpulua_near gpulua_sinpi_near(double x) {
   if (!gpulua_between(x, 0x1p-100, GPULUA_INFINITY))
-    return gpulua_is_finite(x) ? gpulua_tiny_times_pi(x) : gpulua_exactly(GPULUA_NAN);
+    return gpulua_is_finite(x) ? gpulua_tiny_times(x, GPULUA_PI_HI, GPULUA_PI_LO) : gpulua_exactly(GPULUA_NAN);
   gpulua_near v = gpulua_sine(gpulua_angle_times_pi(x), 0);
   return v.error == 0 ? gpulua_exactly(gpulua_flip(0.0, gpulua_high(x))) : v;
 }
@@ -25,7 +24,7 @@ GPULUA_FUNCTION float gpulua_sinpi_f32(float x) {
 
 GPULUA_FUNCTION double gpulua_sinpi_f64(double x) {
   double y;
-  return gpulua_decides(gpulua_sinpi_near(x), &y) ? y : gpulua_wide_trig(x, 1, 0, 0);
+  return gpulua_decides(gpulua_sinpi_near(x), &y) ? y : gpulua_trig_slow(x, 1, 0, 0);
 }
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef GPULUA_TRIG_TAN_H
 #define GPULUA_TRIG_TAN_H
 
-#include "trig/shared.h"
-#include "wide/trig.h"
+#include "trig/fine.h"
+#include "trig/tangent.h"
 
 GPULUA_FUNCTION gpulua_near gpulua_tan_near(double x) {
   if (gpulua_between(x, 0x1p-27, GPULUA_INFINITY))
@@ -24,7 +24,7 @@ GPULUA_FUNCTION float gpulua_tan_f32(float x) {
 
 GPULUA_FUNCTION double gpulua_tan_f64(double x) {
   double y;
-  return gpulua_decides(gpulua_tan_near(x), &y) ? y : gpulua_wide_trig(x, 0, 0, 1);
+  return gpulua_decides(gpulua_tan_near(x), &y) ? y : gpulua_trig_slow(x, 0, 0, 1);
 }
 
 #endif

@@ -2,12 +2,12 @@
 #ifndef GPULUA_TRIG_TANPI_H
 #define GPULUA_TRIG_TANPI_H
 
-#include "trig/shared.h"
-#include "wide/trig.h"
+#include "trig/fine.h"
+#include "trig/tangent.h"
 
 GPULUA_FUNCTION gpulua_near gpulua_tanpi_near(double x) {
   if (!gpulua_between(x, 0x1p-100, GPULUA_INFINITY))
-    return gpulua_is_finite(x) ? gpulua_tiny_times_pi(x) : gpulua_exactly(GPULUA_NAN);
+    return gpulua_is_finite(x) ? gpulua_tiny_times(x, GPULUA_PI_HI, GPULUA_PI_LO) : gpulua_exactly(GPULUA_NAN);
   gpulua_angle angle = gpulua_angle_times_pi(x);
   if (angle.r.hi != 0 || angle.steps & 127)
     return gpulua_tangent(angle);
@@ -31,7 +31,7 @@ GPULUA_FUNCTION float gpulua_tanpi_f32(float x) {
 
 GPULUA_FUNCTION double gpulua_tanpi_f64(double x) {
   double y;
-  return gpulua_decides(gpulua_tanpi_near(x), &y) ? y : gpulua_wide_trig(x, 1, 0, 1);
+  return gpulua_decides(gpulua_tanpi_near(x), &y) ? y : gpulua_trig_slow(x, 1, 0, 1);
 }
 
 #endif
