@@ -96,7 +96,7 @@ static void measure(Run *run, Input input, const Observation *seen, mpfr_srcptr 
   mpfr_sub_d(difference, difference, seen->hi, MPFR_RNDN);
   mpfr_sub_d(difference, difference, seen->lo, MPFR_RNDN);
   double error = fabs(mpfr_get_d(difference, MPFR_RNDN)), share = error / seen->error;
-  bool is_estimate = seen->error == 0x1p-37 * fabs(seen->hi);
+  bool is_estimate = seen->lo == 0 && seen->error >= 0x1p-45 * fabs(seen->hi);
   double *worst = is_estimate ? &run->worst_estimate : &run->worst_near;
   *worst = fmax(*worst, share);
   if (!(share >= 0 && share <= 1))

@@ -431,7 +431,7 @@ static void write_erf(void) {
   POLYNOMIAL(erf_z0, "(S - 1 + u) / u^2 where h is 0, with z = u", STEP(8));
   polynomial("rough_erf_z0", "The same", (Fit){.function = erf_z0, STEP(4)});
   POLYNOMIAL(erf_z1, "The coefficient of h^2 in S, with z = u", STEP(9));
-  polynomial("rough_erf_z1", "The same", (Fit){.function = erf_z1, STEP(4)});
+  polynomial("rough_erf_z1", "The same", (Fit){.function = erf_z1, STEP(5)});
   POLYNOMIAL(erf_z2, "That of h^4", STEP(6));
   POLYNOMIAL(erf_z3, "That of h^6", STEP(4));
   fprintf(out,
@@ -464,6 +464,7 @@ static void write_gamma(void) {
   begin("gamma", "GAMMA");
   POLYNOMIAL(stirling_tail, "x^3 times what follows 1/(12 x) in Stirling's series, with z = 1/x^2",
              ON(0, 0.00445, 7));
+  polynomial("rough_stirling_tail", "The same", (Fit){.function = stirling_tail, ON(0, 0.0278, 4)});
   pieces("lgamma", "lgamma(1 + x) / (x (x - 1))", lgamma_ratio, 3, -0.5, 15);
   end();
 }

@@ -20,7 +20,7 @@ GPULUA_FUNCTION float gpulua_acos_f32(float x) {
   unsigned sign = gpulua_bits_f32(x);
   double y = gpulua_flip(gpulua_asin_estimate(gpulua_abs(x), is_small), sign);
   y = is_small ? 0.5 * GPULUA_PI_HI - y : gpulua_fma(y, 2.0, sign >> 31 ? GPULUA_PI_HI : 0.0);
-  return gpulua_below_f32(x, 1.0f) && gpulua_decides_f32(y) ? (float)y : gpulua_acos_rare(x);
+  return gpulua_below_f32(x, 1.0f) && gpulua_decides_f32(y, 38) ? (float)y : gpulua_acos_rare(x);
 }
 
 GPULUA_RARE double gpulua_acos_slow(double x) {

@@ -21,7 +21,7 @@ GPULUA_FUNCTION float gpulua_asin_f32(float x) {
   int is_small = gpulua_below_f32(x, 0.5f);
   double y = gpulua_asin_estimate(gpulua_abs(x), is_small);
   y = gpulua_flip(is_small ? y : gpulua_fma(y, -2.0, 0.5 * GPULUA_PI_HI), gpulua_bits_f32(x));
-  return gpulua_below_f32(x, 1.0f) && gpulua_decides_f32(y) ? (float)y : gpulua_asin_rare(x);
+  return gpulua_below_f32(x, 1.0f) && gpulua_decides_f32(y, 38) ? (float)y : gpulua_asin_rare(x);
 }
 
 GPULUA_RARE double gpulua_asin_slow(double x) {

@@ -22,7 +22,7 @@ GPULUA_FUNCTION float gpulua_atan_f32(float x) {
   double y = gpulua_atan_estimate(is_small ? x : gpulua_rough_reciprocal(x));
   y = is_small ? y : gpulua_flip(0.5 * GPULUA_PI_HI, gpulua_bits_f32(x)) - y;
   int is_usual = gpulua_below_f32(x, GPULUA_INFINITY_F32);
-  return is_usual && gpulua_decides_f32(y) ? (float)y : gpulua_atan_rare(x);
+  return is_usual && gpulua_decides_f32(y, 38) ? (float)y : gpulua_atan_rare(x);
 }
 
 GPULUA_RARE double gpulua_atan_slow(double x) {

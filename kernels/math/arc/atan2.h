@@ -53,7 +53,7 @@ GPULUA_FUNCTION float gpulua_atan2_f32(float y, float x) {
   angle = gpulua_flip(gpulua_fma(turns, GPULUA_PI_HI, angle), gpulua_bits_f32(y));
   int is_usual = gpulua_within_f32(larger, GPULUA_LEAST_F32, GPULUA_INFINITY_F32) &&
                  !gpulua_between(angle, 0x1p-300, 0x1p-126);
-  return is_usual && gpulua_decides_f32(angle) ? (float)angle : gpulua_atan2_rare(y, x);
+  return is_usual && gpulua_decides_f32(angle, 37) ? (float)angle : gpulua_atan2_rare(y, x);
 }
 
 GPULUA_RARE double gpulua_atan2_slow(double y, double x) {

@@ -1,9 +1,10 @@
 // The rounding tests.
 //
-// An f32 function first makes an estimate, a double within 2^-37 of the result. If that does not
-// decide the rounding, or the argument is unusual, it narrows the gpulua_near that the f64 function
-// starts from. If that does not decide either, as for about one f64 argument in a million, wide/
-// does.
+// An f32 function first makes an estimate, a double within 2^-37 of the result or nearer. If that
+// does not decide the rounding, or the argument is unusual, it narrows the gpulua_near that the f64
+// function starts from. If that does not decide either, as for about one f64 argument in a million,
+// wide/ does. A launch lasts as long as its slowest call, so the functions that would most often get
+// there try a "fine" approximation in pairs first.
 #ifndef GPULUA_CORE_ROUND_H
 #define GPULUA_CORE_ROUND_H
 
@@ -48,10 +49,12 @@ GPULUA_FUNCTION gpulua_near gpulua_near_flip(gpulua_near v, unsigned word) {
   return gpulua_near_of(gpulua_pair_flip(gpulua_pair_of(v.hi, v.lo), word), v.error, v.scale);
 }
 
-// Whether the estimate of a normal f32 is over 2^16 of its own last places from a midpoint.
-GPULUA_FUNCTION int gpulua_decides_f32(double y) {
-  GPULUA_MATH_OBSERVE(y, 0.0, 0x1p-37 * gpulua_abs(y), 0);
-  return !GPULUA_MATH_FORCE_SLOW && ((gpulua_low(y) + 0x10010000u) & 0x1ffe0000u) != 0;
+// Whether all within 2^-accuracy of y round to one f32, which must be normal. The accuracy is from
+// 25, which decides nothing, to 53.
+GPULUA_FUNCTION int gpulua_decides_f32(double y, int accuracy) {
+  GPULUA_MATH_OBSERVE(y, 0.0, gpulua_abs(y) * gpulua_two_to(-accuracy), 0);
+  unsigned doubt = 1u << (53 - accuracy), from_midpoint = gpulua_low(y) + 0x10000000u;
+  return !GPULUA_MATH_FORCE_SLOW && ((from_midpoint + doubt) & (0x20000000u - 2 * doubt)) != 0;
 }
 
 // Whether |x| < limit.

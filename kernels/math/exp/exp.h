@@ -15,7 +15,7 @@ GPULUA_RARE float gpulua_exp_rare(float x) {
 
 GPULUA_FUNCTION float gpulua_exp_f32(float x) {
   double y = gpulua_exp2_estimate(x * GPULUA_INVERSE_LN2_HI);
-  return gpulua_below_f32(x, 87.0f) && gpulua_decides_f32(y) ? (float)y : gpulua_exp_rare(x);
+  return gpulua_below_f32(x, 87.0f) && gpulua_decides_f32(y, 38) ? (float)y : gpulua_exp_rare(x);
 }
 
 GPULUA_RARE double gpulua_exp_slow(double x) {

@@ -18,7 +18,7 @@ GPULUA_RARE float gpulua_exp10_rare(float x) {
 
 GPULUA_FUNCTION float gpulua_exp10_f32(float x) {
   double y = gpulua_exp2_estimate(x * (GPULUA_LN10_HI * GPULUA_INVERSE_LN2_HI));
-  return gpulua_below_f32(x, 37.5f) && gpulua_decides_f32(y) ? (float)y : gpulua_exp10_rare(x);
+  return gpulua_below_f32(x, 37.5f) && gpulua_decides_f32(y, 38) ? (float)y : gpulua_exp10_rare(x);
 }
 
 GPULUA_RARE double gpulua_exp10_slow(double x) {

@@ -21,7 +21,7 @@ GPULUA_RARE float gpulua_exp2_rare(float x) {
 
 GPULUA_FUNCTION float gpulua_exp2_f32(float x) {
   double y = gpulua_exp2_estimate(x);
-  return gpulua_below_f32(x, 126.0f) && gpulua_decides_f32(y) ? (float)y : gpulua_exp2_rare(x);
+  return gpulua_below_f32(x, 126.0f) && gpulua_decides_f32(y, 38) ? (float)y : gpulua_exp2_rare(x);
 }
 
 GPULUA_RARE double gpulua_exp2_slow(double x) {

@@ -23,7 +23,7 @@ GPULUA_RARE float gpulua_expm1_rare(float x) {
 GPULUA_FUNCTION float gpulua_expm1_f32(float x) {
   double y = gpulua_exp2m1_estimate(x * GPULUA_INVERSE_LN2_HI);
   int is_usual = gpulua_between_f32(x, GPULUA_LEAST_F32, 88.0f);
-  return is_usual && gpulua_decides_f32(y) ? (float)y : gpulua_expm1_rare(x);
+  return is_usual && gpulua_decides_f32(y, 41) ? (float)y : gpulua_expm1_rare(x);
 }
 
 GPULUA_RARE double gpulua_expm1_slow(double x) {

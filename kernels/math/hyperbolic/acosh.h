@@ -17,7 +17,7 @@ GPULUA_RARE float gpulua_acosh_rare(float x) {
 GPULUA_FUNCTION float gpulua_acosh_f32(float x) {
   double y = gpulua_area_estimate(x, -1.0);
   int is_usual = gpulua_within_f32(x, 1.0f, GPULUA_INFINITY_F32);
-  return is_usual && gpulua_decides_f32(y) ? (float)y : gpulua_acosh_rare(x);
+  return is_usual && gpulua_decides_f32(y, 38) ? (float)y : gpulua_acosh_rare(x);
 }
 
 GPULUA_FUNCTION double gpulua_acosh_f64(double x) {

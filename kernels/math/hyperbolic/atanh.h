@@ -25,7 +25,7 @@ GPULUA_RARE float gpulua_atanh_rare(float x) {
 GPULUA_FUNCTION float gpulua_atanh_f32(float x) {
   double y = 0.5 * gpulua_log_estimate((1.0 + x) * gpulua_reciprocal(1.0 - x));
   int is_usual = gpulua_between_f32(x, 0x1p-12f, 1.0f);
-  return is_usual && gpulua_decides_f32(y) ? (float)y : gpulua_atanh_rare(x);
+  return is_usual && gpulua_decides_f32(y, 38) ? (float)y : gpulua_atanh_rare(x);
 }
 
 GPULUA_RARE double gpulua_atanh_slow(double x) {

@@ -19,7 +19,7 @@ GPULUA_RARE float gpulua_cosh_rare(float x) {
 
 GPULUA_FUNCTION float gpulua_cosh_f32(float x) {
   double y = gpulua_hyperbolic_estimate(x, 0);
-  return gpulua_below_f32(x, 89.0f) && gpulua_decides_f32(y) ? (float)y : gpulua_cosh_rare(x);
+  return gpulua_below_f32(x, 89.0f) && gpulua_decides_f32(y, 38) ? (float)y : gpulua_cosh_rare(x);
 }
 
 GPULUA_FUNCTION double gpulua_cosh_f64(double x) {

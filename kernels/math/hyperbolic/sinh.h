@@ -25,7 +25,7 @@ GPULUA_RARE float gpulua_sinh_rare(float x) {
 GPULUA_FUNCTION float gpulua_sinh_f32(float x) {
   double y = gpulua_hyperbolic_estimate(x, 1);
   int is_usual = gpulua_between_f32(x, GPULUA_LEAST_F32, 89.0f);
-  return is_usual && gpulua_decides_f32(y) ? (float)y : gpulua_sinh_rare(x);
+  return is_usual && gpulua_decides_f32(y, 37) ? (float)y : gpulua_sinh_rare(x);
 }
 
 GPULUA_FUNCTION double gpulua_sinh_f64(double x) {

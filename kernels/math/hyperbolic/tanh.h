@@ -29,7 +29,7 @@ GPULUA_FUNCTION float gpulua_tanh_f32(float x) {
   double m = gpulua_exp2m1_estimate(a * (2 * GPULUA_INVERSE_LN2_HI));
   double y = gpulua_flip(m * gpulua_rough_reciprocal(m + 2.0), gpulua_bits_f32(x));
   int is_usual = gpulua_below_f32(x, GPULUA_INFINITY_F32);
-  return is_usual && gpulua_decides_f32(y) ? (float)y : gpulua_tanh_rare(x);
+  return is_usual && gpulua_decides_f32(y, 38) ? (float)y : gpulua_tanh_rare(x);
 }
 
 GPULUA_FUNCTION double gpulua_tanh_f64(double x) {

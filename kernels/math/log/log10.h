@@ -15,7 +15,7 @@ GPULUA_RARE float gpulua_log10_rare(float x) {
 
 GPULUA_FUNCTION float gpulua_log10_f32(float x) {
   double y = gpulua_log_estimate(x) * GPULUA_INVERSE_LN10_HI;
-  return gpulua_has_finite_log_f32(x) && gpulua_decides_f32(y) ? (float)y : gpulua_log10_rare(x);
+  return gpulua_has_finite_log_f32(x) && gpulua_decides_f32(y, 38) ? (float)y : gpulua_log10_rare(x);
 }
 
 GPULUA_RARE double gpulua_log10_slow(double x) {

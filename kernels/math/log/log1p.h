@@ -22,7 +22,7 @@ GPULUA_RARE float gpulua_log1p_rare(float x) {
 GPULUA_FUNCTION float gpulua_log1p_f32(float x) {
   double whole = 1.0 + x, y = gpulua_log_estimate(whole);
   int is_usual = gpulua_within(whole, 0x1p-30, GPULUA_INFINITY) && !gpulua_below_f32(x, 0x1p-29f);
-  return is_usual && gpulua_decides_f32(y) ? (float)y : gpulua_log1p_rare(x);
+  return is_usual && gpulua_decides_f32(y, 38) ? (float)y : gpulua_log1p_rare(x);
 }
 
 GPULUA_RARE double gpulua_log1p_slow(double x) {

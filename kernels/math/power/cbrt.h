@@ -40,7 +40,7 @@ GPULUA_RARE float gpulua_cbrt_rare(float x) {
 GPULUA_FUNCTION float gpulua_cbrt_f32(float x) {
   double r = gpulua_inverse_cbrt(gpulua_abs(x)), y = x * r * r;
   int is_usual = gpulua_between_f32(x, GPULUA_LEAST_F32, GPULUA_INFINITY_F32);
-  return is_usual && gpulua_decides_f32(y) ? (float)y : gpulua_cbrt_rare(x);
+  return is_usual && gpulua_decides_f32(y, 42) ? (float)y : gpulua_cbrt_rare(x);
 }
 
 // The cube of a midpoint is exact in 256 bits, and is never x.

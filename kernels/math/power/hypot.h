@@ -35,7 +35,7 @@ GPULUA_RARE float gpulua_hypot_rare(float x, float y) {
 GPULUA_FUNCTION float gpulua_hypot_f32(float x, float y) {
   double square = gpulua_fma(x, x, (double)y * y), root = square * gpulua_inverse_root(square);
   int is_usual = gpulua_between(square, 0x1p-252, 0x1p256);
-  return is_usual && gpulua_decides_f32(root) ? (float)root : gpulua_hypot_rare(x, y);
+  return is_usual && gpulua_decides_f32(root, 42) ? (float)root : gpulua_hypot_rare(x, y);
 }
 
 // Here that distance is 2^-164.

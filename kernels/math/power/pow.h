@@ -17,21 +17,35 @@ GPULUA_FUNCTION gpulua_near gpulua_pow_near(double x, double y) {
   return gpulua_exactly(x == -1 ? 1.0 : gpulua_flip(grows ? GPULUA_INFINITY : 0.0, sign));
 }
 
-// Squares of short numbers are the common ties, so they do not go on to the wide path.
+// x^y, within the range of f32, if y is an integer from 2 to 15 and a double holds the result.
+// Otherwise 0.
+GPULUA_FUNCTION double gpulua_exact_power(double x, double y) {
+  double power = x;
+  GPULUA_ROLLED
+  for (int n = 2; n != 16; n++) {
+    gpulua_pair next = gpulua_product(power, x);
+    power = next.lo == 0 ? next.hi : 0.0;
+    if (y == n)
+      return power;
+  }
+  return 0.0;
+}
+
+// Small powers of short numbers are the common ties, so they do not go on to the wide path.
 GPULUA_RARE float gpulua_pow_rare(float x, double y) {
   float power;
   gpulua_near v = gpulua_pow_near(x, y);
   if (gpulua_narrows(v, &power))
     return power;
-  return (float)(y == 2 ? (double)x * x
-                        : gpulua_flip(gpulua_wide_power(x, y, 1, 1), gpulua_high(v.hi)));
+  double exact = GPULUA_MATH_FORCE_SLOW == 1 ? 0.0 : gpulua_exact_power(x, y);
+  return (float)(exact != 0 ? exact : gpulua_flip(gpulua_wide_power(x, y, 1, 1), gpulua_high(v.hi)));
 }
 
 // y is a double, so that it holds any int too.
 GPULUA_FUNCTION float gpulua_pow_of_f32(float x, double y) {
   double t = gpulua_power_exponent(x, y), power = gpulua_exp2_estimate(t);
   int is_usual = gpulua_has_finite_log_f32(x) && gpulua_below(t, 126.0);
-  return is_usual && gpulua_decides_f32(power) ? (float)power : gpulua_pow_rare(x, y);
+  return is_usual && gpulua_decides_f32(power, 37) ? (float)power : gpulua_pow_rare(x, y);
 }
 
 GPULUA_FUNCTION float gpulua_pow_f32(float x, float y) {

@@ -27,7 +27,7 @@ GPULUA_FUNCTION float gpulua_rootn_f32(float x, int n) {
   double y = gpulua_flip(gpulua_exp2_estimate(t), sign);
   int is_usual = gpulua_has_finite_log_f32(gpulua_from_bits_f32(gpulua_bits_f32(x) ^ sign)) &&
                  n != 0 && gpulua_below(t, 126.0);
-  return is_usual && gpulua_decides_f32(y) ? (float)y : gpulua_rootn_rare(x, n);
+  return is_usual && gpulua_decides_f32(y, 37) ? (float)y : gpulua_rootn_rare(x, n);
 }
 
 GPULUA_FUNCTION double gpulua_rootn_f64(double x, int n) {

@@ -27,7 +27,7 @@ GPULUA_RARE float gpulua_rsqrt_rare(float x) {
 GPULUA_FUNCTION float gpulua_rsqrt_f32(float x) {
   double y = gpulua_inverse_root(x);
   int is_usual = gpulua_within_f32(x, GPULUA_LEAST_F32, GPULUA_INFINITY_F32);
-  return is_usual && gpulua_decides_f32(y) ? (float)y : gpulua_rsqrt_rare(x);
+  return is_usual && gpulua_decides_f32(y, 42) ? (float)y : gpulua_rsqrt_rare(x);
 }
 
 GPULUA_RARE double gpulua_rsqrt_slow(double x) {

@@ -21,7 +21,7 @@ GPULUA_FUNCTION float gpulua_erf_f32(float x) {
   float a = gpulua_below_f32(x, 5.0f) ? gpulua_from_bits_f32(word & ~GPULUA_SIGN) : 5.0f;
   double y = gpulua_flip(gpulua_less_erfc_estimate(1.0, a), word);
   int is_usual = gpulua_between_f32(x, 0x1p-126f, GPULUA_INFINITY_F32);
-  return is_usual && gpulua_decides_f32(y) ? (float)y : gpulua_erf_rare(x);
+  return is_usual && gpulua_decides_f32(y, 38) ? (float)y : gpulua_erf_rare(x);
 }
 
 // Gives NaN if it cannot decide.

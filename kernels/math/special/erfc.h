@@ -35,7 +35,7 @@ GPULUA_FUNCTION float gpulua_erfc_f32(float x) {
     return gpulua_erfc_rare(x);
   unsigned word = gpulua_bits_f32(x);
   double y = gpulua_abs(gpulua_less_erfc_estimate(word >> 31 ? 2.0 : 0.0, gpulua_abs(x)));
-  return gpulua_decides_f32(y) ? (float)y : gpulua_erfc_rare(x);
+  return gpulua_decides_f32(y, 38) ? (float)y : gpulua_erfc_rare(x);
 }
 
 // Gives NaN if it cannot decide.

@@ -44,20 +44,25 @@ GPULUA_FUNCTION gpulua_pair gpulua_gamma_divisor(double x) {
                          gpulua_pair_of(GPULUA_INVERSE_PI_HI, GPULUA_INVERSE_PI_LO));
 }
 
-// f for a positive f32, within 2^-44 of itself, and within 2^-38.5 if x < 35.
-GPULUA_FUNCTION double gpulua_gamma_exponent_estimate(double x) {
-  if (gpulua_below(x, 15.0)) {
-    double h, t = gpulua_below(x, 0.5) ? x : x - 1.0;
-    int start = gpulua_find_piece(t, 3, 0.5, &h);
-    double p = gpulua_lgamma_pieces[start + 9];
-    for (int i = 8; i >= 0; i--)
-      p = gpulua_fma(p, h, gpulua_lgamma_pieces[start + i]);
-    return p * t * (t - 1.0);
-  }
-  double inverse = gpulua_rough_reciprocal(x), z = inverse * inverse;
-  double series = gpulua_fma(z, gpulua_stirling_tail_fit(z), 0.25 * GPULUA_THIRD_HI);
-  return gpulua_fma(gpulua_fine_log_estimate(x), x - 0.5,
-                    gpulua_fma(series, inverse, GPULUA_LN_ROOT_TWO_PI_HI - x));
+// For f32, gamma(x) is gamma(z) / rising, where z is at least 6. A table would be slower, since
+// each lane of a warp would read a row of its own.
+typedef struct {
+  double z, rising;
+} gpulua_gamma_start;
+
+// For a positive x. Below 6, z is x + 6, and `rising` is x (x + 1) ... (x + 5).
+GPULUA_FUNCTION gpulua_gamma_start gpulua_gamma_start_of(double x) {
+  double ends = gpulua_fma(x, x, 5.0 * x);
+  gpulua_gamma_start start = {x + 6.0, ends * gpulua_fma(ends, ends + 10.0, 24.0)}, same = {x, 1.0};
+  return gpulua_below(x, 6.0) ? start : same;
+}
+
+// lgamma(z) within 2^-46 z + 2^-43 and a last place, from 1/z within 2^-38.7.
+GPULUA_FUNCTION double gpulua_stirling_estimate(double z, double inverse) {
+  double square = inverse * inverse;
+  double series = gpulua_fma(square, gpulua_rough_stirling_tail_fit(square), 0.25 * GPULUA_THIRD_HI);
+  return gpulua_fma(gpulua_fine_log_estimate(z), z - 0.5,
+                    gpulua_fma(series, inverse, GPULUA_LN_ROOT_TWO_PI_HI - z));
 }
 
 #endif

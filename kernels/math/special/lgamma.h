@@ -47,13 +47,16 @@ GPULUA_RARE float gpulua_lgamma_rare(float x) {
   return gpulua_narrow(gpulua_lgamma_near(x));
 }
 
+// The estimate is within 2^-41 of the result, or of 1 if that is larger.
 GPULUA_FUNCTION float gpulua_lgamma_f32(float x) {
-  if (!gpulua_within_f32(x, GPULUA_LEAST_F32, 0x1p120f) || x == 1 || x == 2)
+  if (!gpulua_within_f32(x, GPULUA_LEAST_F32, 0x1p120f))
     return gpulua_lgamma_rare(x);
-  double y = gpulua_gamma_exponent_estimate(x);
-  if (gpulua_below_f32(x, 0.5f))
-    y -= gpulua_log_estimate(x);
-  return gpulua_decides_f32(y) ? (float)y : gpulua_lgamma_rare(x);
+  gpulua_gamma_start start = gpulua_gamma_start_of(x);
+  double y = gpulua_stirling_estimate(start.z, gpulua_rough_reciprocal(start.z));
+  if (gpulua_below_f32(x, 6.0f))
+    y -= gpulua_fine_log_estimate(start.rising);
+  int k = gpulua_exponent(y);
+  return k > -16 && gpulua_decides_f32(y, k < 0 ? 41 + k : 41) ? (float)y : gpulua_lgamma_rare(x);
 }
 
 // Beside a zero on the negative axis, the two parts cancel. There gamma(x) is, within 2^-110,

@@ -34,10 +34,11 @@ GPULUA_RARE float gpulua_tgamma_rare(float x) {
 GPULUA_FUNCTION float gpulua_tgamma_f32(float x) {
   if (!gpulua_within_f32(x, 0x1p-126f, 35.0f))
     return gpulua_tgamma_rare(x);
-  double y = gpulua_exp2_estimate(gpulua_gamma_exponent_estimate(x) * GPULUA_INVERSE_LN2_HI);
-  if (gpulua_below_f32(x, 0.5f))
-    y *= gpulua_reciprocal(x);
-  return gpulua_decides_f32(y) ? (float)y : gpulua_tgamma_rare(x);
+  gpulua_gamma_start start = gpulua_gamma_start_of(x);
+  double inverse = gpulua_reciprocal(start.z * start.rising);
+  double exponent = gpulua_stirling_estimate(start.z, inverse * start.rising);
+  double y = gpulua_exp2_estimate(exponent * GPULUA_INVERSE_LN2_HI) * (inverse * start.z);
+  return gpulua_decides_f32(y, 38) ? (float)y : gpulua_tgamma_rare(x);
 }
 
 GPULUA_FUNCTION double gpulua_tgamma_f64(double x) {

@@ -52,12 +52,14 @@ GPULUA_FUNCTION double gpulua_erf_z1_fit(double z) {
   return p;
 }
 
-// The same, for z in [-0.047, 0.047], within 2^-22.4.
+// The same, for z in [-0.047, 0.047], within 2^-29.3.
 GPULUA_COEFFICIENTS double gpulua_rough_erf_z1_terms[] = {
-  -0x1.5555516f19f01p-2, 0x1.fffffea288545p-2, -0x1.99d0c2db6affap-2, 0x1.c7430eb85c8b1p-3,
+  -0x1.5555555555562p-2, 0x1.fffffc9690364p-2, -0x1.99999896c3b5p-2, 0x1.c74cb57b072c9p-3,
+  -0x1.8634fb8ae292cp-4,
 };
 GPULUA_FUNCTION double gpulua_rough_erf_z1_fit(double z) {
-  double p = gpulua_rough_erf_z1_terms[3];
+  double p = gpulua_rough_erf_z1_terms[4];
+  p = gpulua_fma(p, z, gpulua_rough_erf_z1_terms[3]);
   p = gpulua_fma(p, z, gpulua_rough_erf_z1_terms[2]);
   p = gpulua_fma(p, z, gpulua_rough_erf_z1_terms[1]);
   p = gpulua_fma(p, z, gpulua_rough_erf_z1_terms[0]);

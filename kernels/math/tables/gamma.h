@@ -20,6 +20,18 @@ GPULUA_FUNCTION double gpulua_stirling_tail_fit(double z) {
   return p;
 }
 
+// The same, for z in [0, 0.0278], within 2^-28.5.
+GPULUA_COEFFICIENTS double gpulua_rough_stirling_tail_terms[] = {
+  -0x1.6c16c15b87c4bp-9, 0x1.a018d6fef8a2fp-11, -0x1.373e995e7bc09p-11, 0x1.87a5fce71cb27p-11,
+};
+GPULUA_FUNCTION double gpulua_rough_stirling_tail_fit(double z) {
+  double p = gpulua_rough_stirling_tail_terms[3];
+  p = gpulua_fma(p, z, gpulua_rough_stirling_tail_terms[2]);
+  p = gpulua_fma(p, z, gpulua_rough_stirling_tail_terms[1]);
+  p = gpulua_fma(p, z, gpulua_rough_stirling_tail_terms[0]);
+  return p;
+}
+
 // lgamma(1 + x) / (x (x - 1)), in pieces.
 GPULUA_TABLE double gpulua_lgamma_pieces[] = {
   0x1.86bc06134d7a7p-1, -0x1.2a76d9ff8a38dp-1, 0x1.6f874b26ea0f6p-1, -0x1.0c5b7d33fb2fbp+0, 0x1.a8bc2d648f281p+0, -0x1.5ffd4e7ec6f23p+1, 0x1.2ca447e99b8aap+2, -0x1.065f778aac9f6p+3, 0x1.d174d20c36f8fp+3, -0x1.a22b18f21cc76p+4,

@@ -14,11 +14,15 @@ GPULUA_RARE float gpulua_cos_rare(float x) {
   return gpulua_narrow(gpulua_cos_near(x));
 }
 
-GPULUA_FUNCTION float gpulua_cos_f32(float x) {
+// For |x| < 2^28.
+GPULUA_FUNCTION double gpulua_rough_cos(double x) {
   double rounded = gpulua_fma(x, GPULUA_INVERSE_PI_HI, 0.5) + GPULUA_ROUNDER;
-  double y =
-      gpulua_sin_estimate(gpulua_less_half_turns(x, rounded - GPULUA_ROUNDER - 0.5), rounded);
-  return gpulua_below_f32(x, 0x1p28f) && gpulua_decides_f32(y) ? (float)y : gpulua_cos_rare(x);
+  return gpulua_sin_estimate(gpulua_less_half_turns(x, rounded - GPULUA_ROUNDER - 0.5), rounded);
+}
+
+GPULUA_FUNCTION float gpulua_cos_f32(float x) {
+  double y = gpulua_rough_cos(x);
+  return gpulua_below_f32(x, 0x1p28f) && gpulua_decides_f32(y, 42) ? (float)y : gpulua_cos_rare(x);
 }
 
 GPULUA_FUNCTION double gpulua_cos_f64(double x) {

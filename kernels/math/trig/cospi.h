@@ -20,7 +20,7 @@ GPULUA_FUNCTION float gpulua_cospi_f32(float x) {
   double r = shifted - (rounded - GPULUA_ROUNDER),
          y = gpulua_sin_estimate(r * GPULUA_PI_HI, rounded);
   int is_usual = gpulua_below_f32(x, 0x1p23f) && !gpulua_below(r, 0x1p-126);
-  return is_usual && gpulua_decides_f32(y) ? (float)y : gpulua_cospi_rare(x);
+  return is_usual && gpulua_decides_f32(y, 42) ? (float)y : gpulua_cospi_rare(x);
 }
 
 GPULUA_FUNCTION double gpulua_cospi_f64(double x) {

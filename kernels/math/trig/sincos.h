@@ -5,9 +5,16 @@
 #include "trig/cos.h"
 #include "trig/sin.h"
 
+// Both functions keep what they need in memory, where it takes no registers from a rare call.
 GPULUA_FUNCTION float gpulua_sincos_f32(float x, float *cosine) {
-  *cosine = gpulua_cos_f32(x);
-  return gpulua_sin_f32(x);
+  double s = gpulua_rough_sin(x), c = gpulua_rough_cos(x);
+  *cosine = (float)c;
+  if (gpulua_below_f32(x, 0x1p28f) && gpulua_decides_f32(s, 42) && gpulua_decides_f32(c, 42))
+    return (float)s;
+  volatile float both[2] = {x, x};
+  both[0] = gpulua_sin_rare(both[0]);
+  *cosine = gpulua_cos_rare(both[1]);
+  return both[0];
 }
 
 GPULUA_FUNCTION double gpulua_sincos_f64(double x, double *cosine) {
@@ -26,7 +33,6 @@ GPULUA_FUNCTION double gpulua_sincos_f64(double x, double *cosine) {
   *cosine = gpulua_flip(*cosine, (steps + 128) << 23);
   if (decides)
     return gpulua_flip(sine, steps << 23);
-  // In memory, the results take no registers from the slow path.
   volatile double both[2];
   GPULUA_ROLLED
   for (unsigned quarters = 0; quarters != 2; quarters++)

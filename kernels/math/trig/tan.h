@@ -19,7 +19,7 @@ GPULUA_FUNCTION float gpulua_tan_f32(float x) {
   double rounded = gpulua_fma(x, 2 * GPULUA_INVERSE_PI_HI, GPULUA_ROUNDER);
   double y =
       gpulua_tan_estimate(gpulua_less_half_turns(x, 0.5 * (rounded - GPULUA_ROUNDER)), rounded);
-  return gpulua_below_f32(x, 0x1p28f) && gpulua_decides_f32(y) ? (float)y : gpulua_tan_rare(x);
+  return gpulua_below_f32(x, 0x1p28f) && gpulua_decides_f32(y, 38) ? (float)y : gpulua_tan_rare(x);
 }
 
 GPULUA_FUNCTION double gpulua_tan_f64(double x) {

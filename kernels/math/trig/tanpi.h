@@ -26,7 +26,7 @@ GPULUA_FUNCTION float gpulua_tanpi_f32(float x) {
   double r = gpulua_fma(rounded - GPULUA_ROUNDER, -0.5, x);
   double y = gpulua_tan_estimate(r * GPULUA_PI_HI, rounded);
   int is_usual = gpulua_below_f32(x, 0x1p23f) && !gpulua_below(r, 0x1p-126);
-  return is_usual && gpulua_decides_f32(y) ? (float)y : gpulua_tanpi_rare(x);
+  return is_usual && gpulua_decides_f32(y, 38) ? (float)y : gpulua_tanpi_rare(x);
 }
 
 GPULUA_FUNCTION double gpulua_tanpi_f64(double x) {
