@@ -46,7 +46,8 @@ endfunction()
 
 # Everything below the Lua bindings.
 gpulua_sources(core_sources base data fpguard fpguard/* backends backends/* cache cache/*
-               compile compile/choice compile/source compile/artifact runtime runtime/*)
+               compile compile/choice compile/source compile/artifact compile/launcher
+               runtime runtime/*)
 gpulua_embed(embedded_kernels kernels)
 add_library(gpulua_core STATIC ${core_sources} src/cache/local/store.cc ${embedded_kernels})
 target_link_libraries(gpulua_core PUBLIC gpulua::dependencies)

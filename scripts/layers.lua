@@ -14,6 +14,7 @@ local ranks = {
   backends = 6,
   cache = 6,
   compile = 7,
+  ["compile/launcher"] = 8,
   ["compile/library"] = 8,
   ["compile/worker"] = 8,
   ["compile/relay"] = 9,

@@ -133,6 +133,10 @@ end
 ---@param words string[]
 ---@return integer status
 local function dispatch(words)
+  local resumed = os.getenv("GPULUA_CC") and require("gpulua.commands.cc").resume(words)
+  if resumed then
+    return resumed
+  end
   local invocation = parse(words)
   local first = words[invocation.position]
   if invocation.flag == "--version" then
@@ -144,8 +148,9 @@ local function dispatch(words)
   end
 
   local is_lua = invocation.is_script or invocation.interactive or #invocation.chunks > 0
-  if first and not is_lua and require("gpulua.commands").exists(first) then
-    return require("gpulua.commands").run(first, { table.unpack(words, invocation.position + 1) })
+  local rest = table.move(words, invocation.position + 1, #words, 1, {})
+  if first and not is_lua and require("gpulua.commands").is_meant(first, rest) then
+    return require("gpulua.commands").run(first, rest)
   end
   -- As in a stock interpreter, arg[0] is the script, or the executable when there is none.
   _G.arg = table.move(words, 0, #words, first and -invocation.position or 0, {})

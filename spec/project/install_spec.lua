@@ -79,8 +79,11 @@ describe("an installation #tools #slow", function()
     local script = [[
       source "$0"
       try() { COMP_WORDS=(gpulua "$@") COMP_CWORD=$#; _gpulua; echo "${COMPREPLY[*]}"; }
-      try dev; try build --over; try cache ver]]
+      try dev; try build --over; try cache ver; try cc --repro]]
     local completion = prefix .. "/share/bash-completion/completions/gpulua"
-    assert.are.equal("devices\n--override\nverify\n", succeed { "bash", "-c", script, completion })
+    assert.are.equal(
+      "devices\n--override\nverify\n--reproducible\n",
+      succeed { "bash", "-c", script, completion }
+    )
   end)
 end)

@@ -11,7 +11,7 @@
 #define BIND_PARTS(X) \
   X(error) X(system) X(device) X(policy) X(project) X(options) X(context) X(program) X(build) \
   X(building) X(audit) X(elements) X(value) X(value_makers) X(array) X(compare) X(buffer) \
-  X(image) X(kernel) X(sequence) X(cache) X(child) X(experiment)
+  X(image) X(kernel) X(sequence) X(cache) X(child) X(experiment) X(launcher)
 // clang-format on
 #define BIND_DECLARE_PART(name) void bind_open_##name(lua_State *L);
 BIND_PARTS(BIND_DECLARE_PART)
@@ -61,6 +61,8 @@ bool bind_run_custom_rules(lua_State *L, int policy, const char *stage, int subj
 // the subject. It leaves a scope on the stack.
 bool bind_run_rules_on_headers(lua_State *L, int policy, int subject,
                                const Compilation *compilation);
+// The same for headers that the caller has read.
+bool bind_run_rules_on_files(lua_State *L, int policy, int subject, const Pairs *files);
 // That of the project's policy, which is loaded at first use. It lives as long as the state.
 const Ceiling *bind_ceiling(lua_State *L);
 

@@ -32,6 +32,14 @@ local function count(text)
   return nil, ("-j takes a whole number from 1, not '%s'"):format(text)
 end
 
+---@param parser any
+function command.define_policy(parser)
+  parser:option("--waive", "Stop enforcing a rule, or all."):argname("<rule>"):count("*")
+  parser:option("--reason", "Why the rules are waived."):argname("<text>")
+  parser:flag("--override", "Drop relaxing options and pragmas instead of refusing them.")
+  parser:flag("--reproducible", "Use math functions that give the same bits on every device.")
+end
+
 ---Declares what decides a build's result. `gpulua cache explain` takes the same.
 ---@param parser any
 function command.define_settings(parser)
@@ -45,10 +53,7 @@ function command.define_settings(parser)
     :argname("<name>")
     :count("*")
     :target("kernels")
-  parser:option("--waive", "Stop enforcing a rule, or all."):argname("<rule>"):count("*")
-  parser:option("--reason", "Why the rules are waived."):argname("<text>")
-  parser:flag("--override", "Drop relaxing options and pragmas instead of refusing them.")
-  parser:flag("--reproducible", "Use math functions that give the same bits on every device.")
+  command.define_policy(parser)
 end
 
 ---@param parser any

@@ -9,6 +9,8 @@ local status = require "gpulua.status"
 ---Without `define`, `run` gets its words unparsed.
 ---@class gpulua.Command
 ---@field define? fun(parser: any) declares its arguments on an argparse parser
+---@field divide? fun(words: string[]): string[], string[] gives the words to parse, and `args.rest`
+---@field fits? fun(words: string[]): boolean if not, a script of the command's name runs instead
 ---@field run fun(args: table): integer? gives the exit status, or nothing for success.
 
 local commands = {}
@@ -17,6 +19,7 @@ local commands = {}
 ---@type [string, string][]
 local listed = {
   { "build", "Build kernel files under the floating-point policy." },
+  { "cc", "Run a build's own nvcc or hipcc under the policy." },
   { "devices", "List the devices." },
   { "doctor", "Check each rule on every device and compiler." },
   { "cache", "Inspect, check, trim, export or import the cache." },
@@ -33,10 +36,16 @@ local function summary_of(name)
   end
 end
 
+---Whether the command line means a command. Scripts may have had the name of a newer one.
 ---@param name string
+---@param words string[] those after the name
 ---@return boolean
-function commands.exists(name)
-  return summary_of(name) ~= nil
+function commands.is_meant(name, words)
+  if not summary_of(name) then
+    return false
+  end
+  local fits = require("gpulua.commands." .. name).fits
+  return not fits or fits(words) or require("lfs").attributes(name, "mode") ~= "file"
 end
 
 ---Makes a file the project's policy, for this process and those that it starts.
@@ -99,11 +108,16 @@ end
 function commands.run(name, words)
   ---@type gpulua.Command
   local command = require("gpulua.commands." .. name)
+  local rest
+  if command.divide then
+    words, rest = command.divide(words)
+  end
   local args = take_policy(words)
   if command.define then
     local parser = define(require("argparse")("gpulua " .. name), name)
     parser.error = refuse
     args = parser:parse(args)
+    args.rest = rest
   end
   return command.run(args) or status.success
 end

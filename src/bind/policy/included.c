@@ -126,16 +126,14 @@ static void place_objection(lua_State *L, Headers *headers) {
   lua_setfield(L, -2, "message");
 }
 
-bool bind_run_rules_on_headers(lua_State *L, int policy, int subject,
-                               const Compilation *compilation) {
+static Headers *push_headers(lua_State *L, int policy, int subject) {
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   Headers *headers = bind_scope(L, sizeof *headers, free_headers);
   *headers = (Headers){.policy = policy, .subject = subject};
-  Error error = {0};
-  if (!included_files(compilation, &compilation->manifest, &headers->files, NULL, &error)) {
-    bind_push_error(L, &error);
-    return false;
-  }
+  return headers;
+}
+
+static bool run_rules(lua_State *L, Headers *headers) {
   for (size_t i = 0; i < headers->files.count; i++)
     headers->lines += skip_lines(&(const char *){headers->files.items[i].value}, SIZE_MAX);
   // A rule that objects to blank headers too, such as a limit on length, is about the program
@@ -147,5 +145,21 @@ bool bind_run_rules_on_headers(lua_State *L, int policy, int subject,
   if (headers->lines == 0 || accepts(L, headers, headers->lines))
     return true;
   place_objection(L, headers);
+  return false;
+}
+
+bool bind_run_rules_on_files(lua_State *L, int policy, int subject, const Pairs *files) {
+  Headers *headers = push_headers(L, policy, subject);
+  pairs_set_all(&headers->files, files);
+  return run_rules(L, headers);
+}
+
+bool bind_run_rules_on_headers(lua_State *L, int policy, int subject,
+                               const Compilation *compilation) {
+  Headers *headers = push_headers(L, policy, subject);
+  Error error = {0};
+  if (included_files(compilation, &compilation->manifest, &headers->files, NULL, &error))
+    return run_rules(L, headers);
+  bind_push_error(L, &error);
   return false;
 }

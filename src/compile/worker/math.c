@@ -76,19 +76,6 @@ void math_conclude(const Copies *copies, const char *code, Takeover *takeover, A
   takeover->differences = (Differences){0};
   if (screen->front_end->language == LANGUAGE_OPENCL)
     add_samplers(copies, artifact, found);
-  differences_of_assembly(screen, &artifact->intrinsics, code, found);
-  // The code has no lines, so it speaks only for what the source did not show.
-  if (found->count == 0)
-    differences_of_code(code, takeover->may_estimate_exactly, found);
-  Strings named = {0};
-  for (size_t i = 0; i < found->count; i++) {
-    if (strings_contain(&named, found->items[i].name))
-      continue;
-    strings_add(&named, found->items[i].name);
-    char *reason = difference_describe(&found->items[i]);
-    strings_adopt(&artifact->caveats.warnings,
-                  mem_format("%s, so the build is not reproducible", reason));
-    free(reason);
-  }
-  strings_free(&named);
+  differences_conclude(screen, &artifact->intrinsics, code, takeover->may_estimate_exactly, found,
+                       &artifact->caveats.warnings);
 }

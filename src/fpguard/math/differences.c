@@ -107,8 +107,9 @@ static bool was_reached(const SourceScreen *screen, const Intrinsic *use) {
   return true;
 }
 
-void differences_of_assembly(const SourceScreen *screen, const Intrinsics *listed, const char *code,
-                             Differences *out) {
+// Inline assembly that the screen has listed as relaxed, unless `code` shows that it is dead.
+static void differences_of_assembly(const SourceScreen *screen, const Intrinsics *listed,
+                                    const char *code, Differences *out) {
   for (size_t i = 0; i < listed->count; i++) {
     const Intrinsic *use = &listed->items[i];
     if (!use->approximate || intrinsic_kind(screen->front_end->language, use->name))
@@ -161,7 +162,7 @@ static const char *why_it_differs(ListingFormat format, const char *opcode,
   return NULL;
 }
 
-void differences_of_code(const char *code, bool excuses_estimates, Differences *out) {
+static void differences_of_code(const char *code, bool excuses_estimates, Differences *out) {
   Listing listing = {0};
   listing_parse(code, &listing);
   Strings seen[2] = {0};
@@ -184,4 +185,27 @@ void differences_of_code(const char *code, bool excuses_estimates, Differences *
   strings_free(&seen[0]);
   strings_free(&seen[1]);
   listing_free(&listing);
+}
+
+bool differences_excuse_estimates(const char *text) {
+  return strstr(text, "fmod") || strstr(text, "remainder") || strstr(text, "ldexp") ||
+         strstr(text, "scalb");
+}
+
+void differences_conclude(const SourceScreen *screen, const Intrinsics *listed, const char *code,
+                          bool excuses_estimates, Differences *found, Strings *warnings) {
+  differences_of_assembly(screen, listed, code, found);
+  // The code has no lines, so it speaks only for what the source did not show.
+  if (found->count == 0)
+    differences_of_code(code, excuses_estimates, found);
+  Strings named = {0};
+  for (size_t i = 0; i < found->count; i++) {
+    if (strings_contain(&named, found->items[i].name))
+      continue;
+    strings_add(&named, found->items[i].name);
+    char *reason = difference_describe(&found->items[i]);
+    strings_adopt(warnings, mem_format("%s, so the build is not reproducible", reason));
+    free(reason);
+  }
+  strings_free(&named);
 }

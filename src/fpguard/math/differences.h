@@ -25,10 +25,9 @@ void differences_free(Differences *differences);
 
 // Finds the uses of samplers that filter. `files` are OpenCL texts by their names.
 void differences_of_samplers(const Pairs *files, Differences *out);
-// Finds the inline assembly that the screen has `listed` as relaxed, unless `code` shows that it is
-// dead.
-void differences_of_assembly(const SourceScreen *screen, const Intrinsics *listed, const char *code,
-                             Differences *out);
-// Finds instructions of PTX or AMD code whose results the hardware or the timing decides. With
-// `excuses_estimates`, it passes over those that vendors make exact functions of, such as fmod.
-void differences_of_code(const char *code, bool excuses_estimates, Differences *out);
+// Whether source text names an exact function, such as fmod, that vendors make of estimates.
+bool differences_excuse_estimates(const char *text);
+// Adds the relaxed inline assembly that the screen has `listed`, and instructions of PTX or AMD
+// `code` whose results the hardware or the timing decides. Then it warns once of each name.
+void differences_conclude(const SourceScreen *screen, const Intrinsics *listed, const char *code,
+                          bool excuses_estimates, Differences *found, Strings *warnings);

@@ -54,9 +54,7 @@ static bool declares_portable(const Token *before, const Token *word) {
 }
 
 static void note_kind_of_program(Takeover *takeover, const char *text) {
-  static const char *const exact[] = {"fmod", "remainder", "ldexp", "scalb"};
-  for (size_t i = 0; i < COUNT_OF(exact); i++)
-    takeover->may_estimate_exactly |= strstr(text, exact[i]) != NULL;
+  takeover->may_estimate_exactly |= differences_excuse_estimates(text);
   takeover->has_overloads |=
       language_of(takeover) == LANGUAGE_OPENCL && strstr(text, "overloadable");
   takeover->pastes |= strstr(text, "##") != NULL;

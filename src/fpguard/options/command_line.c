@@ -173,6 +173,7 @@ static bool sort_option(Sorter *sorter, CommandArgument *argument, const char *a
     sort_element(sorter, &option, value, whole);
     RuleSet relaxes = option_kind(&option) == OPTION_UNLINKED ? 0 : option.relaxes;
     argument->relaxes |= relaxes;
+    argument->is_cancelled = option_kind(&option) == OPTION_CANCELLED;
     if (relaxes && whole)
       strings_add_all(&argument->relaxing, whole);
     else

@@ -9,10 +9,11 @@ typedef struct {
   size_t
       position; // That of the word of the command line that it starts at, or that names its file.
   char *file;   // The options file that it is in, or NULL.
-  Strings relaxing; // The words, or the elements of its list, that relax a rule,
-  RuleSet relaxes;  // and those rules. An option is not unknown just because it needs a linker.
-  Strings harmless; // The other elements of its list, each as an option of its own.
-  bool names_file;  // It is an options file, whose arguments follow.
+  Strings relaxing;  // The words, or the elements of its list, that relax a rule,
+  RuleSet relaxes;   // and those rules. An option is not unknown just because it needs a linker.
+  Strings harmless;  // The other elements of its list, each as an option of its own.
+  bool is_cancelled; // The required options undo what it relaxes.
+  bool names_file;   // It is an options file, whose arguments follow.
 } CommandArgument;
 
 // All zeroes is empty, and everything is owned. Paths are as they were written.
@@ -38,3 +39,14 @@ const OptionTable *command_line_table(const char *compiler);
 bool command_line_sort(const OptionTable *table, const Strings *words, const char *directory,
                        CommandLine *out, Error *error);
 void command_line_free(CommandLine *line);
+
+// Holds the device code of a build system's command to the policy, and leaves its host code alone.
+// It fills the violations and warnings of `out`, and also:
+// - `passed`, with the words to run: `line` less what relaxes a rule, then the required options.
+// - `environment`, with the variables that must change in the same way.
+void command_line_screen(const Policy *policy, const OptionTable *table, const CommandLine *line,
+                         Screening *out);
+// Refuses what relaxes a rule among the words that a driver gives to one of its own steps. Those
+// may come from where no screen looks, such as a wrapper script.
+void command_line_screen_step(const Policy *policy, const OptionTable *table, const Strings *words,
+                              Screening *out);

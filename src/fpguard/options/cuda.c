@@ -131,6 +131,8 @@ const OptionRow cuda_inner_rows[] = {
     INNER("-ftz=1", RELAXES(DENORMALS)),
     INNER("-prec-div=0", RELAXES(DIV_SQRT)),
     INNER("-prec-sqrt=0", RELAXES(DIV_SQRT)),
+    INNER("-prec_div=0", RELAXES(DIV_SQRT)),
+    INNER("-prec_sqrt=0", RELAXES(DIV_SQRT)),
     {0},
 };
 

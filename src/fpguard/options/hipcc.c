@@ -29,7 +29,7 @@ static const OptionRow rows[] = {
     HOST("--help"), HOST("--driver-mode=*"), HOST("--rocm-path=*"), HOST("--hip-path=*"),
     HOST("--hip-version=*"), HOST("--hip-device-lib-path=*"), HOST("--rocm-device-lib-path=*"),
     HOST("--gcc-toolchain=*"), HOST("--gcc-install-dir=*"), HOST("--sysroot=*"), HOST("--target=*"),
-    HOST("-stdlib=*"),
+    HOST("-stdlib=*"), HOST("-nogpuinc"), HOST("-nogpulib"),
 
     // Host code, messages and the linker.
     HOST("-Xarch_host=*"), HOST("-march=*"), HOST("-mtune=*"), HOST("-m64"), HOST("-mavx*"),

@@ -11,6 +11,14 @@ static void warn(const Policy *policy, RuleSet rules, const char *option, char *
     screening_add(out, rules, option, &error);
 }
 
+void screening_override(Screening *out, const Policy *policy, RuleSet broken, const char *subject,
+                        const char *option, const char *how) {
+  char *rules = rules_phrase(broken);
+  warn(policy, broken, option, mem_format("%s is overridden %s, to keep %s", subject, how, rules),
+       out);
+  free(rules);
+}
+
 static bool is_cancelled(const Option *option, const FpTarget *target) {
   return option_kind(option) == OPTION_CANCELLED && !(option->relaxes & target->unsupported);
 }
@@ -24,15 +32,11 @@ static bool judge(const Policy *policy, const FpTarget *target, const Option *op
   bool cancelled = is_cancelled(option, target);
   char *shown = strings_join(&option->words, " ");
   char *subject = mem_format("option %s", shown);
-  if (cancelled || policy->override) {
-    char *rules = rules_phrase(broken);
-    const char *how = cancelled ? "by the required options" : "and dropped";
-    warn(policy, broken, shown, mem_format("%s is overridden %s, to keep %s", subject, how, rules),
-         out);
-    free(rules);
-  } else {
+  if (cancelled || policy->override)
+    screening_override(out, policy, broken, subject, shown,
+                       cancelled ? "by the required options" : "and dropped");
+  else
     screening_refuse(out, broken, subject, shown, !policy->warnings_are_errors);
-  }
   free(subject);
   free(shown);
   return cancelled;

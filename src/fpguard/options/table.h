@@ -159,6 +159,10 @@ RuleSet macro_relaxes(const OptionTable *table, const char *definition);
 // The rules that `option` relaxes although the policy enforces them.
 RuleSet option_breaks(const Option *option, const Policy *policy);
 
+// Warns that an option is overridden, in the way that `how` says, or records that the policy makes
+// this a violation.
+void screening_override(Screening *out, const Policy *policy, RuleSet broken, const char *subject,
+                        const char *option, const char *how);
 // Records a violation and leaves `error` empty. `option` may be NULL.
 void screening_add(Screening *out, RuleSet broken, const char *option, Error *error);
 // Records a violation by `subject`, such as "option -Ofast".

@@ -113,6 +113,14 @@ static bool is_about_unknown_name(const Diagnostic *diagnostic) {
          diagnostic_mentions(diagnostic, "has no ") || diagnostic_mentions(diagnostic, "no member");
 }
 
+void outcome_refuse_intrinsic(const char *name, size_t size, Error *error) {
+  error_format(error, ERROR_FP_POLICY,
+               "%.*s is an approximate function, which the policy forbids with "
+               "intrinsics = \"refuse\"; call the exact one instead",
+               (int)size, name);
+  error->rule = mem_string("intrinsics");
+}
+
 static void refuse_intrinsics(const char *log, Error *refusals) {
   Diagnostic diagnostic;
   for (const char *rest = log; log_next(&rest, &diagnostic);) {
@@ -122,11 +130,7 @@ static void refuse_intrinsics(const char *log, Error *refusals) {
       continue;
     name += strlen(SCREEN_RENAMED);
     Error refusal = {0};
-    error_format(&refusal, ERROR_FP_POLICY,
-                 "%.*s is an approximate function, which the policy forbids with "
-                 "intrinsics = \"refuse\"; call the exact one instead",
-                 (int)strcspn(name, "'\"( \n"), name);
-    refusal.rule = mem_string("intrinsics");
+    outcome_refuse_intrinsic(name, strcspn(name, "'\"( \n"), &refusal);
     set_place(&refusal, &diagnostic);
     error_add(refusals, &refusal);
   }

@@ -15,6 +15,8 @@ bool outcome_judge(const SourceScreen *screen, Strings *warnings, Error *error);
 // breaks it calls `retry`, which compiles and gives the log of a failure, or else NULL.
 bool outcome_lift_poison(SourceScreen *screen, const char *log, const char *(*retry)(void *context),
                          void *context, Error *error);
+// Fills the refusal of a call of an approximate function, without its place.
+void outcome_refuse_intrinsic(const char *name, size_t size, Error *error);
 // Makes a `compile` error tell of the mistakes in the log, or turns it into the refusals or the
 // limit that were its cause.
 void outcome_of_failure(const char *log, Error *error);

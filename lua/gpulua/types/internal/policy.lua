@@ -71,3 +71,20 @@ function core.split_options(options, backend) end
 ---@param directory? string where options files are found, if not in the current directory
 ---@return gpulua.SortedCommand?
 function core.sort_command(compiler, arguments, directory) end
+
+---Runs a compiler's command under the policy. If it has no device code, this process becomes the
+---compiler; and if a signal ends the compiler, it ends this process too.
+---@param policy gpulua.Policy?
+---@param command string[]
+---@param is_step? boolean whether nvcc has started this process as its `cicc`
+---@return integer status
+---@return string[] warnings
+---@return string[] refusals
+function core.launch(policy, command, is_step) end
+
+---Runs any command, with signals as for `launch`.
+---@param command string[]
+---@param captures? boolean
+---@return integer status
+---@return string output what it printed, if that is captured
+function core.run_command(command, captures) end
