@@ -172,6 +172,20 @@ describe("nvcc alone #nvcc", function()
     end, "to a shell")
   end)
 
+  it("takes the host's compiler from its variables", function()
+    local directory = support.directory { ["k.cu"] = "__global__ void k() {}" }
+    local function build(env)
+      local words = { "build", "--device", "cuda:sm_90", "--compiler", "nvcc" }
+      table.insert(words, directory .. "/k.cu")
+      return support.gpulua(words, { env = env })
+    end
+    for _, variable in ipairs { "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS" } do
+      assert.matches("absent was not found", build({ [variable] = "-ccbin absent" }).stderr)
+    end
+    local result = build { NVCC_PREPEND_FLAGS = " -ccbin=g++", NVCC_CCBIN = "absent" }
+    assert.are.same({ 0, "" }, { result.status, result.stderr })
+  end)
+
   it("takes a project's options, keeps defines as text, and repairs std::min #slow", function()
     local source = program [[
       #include <algorithm>

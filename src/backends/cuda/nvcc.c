@@ -35,21 +35,55 @@ static const char *host_compiler_at(const Strings *options, size_t index) {
   return NULL;
 }
 
-static char *find_host_compiler(const char *program, const Strings *options, Error *error) {
-  (void)program;
-  const char *chosen = getenv("NVCC_CCBIN");
-  for (size_t i = 0; i < options->count; i++)
-    chosen = host_compiler_at(options, i) ? host_compiler_at(options, i) : chosen;
-  chosen = chosen && *chosen ? chosen : "g++";
-  char *found = offline_find_program(chosen), *in_directory = mem_format("%s/g++", chosen);
+// The last -ccbin that nvcc would see, or NULL. The caller frees it.
+static char *named_host_compiler(const Strings *options) {
+  const char *before = getenv("NVCC_PREPEND_FLAGS"), *after = getenv("NVCC_APPEND_FLAGS");
+  Strings words = {0};
+  Error malformed = {0}; // The screen reports it.
+  options_split(before ? before : "", &words, &malformed);
+  error_free(&malformed);
+  strings_add_all(&words, options);
+  options_split(after ? after : "", &words, &malformed);
+  error_free(&malformed);
+  const char *last = NULL;
+  for (size_t i = 0; i < words.count; i++)
+    last = host_compiler_at(&words, i) ? host_compiler_at(&words, i) : last;
+  char *named = mem_string(last);
+  strings_free(&words);
+  return named;
+}
+
+// `name` is that of a program, or of its directory.
+static char *locate_host_compiler(const char *name) {
+  char *found = offline_find_program(name), *in_directory = mem_format("%s/g++", name);
   found = found ? found : offline_find_program(in_directory);
   free(in_directory);
+  return found;
+}
+
+static char *find_host_compiler(const char *program, const Strings *options, Error *error) {
+  (void)program;
+  char *named = named_host_compiler(options);
+  const char *chosen = named ? named : getenv("NVCC_CCBIN");
+  chosen = chosen && *chosen ? chosen : "g++";
+  char *found = locate_host_compiler(chosen);
   if (!found)
     error_format(error, ERROR_UNAVAILABLE,
                  "nvcc needs a C++ compiler for the host, and %s was not found: install g++, or "
                  "set NVCC_CCBIN to one",
                  chosen);
+  free(named);
   return found;
+}
+
+// nvcc warns of a second -ccbin, so there is none if a variable has the same, as under conda.
+static void add_host_compiler(const char *companion, Strings *words) {
+  char *named = named_host_compiler(&(Strings){0});
+  char *found = named ? offline_find_program(named) : NULL;
+  if (!found || strcmp(found, companion) != 0)
+    STEP_ADD(words, "-ccbin", companion);
+  free(found);
+  free(named);
 }
 
 static bool identify(Installation *found, Hashes *hashes, Error *error) {
@@ -103,7 +137,8 @@ static char *take_lowered(Text *ptx, size_t index) {
 
 static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   Strings to_ptx = {0}, to_cubin = {0}, lowered = {0};
-  STEP_ADD(&to_ptx, input->target->program, "-ccbin", input->target->companion);
+  STEP_ADD(&to_ptx, input->target->program);
+  add_host_compiler(input->target->companion, &to_ptx);
   bool ok = step_add_options(input, &to_ptx, error) && step_write_source(input, NAMING, error);
   strings_add_all(&to_cubin, &to_ptx);
   STEP_ADD(&to_ptx, "-D__CUDA_RUNTIME_H__", "-ptx", "-x", "cu", LOG_MAIN_FILE, "-o", PTX_FILE);
