@@ -44,7 +44,9 @@ end
 
 describe("gpulua build --compile-commands", function()
   it("gives each file its own options, from its own directory #cuda", function()
-    local command = "nvcc --options-file includes.rsp " .. OWN .. " -arch=sm_80 -x cu ../src/k.cpp"
+    local command = "nvcc -c --options-file includes.rsp "
+      .. OWN
+      .. " -arch=sm_80 -x cu ../src/k.cpp"
     local lines, status = summary({
       entry("k.cpp", "ccache /nowhere/" .. command .. " && nvcc -M other.cu --use_fast_math"),
       entry("k.cpp", command),

@@ -154,6 +154,17 @@ describe("gpulua build --format", function()
     }, found)
   end)
 
+  it("sarif has what a custom rule's objection would hide", function()
+    local policy = support.root .. "/examples/policy_project/policy.lua"
+    support.write(repository .. "/src/double.cl", "#pragma STDC FP_CONTRACT ON\ndouble f();")
+    local found = sarif("double.cl", "--policy", policy, "--option=-cl-no-signed-zeros")
+    assert.are.same({
+      "error signed_zeros src/double.cl:1",
+      "error no_double src/double.cl:1",
+      "error contraction src/double.cl:1",
+    }, found)
+  end)
+
   it("sarif places each compile error, and keeps its text as text", function()
     local found, results, status = sarif("broken.cl", "absent.cl")
     assert.are.same({

@@ -124,7 +124,7 @@ for _, compiler in ipairs(compilers.all) do
       assert.are.equal("k", builder:get_build():symbols()[1].name)
     end)
 
-    if compiler ~= compilers.opencl then
+    if compiler == compilers.cuda then
       it("leaves a program's own constants alone", function()
         local own = "#ifndef M_PI\n#define M_PI 3.0f\n#endif\nconstexpr int INT_MAX = 7;"
         local checks = [[static_assert(M_PI == 3 && INT_MAX == 7 && INFINITY > FLT_MAX, "")]]

@@ -160,19 +160,32 @@ local function admitted_options(outcome)
   return #kept < #options and kept or nil
 end
 
----A refused option stops a build before its source is read, so that is checked without the option.
+---@param outcome gpulua.BuildOutcome
+---@return string[]? options those that the policy admits, if a custom rule has objected
+local function options_after_objection(outcome)
+  for _, violation in ipairs(violations_in(outcome.error)) do
+    if violation.message:find("the team's rule", 1, true) then
+      return admitted_options(outcome) or outcome.options
+    end
+  end
+end
+
+---A refused option or a custom rule stops a build before its source is screened. This checks the
+---source without that obstacle.
 ---@param outcomes gpulua.BuildOutcome[]
 ---@param args table
-local function add_violations_of_sources(outcomes, args)
+---@param options_for fun(outcome: gpulua.BuildOutcome): string[]? nil if nothing is left to check
+---@param build_all function
+local function add_hidden_violations(outcomes, args, options_for, build_all)
   local items, waiting = {}, {}
   for _, outcome in ipairs(outcomes) do
-    local options = admitted_options(outcome)
+    local options = options_for(outcome)
     if options then
       items[#items + 1] = { outcome.program, options = options, kernels = args.kernels }
       waiting[#items] = outcome
     end
   end
-  local _, failures = gpu.build_all(items, { jobs = args.jobs })
+  local _, failures = build_all(items, { jobs = args.jobs })
   for index, outcome in ipairs(waiting) do
     for _, violation in ipairs(violations_in(failures[index])) do
       violation.others = nil
@@ -188,8 +201,9 @@ end
 local function files_of(args)
   local outcomes = {}
   if args.compile_commands then
+    local read = require "gpulua.findings.compile_commands"
     local device = args.device or os.getenv("GPULUA_DEVICE")
-    outcomes = require("gpulua.findings.compile_commands")(args.compile_commands, device)
+    outcomes = read(args.compile_commands, device, args.compiler)
   end
   for _, file in ipairs(args.files) do
     local device = args.device or backends.device_for(file)
@@ -242,7 +256,8 @@ local function build_files(outcomes, args)
     outcome.build, outcome.error = builds[index], failures[index]
     report_templates(outcome, policy or core.default_policy())
   end
-  add_violations_of_sources(waiting, args)
+  add_hidden_violations(waiting, args, admitted_options, gpu.build_all)
+  add_hidden_violations(waiting, args, options_after_objection, core.screen_all)
 end
 
 ---@param outcome gpulua.BuildOutcome

@@ -188,13 +188,14 @@ end
 ---checked gives one that has already failed.
 ---@param file string the list, or the directory that holds it
 ---@param device string? replaces the architectures of its own back end's files
+---@param chosen_compiler string? replaces every entry's
 ---@return gpulua.BuildOutcome[]
-return function(file, device)
+return function(file, device, chosen_compiler)
   file = path.isdir(file) and path.join(file, "compile_commands.json") or file
   local outcomes, seen, here = {}, {}, path.currentdir() .. "/"
   for _, entry in ipairs(read_entries(file)) do
     local directory = path.join(path.dirname(path.abspath(file)), entry.directory)
-    local source = path.join(directory, entry.file)
+    local source = path.join(directory, entry.file):gsub("/%.%f[/]", "")
     source = source:sub(1, #here) == here and source:sub(#here + 1) or source
     local ok, sorted, compiler = pcall(sort_entry, entry, directory)
     if not ok and (not errors.is(sorted) or sorted.kind == "interrupted") then
@@ -204,7 +205,11 @@ return function(file, device)
     elseif sorted then
       prefer(assert(compiler))
       local backend = backend_of[sorted.compiler]
-      local options = tablex.insertvalues(tablex.copy(sorted.device_options), sorted.host_options)
+      local options = sorted.device_options
+      -- Such as -ccbin. NVRTC and hiprtc would refuse these.
+      if not chosen_compiler or backend_of[chosen_compiler] then
+        tablex.insertvalues(options, sorted.host_options)
+      end
       anchor_paths(options, directory)
       local is_chosen = device and device:match("^%a*") == backend
       for _, target in ipairs(is_chosen and { device } or targets_of(sorted.architectures, backend)) do

@@ -16,6 +16,7 @@ typedef struct {
   // Stack indices of tables by position: each item's program, its policy object and what its source
   // rules were given, then the results.
   int programs, policies, subjects, built, failed;
+  bool only_screens; // It runs no custom rule, and so hands out no build.
 } Batch;
 
 static void free_batch(void *block) {
@@ -131,7 +132,8 @@ static int prepare_item(lua_State *L) {
   lua_rawseti(L, batch.programs, (lua_Integer)item + 1);
   lua_pushvalue(L, policy);
   lua_rawseti(L, batch.policies, (lua_Integer)item + 1);
-  if (build && !program->binaries && bind_has_custom_rules(L, policy, "source")) {
+  if (build && !program->binaries && !batch.only_screens &&
+      bind_has_custom_rules(L, policy, "source")) {
     push_source_subject(L, build, request);
     lua_pushvalue(L, -1);
     lua_rawseti(L, batch.subjects, (lua_Integer)item + 1);
@@ -160,7 +162,7 @@ static void deliver(lua_State *L, Batch *batch, size_t item) {
     lua_rawseti(L, batch->failed, position);
     return;
   }
-  if (!build)
+  if (!build || batch->only_screens)
     return;
   lua_rawgeti(L, batch->policies, position);
   int policy = lua_gettop(L);
@@ -279,7 +281,7 @@ static void unpack_item(lua_State *L) {
   push_field_or_nil(L, item + 1, "device");
 }
 
-static int gpu_build_all(lua_State *L) {
+static int build_all(lua_State *L, bool only_screens) {
   static const char *const keys[] = {"jobs", NULL};
   lua_settop(L, 2);
   size_t jobs = 0;
@@ -289,6 +291,7 @@ static int gpu_build_all(lua_State *L) {
       jobs = (size_t)bind_check_integer(L, -1, "jobs", 1, MOST_JOBS);
   }
   Batch *batch = push_batch(L, bind_check_list(L, 1, "the programs"));
+  batch->only_screens = only_screens;
   for (size_t i = 0; i < batch->count; i++) {
     lua_rawgeti(L, 1, (lua_Integer)i + 1);
     unpack_item(L);
@@ -296,6 +299,14 @@ static int gpu_build_all(lua_State *L) {
   }
   complete(L, batch, jobs);
   return 2;
+}
+
+static int gpu_build_all(lua_State *L) {
+  return build_all(L, false);
+}
+
+static int core_screen_all(lua_State *L) {
+  return build_all(L, true);
 }
 
 static void free_screening(void *screening) {
@@ -351,4 +362,5 @@ void bind_open_building(lua_State *L) {
   bind_add_methods(L, &program_type, methods);
   lua_pushcfunction(L, gpu_build_all);
   lua_setfield(L, -2, "build_all");
+  bind_add_internals(L, (const luaL_Reg[]){{"screen_all", core_screen_all}, {0}});
 }

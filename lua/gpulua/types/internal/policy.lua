@@ -48,6 +48,13 @@ function core.option_names(backend) end
 ---@return gpulua.OptionExplanation?
 function core.explain_option(option, backend) end
 
+---As `gpu.build_all`, but it runs no custom rule, so the table of builds stays empty.
+---@param items table[]
+---@param settings? { jobs: integer? }
+---@return table builds
+---@return table<integer, gpulua.Error> errors
+function core.screen_all(items, settings) end
+
 ---Splits like a shell, without expansion.
 ---@param options string|table|nil
 ---@param backend? string With it, `options` may have any form that `program:build` takes.
