@@ -143,6 +143,7 @@ describe("gpulua build --compile-commands", function()
       ['{"file": "k.cu"}'] = "it is no list",
       ["[\0]\0"] = "save it as UTF-8",
       ["\xEF\xBB\xBF[\r\n]\r\n"] = "has no entry",
+      ['[{"file": "k.cu", "directory": "/", "command": ""}]'] = "entry 1 of",
       ['[{"file": "k.cu", "command": "nvcc"}]'] = "entry 1 of",
       ['[{"file": "k.cu", "directory": "/", "arguments": ["nvcc", 1]}]'] = "entry 1 of",
     } do

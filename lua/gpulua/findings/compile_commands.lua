@@ -5,6 +5,7 @@ local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local json = require "gpulua.json"
 local path = require "pl.path"
+local status = require "gpulua.status"
 local tablex = require "pl.tablex"
 
 local MOST_BYTES = 256 << 20
@@ -49,9 +50,10 @@ local function is_entry(entry)
   then
     return false
   elseif entry.arguments == nil then
-    return type(entry.command) == "string"
+    return type(entry.command) == "string" and entry.command:find("%S") ~= nil
   end
   return is_list(entry.arguments)
+    and #entry.arguments > 0
     and not tablex.find_if(entry.arguments, function(word)
       return type(word) ~= "string"
     end)
@@ -198,7 +200,7 @@ return function(file, device, chosen_compiler)
     local source = path.join(directory, entry.file):gsub("/%.%f[/]", "")
     source = source:sub(1, #here) == here and source:sub(#here + 1) or source
     local ok, sorted, compiler = pcall(sort_entry, entry, directory)
-    if not ok and (not errors.is(sorted) or sorted.kind == "interrupted") then
+    if not ok and (not errors.is(sorted) or status.of(sorted) == status.interrupted) then
       error(sorted)
     elseif not ok then
       outcomes[#outcomes + 1] = { file = source, options = {}, error = sorted }
