@@ -46,8 +46,8 @@ static char *named_host_compiler(const Strings *options) {
   options_split(after ? after : "", &words, &malformed);
   error_free(&malformed);
   const char *last = NULL;
-  for (size_t i = 0; i < words.count; i++)
-    last = host_compiler_at(&words, i) ? host_compiler_at(&words, i) : last;
+  for (size_t i = words.count; i > 0 && !last; i--)
+    last = host_compiler_at(&words, i - 1);
   char *named = mem_string(last);
   strings_free(&words);
   return named;
