@@ -5,22 +5,16 @@
 // A polynomial interpolates its function at Chebyshev's nodes, which is within a bit or two of the
 // best one. Its comment gives the worst relative error on a grid, with its coefficients as stored.
 
+#include "fit.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <mpfr.h>
-
-#define RN MPFR_RNDN
-#define PRECISION 448
-#define MOST_TERMS 32
 #define GRID 200
-// As in kernels/math/special/shared.h.
+// As in kernels/math/special/pieces.h.
 #define PIECE_TERMS 14
 #define PIECE_PAIRS 6
-#define NUMBER(name) MPFR_DECL_INIT(name, PRECISION)
-
-typedef int Function(mpfr_ptr y, mpfr_srcptr x, mpfr_rnd_t rounding);
 
 static FILE *out;
 static const char *folder;
@@ -44,13 +38,6 @@ static void end(void) {
     perror(folder);
     exit(1);
   }
-}
-
-// Takes the nearest double out of `value`.
-static double take(mpfr_ptr value) {
-  double part = mpfr_get_d(value, RN);
-  mpfr_sub_d(value, value, part, RN);
-  return part;
 }
 
 // Takes the nearest multiple of 2^-42, to which any exponent times such a number adds exactly.
@@ -77,68 +64,6 @@ static unsigned long take_word(mpfr_ptr fraction) {
 
 // --- Polynomials
 
-typedef struct {
-  Function *function;
-  double from, to, centre; // The variable is x - centre.
-  int terms, pairs;        // The first `pairs` coefficients have a low part.
-  double hi[MOST_TERMS], lo[MOST_TERMS];
-} Fit;
-
-static void interpolate(Fit *fit) {
-  int n = fit->terms;
-  mpfr_t nodes[MOST_TERMS], c[MOST_TERMS];
-  NUMBER(t);
-  for (int i = 0; i < n; i++) {
-    mpfr_inits2(PRECISION, nodes[i], c[i], (mpfr_ptr)NULL);
-    // The small offset keeps a node off 0, where several of the functions are 0/0.
-    mpfr_set_d(t, 2 * i + 1 + 0x1p-20, RN);
-    mpfr_cosu(t, t, 4UL * (unsigned)n, RN);
-    mpfr_mul_d(t, t, (fit->to - fit->from) / 2, RN);
-    mpfr_add_d(t, t, (fit->to + fit->from) / 2, RN);
-    fit->function(c[i], t, RN);
-    mpfr_sub_d(nodes[i], t, fit->centre, RN);
-  }
-  // Divided differences, and then from Newton's form to powers.
-  for (int order = 1; order < n; order++)
-    for (int i = n - 1; i >= order; i--) {
-      mpfr_sub(c[i], c[i], c[i - 1], RN);
-      mpfr_sub(t, nodes[i], nodes[i - order], RN);
-      mpfr_div(c[i], c[i], t, RN);
-    }
-  for (int node = n - 2; node >= 0; node--)
-    for (int i = node; i < n - 1; i++) {
-      mpfr_mul(t, c[i + 1], nodes[node], RN);
-      mpfr_sub(c[i], c[i], t, RN);
-    }
-  for (int i = 0; i < n; i++) {
-    fit->hi[i] = take(c[i]);
-    fit->lo[i] = i < fit->pairs ? take(c[i]) : 0;
-    mpfr_clears(nodes[i], c[i], (mpfr_ptr)NULL);
-  }
-}
-
-static double worst_error(const Fit *fit, int points) {
-  NUMBER(x);
-  NUMBER(exact);
-  NUMBER(sum);
-  double worst = 0;
-  for (int point = 0; point <= points; point++) {
-    mpfr_set_d(x, fit->from + (fit->to - fit->from) * (point + 0x1p-20) / points, RN);
-    fit->function(exact, x, RN);
-    mpfr_sub_d(x, x, fit->centre, RN);
-    mpfr_set_zero(sum, 1);
-    for (int i = fit->terms - 1; i >= 0; i--) {
-      mpfr_mul(sum, sum, x, RN);
-      mpfr_add_d(sum, sum, fit->hi[i], RN);
-      mpfr_add_d(sum, sum, fit->lo[i], RN);
-    }
-    mpfr_div(sum, sum, exact, RN);
-    mpfr_sub_ui(sum, sum, 1, RN);
-    worst = fmax(worst, fabs(mpfr_get_d(sum, RN)));
-  }
-  return worst;
-}
-
 static void polynomial(const char *name, const char *formula, Fit fit) {
   interpolate(&fit);
   fprintf(out, "\n// %s, for z in [%g, %g], within 2^%.1f.\n", formula, fit.from - fit.centre,
@@ -147,10 +72,15 @@ static void polynomial(const char *name, const char *formula, Fit fit) {
   for (int i = 0; i < fit.terms; i++)
     fprintf(out, "%s %a,", i % 4 ? "" : "\n ", fit.hi[i]);
   fprintf(out, "\n};\nGPULUA_FUNCTION double gpulua_%s_fit(double z) {\n", name);
-  fprintf(out, "  double p = gpulua_%s_terms[%d];\n", name, fit.terms - 1);
-  for (int i = fit.terms - 2; i >= 0; i--)
-    fprintf(out, "  p = gpulua_fma(p, z, gpulua_%s_terms[%d]);\n", name, i);
-  fprintf(out, "  return p;\n}\n");
+  const char *power = fit.is_split ? "z * z" : "z";
+  for (int i = fit.terms - 1; i >= 0; i--) {
+    const char *sum = !fit.is_split ? "p" : i % 2 ? "odd" : "even";
+    if (i + 1 + fit.is_split >= fit.terms)
+      fprintf(out, "  double %s = gpulua_%s_terms[%d];\n", sum, name, i);
+    else
+      fprintf(out, "  %s = gpulua_fma(%s, %s, gpulua_%s_terms[%d]);\n", sum, sum, power, name, i);
+  }
+  fprintf(out, "  return %s;\n}\n", fit.is_split ? "gpulua_fma(odd, z, even)" : "p");
 }
 
 #define POLYNOMIAL(name, formula, ...)                                                             \
@@ -214,13 +144,24 @@ static int sinh2(mpfr_ptr y, mpfr_srcptr x, mpfr_rnd_t rounding) {
   return mpfr_sinh(y, y, rounding);
 }
 
+static int inverse_mean(mpfr_ptr y, mpfr_srcptr z, mpfr_rnd_t rounding) {
+  mpfr_add_ui(y, z, 2, rounding);
+  return mpfr_ui_div(y, 2, y, rounding);
+}
+
+static int twice_atanh_of_half(mpfr_ptr y, mpfr_srcptr s, mpfr_rnd_t rounding) {
+  mpfr_div_2si(y, s, 1, rounding);
+  mpfr_atanh(y, y, rounding);
+  return mpfr_mul_2si(y, y, 1, rounding);
+}
+
 TAIL(exp2m1, tail, mpfr_exp2, 1)
 TAIL(exp_tail, tail, mpfr_exp, 1, 1, 0.5)
 TAIL(sinh2_ratio, tail_of_root, sinh2, 0)
 TAIL(cosh2_tail, tail_of_root, cosh2, 1, 0)
 TAIL(log1p_ratio, tail, mpfr_log1p, 0)
 TAIL(log_tail, tail, mpfr_log1p, 0, 1, -0.5)
-TAIL(atanh_ratio, tail_of_root, mpfr_atanh, 0)
+TAIL(atanh_ratio, tail_of_root, twice_atanh_of_half, 0)
 TAIL(sin_ratio, tail_of_root, mpfr_sin, 0)
 TAIL(sin_tail, tail_of_root, mpfr_sin, 0, 1, 0)
 TAIL(cos_tail, tail_of_root, mpfr_cos, 1, 0, -0.5, 0)
@@ -359,7 +300,8 @@ static void write_constants(void) {
 static void write_exp(void) {
   begin("exp", "EXP");
   POLYNOMIAL(exp2m1, "(2^z - 1) / z", ON(-0.5, 0.5, 8));
-  polynomial("fine_exp2m1", "The same", (Fit){.function = exp2m1, ON(-0.5, 0.5, 9)});
+  polynomial("fine_exp2m1", "The same",
+             (Fit){.function = exp2m1, ON(-0.5, 0.5, 9), .is_split = true});
   POLYNOMIAL(sinh2_ratio, "sinh(r ln 2) / r with z = r^2", ON(0, 0.25, 4));
   POLYNOMIAL(cosh2_tail, "(cosh(r ln 2) - 1) / z with z = r^2", ON(0, 0.25, 4));
   POLYNOMIAL(exp_tail, "(e^z - 1 - z - z^2/2) / z^3", ON(-0.00271, 0.00271, 5));
@@ -370,8 +312,9 @@ static void write_exp(void) {
 static void write_log(void) {
   NUMBER(y);
   begin("log", "LOG");
-  POLYNOMIAL(log1p_ratio, "log(1 + z) / z", ON(-0.293, 0.4143, 14));
-  POLYNOMIAL(atanh_ratio, "atanh(s) / s with z = s^2", ON(0, 0.02944, 6));
+  POLYNOMIAL(log1p_ratio, "log(1 + z) / z", ON(-0.293, 0.4143, 14), .is_split = true);
+  POLYNOMIAL(inverse_mean, "1 / (1 + z/2)", ON(-0.293, 0.4143, 4));
+  POLYNOMIAL(atanh_ratio, "2 atanh(s/2) / s with z = s^2", ON(0, 0.1178, 6));
   POLYNOMIAL(log_tail, "(log(1 + z) - z + z^2/2) / z^3", ON(-0.003, 0.003, 6));
   fprintf(out, "\n// For each m of 9 bits from 181/256 on: c, which is 1/m to 9 bits, and -log(c) "
                "in two parts.\nGPULUA_TABLE double gpulua_log_table[3 * 256] = {\n");
@@ -415,8 +358,8 @@ static void write_trig(void) {
 
 static void write_arc(void) {
   begin("arc", "ARC");
-  POLYNOMIAL(atan_ratio, "atan(t) / t with z = t^2", ON(0, 1, 14));
-  POLYNOMIAL(asin_ratio, "asin(t) / t with z = t^2", ON(0, 0.25, 9));
+  POLYNOMIAL(atan_ratio, "atan(t) / t with z = t^2", ON(0, 1, 14), .is_split = true);
+  POLYNOMIAL(asin_ratio, "asin(t) / t with z = t^2", ON(0, 0.25, 9), .is_split = true);
   POLYNOMIAL(atan_tail, "(atan(t) - t) / t^3 with z = t^2", ON(0, 6.4e-5, 4));
   pair_table("atan", "atan(i/64)", mpfr_atan, 0, 65, 1.0 / 64);
   end();

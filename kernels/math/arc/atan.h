@@ -28,7 +28,7 @@ GPULUA_FUNCTION float gpulua_atan_f32(float x) {
 GPULUA_RARE double gpulua_atan_slow(double x) {
   double y;
   gpulua_near v = gpulua_atan_near(x, 1);
-  return gpulua_decides(v, &y) ? y : gpulua_wide_atan2(x, 1.0, v, 0);
+  return gpulua_decides(v, &y) ? y : gpulua_wide_atan2(x, 1.0, v);
 }
 
 GPULUA_FUNCTION double gpulua_atan_f64(double x) {

@@ -36,10 +36,11 @@ GPULUA_FUNCTION gpulua_near gpulua_atan2_near(double y, double x) {
   return gpulua_atan2_unusual(y, x);
 }
 
+// scripts/math/atan2_search.c shows that no angle is within 2^-87 of a midpoint, unless y/x is a
+// subnormal midpoint. Then the angle is just nearer to 0.
 GPULUA_RARE float gpulua_atan2_rare(float y, float x) {
   gpulua_near v = gpulua_atan2_unusual(y, x);
-  float angle;
-  return gpulua_narrows(v, &angle) ? angle : (float)gpulua_wide_atan2(y, x, v, 1);
+  return gpulua_narrow_beside(v, -0x1p-88 * v.hi);
 }
 
 GPULUA_FUNCTION float gpulua_atan2_f32(float y, float x) {
@@ -59,7 +60,7 @@ GPULUA_FUNCTION float gpulua_atan2_f32(float y, float x) {
 GPULUA_RARE double gpulua_atan2_slow(double y, double x) {
   double angle;
   gpulua_near v = gpulua_atan2_unusual(y, x);
-  return gpulua_decides(v, &angle) ? angle : gpulua_wide_atan2(y, x, v, 0);
+  return gpulua_decides(v, &angle) ? angle : gpulua_wide_atan2(y, x, v);
 }
 
 GPULUA_FUNCTION double gpulua_atan2_f64(double y, double x) {

@@ -17,8 +17,7 @@ GPULUA_RARE float gpulua_asinh_rare(float x) {
 GPULUA_FUNCTION float gpulua_asinh_f32(float x) {
   double y = gpulua_flip(gpulua_area_estimate(gpulua_abs(x), 1.0), gpulua_bits_f32(x));
   int is_usual = gpulua_between_f32(x, 0x1p-11f, GPULUA_INFINITY_F32);
-  int accuracy = gpulua_below_f32(x, 0x1p-7f) ? 37 : 38;
-  return is_usual && gpulua_decides_f32(y, accuracy) ? (float)y : gpulua_asinh_rare(x);
+  return is_usual && gpulua_decides_f32(y, 37) ? (float)y : gpulua_asinh_rare(x);
 }
 
 GPULUA_FUNCTION double gpulua_asinh_f64(double x) {

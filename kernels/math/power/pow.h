@@ -41,15 +41,16 @@ GPULUA_RARE float gpulua_pow_rare(float x, double y) {
   return (float)(exact != 0 ? exact : gpulua_flip(gpulua_wide_power(x, y, 1, 1), gpulua_high(v.hi)));
 }
 
-// y is a double, so that it holds any int too.
-GPULUA_FUNCTION float gpulua_pow_of_f32(float x, double y) {
-  double t = gpulua_power_exponent(x, y), power = gpulua_exp2_estimate(t);
-  int is_usual = gpulua_has_finite_log_f32(x) && gpulua_below(t, 126.0);
-  return is_usual && gpulua_decides_f32(power, 37) ? (float)power : gpulua_pow_rare(x, y);
+// Whether x is positive and the estimate, *power, decides. y is a double, so that it holds any int.
+GPULUA_FUNCTION int gpulua_pow_decides_f32(float x, double y, double *power) {
+  double t = gpulua_power_exponent(x, y);
+  *power = gpulua_exp2_estimate(t);
+  return gpulua_has_finite_log_f32(x) && gpulua_below(t, 126.0) && gpulua_decides_f32(*power, 37);
 }
 
 GPULUA_FUNCTION float gpulua_pow_f32(float x, float y) {
-  return gpulua_pow_of_f32(x, y);
+  double power;
+  return gpulua_pow_decides_f32(x, y, &power) ? (float)power : gpulua_pow_rare(x, y);
 }
 
 GPULUA_FUNCTION double gpulua_pow_f64(double x, double y) {

@@ -6,9 +6,10 @@
 
 GPULUA_FUNCTION float gpulua_pown_f32(float x, int n) {
   unsigned word = gpulua_bits_f32(x);
-  float power = gpulua_pow_of_f32(gpulua_from_bits_f32(word & ~GPULUA_SIGN), n);
-  unsigned sign = x == x ? word & (unsigned)n << 31 : 0;
-  return gpulua_from_bits_f32(gpulua_bits_f32(power) | sign);
+  double power;
+  if (gpulua_pow_decides_f32(gpulua_from_bits_f32(word & ~GPULUA_SIGN), n, &power))
+    return (float)gpulua_flip(power, word & (unsigned)n << 31);
+  return gpulua_pow_rare(x, n);
 }
 
 GPULUA_FUNCTION double gpulua_pown_f64(double x, int n) {

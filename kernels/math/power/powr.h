@@ -11,10 +11,12 @@ GPULUA_FUNCTION int gpulua_powr_is_undefined(double x, double y) {
 }
 
 GPULUA_FUNCTION float gpulua_powr_f32(float x, float y) {
-  int is_usual = gpulua_has_finite_log_f32(x) && gpulua_below_f32(y, GPULUA_INFINITY_F32);
-  if (!is_usual && gpulua_powr_is_undefined(x, y))
+  double power;
+  if (gpulua_pow_decides_f32(x, y, &power))
+    return (float)power;
+  if (gpulua_powr_is_undefined(x, y))
     return gpulua_from_bits_f32(0x7fc00000u);
-  return gpulua_pow_f32(gpulua_from_bits_f32(gpulua_bits_f32(x) & ~GPULUA_SIGN), y);
+  return gpulua_pow_rare(gpulua_from_bits_f32(gpulua_bits_f32(x) & ~GPULUA_SIGN), y);
 }
 
 GPULUA_FUNCTION double gpulua_powr_f64(double x, double y) {

@@ -12,7 +12,7 @@ GPULUA_FUNCTION gpulua_near gpulua_far_erfc(double x) {
   double h;
   int start = gpulua_find_piece(x, 4, 7.0, &h);
   gpulua_pair p, square = gpulua_product(x, x);
-  GPULUA_EVALUATE_PIECE(p, gpulua_erfcx_pieces, start, h);
+  GPULUA_EVALUATE_PIECE(p, gpulua_erfcx_pieces, start, h, GPULUA_ROLLED);
   gpulua_near v = gpulua_exp_of(-square.hi, -square.lo);
   return gpulua_near_of(gpulua_multiply(gpulua_pair_of(v.hi, v.lo), p), p.hi * 0x1.2p-76, v.scale);
 }

@@ -12,14 +12,17 @@
 #include "trig/shared.h"
 
 // f, tight, for 2^-1074 <= |x| < 2^990. It is within 2^-69 of itself, or of 1 if it is larger.
-GPULUA_FUNCTION gpulua_pair gpulua_gamma_exponent(double x) {
+GPULUA_FUNCTION gpulua_pair gpulua_gamma_exponent(double x, int is_rare) {
   int is_small = gpulua_below(x, 0.5), reflects = !is_small && gpulua_is_negative(x);
   double a = gpulua_abs(x);
   gpulua_pair y;
   if (gpulua_below(x, 15.0)) {
     double h, t = is_small ? x : reflects ? a : x - 1.0;
     int start = gpulua_find_piece(t, 3, 0.5, &h);
-    GPULUA_EVALUATE_PIECE(y, gpulua_lgamma_pieces, start, h);
+    if (is_rare)
+      GPULUA_EVALUATE_PIECE(y, gpulua_lgamma_pieces, start, h, GPULUA_ROLLED);
+    else
+      GPULUA_EVALUATE_PIECE(y, gpulua_lgamma_pieces, start, h, );
     y = gpulua_multiply(gpulua_times(y, t), gpulua_sum(t, -1.0));
   } else {
     gpulua_pair inverse = gpulua_divide(gpulua_pair_of(1.0, 0.0), gpulua_pair_of(a, 0.0));
@@ -44,20 +47,14 @@ GPULUA_FUNCTION gpulua_pair gpulua_gamma_divisor(double x) {
                          gpulua_pair_of(GPULUA_INVERSE_PI_HI, GPULUA_INVERSE_PI_LO));
 }
 
-// For f32, gamma(x) is gamma(z) / rising, where z is at least 6. A table would be slower, since
-// each lane of a warp would read a row of its own.
-typedef struct {
-  double z, rising;
-} gpulua_gamma_start;
-
-// For a positive x. Below 6, z is x + 6, and `rising` is x (x + 1) ... (x + 5).
-GPULUA_FUNCTION gpulua_gamma_start gpulua_gamma_start_of(double x) {
-  double ends = gpulua_fma(x, x, 5.0 * x);
-  gpulua_gamma_start start = {x + 6.0, ends * gpulua_fma(ends, ends + 10.0, 24.0)}, same = {x, 1.0};
-  return gpulua_below(x, 6.0) ? start : same;
+// x (x + 1) ... (x + 5), which is gamma(x + 6) / gamma(x). The f32 estimates take this way to
+// Stirling's series, and no table, of which each lane of a warp would read a row of its own.
+GPULUA_FUNCTION double gpulua_rising(double x) {
+  double ends = x * (x + 5.0);
+  return ends * gpulua_fma(ends, ends + 10.0, 24.0);
 }
 
-// lgamma(z) within 2^-46 z + 2^-43 and a last place, from 1/z within 2^-38.7.
+// lgamma(z) for z >= 6, within 2^-46 z + 2^-43 and a last place, from 1/z within 2^-38.7.
 GPULUA_FUNCTION double gpulua_stirling_estimate(double z, double inverse) {
   double square = inverse * inverse;
   double series = gpulua_fma(square, gpulua_rough_stirling_tail_fit(square), 0.25 * GPULUA_THIRD_HI);

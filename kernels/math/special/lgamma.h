@@ -16,7 +16,7 @@ GPULUA_FUNCTION int gpulua_lgamma_sign(double x) {
   return x == 0 || gpulua_is_negative(rest) ? -1 : 1;
 }
 
-GPULUA_FUNCTION gpulua_near gpulua_lgamma_near(double x) {
+GPULUA_FUNCTION gpulua_near gpulua_lgamma_near(double x, int is_rare) {
   int negative = gpulua_is_negative(x);
   if (x == 0 || !gpulua_is_finite(x) || (negative && gpulua_parity(x) != 0))
     return gpulua_exactly(gpulua_is_nan(x) ? GPULUA_NAN : GPULUA_INFINITY);
@@ -28,7 +28,7 @@ GPULUA_FUNCTION gpulua_near gpulua_lgamma_near(double x) {
     y = gpulua_times(y, 0x1p-100 * x);
     return gpulua_near_of(y, y.hi * 0x1p-68, 100);
   }
-  gpulua_pair y = gpulua_gamma_exponent(x);
+  gpulua_pair y = gpulua_gamma_exponent(x, is_rare);
   double error = gpulua_abs(y.hi) * 0x1p-68;
   if (negative || gpulua_below(x, 0.5)) {
     gpulua_pair divisor = gpulua_gamma_divisor(x);
@@ -44,17 +44,19 @@ GPULUA_FUNCTION gpulua_near gpulua_lgamma_near(double x) {
 }
 
 GPULUA_RARE float gpulua_lgamma_rare(float x) {
-  return gpulua_narrow(gpulua_lgamma_near(x));
+  return gpulua_narrow(gpulua_lgamma_near(x, 1));
 }
 
 // The estimate is within 2^-41 of the result, or of 1 if that is larger.
 GPULUA_FUNCTION float gpulua_lgamma_f32(float x) {
   if (!gpulua_within_f32(x, GPULUA_LEAST_F32, 0x1p120f))
     return gpulua_lgamma_rare(x);
-  gpulua_gamma_start start = gpulua_gamma_start_of(x);
-  double y = gpulua_stirling_estimate(start.z, gpulua_rough_reciprocal(start.z));
-  if (gpulua_below_f32(x, 6.0f))
-    y -= gpulua_fine_log_estimate(start.rising);
+  double z = x, y = 0.0;
+  if (gpulua_below_f32(x, 6.0f)) {
+    y = gpulua_fine_log_estimate(gpulua_rising(z));
+    z += 6.0;
+  }
+  y = gpulua_stirling_estimate(z, gpulua_rough_reciprocal(z)) - y;
   int k = gpulua_exponent(y);
   return k > -16 && gpulua_decides_f32(y, k < 0 ? 41 + k : 41) ? (float)y : gpulua_lgamma_rare(x);
 }
@@ -81,13 +83,13 @@ GPULUA_RARE double gpulua_lgamma_slow(double x) {
   gpulua_wide_exp(&w, &w);
   gpulua_wide_multiply(&w, &w, &numerator);
   w.negative = 0;
-  gpulua_near v = gpulua_lgamma_near(x);
+  gpulua_near v = gpulua_lgamma_near(x, 1);
   gpulua_wide_log(&w, &w, v.hi, v.lo);
   return gpulua_wide_round(&w);
 }
 
 GPULUA_FUNCTION double gpulua_lgamma_f64(double x) {
-  gpulua_near v = gpulua_lgamma_near(x);
+  gpulua_near v = gpulua_lgamma_near(x, 0);
   double y;
   gpulua_decides(v, &y);
   int cancels = gpulua_exceeds(v.error * (GPULUA_MATH_FORCE_SLOW ? 0x1p66 : 0x1p55), y);

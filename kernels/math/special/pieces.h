@@ -16,17 +16,16 @@ GPULUA_FUNCTION int gpulua_find_piece(double x, int bits, double first, double *
   return GPULUA_PIECE_SIZE * (int)(row - (gpulua_high(first) >> (20 - bits)));
 }
 
-// Sets the pair p. It is a macro because OpenCL 1.2 has no pointer to every address space. Unrolled,
-// it would load a whole row at once, and take registers from every f32 kernel that may get here.
-#define GPULUA_EVALUATE_PIECE(p, table, start, h)                                                  \
-  do {                                                                                             \
-    p = gpulua_pair_of(table[start + 13], 0.0);                                                    \
-    GPULUA_ROLLED \
-    for (int i = 12; i > 5; i--)                                                                   \
-      p.hi = gpulua_fma(p.hi, h, table[start + i]);                                                \
-    GPULUA_ROLLED \
-    for (int i = 5; i >= 0; i--)                                                                   \
-      p = gpulua_step(h, p, gpulua_pair_of(table[start + i], table[start + 14 + i]));              \
+// Sets the pair p. It is a macro because OpenCL 1.2 has no pointer to every address space. LOOP is
+// GPULUA_ROLLED on a rare path, since loading a whole row at once would take registers from the
+// kernel, and is otherwise empty.
+#define GPULUA_EVALUATE_PIECE(p, table, start, h, LOOP) \
+  do { \
+    p = gpulua_pair_of(table[start + 13], 0.0); \
+    LOOP for (int i = 12; i > 5; i--) \
+      p.hi = gpulua_fma(p.hi, h, table[start + i]); \
+    LOOP for (int i = 5; i >= 0; i--) \
+      p = gpulua_step(h, p, gpulua_pair_of(table[start + i], table[start + 14 + i])); \
   } while (0)
 
 #endif

@@ -28,16 +28,16 @@ GPULUA_COEFFICIENTS double gpulua_fine_exp2m1_terms[] = {
   0x1.b6387faed7cfcp-24,
 };
 GPULUA_FUNCTION double gpulua_fine_exp2m1_fit(double z) {
-  double p = gpulua_fine_exp2m1_terms[8];
-  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[7]);
-  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[6]);
-  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[5]);
-  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[4]);
-  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[3]);
-  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[2]);
-  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[1]);
-  p = gpulua_fma(p, z, gpulua_fine_exp2m1_terms[0]);
-  return p;
+  double even = gpulua_fine_exp2m1_terms[8];
+  double odd = gpulua_fine_exp2m1_terms[7];
+  even = gpulua_fma(even, z * z, gpulua_fine_exp2m1_terms[6]);
+  odd = gpulua_fma(odd, z * z, gpulua_fine_exp2m1_terms[5]);
+  even = gpulua_fma(even, z * z, gpulua_fine_exp2m1_terms[4]);
+  odd = gpulua_fma(odd, z * z, gpulua_fine_exp2m1_terms[3]);
+  even = gpulua_fma(even, z * z, gpulua_fine_exp2m1_terms[2]);
+  odd = gpulua_fma(odd, z * z, gpulua_fine_exp2m1_terms[1]);
+  even = gpulua_fma(even, z * z, gpulua_fine_exp2m1_terms[0]);
+  return gpulua_fma(odd, z, even);
 }
 
 // sinh(r ln 2) / r with z = r^2, for z in [0, 0.25], within 2^-37.7.

@@ -12,27 +12,39 @@ GPULUA_COEFFICIENTS double gpulua_log1p_ratio_terms[] = {
   0x1.7469b77e14236p-4, -0x1.829bbbd520227p-5,
 };
 GPULUA_FUNCTION double gpulua_log1p_ratio_fit(double z) {
-  double p = gpulua_log1p_ratio_terms[13];
-  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[12]);
-  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[11]);
-  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[10]);
-  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[9]);
-  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[8]);
-  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[7]);
-  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[6]);
-  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[5]);
-  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[4]);
-  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[3]);
-  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[2]);
-  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[1]);
-  p = gpulua_fma(p, z, gpulua_log1p_ratio_terms[0]);
+  double odd = gpulua_log1p_ratio_terms[13];
+  double even = gpulua_log1p_ratio_terms[12];
+  odd = gpulua_fma(odd, z * z, gpulua_log1p_ratio_terms[11]);
+  even = gpulua_fma(even, z * z, gpulua_log1p_ratio_terms[10]);
+  odd = gpulua_fma(odd, z * z, gpulua_log1p_ratio_terms[9]);
+  even = gpulua_fma(even, z * z, gpulua_log1p_ratio_terms[8]);
+  odd = gpulua_fma(odd, z * z, gpulua_log1p_ratio_terms[7]);
+  even = gpulua_fma(even, z * z, gpulua_log1p_ratio_terms[6]);
+  odd = gpulua_fma(odd, z * z, gpulua_log1p_ratio_terms[5]);
+  even = gpulua_fma(even, z * z, gpulua_log1p_ratio_terms[4]);
+  odd = gpulua_fma(odd, z * z, gpulua_log1p_ratio_terms[3]);
+  even = gpulua_fma(even, z * z, gpulua_log1p_ratio_terms[2]);
+  odd = gpulua_fma(odd, z * z, gpulua_log1p_ratio_terms[1]);
+  even = gpulua_fma(even, z * z, gpulua_log1p_ratio_terms[0]);
+  return gpulua_fma(odd, z, even);
+}
+
+// 1 / (1 + z/2), for z in [-0.293, 0.4143], within 2^-13.1.
+GPULUA_COEFFICIENTS double gpulua_inverse_mean_terms[] = {
+  0x1.fff4b370bb949p-1, -0x1.00654846f0d6bp-1, 0x1.066bfff6badc7p-2, -0x1.d411389bf11d5p-4,
+};
+GPULUA_FUNCTION double gpulua_inverse_mean_fit(double z) {
+  double p = gpulua_inverse_mean_terms[3];
+  p = gpulua_fma(p, z, gpulua_inverse_mean_terms[2]);
+  p = gpulua_fma(p, z, gpulua_inverse_mean_terms[1]);
+  p = gpulua_fma(p, z, gpulua_inverse_mean_terms[0]);
   return p;
 }
 
-// atanh(s) / s with z = s^2, for z in [0, 0.02944], within 2^-45.1.
+// 2 atanh(s/2) / s with z = s^2, for z in [0, 0.1178], within 2^-45.1.
 GPULUA_COEFFICIENTS double gpulua_atanh_ratio_terms[] = {
-  0x1.fffffffffff12p-1, 0x1.55555556716b1p-2, 0x1.9999962bb0b89p-3, 0x1.249438432b185p-3,
-  0x1.c620e20a3381ep-4, 0x1.91939fb494912p-4,
+  0x1.fffffffffff12p-1, 0x1.5555555671e8ap-4, 0x1.9999962a7965ap-7, 0x1.249438c77c025p-9,
+  0x1.c620b4dca8c08p-12, 0x1.91964a1d3b9d9p-14,
 };
 GPULUA_FUNCTION double gpulua_atanh_ratio_fit(double z) {
   double p = gpulua_atanh_ratio_terms[5];

@@ -27,7 +27,7 @@ GPULUA_FUNCTION void gpulua_wide_direction(gpulua_wide *r, const gpulua_wide *y,
   gpulua_wide_plus(r, r, rest * rest * rest * -GPULUA_THIRD_HI);
 }
 
-GPULUA_RARE double gpulua_wide_atan2(double y, double x, gpulua_near guess, int to_odd) {
+GPULUA_RARE double gpulua_wide_atan2(double y, double x, gpulua_near guess) {
   gpulua_wide r, rise, run;
   gpulua_wide_set(&rise, y);
   gpulua_wide_set(&run, x);
@@ -38,7 +38,7 @@ GPULUA_RARE double gpulua_wide_atan2(double y, double x, gpulua_near guess, int 
     gpulua_wide_set_sum(&run, 1.0, -0x1p-180);
     gpulua_wide_multiply(&r, &r, &run);
   }
-  return gpulua_wide_round_as(&r, to_odd);
+  return gpulua_wide_round(&r);
 }
 
 GPULUA_RARE double gpulua_wide_asin_or_acos(double x, gpulua_near guess, int is_asin) {
