@@ -185,7 +185,8 @@ describe("gpulua cc nvcc #nvcc", function()
       ["k.cu"] = [[#include <cmath>
         #include "h.h"
         __global__ void k(float *x) { x[0] = expf(x[1]) + std::exp(x[2]) + __expf(x[3]); }
-        __global__ void more(float *x) { x[0] = unseen(x[1]) + ilogbf(x[2]); }]],
+        __global__ void more(float *x) { x[0] = unseen(x[1]) + ilogbf(x[2]); }
+        __global__ void unnamed_parameters(double *x) { x[0] = fmax(x[1], x[2]); }]],
       -- As in the C++ library, no file of the user's names this function.
       ["system/s.h"] = "__device__ inline float unseen(float x) { return __builtin_exp2f(x); }",
       ["h.h"] = "#include <s.h>",

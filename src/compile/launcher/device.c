@@ -135,25 +135,32 @@ static bool is_rejected(const Stage *stage, int status) {
   return status > 0 && stage->launcher->error.kind == ERROR_NONE;
 }
 
-// What does not compile with an edit is compiled without it.
-static int compile_with_repairs(Stage *stage, bool *unrepaired) {
+// The PTX may show that more must be edited.
+static int compile_until_settled(Stage *stage) {
   int status = compile(stage);
+  while (status == 0 && stage->replaces_functions &&
+         functions_note_code(&stage->functions, text_string(&stage->code)))
+    status = compile(stage);
   if (status == 0 && stage->hides_comparisons && is_cuda(stage) &&
       ptxas_find_limits(text_string(&stage->code)).saturates) {
     hide_comparisons(stage, text_string(&stage->code));
     status = compile(stage);
   }
-  *unrepaired = is_rejected(stage, status) && stage->hides_comparisons;
-  if (*unrepaired) {
-    stage->hides_comparisons = false;
-    status = compile(stage);
-  }
-  while (status == 0 && stage->replaces_functions &&
-         functions_note_code(&stage->functions, text_string(&stage->code)))
-    status = compile(stage);
-  if (is_rejected(stage, status) && stage->replaces_functions) {
-    stage->replaces_functions = false;
-    status = compile(stage);
+  return status;
+}
+
+// What does not compile with both kinds of edit is compiled with either, and then with neither.
+static int compile_with_repairs(Stage *stage, bool *unrepaired) {
+  bool hides = stage->hides_comparisons, replaces = stage->replaces_functions;
+  int status = compile_until_settled(stage);
+  for (int without = 1; without <= 3 && is_rejected(stage, status); without++) {
+    bool drops_hiding = without & 1, drops_replacing = without & 2;
+    if ((drops_hiding && !hides) || (drops_replacing && !replaces))
+      continue;
+    *unrepaired = drops_hiding;
+    stage->hides_comparisons = hides && !drops_hiding;
+    stage->replaces_functions = replaces && !drops_replacing;
+    status = compile_until_settled(stage);
   }
   return status;
 }

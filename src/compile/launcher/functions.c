@@ -72,31 +72,41 @@ bool functions_note_code(Functions *functions, const char *ptx) {
 
 // One declaration, from its type to before its semicolon.
 typedef struct {
-  const char *start, *end;
+  const char *start;
   Token name;
   Strings parameters;
+  Text heading; // The same, with a name for each parameter.
   bool is_f32;
 } Declaration;
 
-// `text` starts inside its attributes. Free the parameters either way.
+static bool is_type(const Token *token) {
+  return token_is(token, "float") || token_is(token, "double") || token_is(token, "void") ||
+         token_is(token, "int");
+}
+
+// `text` starts inside its attributes. Free the parameters and the heading either way.
 static bool read_declaration(const char *text, Declaration *out) {
   Lexer lexer = lexer_over(text, strcspn(text, ";{"), false);
   Token before = {0}, token = lexer_next(&lexer);
-  for (; token.kind != TOKEN_END && !out->start; token = lexer_next(&lexer)) {
-    bool is_type = token_is(&token, "float") || token_is(&token, "double") ||
-                   token_is(&token, "void") || token_is(&token, "int");
-    out->start = is_type ? token.start : NULL;
-  }
+  for (; token.kind != TOKEN_END && !out->start; token = lexer_next(&lexer))
+    out->start = is_type(&token) ? token.start : NULL;
   out->name = token;
-  out->end = lexer.end;
   if (!find(token.spelling) || !lexer_accept(&lexer, "(") || *lexer.end != ';')
     return false;
+  const char *copied = out->start;
   for (; token.kind != TOKEN_END && !token_is(&token, ")"); before = token) {
     token = lexer_next(&lexer);
     out->is_f32 |= token_is(&token, "float");
-    if (token_is(&token, ",") || token_is(&token, ")"))
-      strings_add(&out->parameters, before.spelling);
+    if (!token_is(&token, ",") && !token_is(&token, ")"))
+      continue;
+    bool is_named = before.kind == TOKEN_WORD && !is_type(&before);
+    char *name = is_named ? mem_string(before.spelling) : mem_format("x%zu", out->parameters.count);
+    text_format(&out->heading, "%.*s %s", (int)(token.start - copied), copied,
+                is_named ? "" : name);
+    strings_adopt(&out->parameters, name);
+    copied = token.start;
   }
+  text_format(&out->heading, "%.*s", (int)(lexer.end - copied), copied);
   return true;
 }
 
@@ -137,8 +147,10 @@ void functions_prelude(Text *out) {
                 "__attribute__((host)) __attribute__((device)) constexpr bool gpulua_folds() {\n"
                 "return __builtin_is_constant_evaluated(); }\n");
   size_t count;
-  for (const MathName *known = math_names(&count); count > 0; count--, known++) {
-    if (!starts_with(known->name, GCC_PREFIX) || find(known->name) != known)
+  const MathName *names = math_names(&count);
+  for (size_t i = 0; i < count; i++) {
+    const MathName *known = starts_with(names[i].name, GCC_PREFIX) ? find(names[i].name) : NULL;
+    if (!known)
       continue;
     const char *type = ends_with(known->form, "F32") ? "float" : "double";
     bool is_binary = starts_with(known->form, "BINARY");
@@ -161,8 +173,8 @@ void functions_replace(const Functions *functions, Text *source) {
       make_ordinary(memrchr(source->data, '\n', (size_t)(at - source->data)), declaration.start);
       if (!strings_contain(&defined, name)) {
         strings_add(&defined, name);
-        text_format(&definitions, "extern \"C\" inline __device__ %.*s\n{ ",
-                    (int)(declaration.end - declaration.start), declaration.start);
+        text_format(&definitions, "extern \"C\" inline __device__ %s\n{ ",
+                    text_string(&declaration.heading));
         if (strings_contain(&functions->wanted, name))
           add_body(&declaration, &pasted, &library, &definitions);
         else
@@ -170,6 +182,7 @@ void functions_replace(const Functions *functions, Text *source) {
       }
     }
     strings_free(&declaration.parameters);
+    text_free(&declaration.heading);
   }
   if (strstr(text_string(&definitions), "gpulua_plain_"))
     math_library_paste_file("plain/scalar.h", &pasted, &library);
