@@ -98,9 +98,11 @@ typedef unsigned long long gpulua_u64;
 #define GPULUA_MATH_FORCE_SLOW 0
 #endif
 
-// For tests: sees each approximation, (hi + lo) 2^scale, with the bound on its error.
+// For tests: sees each approximation, (hi + lo) 2^scale, with the bound on its error, and each
+// gpulua_wide that is about to be rounded.
 #ifndef GPULUA_MATH_OBSERVE
 #define GPULUA_MATH_OBSERVE(hi, lo, error, scale)
+#define GPULUA_MATH_OBSERVE_WIDE(a)
 #endif
 
 // The unevaluated sum hi + lo.

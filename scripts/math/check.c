@@ -3,6 +3,8 @@
 
 #include "subjects.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <getopt.h>
 #include <math.h>
 #include <stdio.h>
@@ -33,6 +35,7 @@ typedef struct {
   FILE *written;
   uint64_t inputs, hard, forced, wrong, ordinary, undecided;
   double worst_estimate, worst_near; // As shares of their bounds.
+  double worst_wide;                 // A relative error.
 } Run;
 
 static FILE *open_or_exit(const char *path, const char *mode) {
@@ -103,6 +106,39 @@ static void measure(Run *run, Input input, const Observation *seen, mpfr_srcptr 
     report(run, input, "has an error of", error, seen->error);
 }
 
+// Right results would not show that the last step has lost half of its bits. lgamma needs few
+// of them, and sincos rounds its cosine last.
+static void measure_wide(Run *run, Input input) {
+  const char *name = run->subject->name;
+  if (!wide_observation.is_set || strcmp(name, "lgamma") == 0 || strcmp(name, "sincos_sin") == 0)
+    return;
+  MPFR_DECL_INIT(x, 53);
+  MPFR_DECL_INIT(y, 53);
+  MPFR_DECL_INIT(exact, 256);
+  MPFR_DECL_INIT(seen, 256);
+  mpfr_set_d(x, input.x, MPFR_RNDN);
+  mpfr_set_d(y, input.y, MPFR_RNDN);
+  run->subject->exact(exact, x, y, MPFR_RNDN);
+  mpfr_set_zero(seen, 1);
+  for (int i = 0; i < 8; i++) {
+    mpfr_add_ui(seen, seen, wide_observation.limbs[i], MPFR_RNDN);
+    mpfr_mul_2si(seen, seen, -32, MPFR_RNDN);
+  }
+  mpfr_mul_2si(seen, seen, wide_observation.exponent, MPFR_RNDN);
+  if (mpfr_cmpabs(seen, exact) == 0)
+    return;
+  mpfr_div(seen, seen, exact, MPFR_RNDN);
+  mpfr_abs(seen, seen, MPFR_RNDN);
+  mpfr_sub_ui(seen, seen, 1, MPFR_RNDN);
+  // atan2 moves a tiny angle off a false tie.
+  bool is_moved = strcmp(name, "atan2") == 0 && wide_observation.exponent < -90;
+  double bound = strcmp(name, "erfc") == 0 ? 0x1p-170 : is_moved ? 0x1p-179 : 0x1p-200;
+  double error = fabs(mpfr_get_d(seen, MPFR_RNDN));
+  run->worst_wide = fmax(run->worst_wide, is_moved ? 0 : error);
+  if (!(error <= bound))
+    report(run, input, "has in its last step an error of", error, bound);
+}
+
 static void check(Run *run, Input input, bool is_ordinary) {
   Evaluate *evaluate = run->is_f32 ? run->subject->f32 : run->subject->f64;
   run->inputs++;
@@ -129,9 +165,11 @@ static void check(Run *run, Input input, bool is_ordinary) {
   run->forced += forces;
   for (forced_slow = forces ? 1 + run->is_f32 : 0; forced_slow >= 0; forced_slow--) {
     observation_count = 0;
+    wide_observation.is_set = false;
     judge(run, input, evaluate(input.x, input.y), exact);
     for (size_t i = 0; i < observation_count; i++)
       measure(run, input, &observations[i], exact);
+    measure_wide(run, input);
   }
   forced_slow = 0;
   const Observation *last = observations;
@@ -211,6 +249,8 @@ static bool run_subject(const Subject *subject, bool is_f32) {
   if (run.ordinary)
     printf("; worst shares of the bounds %.2f and %.2f; %lu of %lu ordinary inputs undecided",
            run.worst_estimate, run.worst_near, run.undecided, run.ordinary);
+  if (run.worst_wide > 0)
+    printf("; last step within 2^%.0f", ceil(log2(run.worst_wide)));
   printf("\n");
   fflush(stdout);
   return run.wrong == 0;
@@ -224,6 +264,23 @@ static uint64_t number(const char *text) {
     exit(2);
   }
   return value;
+}
+
+static int is_hard_file(const struct dirent *file) {
+  return strstr(file->d_name, ".npy") != NULL;
+}
+
+// Some functions have no file, but a folder with none at all is a mistake.
+static void require_hard_cases(void) {
+  struct dirent **files;
+  int count = scandir(options.hard, &files, is_hard_file, NULL);
+  if (count <= 0) {
+    fprintf(stderr, "%s: %s\n", options.hard, count < 0 ? strerror(errno) : "has no .npy file");
+    exit(2);
+  }
+  while (count > 0)
+    free(files[--count]);
+  free((void *)files);
 }
 
 static void read_options(int count, char **words) {
@@ -251,7 +308,7 @@ static void read_options(int count, char **words) {
       *(letter == 'm' ? &options.libm : &options.list) = true;
   }
   if (options.hard)
-    fclose(open_or_exit(options.hard, "r"));
+    require_hard_cases();
 }
 
 static bool run_both(const Subject *subject) {

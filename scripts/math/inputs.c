@@ -14,11 +14,12 @@ static const double specials[] = {
     184, 190, 308, 324, 710, 711, 746, 1022, 1074, 1076, 0x1p-9, 0x1.6p-9, 0x1p-12, 0x1p-24,
     0x1p-25, 0x1p-26, 0x1p-27, 0x1p-28, 0x1p-29, 0x1p-53, 0x1p-54, 0x1p-55, 0x1p-100, 0x1p-128,
     0x1p-500, 0x1p-1024, 0x1p20, 0x1p22, 0x1p23, 0x1p42, 0x1p51, 0x1p52, 0x1p60, 0x1p500, 0x1p1000,
-    0x1p1022, 0x1p1023, M_PI, M_PI_2, M_PI_4, 100 * M_PI, M_E, M_LN2, 0.75, 2.5, 1e22,
-    88.72283935546875, 103.972076416015625, 89.415985107421875, 709.782712893384, 708.3964185322641,
-    745.1332191019411, 710.4758600739439, 171.6243769563027, 2.5599833278516383e305, 26.54, 27.226,
-    2.4570247382208006, 2.7476826467274127, 3.14358088834998, 3.955294284858598, 4.039361839740537,
-    4.991544640560048, 9.000002755714823, 0x1.6ac5b262ca1ffp849};
+    0x1p1022, 0x1p1023, M_PI, M_PI_2, M_PI_4, 100 * M_PI, M_E, M_LN2, 0.0625, 0.03125, 0.75, 2.5,
+    1e22, 88.72283935546875, 103.972076416015625, 89.415985107421875, 709.782712893384,
+    708.3964185322641, 745.1332191019411, 710.4758600739439, 171.6243769563027,
+    2.5599833278516383e305, 26.54, 27.226, 2.4570247382208006, 2.7476826467274127, 3.14358088834998,
+    3.955294284858598, 4.039361839740537, 4.991544640560048, 9.000002755714823,
+    0x1.6ac5b262ca1ffp849};
 #define SPECIALS (6 * (sizeof specials / sizeof *specials))
 #define PAIRED_SPECIALS ((size_t)6 * 26)
 
@@ -84,6 +85,17 @@ static double short_number(uint64_t *state, int most_bits) {
   return ldexp(digits, whole(state, -6, 1));
 }
 
+// Beside a place where some table has a row, or passes from one row to the next. There a reduced
+// argument is least or greatest.
+static double beside_row(uint64_t *state, bool is_f32) {
+  static const double steps[] = {M_LN2 / 256, M_LN2 / M_LN10 / 256, M_PI / 512, M_PI_2, 0x1p-7,
+                                 0x1p-10};
+  int limit = 1 << whole(state, 1, whole(state, 0, 3) ? 11 : 21);
+  double place = whole(state, -limit, limit);
+  place *= steps[whole(state, 0, sizeof steps / sizeof *steps - 1)];
+  return fma(place, scattered(state, is_f32 ? -26 : -55, -12), place);
+}
+
 static double draw(const Subject *subject, bool is_f32, uint64_t *state, unsigned kind) {
   switch (kind) {
   case 0:
@@ -95,10 +107,12 @@ static double draw(const Subject *subject, bool is_f32, uint64_t *state, unsigne
     return whole(state, 0, 1) ? scattered(state, is_f32 ? -30 : -60, 0) : scattered(state, 0, 10);
   case 4:
     return short_number(state, is_f32 ? 13 : 27);
-  default: {
+  case 5: {
     double centre = whole(state, 0, 1) ? 1 : whole(state, -40, 8) / 2.0;
     return centre + scattered(state, is_f32 ? -24 : -53, -2);
   }
+  default:
+    return beside_row(state, is_f32);
   }
 }
 
@@ -117,13 +131,50 @@ static double draw_power(bool is_f32, uint64_t *state, unsigned kind, double *x)
   return kind == 3 ? rint(y) : y;
 }
 
+static double odd_below(uint64_t *state, double limit) {
+  return 2 * floor(uniform(state, limit / 4, limit / 2)) + 1;
+}
+
+// Powers whose odd part has about one bit too many, or whose last bit is half the least subnormal.
+static Input power_tie(uint64_t *state, int digits, int least, int most_roots) {
+  int roots = whole(state, 0, most_roots), n = whole(state, 2, whole(state, 0, 1) ? 7 : 35);
+  bool is_subnormal = whole(state, 0, 1);
+  double x = odd_below(state, exp2((is_subnormal ? whole(state, 1, digits) : digits + 1.0) / n));
+  x = ldexp(x, is_subnormal ? (least - 1) / n : whole(state, least, -least) / n);
+  for (int i = 0; i < roots; i++)
+    x *= x;
+  double y = ldexp(n, -roots);
+  return (Input){roots == 0 && whole(state, 0, 1) ? -x : x, y};
+}
+
+// Arguments of which many have a result on a midpoint, or for atan2 just beside one.
+static Input draw_tie(const Subject *subject, bool is_f32, uint64_t *state) {
+  int digits = is_f32 ? 24 : 53, least = is_f32 ? -149 : -1074;
+  if (subject->name[0] == 'p')
+    return power_tie(state, digits, least, subject->arguments == WITH_INTEGER ? 0 : 3);
+  if (strcmp(subject->name, "atan2") == 0) {
+    int bits = whole(state, 1, digits - 1), scale = whole(state, 1, 100);
+    double midpoint = odd_below(state, ldexp(1, bits)),
+           x = odd_below(state, ldexp(1, digits - bits));
+    return (Input){ldexp(midpoint * x, least - 1 + scale), ldexp(x, scale)};
+  }
+  // The legs of a right triangle with whole sides.
+  double m = odd_below(state, exp2(digits / 2.0 + 0.25)), n = odd_below(state, m) + 1;
+  int scale = whole(state, least, -least - 2 * digits);
+  return (Input){ldexp((m - n) * (m + n), scale), ldexp(2 * m * n, scale)};
+}
+
 Input random_input(const Subject *subject, bool is_f32, uint64_t seed, uint64_t index) {
   uint64_t state = next(&seed) ^ index;
   state = next(&state);
   unsigned kind = index % INPUT_KINDS;
   double x = draw(subject, is_f32, &state, kind), y = 0;
   x = is_f32 ? (float)x : x;
-  if (subject->arguments == WITH_INTEGER)
+  if (kind == 7 && subject->arguments != ONE_ARGUMENT && strcmp(subject->name, "rootn") != 0) {
+    Input tie = draw_tie(subject, is_f32, &state);
+    x = tie.x;
+    y = tie.y;
+  } else if (subject->arguments == WITH_INTEGER)
     y = kind == 5 ? trunc(scattered(&state, 0, 29)) : whole(&state, -12, 12);
   else if (subject->arguments == TWO_ARGUMENTS && kind >= 2 && subject->name[0] == 'p')
     y = draw_power(is_f32, &state, kind, &x);

@@ -1,16 +1,21 @@
 #include "subjects.h"
 
 #include <math.h>
+#include <string.h>
 
 int forced_slow;
 Observation observations[4];
 size_t observation_count;
+WideObservation wide_observation;
 
 #define GPULUA_MATH_FORCE_SLOW forced_slow
 #define GPULUA_MATH_OBSERVE(hi, lo, error, scale)                                                  \
   observations[observation_count++ % 4] = (Observation) {                                          \
     hi, lo, error, scale                                                                           \
   }
+#define GPULUA_MATH_OBSERVE_WIDE(a)                                                                \
+  (wide_observation = (WideObservation){.exponent = (a)->exponent, .is_set = true},                \
+   memcpy(wide_observation.limbs, (a)->limbs, sizeof wide_observation.limbs))
 
 #include "arc/acos.h"
 #include "arc/asin.h"

@@ -31,6 +31,13 @@ typedef struct {
   int scale;
 } Observation;
 
+// The magnitude that the last step rounded: a fraction in limbs, least first, times 2^exponent.
+typedef struct {
+  unsigned limbs[8];
+  int exponent;
+  bool is_set;
+} WideObservation;
+
 extern const Subject subjects[];
 extern const size_t subject_count;
 
@@ -39,6 +46,8 @@ extern int forced_slow;
 // The library appends to these, and the caller resets the count.
 extern Observation observations[4];
 extern size_t observation_count;
+// The library sets this, and the caller clears it.
+extern WideObservation wide_observation;
 
 typedef struct {
   double x, y;
@@ -48,7 +57,8 @@ typedef struct {
 size_t special_count(const Subject *subject);
 Input special_input(const Subject *subject, bool is_f32, size_t index);
 
-// Takes turns at every exponent, the ordinary range, short numbers, and those near integers.
+// Takes turns at every exponent, the ordinary range, short numbers, those near integers, those
+// beside the rows of tables, and ties.
 // The input is in the ordinary range if `index % INPUT_KINDS` is 0.
-#define INPUT_KINDS 6
+#define INPUT_KINDS 8
 Input random_input(const Subject *subject, bool is_f32, uint64_t seed, uint64_t index);

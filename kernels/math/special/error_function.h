@@ -45,7 +45,7 @@ GPULUA_FUNCTION gpulua_pair gpulua_fine_erf_mean(double h, double u) {
 }
 
 // whole - erfc(a), likewise, for a result above 2^-400. S is 1 - u and a tail, which
-// is below 0.7 (u^2 + z) and has 8 errors of 2^-53. `is_fine` takes longer, and has none of them.
+// is below 0.7 (u^2 + z) and has 9 errors of 2^-53. `is_fine` takes longer, and has none of them.
 GPULUA_FUNCTION gpulua_near gpulua_less_erfc(double whole, double a, int is_fine) {
   gpulua_erf_place place = gpulua_erf_place_of(a);
   double u = place.u, z = place.h * place.h, square = u * u;
@@ -62,7 +62,7 @@ GPULUA_FUNCTION gpulua_near gpulua_less_erfc(double whole, double a, int is_fine
     return gpulua_near_of(y, gpulua_abs(y.hi) * 0x1p-93, 0);
   y.lo = gpulua_fma(w.hi, tail, y.lo);
   double error = gpulua_fma(gpulua_abs(w.hi), square + z, gpulua_abs(y.hi) * 0x1p-47);
-  return gpulua_near_of(y, error * 0x1.8p-51, 0);
+  return gpulua_near_of(y, error * 0x1.ap-51, 0);
 }
 
 // Rounds erf(x), or else erfc(x), within 2^-170. Below 6 it sums a series of erf, whose terms are

@@ -9,9 +9,9 @@
 #define GPULUA_PIECE_SIZE 20
 
 // Gives where the row starts, if the table starts at 1 + x = `first`. Sets *h to x less the row's
-// own, which is exact.
+// own, which is exact if |h| <= |x|. Shrinking x keeps that so where 1 + x rounds up to an edge.
 GPULUA_FUNCTION int gpulua_find_piece(double x, int bits, double first, double *h) {
-  unsigned row = (gpulua_high(1.0 + x) + (0x80000u >> bits)) >> (20 - bits);
+  unsigned row = (gpulua_high(gpulua_fma(x, 1 - 0x1p-21, 1.0)) + (0x80000u >> bits)) >> (20 - bits);
   *h = x - (gpulua_from_words(row << (20 - bits), 0u) - 1.0);
   return GPULUA_PIECE_SIZE * (int)(row - (gpulua_high(first) >> (20 - bits)));
 }

@@ -195,6 +195,7 @@ GPULUA_FUNCTION void gpulua_wide_series(gpulua_wide *r, const gpulua_wide *z, in
 // Rounds to f64: to nearest even, or else to odd, for a caller that goes on to f32. A number within
 // 2^-200 of a midpoint is taken to be on it, which settles the exact cases of pow and its kin.
 GPULUA_RARE double gpulua_wide_round_as(const gpulua_wide *a, int to_odd) {
+  GPULUA_MATH_OBSERVE_WIDE(a);
   gpulua_u64 word = gpulua_wide_word(a, 6), second = gpulua_wide_word(a, 4);
   gpulua_u64 third = gpulua_wide_word(a, 2), last = a->limbs[1] >> 24;
   int carries = (second & third) + 1 == 0 && last == 255;
