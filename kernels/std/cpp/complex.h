@@ -54,17 +54,22 @@ GPULUA_PARTS(operator+(const _T &__x, GPULUA_Z __z), __z + __x)
 GPULUA_PARTS(operator-(const _T &__x, GPULUA_Z __z), __x - __z.real(), -__z.imag())
 GPULUA_PARTS(operator*(const _T &__x, GPULUA_Z __z), __z * __x)
 
+// The square of this takes a number away from both overflow and the subnormals, exactly.
+GPULUA_OF_COMPLEX _T gpulua_scale(GPULUA_Z __z) {
+  return ::fabs(__z.real()) + ::fabs(__z.imag()) < 1 ? (_T)(1 << 30) : (_T)0.5f;
+}
+
 // Smith's method, which does not square the divisor's parts, since that could overflow.
 GPULUA_OF_COMPLEX complex<_T> operator/(GPULUA_Z __z, GPULUA_Z __w) {
-  _T __a = __z.real(), __b = __z.imag(), __c = __w.real(), __d = __w.imag();
-  if (__d == 0)
-    return __z / __c;
-  if (::fabs(__c) >= ::fabs(__d)) {
-    _T __ratio = __d / __c;
-    return complex<_T>(__a + __b * __ratio, __b - __a * __ratio) / (__c + __d * __ratio);
-  }
-  _T __ratio = __c / __d;
-  return complex<_T>(__a * __ratio + __b, __b * __ratio - __a) / (__c * __ratio + __d);
+  if (__w.imag() == 0)
+    return __z / __w.real();
+  _T __s = gpulua_scale(__z) * gpulua_scale(__z), __t = gpulua_scale(__w) * gpulua_scale(__w);
+  _T __a = __z.real() * __s, __b = __z.imag() * __s, __c = __w.real() * __t, __d = __w.imag() * __t;
+  bool __is_flat = ::fabs(__c) >= ::fabs(__d);
+  _T __ratio = __is_flat ? __d / __c : __c / __d;
+  complex<_T> __above = __is_flat ? complex<_T>(__a + __b * __ratio, __b - __a * __ratio)
+                                  : complex<_T>(__a * __ratio + __b, __b * __ratio - __a);
+  return __above / (__is_flat ? __c + __d * __ratio : __c * __ratio + __d) * (__t / __s);
 }
 GPULUA_OF_COMPLEX complex<_T> operator/(const _T &__x, GPULUA_Z __z) {
   return complex<_T>(__x) / __z;
@@ -92,7 +97,9 @@ GPULUA_OF_COMPLEX complex<_T> log(GPULUA_Z __z) { return {::log(std::abs(__z)), 
 
 // The larger part comes from a sum without cancellation, and the other from a division.
 GPULUA_OF_COMPLEX complex<_T> sqrt(GPULUA_Z __z) {
-  _T __larger = ::sqrt(::fabs(__z.real()) / 2 + std::abs(__z / (_T)2));
+  _T __scale = gpulua_scale(__z);
+  complex<_T> __w = __z * (__scale * __scale);
+  _T __larger = ::sqrt((::fabs(__w.real()) + std::abs(__w)) / 2) / __scale;
   if (__larger == 0)
     return {0, __z.imag()};
   _T __other = __z.imag() / (2 * __larger);
