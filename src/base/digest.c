@@ -4,6 +4,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 // This selects the fastest implementation for the processor.
 static void start_sodium(void) {
@@ -17,6 +18,19 @@ Digest digest_of(const void *bytes, size_t size) {
   Digest digest;
   crypto_generichash(digest.bytes, DIGEST_SIZE, bytes, size, NULL, 0);
   return digest;
+}
+
+Digest digest_quick(const void *bytes, size_t size) {
+  XXH128_canonical_t hash;
+  XXH128_canonicalFromHash(&hash, XXH3_128bits(bytes, size));
+  Digest digest = {0};
+  memcpy(digest.bytes, &hash, sizeof hash);
+  return digest;
+}
+
+bool digest_is_quick(const Digest *digest) {
+  return sodium_is_zero(digest->bytes + sizeof(XXH128_canonical_t),
+                        DIGEST_SIZE - sizeof(XXH128_canonical_t));
 }
 
 bool digest_equal(const Digest *a, const Digest *b) {

@@ -54,7 +54,7 @@ static int included_files(lua_State *L) {
   for (size_t i = 0; i < build->manifest.paths.count; i++) {
     const SeenPath *seen = &build->manifest.paths.items[i];
     const UnitRoot *root = seen->root < unit->roots.count ? &unit->roots.items[seen->root] : NULL;
-    if (seen->kind == SEEN_DIRECTORY || (root && root->system))
+    if (seen->kind == SEEN_DIRECTORY || (root && root->system) || manifest_is_quick(seen))
       continue;
     char *path = mem_format("%s%s%s", root ? root->directory : "", root ? "/" : "", seen->path);
     DigestHex hex = digest_hex(&seen->digest);

@@ -12,7 +12,8 @@ static bool add_from_disk(const Unit *unit, const SeenPath *seen, Pairs *files, 
   char *name = mem_format("%s%s", root ? root->label : "", seen->path);
   Text text = {0};
   bool ok = file_read(path, LIMIT_SOURCE_BYTES, &text, NULL, error);
-  Digest digest = digest_of(text_string(&text), text.size);
+  Digest digest =
+      (manifest_is_quick(seen) ? digest_quick : digest_of)(text_string(&text), text.size);
   if (ok && digest_equal(&digest, &seen->digest))
     pairs_add(files, name, text_string(&text));
   else
@@ -84,7 +85,7 @@ bool included_files(const Compilation *compilation, const Manifest *manifest, Pa
     const SeenPath *seen = &manifest->paths.items[i];
     if (seen->kind != SEEN_FILE || (seen->same_as && seen->same_as != i + 1))
       continue;
-    bool is_system = manifest_is_system(seen, unit);
+    bool is_system = manifest_is_quick(seen) || manifest_is_system(seen, unit);
     if ((!is_system || system_files) &&
         !add_from_disk(unit, seen, is_system ? system_files : files, error))
       return false;

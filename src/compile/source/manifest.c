@@ -28,6 +28,10 @@ char *manifest_real_path(const SeenPath *seen, const Unit *unit) {
   return mem_format("%s/%s", unit->roots.items[seen->root].directory, seen->path);
 }
 
+bool manifest_is_quick(const SeenPath *seen) {
+  return seen->kind == SEEN_FILE && digest_is_quick(&seen->digest);
+}
+
 static const char *label_of(const SeenPath *seen, const Unit *unit) {
   return seen->root < unit->roots.count ? unit->roots.items[seen->root].label : "";
 }
@@ -77,7 +81,7 @@ static bool path_matches(const Check *check, size_t index) {
       (seen->root >= unit->roots.count || !unit->roots.items[seen->root].directory))
     return false;
   char *path = manifest_real_path(seen, unit);
-  check->found[index] = readings_get(check->readings, path);
+  check->found[index] = readings_get(check->readings, path, manifest_is_quick(seen));
   free(path);
   const char *change = change_of(seen, check->found[index]);
   // The user's own headers are screened for more, so a copy may get another verdict.

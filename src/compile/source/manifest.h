@@ -43,6 +43,9 @@ char *manifest_real_path(const SeenPath *seen, const Unit *unit);
 // Whether this file is one of the toolchain's own headers, by where it really is on disk.
 bool manifest_is_system(const SeenPath *seen, const Unit *unit);
 
+// Whether it has a quick digest, as the hundreds of nvcc's and hipcc's own headers have.
+bool manifest_is_quick(const SeenPath *seen);
+
 // Whether its name alone says so.
 bool manifest_names_system(const SeenPath *seen, const Unit *unit);
 

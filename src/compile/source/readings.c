@@ -13,7 +13,7 @@ bool reading_take(Reading *reading, Text *bytes, Error *error) {
   if (!file_read(reading->path, LIMIT_SOURCE_BYTES, bytes, &status, error))
     return false;
   reading->is_read = true;
-  reading->digest = digest_of(text_string(bytes), bytes->size);
+  reading->digest = (reading->is_quick ? digest_quick : digest_of)(text_string(bytes), bytes->size);
   reading->device = status.st_dev;
   reading->inode = status.st_ino;
   return true;
@@ -33,16 +33,18 @@ static void read_from_disk(Reading *reading) {
 }
 
 static int compare_paths(const void *a, const void *b) {
-  return strcmp(((const Reading *)a)->path, ((const Reading *)b)->path);
+  const Reading *first = a, *second = b;
+  int order = strcmp(first->path, second->path);
+  return order ? order : first->is_quick - second->is_quick;
 }
 
-const Reading *readings_get(Readings *readings, const char *path) {
-  Reading *const *known =
-      tfind(&(Reading){.path = (char *)path}, &readings->by_path, compare_paths);
+const Reading *readings_get(Readings *readings, const char *path, bool is_quick) {
+  Reading wanted = {.path = (char *)path, .is_quick = is_quick};
+  Reading *const *known = tfind(&wanted, &readings->by_path, compare_paths);
   if (known)
     return *known;
   Reading *reading = mem_zeroed(sizeof *reading);
-  reading->path = mem_string(path);
+  *reading = (Reading){.path = mem_string(path), .is_quick = is_quick};
   read_from_disk(reading);
   if (!tsearch(reading, &readings->by_path, compare_paths))
     abort();

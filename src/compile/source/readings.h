@@ -17,6 +17,7 @@ typedef enum {
 
 typedef struct {
   char *path;
+  bool is_quick; // Its digest is of that sort.
   SeenKind kind;
   bool is_read; // It is a regular file, and these describe the handle that it was read from:
   Digest digest;
@@ -33,7 +34,7 @@ typedef struct {
 } Readings;
 
 // The result lasts until readings_free.
-const Reading *readings_get(Readings *readings, const char *path);
+const Reading *readings_get(Readings *readings, const char *path, bool is_quick);
 void readings_free(Readings *readings);
 
 // Whether both paths lead to one file or directory now. Inode numbers from two moments cannot tell,

@@ -110,6 +110,7 @@ const Copy *copies_of_file(Copies *copies, const char *name, const char *path, u
                     : NULL;
   if (added) {
     added->origin = file;
+    added->quick_digest = digest_quick(text_string(&bytes), bytes.size);
     added->number = number;
     added->is_repeat = is_repeat;
   } else {

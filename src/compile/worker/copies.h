@@ -12,6 +12,7 @@ typedef struct {
   bool system;
   // Of a file on disk; otherwise zero.
   Reading origin;
+  Digest quick_digest;
   uint32_t number; // What copies_of_file was given with its first path.
   bool is_repeat;  // An earlier copy is of another file with the same bytes.
 } Copy;

@@ -107,7 +107,8 @@ static char *serve_from_disk(Watch *watch, const char *name, uint32_t root, cons
     const Copy *copy = copies_of_file(watch->copies, name, real, number, system, &watch->error);
     seen.kind = SEEN_FILE;
     seen.leads_to_system = system && !manifest_names_system(&seen, watch->unit);
-    seen.digest = copy ? copy->origin.digest : (Digest){0};
+    if (copy)
+      seen.digest = system && watch->is_of_program ? copy->quick_digest : copy->origin.digest;
     seen.same_as = copy && (copy->number != number || copy->is_repeat) ? copy->number : 0;
     served = serve_copy(copy);
   }
