@@ -44,8 +44,20 @@ local function names_of(build)
 end
 
 local compilers = {
-  { name = "nvcc", own = "nvrtc", device = "cuda:sm_90", fused = "fma%.rn%.f32" },
-  { name = "hipcc", own = "hiprtc", device = "hip:gfx90a", fused = "v_fmac?_f32" },
+  {
+    name = "nvcc",
+    own = "nvrtc",
+    device = "cuda:sm_90",
+    fused = "fma%.rn%.f32",
+    appended = "NVCC_APPEND_FLAGS",
+  },
+  {
+    name = "hipcc",
+    own = "hiprtc",
+    device = "hip:gfx90a",
+    fused = "v_fmac?_f32",
+    appended = "HIPCC_COMPILE_FLAGS_APPEND",
+  },
 }
 
 for _, compiler in ipairs(compilers) do
@@ -98,6 +110,22 @@ for _, compiler in ipairs(compilers) do
       assert.are.equal(context.device, chosen.device)
       local named = context:program { source = source, compiler = compiler.own }
       assert.are.equal(chosen.key, named:build().key)
+    end)
+
+    it("sees a header appear in a directory that its variable names #slow", function()
+      local source = "#if __has_include(<late.h>)\n#error found\n#endif\n__global__ void k() {}"
+      local directory = support.directory { ["k.cu"] = source }
+      local function run()
+        local words = { "build", "--device", device, "--compiler", name, directory .. "/k.cu" }
+        return support.gpulua(
+          words,
+          { env = { [compiler.appended] = "-I" .. directory .. "/new" } }
+        )
+      end
+      assert.are.equal(0, run().status)
+      assert(require("lfs").mkdir(directory .. "/new"))
+      support.write(directory .. "/new/late.h", "")
+      assert.matches("found", run().stderr)
     end)
 
     it("fuses only where that is waived #slow", function()
@@ -172,6 +200,54 @@ describe("nvcc alone #nvcc", function()
     end, "to a shell")
   end)
 
+  it("finds each option of an item that has several", function()
+    for _, item in ipairs { "-ftz true", "-O3 --use_fast_math", "-gencode=code=sm_90 -fmad=true" } do
+      support.raises("fp_policy", function()
+        program(""):build { options = { item } }
+      end)
+    end
+  end)
+
+  local function run(source, env, ...)
+    local file = support.directory { ["k.cu"] = source } .. "/k.cu"
+    return support.gpulua({ "build", "--device", "cuda:sm_90", file, ... }, { env = env })
+  end
+
+  it("lets no variable slip a macro or a header in through the host's compiler #slow", function()
+    local source = "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }"
+    local result = run(source, { NVCC_APPEND_FLAGS = "-Xcompiler=-Wp,-D__USE_FAST_MATH__" })
+    assert.are.equal(3, result.status)
+    local header = support.directory { ["h.h"] = "#error unwatched" } .. "/h.h"
+    result = run(source, { NVCC_PREPEND_FLAGS = "-Xcompiler -include," .. header })
+    assert.are.same({ 0, "" }, { result.status, result.stderr })
+  end)
+
+  it("keeps TMPDIR from its shell", function()
+    local directory = support.directory() .. "/$(true)"
+    assert(require("lfs").mkdir(directory))
+    local result = run("", { TMPDIR = directory }, "--compiler", "nvcc")
+    assert.matches("set TMPDIR to another directory", result.stderr)
+  end)
+
+  it("takes over a kernel that counts on the headers that it includes unasked #slow", function()
+    local source = "__global__ void k(float *x, uint n) { x[n] = INFINITY; }"
+    local lacking = run(source, { GPULUA_NVCC = "/absent" })
+    assert.matches('compile error: .*"uint" is undefined', lacking.stderr)
+    assert.matches("conformant", run(source).stdout)
+  end)
+
+  it("misses if one of the toolkit's headers is edited, with its size kept #slow", function()
+    local directory = support.directory() .. "/include/c++/1"
+    assert(require("pl.dir").makepath(directory))
+    support.write(directory .. "/initializer_list", "// 1")
+    local made = program(('#include "%s/initializer_list"\n'):format(directory))
+    assert.are.same({ "miss", "memory" }, { made:build().cache, made:build().cache })
+    support.write(directory .. "/initializer_list", "bad;")
+    support.raises("compile", function()
+      made:build()
+    end)
+  end)
+
   it("takes the host's compiler from its variables", function()
     local directory = support.directory { ["k.cu"] = "__global__ void k() {}" }
     local function build(env)
@@ -241,10 +317,12 @@ describe("nvcc alone #nvcc", function()
 end)
 
 describe("hipcc alone #hipcc", function()
-  it("repairs AMD's code #slow", function()
+  it("repairs AMD's code, and leaves the host's square roots alone #slow", function()
     local program = gpu.context("hip:gfx90a"):program {
       compiler = "hipcc",
-      source = "__global__ void k(_Float16 *x) { x[0] = x[1] / x[2]; }",
+      source = [[
+        __global__ void k(_Float16 *x) { x[0] = x[1] / x[2]; }
+        double on_host(float x) { return __builtin_sqrtf(x) + __builtin_sqrt(x); }]],
     }
     local strict = program:build()
     assert.is_true(strict.conformant)

@@ -35,24 +35,6 @@ static const char *host_compiler_at(const Strings *options, size_t index) {
   return NULL;
 }
 
-// The last -ccbin that nvcc would see, or NULL. The caller frees it.
-static char *named_host_compiler(const Strings *options) {
-  const char *before = getenv("NVCC_PREPEND_FLAGS"), *after = getenv("NVCC_APPEND_FLAGS");
-  Strings words = {0};
-  Error malformed = {0}; // The screen reports it.
-  options_split(before ? before : "", &words, &malformed);
-  error_free(&malformed);
-  strings_add_all(&words, options);
-  options_split(after ? after : "", &words, &malformed);
-  error_free(&malformed);
-  const char *last = NULL;
-  for (size_t i = words.count; i > 0 && !last; i--)
-    last = host_compiler_at(&words, i - 1);
-  char *named = mem_string(last);
-  strings_free(&words);
-  return named;
-}
-
 // `name` is that of a program, or of its directory.
 static char *locate_host_compiler(const char *name) {
   char *found = offline_find_program(name), *in_directory = mem_format("%s/g++", name);
@@ -63,8 +45,10 @@ static char *locate_host_compiler(const char *name) {
 
 static char *find_host_compiler(const char *program, const Strings *options, Error *error) {
   (void)program;
-  char *named = named_host_compiler(options);
-  const char *chosen = named ? named : getenv("NVCC_CCBIN");
+  const char *chosen = NULL;
+  for (size_t i = options->count; i > 0 && !chosen; i--)
+    chosen = host_compiler_at(options, i - 1);
+  chosen = chosen ? chosen : getenv("NVCC_CCBIN");
   chosen = chosen && *chosen ? chosen : "g++";
   char *found = locate_host_compiler(chosen);
   if (!found)
@@ -72,18 +56,7 @@ static char *find_host_compiler(const char *program, const Strings *options, Err
                  "nvcc needs a C++ compiler for the host, and %s was not found: install g++, or "
                  "set NVCC_CCBIN to one",
                  chosen);
-  free(named);
   return found;
-}
-
-// nvcc warns of a second -ccbin, so there is none if a variable has the same, as under conda.
-static void add_host_compiler(const char *companion, Strings *words) {
-  char *named = named_host_compiler(&(Strings){0});
-  char *found = named ? offline_find_program(named) : NULL;
-  if (!found || strcmp(found, companion) != 0)
-    STEP_ADD(words, "-ccbin", companion);
-  free(found);
-  free(named);
 }
 
 static bool identify(Installation *found, Hashes *hashes, Error *error) {
@@ -135,11 +108,22 @@ static char *take_lowered(Text *ptx, size_t index) {
   return lowered;
 }
 
+// nvcc puts the source's whole path between double quotes, in a command for a shell.
+static bool check_directory(Error *error) {
+  char *path = file_absolute_path(LOG_MAIN_FILE);
+  bool ok =
+      !strpbrk(path, "$`") ||
+      FAIL(error, ERROR_UNAVAILABLE,
+           "nvcc would let a shell expand the $ or ` in %s; set TMPDIR to another directory", path);
+  free(path);
+  return ok;
+}
+
 static bool compile(const CompileInput *input, Artifact *out, Error *error) {
   Strings to_ptx = {0}, to_cubin = {0}, lowered = {0};
-  STEP_ADD(&to_ptx, input->target->program);
-  add_host_compiler(input->target->companion, &to_ptx);
-  bool ok = step_add_options(input, &to_ptx, error) && step_write_source(input, NAMING, error);
+  STEP_ADD(&to_ptx, input->target->program, "-ccbin", input->target->companion);
+  bool ok = check_directory(error) && step_add_options(input, &to_ptx, error) &&
+            step_write_source(input, NAMING, error);
   strings_add_all(&to_cubin, &to_ptx);
   STEP_ADD(&to_ptx, "-D__CUDA_RUNTIME_H__", "-ptx", "-x", "cu", LOG_MAIN_FILE, "-o", PTX_FILE);
   STEP_ADD(&to_cubin, "-cubin", PTX_FILE, "-o", CUBIN_FILE);
@@ -159,7 +143,9 @@ static bool compile(const CompileInput *input, Artifact *out, Error *error) {
 }
 
 static const Compiler compiler = {
-    .variables = (const char *const[]){"CCACHE_DISABLE=1", NULL},
+    // The options of the last two are on the command line already.
+    .variables = (const char *const[]){"CCACHE_DISABLE=1",
+                                       "NVCC_PREPEND_FLAGS=", "NVCC_APPEND_FLAGS=", NULL},
     .compile = compile,
     .type_questions = &rtc_type_questions,
 };
@@ -171,6 +157,8 @@ const OfflineCompiler nvcc_offline = {
     .prefixes = (const char *const[]){"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "/usr/local/cuda",
                                       "/usr/lib/nvidia-cuda-toolkit", NULL},
     .advice = "install the CUDA toolkit, Debian's nvidia-cuda-toolkit or conda-forge's cuda-nvcc",
+    .options_before = "NVCC_PREPEND_FLAGS",
+    .options_after = "NVCC_APPEND_FLAGS",
     .stamp = "Build cuda_",
     .kind = TOOLCHAIN_NVCC,
     .option_table = &nvcc_option_table,

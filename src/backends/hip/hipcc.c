@@ -193,14 +193,19 @@ const OfflineCompiler hipcc_offline = {
     .variable = "GPULUA_HIPCC",
     .prefixes = (const char *const[]){"ROCM_PATH", "CONDA_PREFIX", "/opt/rocm", NULL},
     .advice = "install ROCm, or Debian's hipcc",
+    // hipcc reads it too, since some installations name their parts there.
+    .options_after = "HIPCC_COMPILE_FLAGS_APPEND",
     .kind = TOOLCHAIN_HIPCC,
     .option_table = &hipcc_option_table,
     .find_companion = find_clang,
     .identify = identify,
     .qualifiers = "#define __host__ __attribute__((host))\n"
                   "#define __device__ __attribute__((device))\n",
-    // hiprtc has the second built in, and <gpulua.h> counts on it.
+    // hiprtc has the second built in, and <gpulua.h> counts on it. The repair of square roots
+    // renames two built-in functions, which host code may call too.
     .built_ins = "#undef __CLANG_HIP_RUNTIME_WRAPPER_H__\n"
-                 "#include <__clang_hip_runtime_wrapper.h>\n#include <hip/hip_runtime.h>\n",
+                 "#include <__clang_hip_runtime_wrapper.h>\n#include <hip/hip_runtime.h>\n"
+                 "__host__ float __ocml_sqrt_f32(float);\n"
+                 "__host__ double __ocml_sqrt_f64(double);\n",
     .compiler = &compiler,
 };

@@ -22,6 +22,8 @@ struct OfflineCompiler {
   const char *variable;        // Names the program.
   const char *const *prefixes; // Tried after PATH: variables that name a prefix, and prefixes.
   const char *advice;          // What to install.
+  // The variables that add options at the start and at the end of its command, or NULL.
+  const char *options_before, *options_after;
   // What starts the text with which the vendor names a build of its programs, or NULL. It serves as
   // a build ID, since hashing them takes longer than a cache hit may.
   const char *stamp;

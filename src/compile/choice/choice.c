@@ -3,6 +3,7 @@
 #include "backends/offline/offline.h"
 #include "compile/choice/host_code.h"
 #include "fpguard/options/command_line.h"
+#include "fpguard/options/table.h"
 
 #include <string.h>
 
@@ -35,22 +36,77 @@ static bool has_only_options(const CommandLine *line, Error *error) {
          FAIL(error, ERROR_USAGE, "an option such as -rdc=true or -fgpu-rdc makes " UNLINKED_CODE);
 }
 
-// Only the options that bear on device code are screened, keyed and passed on.
-static Compilation *draft_offline(Session *session, const CompileRequest *request, Error *error) {
-  const OptionTable *table = request->device->target.backend->offline->option_table;
+// As for the other compilers, one item may be "-O3 --ftz true". But a define, a path and what is
+// handed to another tool may have spaces of their own.
+static bool holds_several(const OptionTable *table, const char *item) {
+  size_t size = strcspn(item, WHITE_SPACE);
+  char *first = mem_substring(item, size);
+  Option option = {.attached = first};
+  option_look_up(table, &option);
+  bool is_for_tool = starts_with(first, "-X") || strstr(first, "-options=");
+  bool several = item[0] == '-' && item[size] && option_kind(&option) < OPTION_DEFINE &&
+                 (option_valued(table, first) ||
+                  (!is_for_tool && item[size + strspn(item + size, WHITE_SPACE)] == '-'));
+  free(first);
+  return several;
+}
+
+static bool add_items(const OptionTable *table, const Strings *items, Strings *words,
+                      Error *error) {
+  bool is_value = false;
+  for (size_t i = 0; i < items->count; i++) {
+    if (is_value || !holds_several(table, items->items[i]))
+      strings_add(words, items->items[i]);
+    else if (!options_split(items->items[i], words, error))
+      return false;
+    is_value = !is_value && option_valued(table, words->items[words->count - 1]);
+  }
+  return true;
+}
+
+static bool add_variable(const char *name, Strings *words, Error *error) {
+  const char *value = name ? getenv(name) : NULL;
+  bool ok = !value || options_split(value, words, error);
+  if (!ok)
+    error_prefix(error, "in the environment variable %s, ", name);
+  return ok;
+}
+
+// Only the options that bear on device code are screened, keyed and passed on. Those of the
+// variables are among them, so that the watch sees all that they make the compiler read.
+static Compilation *draft_sorted(Session *session, const CompileRequest *request,
+                                 bool with_variables, Error *error) {
+  const OfflineCompiler *offline = request->device->target.backend->offline;
+  const OptionTable *table = offline->option_table;
+  Strings words = {0};
   CommandLine line = {0};
+  bool ok = add_variable(with_variables ? offline->options_before : NULL, &words, error) &&
+            add_items(table, &request->options, &words, error) &&
+            add_variable(with_variables ? offline->options_after : NULL, &words, error) &&
+            command_line_sort(table, &words, NULL, &line, error) && has_only_options(&line, error);
   const Device *device =
-      command_line_sort(table, &request->options, NULL, &line, error) &&
-              has_only_options(&line, error)
-          ? choice_offline_device(session, request->device, &line.host_options, error)
-          : NULL;
+      ok ? choice_offline_device(session, request->device, &line.host_options, error) : NULL;
   CompileRequest sorted = *request;
   sorted.options = line.device_options;
   Compilation *draft = device ? compilation_draft(session, &sorted, device, error) : NULL;
   if (draft)
     warn_of_architectures(&line, draft);
   command_line_free(&line);
+  strings_free(&words);
   return draft;
+}
+
+static Compilation *draft_offline(Session *session, const CompileRequest *request, Error *error) {
+  Compilation *draft = draft_sorted(session, request, true, error);
+  if (draft || error->kind == ERROR_UNAVAILABLE)
+    return draft;
+  // The screen of the environment alone names the variable, and gives each violation once.
+  Error named = {0};
+  compilation_free(draft_sorted(session, request, false, &named));
+  if (named.kind == error->kind)
+    error_move(error, &named);
+  error_free(&named);
+  return NULL;
 }
 
 static CompileRequest *copy_request(const CompileRequest *request, const CompileInputs *inputs) {
@@ -201,8 +257,11 @@ bool choice_fall_back(Compilation *compilation, Error *error) {
   const CompileRequest *request = compilation->fallback;
   // A refusal from a compile that host code cut short may lack some of the violations.
   if (!request || compilation->artifact ||
-      (error->kind != ERROR_COMPILE && error->kind != ERROR_FP_POLICY) ||
-      !(host_code_is_plain(request->source) || host_code_is_in_log(error->log ? error->log : "")))
+      (error->kind != ERROR_COMPILE && error->kind != ERROR_FP_POLICY))
+    return false;
+  const char *log = error->log ? error->log : "";
+  bool has_host_code = host_code_is_plain(request->source) || host_code_is_in_log(log);
+  if (!has_host_code && !host_library_is_in_log(log))
     return false;
   Error failure = {0};
   if (choice_take_over(compilation, draft_successor(compilation, &failure), &failure)) {
@@ -212,7 +271,7 @@ bool choice_fall_back(Compilation *compilation, Error *error) {
   explain_lack(request, &failure);
   if (failure.kind == ERROR_UNAVAILABLE && !failure.log)
     failure.log = mem_string(error->log);
-  if (failure.kind != ERROR_UNAVAILABLE || error->kind != ERROR_FP_POLICY)
+  if (failure.kind != ERROR_UNAVAILABLE || (has_host_code && error->kind != ERROR_FP_POLICY))
     error_move(error, &failure);
   error_free(&failure);
   return false;

@@ -6,6 +6,7 @@
 #include "fpguard/screen/log.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 // Such as cudaMalloc or hipLaunchKernelGGL.
 static bool is_runtime_name(const char *word) {
@@ -80,20 +81,45 @@ static bool is_about_host_code(const Diagnostic *diagnostic) {
     if (diagnostic_mentions(diagnostic, phrases[i]))
       return true;
   char *message = mem_substring(diagnostic->message, (size_t)diagnostic->message_size);
-  const char *quote = strpbrk(message, "\"'");
+  const char *quote = strpbrk(message, "\"'"), *file = diagnostic->file ? diagnostic->file : "";
   bool lacks_file = strstr(message, "open source file") || strstr(message, "file not found");
   bool is_about =
       (quote && (lacks_file ? is_host_header(quote + 1)
                             : is_runtime_name(quote + 1) || is_of_host_library(quote + 1))) ||
-      starts_with(diagnostic->file ? diagnostic->file : "", "/usr/");
+      starts_with(file, "/usr/") || strstr(file, "/include/c++/");
   free(message);
   return is_about;
 }
 
-bool host_code_is_in_log(const char *log) {
+// nvcc and hipcc include much of the C library unasked, and have all of each standard header.
+static bool is_about_host_library(const Diagnostic *diagnostic) {
+  static const char *const lacks[] = {"identifier \"", "use of undeclared identifier '",
+                                      "unknown type name '"};
+  static const char names[] = "@(INFINITY|NAN|NULL|HUGE_VAL*|M_[12ELPS]*|RAND_MAX|EXIT_*|CHAR_BIT|"
+                              "?(U)@(CHAR|SHRT|INT|LONG|LLONG)*_M@(IN|AX)|u@(short|int|long)|"
+                              "?(u)int+([0-9])_t|ssize_t)[\"']*";
+  char *message = mem_substring(diagnostic->message, (size_t)diagnostic->message_size);
+  bool is_about = fnmatch("@(class \"std::*has no member|no member named*in 'std::)*", message,
+                          FNM_EXTMATCH) == 0;
+  for (size_t i = 0; i < COUNT_OF(lacks); i++)
+    is_about |= starts_with(message, lacks[i]) &&
+                fnmatch(names, message + strlen(lacks[i]), FNM_EXTMATCH) == 0;
+  free(message);
+  return is_about;
+}
+
+static bool has_error(const char *log, bool (*matches)(const Diagnostic *)) {
   Diagnostic diagnostic;
   while (log_next(&log, &diagnostic))
-    if (diagnostic.is_error && is_about_host_code(&diagnostic))
+    if (diagnostic.is_error && matches(&diagnostic))
       return true;
   return false;
+}
+
+bool host_code_is_in_log(const char *log) {
+  return has_error(log, is_about_host_code);
+}
+
+bool host_library_is_in_log(const char *log) {
+  return has_error(log, is_about_host_library);
 }

@@ -10,3 +10,5 @@ bool host_code_is_plain(const Source *source);
 bool host_code_is_possible(const Source *source);
 // Whether NVRTC or hiprtc has failed on host code, or on a header that only a host's compiler has.
 bool host_code_is_in_log(const char *log);
+// Whether it lacks a name that nvcc or hipcc may well have, though the program has no host code.
+bool host_library_is_in_log(const char *log);
