@@ -4,8 +4,9 @@ local support = require "spec.support"
 
 local AXPY = "__global__ void k(float *x) { x[0] = x[1] * x[2] + x[3] / x[4]; }\n"
 
-local function cc(directory, line, env)
-  return support.gpulua({ "cc", table.unpack(split(line)) }, { cwd = directory, env = env })
+local function cc(directory, line, env, stdin)
+  local options = { cwd = directory, env = env, stdin = stdin }
+  return support.gpulua({ "cc", table.unpack(split(line)) }, options)
 end
 
 local function succeeds(directory, line, env)
@@ -63,6 +64,17 @@ describe("gpulua cc", function()
     assert.are.equal(4, count(result.stderr, " breaks "))
   end)
 
+  it("finds device code that no name on the command line shows", function()
+    local directory = support.directory { ["p.lua"] = "return { warnings = 'error' }" }
+    for _, added in ipairs { "-x cu", "k.cu" } do
+      fails(3, cc(directory, "nvcc --ftz=true k.cpp", { NVCC_APPEND_FLAGS = added }), "denormals")
+    end
+    for _, line in ipairs { "nvcc k.cup", "nvcc k.cu k.ptx", "hipcc k.cui" } do
+      local message = ("all rules are unverified: %s is a compiler's"):format(line:match("%S+$"))
+      fails(3, cc(directory, "--policy p.lua " .. line), message)
+    end
+  end)
+
   it("holds its options to the project's policy", function()
     local directory = support.directory { ["p.lua"] = "return {}" }
     fails(3, cc(directory, "--policy p.lua --waive all --reason r nvcc k.cu"), "p.lua")
@@ -116,6 +128,27 @@ describe("gpulua cc nvcc #nvcc", function()
       assert.are.equal(0, count(code, instruction), instruction)
       assert.is_true(count(control, instruction) > 0, instruction)
     end
+  end)
+
+  it("compiles from standard input to a stream, and quotes lines as they were", function()
+    local source = "__global__ void k(float *x) { x[0] = x[1] < 0 ? x[1] : 0; int unused; }\n"
+    local directory, line = support.directory(), "nvcc -x cu -ptx - -o /dev/stdout"
+    local result = cc(directory, line, nil, source)
+    assert.are.same({ 1, 0 }, { count(result.stdout, ".entry"), count(result.stdout, "min.") })
+    local control = support.execute(split(line), { cwd = directory, stdin = source })
+    assert.are.equal(1, count(control.stdout, "min."))
+    local quotation = "\n[^\n]*int unused[^\n]*\n +^\n"
+    assert.are.equal(assert(control.stderr:match(quotation)), result.stderr:match(quotation))
+    assert.are.equal(0, count(result.stderr, "gpulua"), result.stderr)
+  end)
+
+  it("links files that each have expf, beside a full constant memory #slow", function()
+    local directory = support.directory {
+      ["a.cu"] = [[__constant__ float full[16384]; __device__ float other(float);
+        __global__ void k(float *x, int i) { x[0] = expf(full[i]) + other(x[1]); } int main() {}]],
+      ["b.cu"] = "__device__ float other(float x) { return expf(x); }",
+    }
+    assert.are.equal("", succeeds(directory, "--reproducible nvcc -rdc=true a.cu b.cu"))
   end)
 
   it("leaves host code, its options and the dependency file as they were #slow", function()
@@ -186,6 +219,7 @@ describe("gpulua cc nvcc #nvcc", function()
         #include "h.h"
         __global__ void k(float *x) { x[0] = expf(x[1]) + std::exp(x[2]) + __expf(x[3]); }
         __global__ void more(float *x) { x[0] = unseen(x[1]) + ilogbf(x[2]); }
+        __global__ void built_in(double *x) { x[0] = __builtin_ilogb(x[1]); }
         __global__ void unnamed_parameters(double *x) { x[0] = fmax(x[1], x[2]); }]],
       -- As in the C++ library, no file of the user's names this function.
       ["system/s.h"] = "__device__ inline float unseen(float x) { return __builtin_exp2f(x); }",
@@ -194,7 +228,8 @@ describe("gpulua cc nvcc #nvcc", function()
     local env = { CPLUS_INCLUDE_PATH = directory .. "/system" }
     local code, messages = ptx(directory, "--reproducible", "", env)
     assert.are.same({ 0, 0 }, { count(code, "ex2."), count(code, "gpulua lacks") })
-    assert.matches("^gpulua: warning: ilogbf has results [^\n]* not reproducible\n$", messages)
+    local warning = "gpulua: warning: (%S+) has results [^\n]* not reproducible\n"
+    assert.are.equal("__builtin_ilogb ilogbf ", (messages:gsub(warning, "%1 ")))
     assert.are.equal(4, count(ptx(directory, "", "", env), "ex2."))
   end)
 
@@ -246,6 +281,13 @@ describe("gpulua cc hipcc #hipcc", function()
     assert.are.equal(0, count(support.read(directory .. "/k.s"), "v_fma"))
     succeeds(directory, "--waive contraction --reason control " .. line)
     assert.are.equal(1, count(support.read(directory .. "/k.s"), "v_fma"))
+  end)
+
+  it("compiles from standard input to standard output, with a distribution's options", function()
+    local line = support.clang_of_hipcc()
+      .. " --cuda-device-only -Werror -fno-plt -Wp,-D_FORTIFY_SOURCE=2 -O2 -S -o -"
+    local result = cc(support.directory(), line .. BARE .. "-x hip -", nil, KERNEL:format(""))
+    assert.are.same({ 0, 1 }, { result.status, count(result.stdout, "v_mul_f32") }, result.stderr)
   end)
 
   it("says that f16 code and unreadable assembly are unverified #slow", function()

@@ -34,7 +34,44 @@ describe("a CMake project that sets --use_fast_math #nvcc #slow", function()
   end)
 end)
 
-describe("the program of that project #gpu #nvcc #slow", function()
+describe("a CMake project in HIP that sets -ffast-math #hipcc #slow", function()
+  it("fails under the launcher, and has no fused product with --override", function()
+    local directory = support.directory {
+      ["CMakeLists.txt"] = [[cmake_minimum_required(VERSION 3.21)
+        project(fast LANGUAGES HIP)
+        add_library(fast OBJECT k.hip)
+        target_compile_options(fast PRIVATE -ffast-math --cuda-device-only -S)]],
+      ["k.hip"] = "__attribute__((global)) void k(float *x) { x[0] = x[1] * x[2] + x[3]; }",
+      -- CMake does not find Debian's package of the runtime, which this source does not need.
+      ["lib/cmake/hip-lang/hip-lang-config.cmake"] = "",
+    }
+    local function build_with(launcher)
+      local configured = support.execute {
+        "cmake",
+        "-S" .. directory,
+        "-B" .. directory .. "/build",
+        "-DCMAKE_HIP_COMPILER=" .. support.clang_of_hipcc(), -- CMake refuses hipcc itself.
+        "-DCMAKE_HIP_COMPILER_FORCED=ON",
+        "-DCMAKE_HIP_COMPILER_ROCM_ROOT=" .. directory,
+        "-DCMAKE_HIP_ARCHITECTURES=gfx90a",
+        "-DCMAKE_HIP_FLAGS=-nogpuinc -nogpulib",
+        "-DCMAKE_HIP_COMPILER_LAUNCHER=" .. launcher,
+      }
+      assert.are.equal(0, configured.status, configured.stderr)
+      return support.execute { "cmake", "--build", directory .. "/build", "--clean-first" }
+    end
+    local function fuses(launcher)
+      local result = build_with(launcher)
+      assert.are.equal(0, result.status, result.stderr)
+      return support.read(directory .. "/build/CMakeFiles/fast.dir/k.hip.o"):find("v_fma") ~= nil
+    end
+    local launcher = support.executable .. ";cc"
+    assert.matches("gpulua: option %-ffast%-math breaks.*Error 3", build_with(launcher).stderr)
+    assert.are.same({ true, false }, { fuses(""), fuses(launcher .. ";--override") })
+  end)
+end)
+
+describe("the program of the CUDA project #gpu #nvcc #slow", function()
   local directory = support.directory()
 
   -- The number of inputs on which each expression differs from the host's, or from MPFR's.

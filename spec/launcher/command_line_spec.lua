@@ -89,6 +89,10 @@ describe("a command line of hipcc or Clang", function()
     }, sort("/opt/rocm/llvm/bin/clang++", line, directory))
   end)
 
+  it("may name its language at length", function()
+    assert.are.same({ "a", "b" }, sort("clang++", "--language=hip a --language hip b").sources)
+  end)
+
   it("is not that of another compiler", function()
     assert.is_nil(core.sort_command("/opt/nvcc/bin/g++", { "-c", "a.cpp" }))
   end)

@@ -92,6 +92,11 @@ function support.gpulua(arguments, options)
   return support.execute({ support.executable, table.unpack(arguments) }, options)
 end
 
+function support.clang_of_hipcc()
+  local shown = support.execute({ "hipcc", "--version" }, { env = { HIPCC_VERBOSE = "1" } })
+  return assert(shown.stdout:match("hipcc%-cmd: (%S+)"))
+end
+
 -- Runs Lua code, with `gpu` in scope, in a new process that must succeed. Gives what it printed,
 -- less the last newline, and its standard error.
 function support.script(code, options)

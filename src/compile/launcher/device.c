@@ -26,6 +26,7 @@ typedef struct {
   LIST(Piece *) pieces;    // and those themselves.
   Functions functions;
   bool hides_comparisons, replaces_functions, replaces_root, drops_pragmas;
+  char *copy; // Where the compiler writes if its output could not be read back, or NULL.
   Text log, code;
 } Stage;
 
@@ -51,17 +52,39 @@ static CompiledProgram program_of(const Stage *stage, const char *listing) {
       .listing = listing,      .files = stage->files.items, .file_count = stage->files.count};
 }
 
+// The size of the edit at `at`, which starts with ZERO. It stops at `end` at the latest.
+static size_t edit_size(const char *at, const char *end) {
+  const char *next = at + strlen(ZERO);
+  for (int depth = 1; depth > 0 && next < end; next++)
+    depth += (*next == '(') - (*next == ')');
+  return (size_t)(next - at);
+}
+
 // An edit in a kernel's heading could change its mangled name, which the host has too.
 static void restore_headings(char *text) {
   for (char *kernel = text; (kernel = strstr(kernel, "((global))")); kernel++) {
     char *at = kernel, *end = kernel + strcspn(kernel, ";{");
     while (at > text && !strchr(";{}", at[-1]))
       at--;
-    while ((at = memmem(at, (size_t)(end - at), ZERO, strlen(ZERO)))) {
-      memset(at, ' ', strlen(ZERO));
-      for (int depth = 1; depth > 0 && at < end; *at++ = ' ')
-        depth += (*at == '(') - (*at == ')');
-    }
+    while ((at = memmem(at, (size_t)(end - at), ZERO, strlen(ZERO))))
+      memset(at, ' ', edit_size(at, end));
+  }
+}
+
+static void cut(Text *text, char *at, size_t size) {
+  memmove(at, at + size, text->size - (size_t)(at + size - text->data));
+  text_truncate(text, text->size - size);
+}
+
+// A message quotes its line, with a caret below it.
+static void restore_quotations(Text *log) {
+  for (char *at = log->data; at && (at = strstr(at, ZERO));) {
+    char *end = at + strcspn(at, "\n"), *below = end + (*end == '\n');
+    const char *above = memrchr(log->data, '\n', (size_t)(at - log->data));
+    size_t size = edit_size(at, end), column = (size_t)(at - (above ? above + 1 : log->data));
+    if (strspn(below, " \t") >= column + size)
+      cut(log, below + column, size);
+    cut(log, at, size);
   }
 }
 
@@ -110,20 +133,26 @@ static int compile(Stage *stage) {
   Text text = {0};
   Strings command = {0};
   char *path = mem_format("%s/%d.ii", launcher->directory, (int)getpid());
+  // Standard input can be read only once.
   bool is_edited = stage->hides_comparisons || stage->replaces_functions || stage->drops_pragmas ||
-                   stage->replaces_root;
-  for (size_t i = 0; is_edited && i < step->command->count; i++)
-    strings_add(&command, i == step->input ? path : step->command->items[i]);
+                   stage->replaces_root || strcmp(step->command->items[step->input], "-") == 0;
+  const Strings *words = is_edited ? step->command : step->original;
+  for (size_t i = 0; i < words->count; i++) {
+    const char *word = is_edited && i == step->input ? path : words->items[i];
+    strings_add(&command,
+                stage->copy && i && strcmp(words->items[i - 1], "-o") == 0 ? stage->copy : word);
+  }
   if (is_edited)
     write_source(stage, &text);
   int status = EXIT_FAILURE;
   if (is_edited && !file_write(path, text.data, text.size))
     error_format(&launcher->error, ERROR_UNAVAILABLE, "cannot write %s: %s", path, strerror(errno));
   else
-    status = launcher_run(launcher, is_edited ? &command : step->original, &stage->log);
+    status = launcher_run(launcher, &command, &stage->log);
   Error unreadable = {0}; // The code is then unverified.
   if (status == 0)
-    file_read(step->output, LIMIT_BINARY_BYTES, &stage->code, NULL, &unreadable);
+    file_read(stage->copy ? stage->copy : step->output, LIMIT_BINARY_BYTES, &stage->code, NULL,
+              &unreadable);
   error_free(&unreadable);
   strings_free(&command);
   text_free(&text);
@@ -241,6 +270,24 @@ static bool check_reproducible(Stage *stage) {
   return report(stage, &caveats, true);
 }
 
+// Such as "-" or /dev/null.
+static bool is_stream(const char *path) {
+  struct stat status;
+  return strcmp(path, "-") == 0 || starts_with(path, "/dev/std") ||
+         (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+static int deliver_copy(Stage *stage) {
+  const char *path = stage->step->output;
+  const Text *code = &stage->code;
+  if (strcmp(path, "-") == 0 ? file_write_all(STDOUT_FILENO, code->data, code->size)
+                             : file_write(path, code->data, code->size))
+    return 0;
+  error_format(&stage->launcher->error, ERROR_UNAVAILABLE, "cannot write %s: %s", path,
+               strerror(errno));
+  return EXIT_FAILURE;
+}
+
 static int repair_and_check(Stage *stage) {
   Launcher *launcher = stage->launcher;
   find_files(stage);
@@ -252,8 +299,12 @@ static int repair_and_check(Stage *stage) {
   for (size_t i = 0; stage->replaces_functions && i < stage->files.count; i++)
     if (!stage->files.items[i].system)
       functions_note_source(&stage->functions, stage->files.items[i].text);
+  stage->functions.is_relocatable = strings_contain(stage->step->original, "--device-c");
+  if (is_stream(stage->step->output))
+    stage->copy = mem_format("%s/%d.out", launcher->directory, (int)getpid());
   bool unrepaired = false;
   int status = compile_with_repairs(stage, &unrepaired);
+  restore_quotations(&stage->log);
   launcher_relay(&stage->log);
   if (status != 0)
     return status;
@@ -264,9 +315,9 @@ static int repair_and_check(Stage *stage) {
                      "the source does not compile with gpulua's repair of comparisons") &&
       check_screen(stage) && (is_cuda(stage) ? check_ptx(stage) : check_hip_source(stage)) &&
       (!launcher->policy->reproducible || check_reproducible(stage)))
-    return 0;
+    return stage->copy ? deliver_copy(stage) : 0;
   struct stat output;
-  if (lstat(stage->step->output, &output) == 0 && S_ISREG(output.st_mode))
+  if (!stage->copy && lstat(stage->step->output, &output) == 0 && S_ISREG(output.st_mode))
     unlink(stage->step->output);
   return LAUNCHER_REFUSED;
 }
@@ -283,6 +334,7 @@ int device_compile(Launcher *launcher, const DeviceStep *step) {
                  ? repair_and_check(&stage)
                  : LAUNCHER_REFUSED;
   }
+  free(stage.copy);
   text_free(&stage.code);
   text_free(&stage.log);
   functions_free(&stage.functions);

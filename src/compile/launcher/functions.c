@@ -18,7 +18,6 @@
 static const char qualifiers[] = "#pragma nv_diag_suppress 177\n"
                                  "#ifndef __CUDACC__\n#define __CUDACC__\n#endif\n"
                                  "#define __device__ __attribute__((device))\n"
-                                 "#define __constant__ __attribute__((constant))\n"
                                  "#define __forceinline__ inline __attribute__((always_inline))\n"
                                  "#define __noinline__ __attribute__((noinline))\n"
                                  "#define __align__(n) __attribute__((aligned(n)))\n";
@@ -42,6 +41,11 @@ static bool want(Functions *functions, const char *name) {
 void functions_note_source(Functions *functions, const char *text) {
   Lexer lexer = lexer_over(text, strlen(text), true);
   for (Token word = lexer_next(&lexer); word.kind != TOKEN_END; word = lexer_next(&lexer)) {
+    const char *bare =
+        starts_with(word.spelling, GCC_PREFIX) ? word.spelling + strlen(GCC_PREFIX) : "";
+    const MathName *built_in = find(bare);
+    if (built_in && built_in->why)
+      differences_add(&functions->differences, word.spelling, built_in->why, NULL, 0);
     if (word.kind != TOKEN_WORD || !math_name_find(LANGUAGE_CUDA, word.spelling))
       continue;
     // An overload may lead to the function for floats, and min to fmin.
@@ -186,7 +190,9 @@ void functions_replace(const Functions *functions, Text *source) {
   }
   if (strstr(text_string(&definitions), "gpulua_plain_"))
     math_library_paste_file("plain/scalar.h", &pasted, &library);
-  text_format(source, "\n# 1 \"<gpulua>\" 3\n%s%s%s", qualifiers, text_string(&library),
+  // Each file has its own coefficients, and those that are linked share 64 KiB of constant memory.
+  text_format(source, "\n# 1 \"<gpulua>\" 3\n#define __constant__ __attribute__((%s))\n%s%s%s",
+              functions->is_relocatable ? "device" : "constant", qualifiers, text_string(&library),
               text_string(&definitions));
   text_free(&definitions);
   text_free(&library);

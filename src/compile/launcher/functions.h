@@ -12,9 +12,10 @@ typedef struct {
   Strings wanted;   // Those to define.
   Strings released; // Those that stay NVIDIA's.
   Differences differences;
+  bool is_relocatable; // The code will be linked with that of other files.
 } Functions;
 
-// Guesses from the user's text what the code will call.
+// Guesses from the user's text what the code will call, and notes the built-ins that can differ.
 void functions_note_source(Functions *functions, const char *text);
 // Says whether the PTX lacks a function, so that it must be compiled again.
 bool functions_note_code(Functions *functions, const char *ptx);

@@ -62,12 +62,19 @@ static int compile_sources(Launcher *launcher, const OptionTable *table, const S
   return status;
 }
 
-// Such as PTX, which a compiler made under options that gpulua has not seen.
-static bool has_foreign_code(const CommandLine *line) {
-  for (size_t i = 0; i < line->inputs.count; i++)
-    if (ends_with(line->inputs.items[i], ".ptx") || ends_with(line->inputs.items[i], ".hipi"))
-      return true;
-  return false;
+// PTX and preprocessed source were made under options that gpulua has not seen.
+static bool doubt_inputs(Launcher *launcher, const CommandLine *line) {
+  static const char *const endings[] = {".ptx", ".cup", ".cui", ".hipi"};
+  bool ok = true;
+  for (size_t i = 0; ok && i < line->inputs.count; i++)
+    for (size_t k = 0; k < COUNT_OF(endings); k++) {
+      if (!ends_with(line->inputs.items[i], endings[k]))
+        continue;
+      char *why = mem_format("%s is a compiler's output, not source", line->inputs.items[i]);
+      ok = launcher_doubt(launcher, RULES_ALL, why);
+      free(why);
+    }
+  return ok;
 }
 
 int launcher_compile(Launcher *launcher, const Strings *command) {
@@ -80,12 +87,14 @@ int launcher_compile(Launcher *launcher, const Strings *command) {
                  command->items[0]);
   else if (!command_line_sort(table, &arguments, NULL, &line, &launcher->error))
     status = EXIT_FAILURE;
-  else if (line.sources.count > 0)
+  else if (!doubt_inputs(launcher, &line))
+    status = LAUNCHER_REFUSED;
+  else if (line.sources.count > 0 || command_line_variables_add_sources(table))
     status = compile_sources(launcher, table, command, &line);
-  else if (!has_foreign_code(&line))
-    status = become(launcher, command);
-  else if (launcher_doubt(launcher, RULES_ALL, "the input is not source code"))
+  else if (launcher->warnings.count > 0)
     status = launcher_run(launcher, command, NULL);
+  else
+    status = become(launcher, command);
   command_line_free(&line);
   return status;
 }

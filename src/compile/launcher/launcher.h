@@ -29,7 +29,7 @@ int launcher_compile(Launcher *launcher, const Strings *command);
 // For the process that nvcc starts as its step `cicc`.
 int launcher_cicc(Launcher *launcher, const Strings *command);
 // Runs any command, and passes on to it the signals that would end this process. If `output` is not
-// NULL, it gets what the command prints.
+// NULL, it gets what the command prints, and the command has no input.
 int launcher_run(Launcher *launcher, const Strings *command, Text *output);
 
 // Whether no process of this compile has had this message, as one for another architecture may.

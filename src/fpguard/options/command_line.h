@@ -40,6 +40,8 @@ bool command_line_sort(const OptionTable *table, const Strings *words, const cha
                        CommandLine *out, Error *error);
 void command_line_free(CommandLine *line);
 
+// Whether a variable such as NVCC_APPEND_FLAGS names a source, or makes the other inputs sources.
+bool command_line_variables_add_sources(const OptionTable *table);
 // Holds the device code of a build system's command to the policy, and leaves its host code alone.
 // It fills the violations and warnings of `out`, and also:
 // - `passed`, with the words to run: `line` less what relaxes a rule, then the required options.

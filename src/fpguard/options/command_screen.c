@@ -92,6 +92,23 @@ static void split_variable(const char *text, Strings *words) {
   }
 }
 
+bool command_line_variables_add_sources(const OptionTable *table) {
+  Strings words = {0};
+  for (const VariableRow *row = table->variables; row->pattern; row++) {
+    const char *value = row->kind == VARIABLE_OPTIONS ? getenv(row->pattern) : NULL;
+    if (value)
+      split_variable(value, &words);
+  }
+  strings_add(&words, "an input");
+  CommandLine line = {0};
+  Error error = {0}; // The screen then tells of it.
+  bool adds = !command_line_sort(table, &words, NULL, &line, &error) || line.sources.count > 0;
+  error_free(&error);
+  command_line_free(&line);
+  strings_free(&words);
+  return adds;
+}
+
 static void judge_variable(const Screen *screen, const char *value) {
   const char *name = screen->variable->pattern;
   Strings words = {0}, kept = {0};
@@ -111,6 +128,9 @@ static void judge_variable(const Screen *screen, const char *value) {
 
 // The other rows serve gpulua's own builds, or depend on a version that is not known yet.
 static void add_required(const Screen *screen, Strings *words) {
+  // With -nogpulib, Clang calls one of them unused, which -Werror would make fatal.
+  if (is_clang(screen))
+    strings_add(words, "--start-no-unused-arguments");
   for (const Requirement *row = screen->table->requirements; row->words[0] || row->prelude; row++) {
     if (!row->keeps || (row->keeps & screen->policy->waived) || row->first_version)
       continue;
@@ -120,6 +140,8 @@ static void add_required(const Screen *screen, Strings *words) {
       strings_add(words, *word);
     }
   }
+  if (is_clang(screen))
+    strings_add(words, "--end-no-unused-arguments");
 }
 
 void command_line_screen(const Policy *policy, const OptionTable *table, const CommandLine *line,

@@ -6,7 +6,7 @@
 static const OptionRow rows[] = {
     {"-o=*", .kind = OPTION_OUTPUT}, {"-o*", .kind = OPTION_OUTPUT},
     {"--output=*", .kind = OPTION_OUTPUT},
-    {"-x*", .kind = OPTION_LANGUAGE},
+    {"-x*", .kind = OPTION_LANGUAGE}, {"--language=*", .kind = OPTION_LANGUAGE},
     {"@*", RELAXES(KNOWN_OPTIONS), .kind = OPTION_FILE},
     UNLINKED("-fgpu-rdc"),
     // hipcc defines HIP_FAST_MATH for it.
@@ -43,12 +43,17 @@ static const OptionRow rows[] = {
     HOST("-shared"), HOST("-static*"), HOST("-rdynamic"), HOST("-pie"), HOST("-no-pie"),
     HOST("-fuse-ld=*"), HOST("--hip-link"), HOST("--rtlib=*"), HOST("-unwindlib=*"),
     HOST("--unwindlib=*"), HOST("-use-staticlib"), HOST("-use-sharedlib"),
+    HOST("-fno-plt"), HOST("-fno-common"), HOST("-funwind-tables"), HOST("-mcmodel=*"),
+    HOST("-fasynchronous-unwind-tables"), HOST("-mno-omit-leaf-frame-pointer"), HOST("-flto"),
+    HOST("-flto=*"), HOST("-grecord-gcc-switches"), HOST("-gsplit-dwarf"), HOST("--coverage"),
+    HOST("-fmacro-prefix-map=*"), HOST("-Wp,-D_FORTIFY_SOURCE=#"), HOST("-Wp,-U_FORTIFY_SOURCE"),
+    HOST("-Wp,-D_GLIBCXX_ASSERTIONS"),
     {0},
 };
 
 static const char *const valued[] = {
     CLANG_VALUED, "--offload-arch=", "-o=", "--output=", "-x", "-MF", "-MT", "-MQ", "-MJ", "-l",
-    "-L", "--sysroot=", NULL,
+    "-L", "--sysroot=", "--language=", "-Xoffload-linker=", NULL,
 };
 // clang-format on
 

@@ -75,7 +75,8 @@ static const OptionRow rows[] = {
 static const OptionRow last_rows[] = {
     HOST("-l*"), HOST("-L*"), HOST("-f*"), HOST("-m*"), HOST("-W*"), HOST("-O*"), HOST("-g#"),
     HOST("-ggdb*"), HOST("-gdwarf*"), HOST("-pthread"), HOST("-pedantic*"), HOST("-pipe"),
-    HOST("-rdynamic"), HOST("--coverage"),
+    HOST("-rdynamic"), HOST("--coverage"), HOST("-grecord-gcc-switches"), HOST("-gsplit-dwarf"),
+    HOST("--param=*"),
     {0},
 };
 
