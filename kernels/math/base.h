@@ -19,7 +19,7 @@
 typedef ulong gpulua_u64;
 #define GPULUA_FUNCTION static inline
 #define GPULUA_RARE static inline __attribute__((noinline))
-#define GPULUA_TABLE static __constant
+#define GPULUA_TABLE static __constant __attribute__((aligned(16)))
 #define GPULUA_COEFFICIENTS static __constant
 #define GPULUA_ROLLED _Pragma("unroll 1")
 #define GPULUA_IN_FOURS _Pragma("unroll 4")

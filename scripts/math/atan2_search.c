@@ -75,5 +75,5 @@ int main(void) {
     fflush(stdout);
   }
   mpfr_free_cache();
-  return least < 0x1p-87;
+  return least < 0x1p-90;
 }

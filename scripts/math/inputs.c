@@ -27,6 +27,11 @@ static const double integers[] = {0, 1,  -1, 2,   -2,   3,    -3,    4,         
                                   5, 34, 75, -75, -150, 1024, -1075, INT32_MAX, INT32_MIN};
 #define INTEGERS (sizeof integers / sizeof *integers)
 
+// Of all f32 arguments, atan2 comes nearest to a midpoint at these.
+static const Input hardest_angles[] = {{0x1.800006p1, 0x1.000006p23},
+                                       {0x1.7ffffap1, 0x1.fffff4p22}};
+#define ANGLES (sizeof hardest_angles / sizeof *hardest_angles)
+
 static double special(bool is_f32, size_t index) {
   double x = specials[index / 6], towards = index % 3 == 1 ? 0 : INFINITY;
   if (is_f32)
@@ -37,15 +42,17 @@ static double special(bool is_f32, size_t index) {
 }
 
 size_t special_count(const Subject *subject) {
-  return subject->arguments == ONE_ARGUMENT
-             ? SPECIALS
-             : PAIRED_SPECIALS * (subject->arguments == WITH_INTEGER ? INTEGERS : PAIRED_SPECIALS);
+  if (subject->arguments == WITH_INTEGER)
+    return PAIRED_SPECIALS * INTEGERS;
+  return subject->arguments == ONE_ARGUMENT ? SPECIALS : PAIRED_SPECIALS * PAIRED_SPECIALS + ANGLES;
 }
 
 Input special_input(const Subject *subject, bool is_f32, size_t index) {
   if (subject->arguments == ONE_ARGUMENT)
     return (Input){special(is_f32, index), 0};
   size_t second = index / PAIRED_SPECIALS;
+  if (second == PAIRED_SPECIALS)
+    return hardest_angles[index % PAIRED_SPECIALS];
   return (Input){special(is_f32, index % PAIRED_SPECIALS),
                  subject->arguments == WITH_INTEGER ? integers[second] : special(is_f32, second)};
 }

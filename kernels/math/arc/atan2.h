@@ -36,11 +36,11 @@ GPULUA_FUNCTION gpulua_near gpulua_atan2_near(double y, double x) {
   return gpulua_atan2_unusual(y, x);
 }
 
-// scripts/math/atan2_search.c shows that no angle is within 2^-87 of a midpoint, unless y/x is a
-// subnormal midpoint. Then the angle is just nearer to 0.
+// scripts/math/atan2_search.c shows that no angle is within 2^-90 of a midpoint, unless y/x is a
+// subnormal midpoint. Then the result has a scale, and the angle is just nearer to 0.
 GPULUA_RARE float gpulua_atan2_rare(float y, float x) {
   gpulua_near v = gpulua_atan2_unusual(y, x);
-  return gpulua_narrow_beside(v, -0x1p-88 * v.hi);
+  return gpulua_narrow_beside(v, v.scale ? -0x1p-80 * v.hi : 0.0);
 }
 
 GPULUA_FUNCTION float gpulua_atan2_f32(float y, float x) {

@@ -1,6 +1,7 @@
 #include "fpguard/repairs/ptx.h"
 
 #include "fpguard/audit/audit.h"
+#include "fpguard/math/ptx_tables.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -182,6 +183,7 @@ bool ptx_loses_halves(const char *ptx) {
 }
 
 void ptx_repair(const Policy *policy, Text *ptx, Caveats *caveats) {
+  ptx_tables_move(ptx);
   if (ptx_loses_halves(text_string(ptx)))
     caveats_add(caveats, RULE_BIT(RULE_PRECISION) & ~policy->waived,
                 "this driver loses a half that is passed to, or returned from, a function that it "

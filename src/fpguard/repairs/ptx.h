@@ -12,8 +12,9 @@
 #include "fpguard/verdict.h"
 
 bool ptx_is_text(const Text *binary);
-// Makes the repairs that the policy calls for. Then it reads the result with the audit's parser,
-// and adds a caveat for each rule that the code can still break.
+// Moves the math library's tables, and makes the repairs that the policy calls for. Then it reads
+// the result with the audit's parser, and adds a caveat for each rule that the code can still
+// break.
 void ptx_repair(const Policy *policy, Text *ptx, Caveats *caveats);
 // Whether an earlier repair left something that can fuse, or the text cannot be read.
 bool ptx_may_contract(const char *ptx);
