@@ -140,6 +140,25 @@ describe("a choice between floats", function()
   end)
 end)
 
+describe("a product of halves that NVIDIA's OpenCL makes a choice of #gpu", function()
+  it("leaves signed_zeros unverified, unless its zero is an argument", function()
+    if not support.gpu("cuda") then
+      return pending("needs an NVIDIA GPU")
+    end
+    local ctx <close> = gpu.context(support.gpu("opencl"))
+    local function outcome(choice)
+      local statements = ("half a = x, b = io[1]; r = (half)-3 * (a < 1 ? %s : (half)2);"):format(
+        choice
+      )
+      local source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" .. HELPERS
+      local build = ctx:program(source .. kernel("k", statements)):build()
+      return { build.fp.signed_zeros, result(ctx, build, "k", 0) }
+    end
+    assert.are.same({ "unverified", bits(0.0) }, outcome "(half)(a > b)")
+    assert.are.same({ "enforced", bits(-0.0) }, outcome "(a > b ? (half)1 : b)")
+  end)
+end)
+
 describe("a zero whose sign NVIDIA's assembler loses", function()
   local HEADERS = "#include <cuda_bf16.h>\n" .. HELPERS
   -- Statements that set `r` to -0 if `x` is 0, and the same as the warning advises.
@@ -355,6 +374,12 @@ describe("a binary from before the repair", function()
       "float k(float x, float y) { return x < y ? x : y; }", ".version 8.0 .entry k() { %s }"
     assert.is_false(repairs.doubts(source, ptx:format("setp.lt.f32 %p1, %f1, %f2;")))
     assert.is_true(repairs.doubts(source, ptx:format("min.f32 %f2, %f1, 0f00000000;")))
+  end)
+
+  it("is doubted if its PTX chooses between a negative half and zero", function()
+    local ptx = ".version 8.0 .entry k() { selp.b16 %%h1, %s, 0x0000, %%p1; }"
+    assert.is_true(repairs.doubts("", ptx:format "0xC200"))
+    assert.is_false(repairs.doubts("", ptx:format "0x4200"))
   end)
 
   it("is judged without harm whatever its text", function()

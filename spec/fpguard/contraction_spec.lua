@@ -84,3 +84,17 @@ describe("an f16 product #gpu", function()
     end)
   end
 end)
+
+describe("a sum of constants on NVIDIA's OpenCL #gpu", function()
+  it("has two roundings, which the driver alone does not give it", function()
+    if not support.gpu("cuda") then
+      return pending("needs an NVIDIA GPU")
+    end
+    local ctx <close> = gpu.context(support.gpu("opencl"))
+    local source = "kernel void k(global float *x) { float c = -1.1f; x[0] = c * -3 + c; }"
+    local function sum(policy)
+      return run(ctx, source, "k", policy, ctx:buffer("f32", 1))[1]
+    end
+    assert.are.same({ 0x1.19999cp1, 0x1.19999ap1 }, { sum(), sum(support.waive "contraction") })
+  end)
+end)

@@ -1,3 +1,4 @@
+local gpu = require "gpulua"
 local support = require "spec.support"
 
 local repairs =
@@ -92,6 +93,70 @@ describe("the repair of PTX", function()
       local _, unverified, warnings = repairs.ptx(ptx)
       assert.are.same({ "contraction" }, unverified)
       assert.matches("could not repair", warnings[1])
+    end)
+  end
+end)
+
+-- A module of these statements, laid out as the driver does, and the same after the repair.
+local function before_and_after(declarations, ...)
+  local ptx = "//\n.version 8.0\n.target sm_90\n" .. declarations
+  for index, body in ipairs { ... } do
+    ptx = ptx .. (".entry k%d()\n{\n%s}\n"):format(index, body:gsub(" *([^;]+;)", "\t%1\n"))
+  end
+  local repaired, unverified = repairs.ptx(ptx)
+  assert.are.same({}, unverified)
+  return ptx, repaired
+end
+
+describe("arithmetic on constants in PTX", function()
+  local START = "mov.f32 %f1, 0fC0400000; mov.f32 %f2, 0fBF8CCCCD;"
+  local SUM = "mul.rn.f32 %f3, %f2, %f1; add.f32 %f4, %f3, 0fBF8CCCCD;"
+
+  it("is done with a rounding for each step, as the host does it", function()
+    math.randomseed(1)
+    for _ = 1, 100 do
+      local c = gpu.array("f32", { math.random() + 0.5 })
+      local sum = gpu.array("f32", { gpu.array("f32", { c[1] * -3 })[1] + c[1] })
+      local body = (START .. SUM):gsub("BF8CCCCD", ("%08X"):format(c:view("u32")[1]))
+      local _, repaired = before_and_after("", body)
+      assert.matches(("mov.f32 \t%%f4, 0f%08X;"):format(sum:view("u32")[1]), repaired, 1, true)
+    end
+  end)
+
+  for what, bodies in pairs {
+    ["that a loop changes"] = { START .. SUM .. "mov.f32 %f2, %f4;" },
+    ["that a vector load also writes"] = { START .. SUM .. "ld.global.v2.f32 {%f9, %f2}, [%rd1];" },
+    ["that is set under a predicate"] = { "@%p1 " .. START .. SUM },
+    ["that is a constant only in another function"] = { START, SUM },
+  } do
+    it("leaves alone a register " .. what, function()
+      local _, repaired = before_and_after("", table.unpack(bodies))
+      assert.matches("mul.rn.f32 %f3, %f2, %f1;", repaired, 1, true)
+    end)
+  end
+end)
+
+describe("a table of the math library in PTX", function()
+  local TABLES = ".const .align 16 .b8 gpulua_exp_table[16] = {1};\n.const .align 8 .b8 own[8];\n"
+  local LOADS = "mov.u64 %rd1, gpulua_exp_table; add.s64 %rd3, %rd1, %rd2;"
+    .. "ld.const.v2.f64 {%fd1, %fd2}, [%rd3]; ld.const.f64 %fd3, [gpulua_exp_table+8];"
+  local OWN = "mov.u64 %rd3, own; ld.const.f64 %fd4, [%rd3+8];"
+
+  it("moves to global memory with its loads, and nothing else does", function()
+    local _, repaired = before_and_after(TABLES, LOADS, OWN)
+    local moved = LOADS:gsub("ld%.const", "ld.global.nc")
+    assert.matches(TABLES:gsub("^%.const", ".global"), repaired, 1, true)
+    assert.matches(moved:gsub(" *([^;]+;)", "\t%1\n"), repaired, 1, true)
+    assert.matches("ld.const.f64 %fd4", repaired, 1, true)
+  end)
+
+  for what, more in pairs {
+    ["is stored"] = "st.local.u64 [%rd9], %rd3;",
+    ["shares a register with another"] = OWN,
+    ["is one side of a choice"] = "selp.b64 %rd5, %rd3, %rd8, %p1;",
+  } do
+    it("stays if its address " .. what, function()
+      assert.are.equal(before_and_after(TABLES, LOADS .. more))
     end)
   end
 end)

@@ -94,6 +94,15 @@ return {
     code = unfused,
   },
   {
+    name = "constants",
+    rule = "contraction",
+    text = "c*-3+c for a constant c",
+    expression = "-1.1f * -3.0f + -1.1f",
+    case = function()
+      return 0, 0, 0, 0x1.19999cp1
+    end,
+  },
+  {
     name = "cancellation",
     rule = "reassociation",
     text = "(a+b)-a",

@@ -1,7 +1,8 @@
 #include "fpguard/repairs/ptx.h"
 
 #include "fpguard/audit/audit.h"
-#include "fpguard/math/ptx_tables.h"
+#include "fpguard/repairs/ptx_constants.h"
+#include "fpguard/repairs/ptx_tables.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -160,7 +161,11 @@ static bool can_contract(const Pair *statement) {
 }
 
 bool ptx_may_contract(const char *ptx) {
-  return !listing_lacks(ptx, can_contract);
+  Text copy = {0};
+  text_add(&copy, ptx);
+  bool has_constants = ptx_constants_fold(&copy);
+  text_free(&copy);
+  return has_constants || !listing_lacks(ptx, can_contract);
 }
 
 // The driver names its f16 registers %h and %hh.
@@ -190,9 +195,11 @@ void ptx_repair(const Policy *policy, Text *ptx, Caveats *caveats) {
                 "does not inline; mark that function always_inline, or pass a float");
   if (policy->waived & RULE_BIT(RULE_CONTRACTION))
     return;
-  if (ptx_is_text(ptx))
+  if (ptx_is_text(ptx)) {
     forbid_contraction(ptx);
-  if (ptx_may_contract(text_string(ptx)))
+    ptx_constants_fold(ptx);
+  }
+  if (!listing_lacks(text_string(ptx), can_contract))
     caveats_add(caveats, RULE_BIT(RULE_CONTRACTION),
                 "the driver's PTX may still fuse a product into a sum, since gpulua could not "
                 "repair all of it");

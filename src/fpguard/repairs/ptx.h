@@ -7,6 +7,7 @@
 // - `x / 4 + c` is fused, after the division has become a product. That differs where the quotient
 //   overflows or is subnormal. Such an fma has a power of two as an immediate factor, whereas an
 //   explicit one has all its operands in registers, so it can be split again.
+// - Some sums of constants are fused; see ptx_constants.h.
 #pragma once
 
 #include "fpguard/verdict.h"

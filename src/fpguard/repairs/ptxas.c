@@ -47,6 +47,11 @@ static bool is_unit(const char *operand) {
   return strcmp(operand, "0f3F800000") == 0 || strcmp(operand, "0fBF800000") == 0;
 }
 
+// Only NVIDIA's OpenCL names its f16 registers %h. Its compiler makes this choice of a product.
+static bool is_negative_half_or_zero(const char *result, const char *a, const char *b) {
+  return starts_with(result, "%h") && starts_with(a, "0x") && a[2] >= '8' && !strcmp(b, "0x0000");
+}
+
 // Notes what is known of the result, and returns a warning or NULL.
 static const char *follow(Registers *known, const Pair *statement) {
   const char *name = statement->name;
@@ -59,6 +64,9 @@ static const char *follow(Registers *known, const Pair *statement) {
     if ((is_unit(a) && right == MINUS_ZERO) || (is_unit(b) && left == MINUS_ZERO))
       return "NVIDIA's assembler may give +0 for -0 in a choice between -0 and 1 or -1, such as "
              "-(a > b ? 1.0f : 0.0f)" ADVICE;
+    if (is_negative_half_or_zero(result.name, a, b) || is_negative_half_or_zero(result.name, b, a))
+      return "NVIDIA's OpenCL may give +0 for -0 in a choice between a negative half and zero, "
+             "such as -3 * (c ? (half)(a > b) : 2)" ADVICE;
     result.kinds = left && right ? left | right : 0;
   } else if (starts_with(name, "abs.f")) {
     unsigned kinds = kinds_of(known, a);

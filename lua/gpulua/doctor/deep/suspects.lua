@@ -53,6 +53,14 @@ local function confuses_zeros(node)
   return false
 end
 
+---What src/fpguard/repairs/ptxas.c also looks for on NVIDIA's OpenCL.
+---@param node gpulua.DeepNode
+---@return boolean
+local function confuses_halves(node)
+  local kinds = node[1] and node.type == formats.f16 and is_evident(node) and add_kinds(node, 1, {})
+  return kinds and kinds["+0"] and (kinds["-"] or kinds["-0"]) or confuses_zeros(node)
+end
+
 ---An integer that becomes a bf16. LLVM also makes that of a chain of conversions, and the repair of a
 ---comparison does with its zero.
 ---@param node gpulua.DeepNode
@@ -74,7 +82,9 @@ return function(device, case)
   if not is_nvidia and has.bf16 and (has.f16 or has.through_f16) then
     return true
   end
-  local is_suspect = is_nvidia and confuses_zeros or rounds_twice
+  local is_suspect = device.backend == "cuda" and confuses_zeros
+    or is_nvidia and confuses_halves
+    or rounds_twice
   for _, node in ipairs(tree.nodes(case.root)) do
     if is_suspect(node) then
       return true

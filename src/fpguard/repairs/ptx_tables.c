@@ -1,4 +1,6 @@
-#include "fpguard/math/ptx_tables.h"
+#include "fpguard/repairs/ptx_tables.h"
+
+#include "fpguard/repairs/ptx_lines.h"
 
 #include <string.h>
 
@@ -8,7 +10,6 @@
 // For each of a function's 64-bit registers, whether it points into a table.
 typedef LIST(bool) Pointers;
 
-// The compiler writes one statement a line.
 typedef struct {
   const char *opcode;
   size_t target;       // The number of the first operand if that is a 64-bit register, or else 0.
@@ -51,15 +52,10 @@ static bool makes_pointer(const Statement *statement) {
          statement->pointing_inputs == (takes_one ? 1 : 2);
 }
 
-static const char *next_line(const char *line) {
-  line = strchrnul(line, '\n');
-  return line + (*line != '\0');
-}
-
 static void find_pointers(const char *start, const char *end, Pointers *pointers) {
   for (bool grew = true; grew;) {
     grew = false;
-    for (const char *line = start; line < end; line = next_line(line)) {
+    for (const char *line = start; line < end; line = ptx_next_line(line)) {
       Statement statement = read_statement(line, pointers);
       if (statement.target_points || !makes_pointer(&statement))
         continue;
@@ -70,32 +66,21 @@ static void find_pointers(const char *start, const char *end, Pointers *pointers
   }
 }
 
-static bool line_has(const char *line, const char *part) {
-  return memmem(line, strcspn(line, "\n"), part, strlen(part));
-}
-
 // Appends the line, with a table's declaration or a load from it moved. False if it cannot be.
 static bool move_line(const char *line, const Pointers *pointers, Text *out) {
   Statement statement = read_statement(line, pointers);
   const char *opcode = statement.opcode, *rest = line;
   bool uses_table = statement.target_points || statement.pointing_inputs > 0;
   bool loads = starts_with(opcode, "ld.const.") && !statement.target_points;
-  bool declares = starts_with(opcode, ".const ") && line_has(line, ".b8 gpulua_");
+  bool declares = starts_with(opcode, ".const ") && ptx_line_has(line, ".b8 gpulua_");
   if (uses_table && (loads || declares)) {
     text_add_bytes(out, line, (size_t)(opcode - line));
     text_add(out, loads ? "ld.global.nc" : ".global");
     rest = opcode + strlen(loads ? "ld.const" : ".const");
   }
-  text_add_bytes(out, rest, (size_t)(next_line(line) - rest));
+  text_add_bytes(out, rest, (size_t)(ptx_next_line(line) - rest));
   return !uses_table || loads || declares || makes_pointer(&statement) ||
          starts_with(opcode, "setp.");
-}
-
-static const char *next_function(const char *line) {
-  do
-    line = next_line(line);
-  while (*line && !(*line == '.' && (line_has(line, ".entry ") || line_has(line, ".func "))));
-  return line;
 }
 
 void ptx_tables_move(Text *ptx) {
@@ -105,10 +90,10 @@ void ptx_tables_move(Text *ptx) {
   Text out = {0};
   bool ok = true;
   while (ok && *line) {
-    const char *end = next_function(line);
+    const char *end = ptx_next_function(line);
     Pointers pointers = {0};
     find_pointers(line, end, &pointers);
-    for (; ok && line < end; line = next_line(line))
+    for (; ok && line < end; line = ptx_next_line(line))
       ok = move_line(line, &pointers, &out);
     free(pointers.items);
   }
