@@ -20,6 +20,10 @@ local ranks = {
   ["compile/worker"] = 8,
   ["compile/relay"] = 9,
   runtime = 8,
+  intercept = 9,
+  ["intercept/capture"] = 10,
+  ["intercept/opencl"] = 11,
+  ["intercept/rtc"] = 11,
   bind = 9,
   host = 10,
 }
@@ -27,7 +31,7 @@ local ranks = {
 -- The layers that may include a header, by a pattern of its name.
 local confined = {
   ["^l[au][a-z]*%.h$"] = { bind = true, host = true },
-  ["^CL/"] = { backends = true },
+  ["^CL/"] = { backends = true, ["intercept/opencl"] = true },
   ["^hip/"] = { backends = true },
   ["^amd_comgr"] = { backends = true },
   ["^gelf"] = { backends = true },

@@ -1,5 +1,7 @@
 #include "base/process.h"
 
+#include "base/text.h"
+
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
@@ -26,6 +28,11 @@ const char *install_directory(void) {
   return directory ? directory : "";
 }
 
+static bool brings_hooks(const char *variable) {
+  return starts_with(variable, RUN_VARIABLE) || starts_with(variable, "OPENCL_LAYERS=") ||
+         starts_with(variable, "LD_AUDIT=");
+}
+
 int process_start(char *const *words, char *const *environment, int link, const char *output,
                   pid_t *child) {
   posix_spawn_file_actions_t actions;
@@ -47,7 +54,14 @@ int process_start(char *const *words, char *const *environment, int link, const 
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setflags(&attributes,
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-  int failure = posix_spawn(child, words[0], &actions, &attributes, words, environment);
+  LIST(char *) passed = {0};
+  bool is_hooked = getenv(RUN_VARIABLE) != NULL;
+  for (; *environment; environment++)
+    if (!is_hooked || !brings_hooks(*environment))
+      *LIST_ADD(&passed) = *environment;
+  *LIST_ADD(&passed) = NULL;
+  int failure = posix_spawn(child, words[0], &actions, &attributes, words, passed.items);
+  free((void *)passed.items);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return failure;

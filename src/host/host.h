@@ -7,3 +7,4 @@
 // Also starts to turn Ctrl-C into an `interrupted` error in `L`, which must be the main thread.
 void host_open_interrupt(lua_State *L);
 void host_open_editor(lua_State *L);
+void host_open_application(lua_State *L);

@@ -13,6 +13,7 @@ static int open_host(lua_State *L) {
   lua_newtable(L);
   host_open_interrupt(L);
   host_open_editor(L);
+  host_open_application(L);
   return 1;
 }
 

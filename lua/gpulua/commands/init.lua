@@ -20,6 +20,7 @@ local commands = {}
 local listed = {
   { "build", "Build kernel files under the floating-point policy." },
   { "cc", "Run a build's own nvcc or hipcc under the policy." },
+  { "run", "Run any application under the policy and the cache." },
   { "devices", "List the devices." },
   { "doctor", "Check each rule on every device and compiler." },
   { "cache", "Inspect, check, trim, export or import the cache." },

@@ -32,4 +32,24 @@ function host.load_history(path) end
 ---@return string? message the path and the cause
 function host.save_history(path) end
 
+---Runs a command to its end, and passes on the signals that this process is sent.
+---@param words string[]
+---@return integer? code its status, or minus the signal that ended it
+---@return string? message why it could not start
+---@return integer? errno
+function host.run_application(words) end
+
+---Ends this process by a signal.
+---@param signal integer
+function host.die_of(signal) end
+
+---Makes a directory that only this user can enter, and those above it.
+---@param path? string by default, a new one in TMPDIR
+---@return string? path
+---@return string? message
+function host.make_private_directory(path) end
+
+---@param path string
+function host.remove_tree(path) end
+
 return host
