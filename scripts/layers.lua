@@ -8,7 +8,6 @@
 local ranks = {
   base = 1,
   data = 2,
-  ["intercept/capture"] = 2,
   ["compile/source"] = 3,
   fpguard = 4,
   ["compile/artifact"] = 5,
