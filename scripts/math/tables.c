@@ -359,7 +359,7 @@ static void write_trig(void) {
 static void write_arc(void) {
   begin("arc", "ARC");
   POLYNOMIAL(atan_ratio, "atan(t) / t with z = t^2", ON(0, 1, 14), .is_split = true);
-  POLYNOMIAL(asin_ratio, "asin(t) / t with z = t^2", ON(0, 0.25, 9), .is_split = true);
+  POLYNOMIAL(asin_ratio, "asin(t) / t with z = t^2", ON(0, 0.25, 9));
   POLYNOMIAL(atan_tail, "(atan(t) - t) / t^3 with z = t^2", ON(0, 6.4e-5, 4));
   pair_table("atan", "atan(i/64)", mpfr_atan, 0, 65, 1.0 / 64);
   end();

@@ -36,16 +36,16 @@ GPULUA_COEFFICIENTS double gpulua_asin_ratio_terms[] = {
   0x1.0dfd13dde573ep-5,
 };
 GPULUA_FUNCTION double gpulua_asin_ratio_fit(double z) {
-  double even = gpulua_asin_ratio_terms[8];
-  double odd = gpulua_asin_ratio_terms[7];
-  even = gpulua_fma(even, z * z, gpulua_asin_ratio_terms[6]);
-  odd = gpulua_fma(odd, z * z, gpulua_asin_ratio_terms[5]);
-  even = gpulua_fma(even, z * z, gpulua_asin_ratio_terms[4]);
-  odd = gpulua_fma(odd, z * z, gpulua_asin_ratio_terms[3]);
-  even = gpulua_fma(even, z * z, gpulua_asin_ratio_terms[2]);
-  odd = gpulua_fma(odd, z * z, gpulua_asin_ratio_terms[1]);
-  even = gpulua_fma(even, z * z, gpulua_asin_ratio_terms[0]);
-  return gpulua_fma(odd, z, even);
+  double p = gpulua_asin_ratio_terms[8];
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[7]);
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[6]);
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[5]);
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[4]);
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[3]);
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[2]);
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[1]);
+  p = gpulua_fma(p, z, gpulua_asin_ratio_terms[0]);
+  return p;
 }
 
 // (atan(t) - t) / t^3 with z = t^2, for z in [0, 6.4e-05], within 2^-54.0.
