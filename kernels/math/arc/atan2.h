@@ -39,6 +39,10 @@ GPULUA_FUNCTION gpulua_near gpulua_atan2_near(double y, double x) {
 // scripts/math/atan2_search.c shows that no angle is within 2^-90 of a midpoint, unless y/x is a
 // subnormal midpoint. Then the result has a scale, and the angle is just nearer to 0.
 GPULUA_RARE float gpulua_atan2_rare(float y, float x) {
+  float angle;
+  if (gpulua_between(y, 0x1p-40, 0x1p40) && gpulua_between(x, 0x1p-40, 0x1p40) &&
+      gpulua_narrows(gpulua_direction(gpulua_pair_of(y, 0.0), gpulua_pair_of(x, 0.0), 0), &angle))
+    return angle;
   gpulua_near v = gpulua_atan2_unusual(y, x);
   return gpulua_narrow_beside(v, v.scale ? -0x1p-80 * v.hi : 0.0);
 }

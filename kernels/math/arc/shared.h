@@ -13,7 +13,7 @@ GPULUA_FUNCTION double gpulua_atan_estimate(double t) {
 
 // Within 2^-39.8: asin(a) if `is_small`, which needs a <= 1/2, and otherwise acos(a) / 2.
 GPULUA_FUNCTION double gpulua_asin_estimate(double a, int is_small) {
-  double rest = gpulua_fma(a, -0.5, 0.5), root = rest * gpulua_inverse_root(rest);
+  double rest = gpulua_fma(a, -0.5, 0.5), root = gpulua_root_plus(rest, 0.0);
   return (is_small ? a : root) * gpulua_asin_ratio_fit(is_small ? a * a : rest);
 }
 

@@ -87,14 +87,24 @@ GPULUA_FUNCTION gpulua_pair gpulua_divide(gpulua_pair a, gpulua_pair b) {
   return gpulua_divide_by(a, b, gpulua_reciprocal(b.hi));
 }
 
-// 1/sqrt(x) within 2^-49.5, for 2^-1020 < x < 2^1020, and a finite number for 0. Halving the bits
-// is right to 3.5%, and each round takes the start of the series of 1/sqrt(1 - d).
-GPULUA_FUNCTION double gpulua_inverse_root(double x) {
+// 1/sqrt(x) within 2^-17, for 2^-1020 < x < 2^1020, and a finite number for 0. Halving the bits is
+// right to 3.5%, and each round takes the start of the series of 1/sqrt(1 - d).
+GPULUA_FUNCTION double gpulua_rough_inverse_root(double x) {
   double r = gpulua_from_words(0x5fe6eb50u - (gpulua_high(x) >> 1), 0u);
   double d = gpulua_fma(-x * r, r, 1.0);
-  r = gpulua_fma(r * d, gpulua_fma(gpulua_fma(d, 0.3125, 0.375), d, 0.5), r);
-  d = gpulua_fma(-x * r, r, 1.0);
+  return gpulua_fma(r * d, gpulua_fma(gpulua_fma(d, 0.3125, 0.375), d, 0.5), r);
+}
+
+// The same within 2^-49.5.
+GPULUA_FUNCTION double gpulua_inverse_root(double x) {
+  double r = gpulua_rough_inverse_root(x), d = gpulua_fma(-x * r, r, 1.0);
   return gpulua_fma(r * d, gpulua_fma(d, 0.375, 0.5), r);
+}
+
+// sqrt(x) + a, likewise, with an error of 2^-49.2 of the root and one rounding.
+GPULUA_FUNCTION double gpulua_root_plus(double x, double a) {
+  double r = gpulua_rough_inverse_root(x), root = x * r, d = gpulua_fma(-root, r, 1.0);
+  return gpulua_fma(root, gpulua_fma(gpulua_fma(d, 0.375, 0.5), d, 1.0), a);
 }
 
 // The root of a tight pair in that range, or of 0, within 2^-97.

@@ -18,10 +18,9 @@ GPULUA_FUNCTION gpulua_near gpulua_area(double a, double one) {
   return v;
 }
 
-// Within 2^-38.2 of the result, plus 2^-49.4 of the root's share of the sum.
+// Within 2^-38.2 of the result, plus 2^-49.1 of the root's share of the sum.
 GPULUA_FUNCTION double gpulua_area_estimate(double a, double one) {
-  double square = gpulua_fma(a, a, one);
-  return gpulua_log_estimate(gpulua_fma(square, gpulua_inverse_root(square), a));
+  return gpulua_log_estimate(gpulua_root_plus(gpulua_fma(a, a, one), a));
 }
 
 GPULUA_RARE double gpulua_wide_area(double x, double one) {

@@ -19,15 +19,16 @@ GPULUA_FUNCTION double gpulua_log_estimate(double x) {
   return gpulua_fma(r, gpulua_log1p_ratio_fit(r), k * GPULUA_LN2_HI);
 }
 
-// log(x) within 2^-44.8, for a result that goes on into an exponential.
-GPULUA_FUNCTION double gpulua_fine_log_estimate(double x) {
+// log(x) + offset, within 2^-44.8 of the logarithm and two roundings, for a result that goes on into
+// an exponential.
+GPULUA_FUNCTION double gpulua_fine_log_estimate(double x, double offset) {
   int k;
   double m = gpulua_log_split(x, &k), guess = gpulua_inverse_mean_fit(m - 1.0);
   // s is 2 (m - 1) / (m + 1), less the fourth power of the guess's error d.
   double s = (m - 1.0) * guess, d = gpulua_fma(gpulua_fma(m, -0.5, -0.5), guess, 1.0);
   s = gpulua_fma(s, d, s);
   s = gpulua_fma(s, d * d, s);
-  return gpulua_fma(s, gpulua_atanh_ratio_fit(s * s), k * GPULUA_LN2_HI);
+  return gpulua_fma(s, gpulua_atanh_ratio_fit(s * s), gpulua_fma(k, GPULUA_LN2_HI, offset));
 }
 
 // log((x.hi + x.lo) 2^exponent), for a tight x from 2^-1022 on, and below 2^1022 if it has a low

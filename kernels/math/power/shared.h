@@ -33,7 +33,7 @@ GPULUA_RARE double gpulua_wide_power(double x, double y, int divisor, int to_odd
 
 // The base-2 logarithm of |x|^y. If that is below 126, its error adds 2^-38.5 to the power's.
 GPULUA_FUNCTION double gpulua_power_exponent(double x, double y) {
-  return gpulua_fine_log_estimate(gpulua_abs(x)) * (y * GPULUA_INVERSE_LN2_HI);
+  return gpulua_fine_log_estimate(gpulua_abs(x), 0.0) * (y * GPULUA_INVERSE_LN2_HI);
 }
 
 #endif

@@ -54,12 +54,14 @@ GPULUA_FUNCTION double gpulua_rising(double x) {
   return ends * gpulua_fma(ends, ends + 10.0, 24.0);
 }
 
-// lgamma(z) for z >= 6, within 2^-46 z + 2^-43 and a last place, from 1/z within 2^-38.7.
-GPULUA_FUNCTION double gpulua_stirling_estimate(double z, double inverse) {
+#define GPULUA_STIRLING_START (0.5 - GPULUA_LN_ROOT_TWO_PI_HI)
+
+// lgamma(z) + GPULUA_STIRLING_START - `less`, for z >= 6, from 1/z within 2^-38.7. It is within
+// 2^-46 z + 2^-43 and a last place.
+GPULUA_FUNCTION double gpulua_stirling_estimate(double z, double inverse, double less) {
   double square = inverse * inverse;
   double series = gpulua_fma(square, gpulua_rough_stirling_tail_fit(square), 0.25 * GPULUA_THIRD_HI);
-  return gpulua_fma(gpulua_fine_log_estimate(z), z - 0.5,
-                    gpulua_fma(series, inverse, GPULUA_LN_ROOT_TWO_PI_HI - z));
+  return gpulua_fma(gpulua_fine_log_estimate(z, -1.0), z - 0.5, gpulua_fma(series, inverse, -less));
 }
 
 #endif

@@ -51,12 +51,12 @@ GPULUA_RARE float gpulua_lgamma_rare(float x) {
 GPULUA_FUNCTION float gpulua_lgamma_f32(float x) {
   if (!gpulua_within_f32(x, GPULUA_LEAST_F32, 0x1p120f))
     return gpulua_lgamma_rare(x);
-  double z = x, y = 0.0;
+  double z = x, y = GPULUA_STIRLING_START;
   if (gpulua_below_f32(x, 6.0f)) {
-    y = gpulua_fine_log_estimate(gpulua_rising(z));
+    y = gpulua_fine_log_estimate(gpulua_rising(z), y);
     z += 6.0;
   }
-  y = gpulua_stirling_estimate(z, gpulua_rough_reciprocal(z)) - y;
+  y = gpulua_stirling_estimate(z, gpulua_rough_reciprocal(z), y);
   int k = gpulua_exponent(y);
   return k > -16 && gpulua_decides_f32(y, k < 0 ? 41 + k : 41) ? (float)y : gpulua_lgamma_rare(x);
 }

@@ -37,7 +37,7 @@ GPULUA_FUNCTION float gpulua_tgamma_f32(float x) {
   int is_low = gpulua_below_f32(x, 6.0f);
   double z = is_low ? x + 6.0 : x, rising = is_low ? gpulua_rising(x) : 1.0;
   double inverse = gpulua_reciprocal(z * rising);
-  double exponent = gpulua_stirling_estimate(z, inverse * rising);
+  double exponent = gpulua_stirling_estimate(z, inverse * rising, GPULUA_STIRLING_START);
   double y = gpulua_exp2_estimate(exponent * GPULUA_INVERSE_LN2_HI) * (inverse * z);
   return gpulua_decides_f32(y, 38) ? (float)y : gpulua_tgamma_rare(x);
 }
