@@ -97,6 +97,8 @@ add_dependencies(gpulua_library gpulua)
 
 # Optional parts add their own targets: test fixtures, benchmarks, fuzzers and packages.
 file(GLOB parts CONFIGURE_DEPENDS cmake/parts/*.cmake)
+list(FILTER parts EXCLUDE REGEX "/install.cmake$")
 foreach(part IN LISTS parts)
   include(${part})
 endforeach()
+include(cmake/parts/install.cmake)

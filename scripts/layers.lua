@@ -129,7 +129,8 @@ local function check_file(path)
     end
     for name in code:gmatch("([%w_]+)%(") do
       local sites = call_sites[name:find("rtcCompileProgram$") and "compile_program" or name]
-      if sites then
+      -- The OpenCL layer gives the driver only binaries, and what it reports as unverified.
+      if sites and layer ~= "intercept/opencl" then
         table.insert(sites, place)
       end
     end

@@ -5,3 +5,13 @@ gpulua_sources(intercept_sources intercept intercept/capture compile/library)
 add_library(gpulua_intercept STATIC ${intercept_sources})
 target_include_directories(gpulua_intercept PUBLIC include)
 target_link_libraries(gpulua_intercept PUBLIC gpulua_core)
+
+gpulua_sources(layer_sources intercept/opencl intercept/opencl/*)
+add_library(gpulua-opencl MODULE ${layer_sources})
+# It passes on calls of every version of OpenCL.
+target_compile_options(gpulua-opencl PRIVATE -UCL_TARGET_OPENCL_VERSION
+                       -DCL_TARGET_OPENCL_VERSION=300)
+target_link_libraries(gpulua-opencl PRIVATE gpulua_intercept)
+target_link_options(gpulua-opencl PRIVATE -Wl,-z,nodelete)
+set_target_properties(gpulua-opencl PROPERTIES PREFIX "")
+add_dependencies(gpulua gpulua-opencl)

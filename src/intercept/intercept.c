@@ -56,7 +56,8 @@ static void add_policy(Pairs *settings) {
   }
 }
 
-const GpuluaResult *intercept_compile(const Pairs *request) {
+static const GpuluaResult *ask(const GpuluaResult *(*act)(GpuluaSession *, const GpuluaPair *),
+                               const Pairs *request) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   int before = errno;
   fenv_t environment;
@@ -72,7 +73,7 @@ const GpuluaResult *intercept_compile(const Pairs *request) {
     const Pair *pair = i < request->count ? &request->items[i] : &policy.items[i - request->count];
     all[i] = (GpuluaPair){pair->name, pair->value};
   }
-  const GpuluaResult *result = gpulua_compile(session, all);
+  const GpuluaResult *result = act(session, all);
   free(all);
   pairs_free(&policy);
 
@@ -80,6 +81,14 @@ const GpuluaResult *intercept_compile(const Pairs *request) {
   fesetenv(&environment);
   errno = before;
   return result;
+}
+
+const GpuluaResult *intercept_compile(const Pairs *request) {
+  return ask(gpulua_compile, request);
+}
+
+const GpuluaResult *intercept_check(const Pairs *request) {
+  return ask(gpulua_check, request);
 }
 
 void intercept_add_message(const GpuluaResult *result, Text *text) {

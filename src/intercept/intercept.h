@@ -16,6 +16,8 @@ const char *intercept_setting(const char *name);
 // As gpulua_compile, with the run's policy added to `request`. Warnings go to standard error. Pass
 // the result to intercept_record, and free it with gpulua_result_free.
 const GpuluaResult *intercept_compile(const Pairs *request);
+// Likewise for gpulua_check.
+const GpuluaResult *intercept_check(const Pairs *request);
 // Appends what belongs in the application's build log: the compiler's output, and our error.
 void intercept_log(const GpuluaResult *result, Text *log);
 

@@ -8,7 +8,9 @@ local lfs = require "lfs"
 local environment = {}
 
 ---Each hook's file beside the executable, and the list that loads it.
-local hooks = {}
+local hooks = {
+  { file = "gpulua-opencl.so", variable = "OPENCL_LAYERS" },
+}
 
 ---The variables that name applications' own caches, and the folder that each gets.
 local caches = {

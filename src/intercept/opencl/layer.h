@@ -1,0 +1,120 @@
+// The OpenCL loader's layer.
+//
+// The application's handle is a real program of the driver's, but one with source is never built.
+// Its kernels come from a second program, loaded from the binaries that the compile library gave.
+// Calls that involve no program go straight to the driver, so a launch costs nothing more.
+#pragma once
+
+#include "intercept/intercept.h"
+
+#include <CL/cl_icd.h>
+
+#define LAYER_API "opencl"
+
+// The next layer, or the drivers.
+extern cl_icd_dispatch layer_next;
+
+// What one clCompileProgram was given. Everything is owned.
+typedef struct {
+  char *source, *options;
+  Pairs headers;
+} Piece;
+
+typedef LIST(Piece) Pieces;
+
+// The last build, compile or link of a program for one device. Everything is owned.
+typedef struct {
+  cl_build_status status;
+  cl_program_binary_type type;
+  char *options; // The application's.
+  Text log;
+  Pieces pieces; // Of an object or a library.
+  // Of an executable.
+  Pairs request; // The source, headers and options that intercept_compile got.
+  Text binary;
+  char *load_options;
+  const GpuluaResult *result; // NULL if the application gave back one of our binaries.
+} DeviceBuild;
+
+typedef enum {
+  FROM_SOURCE,
+  FROM_LINK,
+  FROM_OUR_BINARY,
+  FROM_ELSEWHERE
+} Origin;
+
+typedef struct {
+  cl_program handle; // The first member, by which it is found.
+  cl_context context;
+  Origin origin;
+  char *source;
+  // For FROM_ELSEWHERE, why it is unverified. The driver then answers for it, and `builds` is idle.
+  const char *reason;
+  cl_uint device_count;
+  cl_device_id *devices;
+
+  // The lock guards the rest. `builds` and `loaded` do not change while it has kernels.
+  DeviceBuild *builds; // One for each device.
+  cl_program loaded;   // NULL until a build has succeeded.
+  cl_uint references, kernels;
+  bool is_building;
+} LayerProgram;
+
+// --- programs.c
+
+void layer_lock(void);
+void layer_unlock(void);
+void layer_add_programs(cl_icd_dispatch *table);
+// Takes over the reference to `handle`. NULL gives NULL.
+LayerProgram *layer_track(cl_program handle, cl_context context, Origin origin);
+// As clReleaseProgram.
+cl_int layer_release(cl_program handle);
+// NULL for one that the layer did not see made. It lasts as long as the application's reference.
+LayerProgram *layer_find(cl_program handle);
+// The same, and NULL too if the driver answers for it.
+LayerProgram *layer_find_ours(cl_program handle);
+// The program of a kernel, or NULL unless it is ours. It lasts as long as the kernel.
+LayerProgram *layer_program_of(cl_kernel kernel);
+// Its build for the device, or for the nearest that the device is a part of; or NULL.
+DeviceBuild *layer_build_for(const LayerProgram *program, cl_device_id device);
+void layer_free_build(DeviceBuild *build);
+void layer_copy_pieces(Pieces *to, const Pieces *from);
+void layer_free_pieces(Pieces *pieces);
+// NULL for a device that is not a part of another.
+cl_device_id layer_parent_device(cl_device_id device);
+
+// --- build.c
+
+typedef void(CL_CALLBACK *LayerNotify)(cl_program program, void *user_data);
+
+// New builds for some of a program's devices. Those of the others have status CL_BUILD_NONE.
+typedef struct {
+  LayerProgram *program;
+  DeviceBuild *builds;
+} Attempt;
+
+void layer_add_build(cl_icd_dispatch *table);
+// Checks a call's arguments. If they pass, the builds for its devices are in progress, and
+// layer_finish must follow.
+cl_int layer_begin(Attempt *attempt, LayerProgram *program, cl_uint count,
+                   const cl_device_id *devices, const char *options);
+// Sets a build's request and result, and journals nothing. `more_options` may be NULL.
+void layer_compile(DeviceBuild *build, cl_device_id device, const Piece *piece,
+                   const char *more_options);
+// Journals that result, and sets the build's status, log and binary from it.
+void layer_settle(DeviceBuild *build);
+// Loads the executables, and makes the builds the program's. False if any has failed.
+bool layer_finish(Attempt *attempt);
+// Journals a program that the driver has built.
+void layer_record_unverified(cl_program handle, const char *reason);
+
+// --- link.c, join.c and queries.c
+
+void layer_add_link(cl_icd_dispatch *table);
+// The driver's own object or library for one device's pieces, which the caller releases; or NULL.
+cl_program layer_driver_object(cl_context context, cl_device_id device, const DeviceBuild *build);
+// Makes one piece that means what these do when linked. False if that cannot be made sure of.
+bool layer_join(const Pieces *pieces, Piece *joined);
+void layer_add_queries(cl_icd_dispatch *table);
+// Appends the driver's log.
+void layer_read_log(cl_program program, cl_device_id device, Text *log);
