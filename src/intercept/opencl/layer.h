@@ -10,6 +10,7 @@
 #include <CL/cl_icd.h>
 
 #define LAYER_API "opencl"
+#define LIBRARY_OPTION "-create-library"
 
 // The next layer, or the drivers.
 extern cl_icd_dispatch layer_next;
@@ -108,13 +109,27 @@ bool layer_finish(Attempt *attempt);
 // Journals a program that the driver has built.
 void layer_record_unverified(cl_program handle, const char *reason);
 
+// --- driver.c
+
+typedef LIST(cl_program) Handles;
+
+void layer_release_all(Handles *handles);
+// Options that have passed the policy, less those that it drops. The caller frees them.
+char *layer_screened_options(const char *options);
+// The caller releases the object, also after a failure.
+cl_program layer_driver_compile(cl_context context, cl_uint count, const cl_device_id *devices,
+                                const Piece *piece, cl_int *status);
+void layer_driver_compile_all(cl_context context, cl_uint count, const cl_device_id *devices,
+                              const Pieces *pieces, Handles *objects);
+// The driver's own object or library for one device's pieces, which the caller releases; or NULL.
+cl_program layer_driver_object(cl_context context, cl_device_id device, const DeviceBuild *build);
+// These append. The second is for a program that is built for one device.
+void layer_read_log(cl_program program, cl_device_id device, Text *log);
+void layer_read_binary(cl_program program, Text *binary);
+
 // --- link.c, join.c and queries.c
 
 void layer_add_link(cl_icd_dispatch *table);
-// The driver's own object or library for one device's pieces, which the caller releases; or NULL.
-cl_program layer_driver_object(cl_context context, cl_device_id device, const DeviceBuild *build);
 // Makes one piece that means what these do when linked. False if that cannot be made sure of.
 bool layer_join(const Pieces *pieces, Piece *joined);
 void layer_add_queries(cl_icd_dispatch *table);
-// Appends the driver's log.
-void layer_read_log(cl_program program, cl_device_id device, Text *log);

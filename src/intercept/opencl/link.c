@@ -5,80 +5,6 @@
 
 #include <string.h>
 
-#define LIBRARY_OPTION "-create-library"
-
-static cl_program from_text(cl_context context, const char *text) {
-  const char *source = *text ? text : "\n";
-  return layer_next.clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-}
-
-typedef LIST(cl_program) Handles;
-
-static void release_all(Handles *handles) {
-  for (size_t i = 0; i < handles->count; i++)
-    if (handles->items[i])
-      layer_next.clReleaseProgram(handles->items[i]);
-  free((void *)handles->items);
-}
-
-// What the policy makes of the options, which intercept_compile has already passed.
-static char *screened_options(const char *options) {
-  Pairs request = {0};
-  pairs_add(&request, "device", "opencl");
-  pairs_add(&request, "options", options);
-  const GpuluaResult *result = intercept_check(&request);
-  Text line = {0};
-  for (const char *const *word = result->options; *word; word++)
-    if (strstr(options, *word)) // A device may lack what the policy would add.
-      text_format(&line, strchr(*word, ' ') ? "\"%s\" " : "%s ", *word);
-  bool is_unchanged = result->error || !result->warnings[0];
-  gpulua_result_free(result);
-  pairs_free(&request);
-  if (is_unchanged) {
-    text_free(&line);
-    text_add(&line, options);
-  }
-  return text_take(&line);
-}
-
-static cl_program driver_compile(cl_context context, cl_uint count, const cl_device_id *devices,
-                                 const Piece *piece, cl_int *status) {
-  Handles headers = {0};
-  LIST(const char *) names = {0};
-  for (size_t i = 0; i < piece->headers.count; i++) {
-    *LIST_ADD(&headers) = from_text(context, piece->headers.items[i].value);
-    *LIST_ADD(&names) = piece->headers.items[i].name;
-  }
-  cl_program object = from_text(context, piece->source);
-  char *options = screened_options(piece->options);
-  *status = layer_next.clCompileProgram(object, count, devices, options, (cl_uint)headers.count,
-                                        headers.items, names.items, NULL, NULL);
-  free(options);
-  free((void *)names.items);
-  release_all(&headers);
-  return object;
-}
-
-static void driver_compile_all(cl_context context, cl_uint count, const cl_device_id *devices,
-                               const Pieces *pieces, Handles *objects) {
-  cl_int status; // A link refuses an object that has failed.
-  for (size_t i = 0; i < pieces->count; i++)
-    *LIST_ADD(objects) = driver_compile(context, count, devices, &pieces->items[i], &status);
-}
-
-cl_program layer_driver_object(cl_context context, cl_device_id device, const DeviceBuild *build) {
-  Handles objects = {0};
-  driver_compile_all(context, 1, &device, &build->pieces, &objects);
-  cl_program whole = NULL;
-  if (build->type == CL_PROGRAM_BINARY_TYPE_LIBRARY)
-    whole = layer_next.clLinkProgram(context, 1, &device, LIBRARY_OPTION, (cl_uint)objects.count,
-                                     objects.items, NULL, NULL, NULL);
-  else if (objects.count > 0)
-    whole = objects.items[--objects.count];
-  release_all(&objects);
-  return whole;
-}
-
 // Building the piece screens it, and is all the work of the usual link, which has one object. If it
 // does not build, it may only lack what another object defines, and the driver can tell.
 static void compile_piece(const LayerProgram *program, cl_device_id device, Piece *piece,
@@ -88,7 +14,7 @@ static void compile_piece(const LayerProgram *program, cl_device_id device, Piec
   if (status == CL_SUCCESS) {
     intercept_log(build->result, &build->log);
   } else if (strcmp(build->result->error, "compile") == 0) {
-    cl_program object = driver_compile(program->context, 1, &device, piece, &status);
+    cl_program object = layer_driver_compile(program->context, 1, &device, piece, &status);
     if (status == CL_SUCCESS)
       layer_read_log(object, device, &build->log);
     layer_next.clReleaseProgram(object);
@@ -238,7 +164,7 @@ static cl_program driver_link(const Link *link, cl_device_id first, cl_int *stat
   Pieces pieces = {0};
   Handles objects = {0};
   gather(link, first, &pieces);
-  driver_compile_all(link->context, link->device_count, link->devices, &pieces, &objects);
+  layer_driver_compile_all(link->context, link->device_count, link->devices, &pieces, &objects);
   size_t own = objects.count;
   for (cl_uint i = 0; i < link->input_count; i++)
     if (!layer_find_ours(link->inputs[i]))
@@ -247,7 +173,7 @@ static cl_program driver_link(const Link *link, cl_device_id first, cl_int *stat
                                            : "its sources cannot be built as one, so the driver "
                                              "compiled and linked them";
   bool is_library = strstr(link->options, LIBRARY_OPTION) != NULL;
-  char *options = is_library ? mem_string(link->options) : screened_options(link->options);
+  char *options = is_library ? mem_string(link->options) : layer_screened_options(link->options);
   cl_program handle =
       layer_next.clLinkProgram(link->context, link->device_count, link->devices, options,
                                (cl_uint)objects.count, objects.items, NULL, NULL, status);
@@ -257,7 +183,7 @@ static cl_program driver_link(const Link *link, cl_device_id first, cl_int *stat
     layer_record_unverified(handle, reason);
   free(options);
   objects.count = own;
-  release_all(&objects);
+  layer_release_all(&objects);
   layer_free_pieces(&pieces);
   return handle;
 }

@@ -23,35 +23,6 @@ static cl_int answer_string(Reply reply, const char *string) {
   return string ? answer(reply, string, strlen(string) + 1) : answer(reply, "", 1);
 }
 
-void layer_read_log(cl_program program, cl_device_id device, Text *log) {
-  size_t size = 0;
-  layer_next.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-  char *raw = mem_zeroed(size + 1);
-  layer_next.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, raw, NULL);
-  text_add(log, raw);
-  free(raw);
-}
-
-// Of a program that is built for one device.
-static void read_binary(cl_program program, Text *binary) {
-  size_t bytes = 0;
-  layer_next.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, 0, NULL, &bytes);
-  size_t count = bytes / sizeof(size_t), *sizes = mem_zeroed(bytes + 1);
-  char **places = (char **)mem_zeroed(count * sizeof *places + 1);
-  layer_next.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, bytes, sizes, NULL);
-  for (size_t i = 0; i < count; i++)
-    places[i] = mem_zeroed(sizes[i] + 1);
-  cl_int status = layer_next.clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *places,
-                                              (void *)places, NULL);
-  for (size_t i = 0; i < count; i++) {
-    if (status == CL_SUCCESS && binary->size == 0)
-      text_add_bytes(binary, places[i], sizes[i]);
-    free(places[i]);
-  }
-  free((void *)places);
-  free(sizes);
-}
-
 // An object has no binary until somebody asks. It is then the driver's, and comes back unverified.
 static void make_object_binary(const LayerProgram *program, cl_uint i) {
   DeviceBuild *build = &program->builds[i], copy = {0};
@@ -63,7 +34,7 @@ static void make_object_binary(const LayerProgram *program, cl_uint i) {
   cl_program object =
       copy.pieces.count ? layer_driver_object(program->context, program->devices[i], &copy) : NULL;
   if (object) {
-    read_binary(object, &copy.binary);
+    layer_read_binary(object, &copy.binary);
     layer_next.clReleaseProgram(object);
     layer_lock();
     if (build->pieces.count > 0 && build->binary.size == 0)
