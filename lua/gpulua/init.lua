@@ -11,6 +11,7 @@ local fields = {
   experiment = { "gpulua.experiment", "run" },
   out = { "gpulua.experiment.plan.arguments", "out" },
   every = { "gpulua.experiment.plan.arguments", "every" },
+  replay = { "gpulua.replay", "read" },
 
   doctor = { "gpulua.doctor", "run" },
 

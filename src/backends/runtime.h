@@ -128,6 +128,8 @@ struct Runtime {
   DeviceMemory *(*slice)(DeviceQueue *queue, DeviceMemory *whole, size_t offset, size_t size,
                          Error *error);
   Release *release_memory;
+  // What a kernel sees as its address. NULL where a struct cannot hold a pointer.
+  uint64_t (*address)(const DeviceMemory *memory);
   // These two start on an idle queue, and return once `host` is free for the caller to use.
   bool (*write)(DeviceQueue *queue, DeviceMemory *to, size_t offset, const void *host, size_t size,
                 Error *error);

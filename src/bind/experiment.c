@@ -83,12 +83,37 @@ static int warn(lua_State *L) {
   return 0;
 }
 
+static int device_address(lua_State *L) {
+  Buffer *buffer = bind_check(L, 1, &buffer_type, "the buffer");
+  const Lane *lane = &buffer->context->lanes[buffer_lane(buffer)];
+  if (!lane->runtime->address)
+    bind_usage(L, "on %s, a struct cannot hold the address of a buffer", lane->device->id);
+  Error error = {0};
+  DeviceMemory *memory = NULL;
+  if (!buffer_memory(buffer, buffer_lane(buffer), &memory, &error))
+    bind_raise(L, &error);
+  lua_pushinteger(L, memory ? (lua_Integer)lane->runtime->address(memory) : 0);
+  return 1;
+}
+
+static int read_size(lua_State *L) {
+  const char *text = bind_check_string(L, 1, "the size"), *what = bind_check_string(L, 2, "what");
+  Error error = {0};
+  uint64_t size = 0;
+  if (!parse_size(text, what, &size, &error))
+    bind_raise(L, &error);
+  lua_pushinteger(L, size < LUA_MAXINTEGER ? (lua_Integer)size : LUA_MAXINTEGER);
+  return 1;
+}
+
 void bind_open_experiment(lua_State *L) {
   static const luaL_Reg functions[] = {
+      {"device_address", device_address},
       {"export_value", export_value},
       {"import_value", import_value},
       {"included_files", included_files},
       {"make_directories", make_directories},
+      {"parse_size", read_size},
       {"warn", warn},
       {"writable_cache_directory", writable_cache_directory},
       {NULL, NULL},

@@ -40,6 +40,7 @@ function command.define(parser)
   parser:usage("Usage: gpulua run [OPTION...] -- COMMAND [ARG...]")
   require("gpulua.commands.build").define_policy(parser)
   parser:option("--report", "Write each program's verdict here, as JSON."):argname("<file>")
+  require("gpulua.replay.command").define(parser)
 end
 
 ---@param path string
@@ -67,12 +68,16 @@ local function watch(args)
     end,
   })
   local journal = require("gpulua.run.environment").prepare(args, scratch)
+  local capture = require "gpulua.replay.command"
+  local run = capture.begin(args)
   local code, failure, number = host.run_application(args.rest)
   if not code then
     status.complain("cannot run " .. failure)
     return number == NO_SUCH_FILE and NOT_FOUND or NOT_RUNNABLE
   end
-  return code, require("gpulua.run.journal").read(journal)
+  local programs, notes = require("gpulua.run.journal").read(journal)
+  local lines = run and capture.summary(run) or {}
+  return code, programs, table.move(lines, 1, #lines, #notes + 1, notes)
 end
 
 ---@param args table

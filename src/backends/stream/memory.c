@@ -52,6 +52,10 @@ void stream_release_memory(DeviceQueue *queue, void *handle) {
   free(memory);
 }
 
+uint64_t stream_address(const DeviceMemory *memory) {
+  return (uintptr_t)address_of(memory, 0);
+}
+
 // This wait, while the device has the caller's memory, is only as long as the transfer.
 static bool end_transfer(const StreamQueue *queue, int status, const char *action, Error *error) {
   return stream_check(queue, status == STREAM_OK ? queue->api->stream_wait(queue->stream) : status,

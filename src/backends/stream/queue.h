@@ -65,6 +65,7 @@ DeviceMemory *stream_allocate_pinned(DeviceQueue *queue, size_t size, void **hos
 DeviceMemory *stream_slice(DeviceQueue *queue, DeviceMemory *whole, size_t offset, size_t size,
                            Error *error);
 Release stream_release_memory;
+uint64_t stream_address(const DeviceMemory *memory);
 bool stream_write(DeviceQueue *queue, DeviceMemory *to, size_t offset, const void *host,
                   size_t size, Error *error);
 bool stream_read(DeviceQueue *queue, DeviceMemory *from, size_t offset, void *host, size_t size,

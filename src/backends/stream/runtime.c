@@ -96,6 +96,7 @@ const Runtime stream_runtime = {
     .allocate = stream_allocate,
     .slice = stream_slice,
     .release_memory = stream_release_memory,
+    .address = stream_address,
     .write = stream_write,
     .read = stream_read,
     .copy = stream_copy,

@@ -1,5 +1,6 @@
 // The functions of the public header.
 #include "compile/library/project.h"
+#include "compile/library/result.h"
 #include "compile/library/settings.h"
 #include "compile/reproducible.h"
 #include "compile/session.h"
@@ -24,6 +25,10 @@ typedef struct {
   DigestHex key;
   char *device, *load_options;
 } Result;
+
+const Compilation *result_compilation(const GpuluaResult *result) {
+  return ((const Result *)result)->compilation;
+}
 
 GpuluaSession *gpulua_session_new(GpuluaWarn *warn, void *context) {
   GpuluaSession *session = mem_zeroed(sizeof *session);

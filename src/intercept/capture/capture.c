@@ -1,5 +1,6 @@
 #include "intercept/capture/capture.h"
 
+#include "base/file.h"
 #include "intercept/capture/folder.h"
 
 #include <errno.h>
@@ -37,7 +38,7 @@ struct Capture {
   LIST(Reference) references;
   LIST(CaptureRegion) regions;
   Contents *contents; // For each region.
-  bool has_before, has_after;
+  bool has_before, has_after, is_uncounted;
 };
 
 void capture_program_free(CaptureProgram *program) {
@@ -289,6 +290,9 @@ static DigestHex store(Capture *capture, const char *bytes, size_t size) {
 static void store_program(Capture *capture) {
   const CaptureProgram *program = &capture->program;
   Text *out = &capture->program_json;
+  char *directory = file_absolute_path(".");
+  put_string(out, ",\n  \"directory\": ", directory);
+  free(directory);
   DigestHex name = store(capture, text_string(&program->source), program->source.size);
   put_string(out, ",\n  \"source\": ", name.string);
   text_add(out, ",\n  \"headers\": [");
@@ -342,7 +346,14 @@ void capture_end(Capture *capture) {
   free(capture);
 }
 
+void capture_uncount(Capture *capture) {
+  if (!capture->is_uncounted)
+    folder_unclaim(capture->kernel);
+  capture->is_uncounted = true;
+}
+
 void capture_cancel(Capture *capture) {
-  folder_unclaim(capture->kernel, capture->number);
+  capture_uncount(capture);
+  folder_remove_record(capture->number);
   capture_end(capture);
 }

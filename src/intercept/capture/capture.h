@@ -82,3 +82,6 @@ void capture_save_after(Capture *capture);
 // Both free it. The second is for a launch that the driver refused, and leaves no record or count.
 void capture_end(Capture *capture);
 void capture_cancel(Capture *capture);
+// Takes back the count ahead of capture_cancel, so that the application's next try is captured.
+// Another thread may be saving the capture meanwhile.
+void capture_uncount(Capture *capture);

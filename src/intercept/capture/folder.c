@@ -132,10 +132,13 @@ static char *record_path(int64_t number) {
   return mem_format("%s/launch-%06" PRId64 ".json", settings.directory, number);
 }
 
-void folder_unclaim(const char *kernel, int64_t number) {
+void folder_remove_record(int64_t number) {
   char *path = record_path(number);
   unlink(path);
   free(path);
+}
+
+void folder_unclaim(const char *kernel) {
   count_launches(kernel, -1);
 }
 

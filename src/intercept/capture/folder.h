@@ -17,8 +17,7 @@ const FolderSettings *folder_settings(void);
 
 // Counts a launch of the kernel. Gives its number in the folder, or 0 if it is not wanted.
 int64_t folder_claim(const char *kernel);
-// Takes back a claim, and removes its record.
-void folder_unclaim(const char *kernel, int64_t number);
+void folder_unclaim(const char *kernel);
 // This process claims no more launches of the kernel.
 void folder_stop(const char *kernel);
 
@@ -29,3 +28,4 @@ bool folder_reserve(int64_t size);
 // Data is stored once, under its digest, and `*added` grows by its size if it was new.
 bool folder_store(const void *bytes, size_t size, DigestHex *name, int64_t *added);
 void folder_record(int64_t number, const Text *json);
+void folder_remove_record(int64_t number);

@@ -1,4 +1,5 @@
 // What the loader calls.
+#include "intercept/opencl/capture/capturing.h"
 #include "intercept/opencl/layer.h"
 
 #include <stdatomic.h>
@@ -42,6 +43,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
   layer_add_build(&table);
   layer_add_link(&table);
   layer_add_queries(&table);
+  capturing_install(&table);
   *layer_dispatch_ret = &table;
   return CL_SUCCESS;
 }

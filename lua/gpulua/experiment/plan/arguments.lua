@@ -1,5 +1,5 @@
 -- A kernel's arguments as data that another process can make again, and the two markers that only
--- experiments take: gpu.out and gpu.every.
+-- experiments take: gpu.out and gpu.every. gpu.replay makes two more.
 
 local codec = require "gpulua.experiment.codec"
 local core = require "gpulua.core"
@@ -14,6 +14,8 @@ local LEAST_CHUNK, MOST_CHUNK = 1 << 12, 1 << 26
 
 local Output = { __name = "gpu.out" }
 local Domain = { __name = "gpu.every" }
+local Part = { __name = "captured pointer" }
+local Struct = { __name = "captured struct" }
 
 ---By name, because busted loads modules again for each spec file.
 ---@param value any
@@ -89,9 +91,27 @@ function arguments.every(type, range)
   return setmetatable(domain, Domain)
 end
 
+---A buffer that lies within a block of memory, which other arguments may share.
+---@param block gpulua.Array of `u8`
+---@param offset integer in bytes
+---@param data gpulua.Array the elements that are there
+---@param output boolean?
+---@return table
+function arguments.part(block, offset, data, output)
+  return setmetatable({ block = block, offset = offset, data = data, output = output }, Part)
+end
+
+---A struct that holds the addresses of such parts.
+---@param bytes string
+---@param members { at: integer, part: table }[]
+---@return table
+function arguments.struct(bytes, members)
+  return setmetatable({ bytes = bytes, members = members }, Struct)
+end
+
 ---One argument. A buffer has a `type` and either `data` or, for zeros, a `count`.
 ---@class gpulua.lab.Argument
----@field kind "value"|"buffer"|"image"|"sampler"|"domain"|"alias"
+---@field kind "value"|"buffer"|"image"|"sampler"|"domain"|"alias"|"struct"
 ---@field value? any a by-value argument; or for an alias, the position of the same buffer
 ---@field type? gpulua.ScalarType
 ---@field count? integer
@@ -99,6 +119,9 @@ end
 ---@field data? gpulua.Array
 ---@field settings? table what makes the image or sampler again
 ---@field output? boolean
+---@field block? gpulua.Array|integer what a part lies in, or the position of another part of that
+---@field offset? integer of a part in its block
+---@field member? { position: integer, at: integer } of a part that only a struct points to
 
 ---@param value any
 ---@param position integer
@@ -112,6 +135,12 @@ local function capture_one(value, position)
     return argument
   elseif is(value, Domain) then
     return { kind = "domain" }
+  elseif is(value, Part) then
+    local part = capture_one(value.data, position)
+    part.block, part.offset, part.output = value.block, value.offset, value.output or nil
+    return part
+  elseif is(value, Struct) then
+    return { kind = "struct", value = value.bytes }
   elseif kind == "array" or kind == "buffer" then
     local data = kind == "array" and value or value:read()
     return { kind = "buffer", type = data.type, count = #data, data = data }
@@ -182,6 +211,25 @@ local function place_domain(captured, position, domain, on_host)
   captured.list[position].padding = captured.padding
 end
 
+---Appends the parts that structs point to, and leaves each block with its first part alone.
+---@param list gpulua.lab.Argument[]
+---@param values any[]
+local function place_parts(list, values)
+  for position = 1, #list do
+    for _, member in ipairs(is(values[position], Struct) and values[position].members or {}) do
+      list[#list + 1] = capture_one(member.part, position)
+      list[#list].member = { position = position, at = member.at }
+    end
+  end
+  local first = {}
+  for position, argument in ipairs(list) do
+    local block = argument.block
+    if block then
+      argument.block, first[block] = first[block] or block, first[block] or position
+    end
+  end
+end
+
 ---@param values any[]
 ---@param on_host boolean whether the comparison needs the outputs in this process
 ---@return gpulua.lab.Arguments
@@ -204,6 +252,7 @@ function arguments.capture(values, on_host)
       place_domain(captured, position, value, on_host)
     end
   end
+  place_parts(captured.list, values)
   check_outputs(captured)
   captured.digest = codec.digest(captured)
   return captured

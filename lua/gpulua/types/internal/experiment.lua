@@ -59,3 +59,13 @@ function core.make_directories(path) end
 ---Prints a warning on standard error, unless this process has printed the same.
 ---@param message string
 function core.warn(message) end
+
+---What a kernel sees as its address, on HIP and CUDA.
+---@param buffer gpulua.Buffer
+---@return integer
+function core.device_address(buffer) end
+
+---@param text string such as "500M"
+---@param what string its name in an error
+---@return integer bytes
+function core.parse_size(text, what) end

@@ -1,12 +1,15 @@
 -- A kernel's arguments on the device, with each buffer between guard zones.
 
 local Guards = require "gpulua.experiment.run.child.guards"
+local core = require "gpulua.core"
+local gpu = require "gpulua"
 
 ---@class gpulua.lab.Memory
 ---@field args gpulua.Argument[]
 ---@field outputs (gpulua.Buffer|gpulua.Image)[]
 ---@field private context gpulua.Context
 ---@field private starts { target: gpulua.Buffer|gpulua.Image, data: any }[]
+---@field private blocks table<integer, gpulua.Buffer> by the position of their first part
 ---@field private guards gpulua.lab.Guards
 local Memory = {}
 Memory.__index = Memory
@@ -32,6 +35,22 @@ function Memory:allocate(argument, position)
   return whole
 end
 
+---@param argument gpulua.lab.Argument
+---@param position integer
+---@return gpulua.Buffer
+function Memory:place_part(argument, position)
+  local block, type = argument.block, assert(argument.type)
+  if not self.blocks[block] then
+    local bytes = { kind = "buffer", type = "u8", count = #block, data = block }
+    local owner = argument.member and argument.member.position or position
+    block, self.blocks[position] = position, self:allocate(bytes, owner) --[[@as gpulua.Buffer]]
+  end
+  local last = argument.offset + argument.count * core.element_types[type].size
+  local part = self.blocks[block]:slice(argument.offset + 1, last):view(type)
+  self.outputs[#self.outputs + 1] = argument.output and part or nil
+  return part
+end
+
 ---@param context gpulua.Context
 ---@param list gpulua.lab.Argument[]
 ---@param inputs? gpulua.Buffer what stands for a domain
@@ -39,9 +58,19 @@ end
 function Memory.new(context, list, inputs)
   local self =
     { context = context, args = {}, outputs = {}, starts = {}, guards = Guards.new(context) }
+  self.blocks = {}
   setmetatable(self, Memory)
+  local structs = {}
   for position, argument in ipairs(list) do
-    if argument.kind == "value" then
+    if argument.member then
+      local owner, at = argument.member.position, argument.member.at
+      local bytes = structs[owner] or list[owner].value
+      local address = ("<i8"):pack(core.device_address(self:place_part(argument, position)))
+      structs[owner] = bytes:sub(1, at) .. address .. bytes:sub(at + #address + 1)
+      self.args[owner] = gpu.struct { gpu.from_bytes("u8", structs[owner]) }
+    elseif argument.block then
+      self.args[position] = self:place_part(argument, position)
+    elseif argument.kind == "value" or argument.kind == "struct" then
       self.args[position] = argument.value
     elseif argument.kind == "alias" then
       self.args[position] = self.args[argument.value]
