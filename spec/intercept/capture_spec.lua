@@ -12,7 +12,10 @@ local function capture(options, scenarios, folder)
   local words = { "run", "--capture", folder, table.unpack(options) }
   local command = scenarios.command or { application, "in", table.unpack(scenarios) }
   table.move({ "--", table.unpack(command) }, 1, #command + 1, #words + 1, words)
-  local result = support.gpulua(words, { cwd = home })
+  local result = support.gpulua(
+    words,
+    { cwd = home, env = { CAPTURED_PLATFORM = scenarios.platform or "Portable" } }
+  )
   assert.are.equal(0, result.status, result.stderr)
   assert(os.remove(home .. "/in/parts/real.h"))
   return folder, result
@@ -30,7 +33,7 @@ describe("a capture #pocl", function()
   local folder, result, launches
 
   lazy_setup(function()
-    folder, result = capture({ "--override" }, { "axpy", "mixed", "sampled" })
+    folder, result = capture({ "--override" }, { "axpy", "mixed", "bgra" })
     launches = gpu.replay(folder)
   end)
 
@@ -76,17 +79,25 @@ describe("a capture #pocl", function()
     assert.are.equal(gpu.null, launch.args[7])
   end)
 
+  it("has images and samplers", function()
+    local launch = gpu.replay((capture({ "--override" }, { "rgba" })))[1]
+    local outputs = launch:run()
+    assert.are.same({ 1, "u8", 20 }, { #outputs, outputs[1].type, outputs[1][3 * 4 + 1] })
+    assert.are.equal(launch.expected[1]:bytes(), outputs[1]:bytes())
+  end)
+
   it("says what cannot be replayed", function()
-    assert.matches("sampled was not captured: argument 1 is a sampler", result.stderr)
-    assert.are.equal("argument 1 is a sampler", launches.skipped[1].reason)
+    local reason = "argument 1 is an image with packed channels, or others than R, RG or RGBA"
+    assert.matches("sampled was not captured: " .. reason, result.stderr)
+    assert.are.equal(reason, launches.skipped[1].reason)
     support.raises("unavailable", function()
       gpu.replay(folder, { kernel = "sampled" })
-    end, "of sampled, cannot be replayed: argument 1 is a sampler")
+    end, "of sampled, cannot be replayed: " .. reason)
   end)
 
   it("filters by name, skips and counts", function()
     local options = { "--override", "--capture-kernel=a*y", "--capture-skip=2" }
-    local found = gpu.replay((capture(options, { "axpy", "sampled" })))
+    local found = gpu.replay((capture(options, { "axpy", "bgra" })))
     assert.are.same({ 1, 0 }, { #found, #found.skipped })
     assert.are.equal(lines_of(result.stdout)[2], words_of(found[1].expected[1]))
   end)
@@ -101,6 +112,11 @@ describe("a capture #pocl", function()
     local _, again = capture({ "--override" }, { "never" }, folder)
     assert.matches("Captured 0 launches in .*, which also holds 3 of other runs", again.stderr)
     assert.matches("axpy was not captured: the launch never started", again.stderr)
+  end)
+
+  it("passes on the failure of an event that the launch waits for", function()
+    local _, failed = capture({ "--override" }, { "failed" })
+    assert.matches("axpy was not captured", failed.stderr)
   end)
 
   it("counts across processes and threads", function()
@@ -128,6 +144,25 @@ describe("a capture #pocl", function()
     local strict = gpu.replay(waived, { policy = {} })[1]
     assert.are.equal(lines_of(result.stdout)[1], words_of(strict:run()[1]))
     assert.are_not.equal(lines_of(result.stdout)[1], words_of(launch.expected[1]))
+  end)
+end)
+
+describe("a capture on NVIDIA's OpenCL #gpu", function()
+  it("replays with the captured bits, there and on the CPU", function()
+    if not (support.gpu("opencl") and support.gpu("cuda")) then
+      return pending("needs an NVIDIA device")
+    end
+    local folder = capture({ "--override" }, { "axpy", "rgba", platform = "NVIDIA" })
+    capture({ "--override" }, { "events", platform = "NVIDIA" }, folder)
+    local launches = gpu.replay(folder, { device = support.gpu("opencl") })
+    assert.are.equal(3, #launches)
+    for _, device in ipairs(gpu.devices()) do
+      local is_cpu = device.backend == "opencl" and device.type == "cpu"
+      launches[#launches + 1] = is_cpu and gpu.replay(folder, { device = device })[1] or nil
+    end
+    for _, launch in ipairs(launches) do
+      assert.are.equal(launch.expected[1]:bytes(), launch:run()[1]:bytes())
+    end
   end)
 end)
 

@@ -40,6 +40,19 @@ describe("a capture of version 1", function()
     assert.are.equal("axpy", gpu.replay(folder)[1].kernel)
   end)
 
+  it("brings its options to an experiment that is given only its program and arguments", function()
+    local folder = edited(function(record, copy)
+      local source = "#if __OPENCL_C_VERSION__ != 110\n#error the option is lost\n#endif\n"
+        .. support.read(copy .. "/data/" .. record.source)
+      record.source, record.options[1] = core.digest(source), "-cl-std=CL1.1"
+      support.write(copy .. "/data/" .. record.source, source)
+    end)
+    local l = gpu.replay(folder)[1]
+    local settings = { program = l.program, kernel = l.kernel, launch = l.launch, args = l.args }
+    settings.reference, settings.repeats = l.expected, 1
+    assert.are.equal(0, gpu.experiment(settings).rows[1].mismatches)
+  end)
+
   it("has no `expected` if the launch never ended", function()
     local folder = edited(function(record)
       record.regions[1].after, record.regions[2].after = nil, nil
@@ -90,7 +103,7 @@ describe("gpu.replay", function()
       ["`source` is missing or malformed"] = set("source", "../launch-000001.json"),
       ["`range.global[1]` is missing or malformed"] = set("global", { -1 }, "range"),
       ["1 to 3 dimensions"] = set("global", { 8, 8 }, "range"),
-      ["argument 1 is no whole value"] = set("bytes", "abc", "arguments", 1),
+      ["argument 1 is of no known kind, or lacks"] = set("bytes", "abc", "arguments", 1),
       ["argument 2 points outside"] = set("offset", 4, "arguments", 2, "pointers", 1),
       ["argument 3 points outside"] = set("region", 9, "arguments", 3, "pointers", 1),
       ["outside its own bytes"] = set("pointers", { { region = 1, offset = 0 } }, "arguments", 1),

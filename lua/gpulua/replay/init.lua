@@ -122,7 +122,8 @@ local function revive(reader, launch)
     local made = reader.programs[key] or program.build(launch, context, definition, outside)
     reader.programs[key] = made
     local parameters = parameters_of(made.build, launch.kernel)
-    local args, expected = values.make(launch, regions, parameters, reader.settings.types or {})
+    local args, expected =
+      values.make(context, launch, regions, parameters, reader.settings.types or {})
     -- gpu.experiment refuses keys that it does not know, but does not see these.
     local facts = { number = launch.number, device = launch.device, expected = expected, run = run }
     facts.parameters, facts.overridden = parameters, maps.merge(made.overridden)

@@ -129,6 +129,7 @@ function program.build(launch, context, definition, outside)
   local made = {}
   made.options, made.overridden = sort_options(launch, context.policy, definition)
   made.program = context:program(definition)
+  options.of_program[made.program] = made.options
   local kernels = launch.kernel:find("<") and { launch.kernel } or nil
   made.build = made.program:build { options = made.options, kernels = kernels }
   check_outside(made.build, outside)

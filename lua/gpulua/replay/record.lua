@@ -20,7 +20,8 @@ local MOST_VALUE_BYTES = 32764
 ---@field at? integer where a struct holds it
 
 ---@class gpulua.capture.Argument
----@field kind "value"|"pointer"|"null"|"local"
+---@field kind "value"|"pointer"|"null"|"local"|"image"|"sampler"
+---@field settings? table
 ---@field bytes? string in hexadecimal
 ---@field size? integer
 ---@field pointers? gpulua.capture.Pointer[]
@@ -62,6 +63,7 @@ local body = {
   arguments = {
     {
       kind = TEXT,
+      ["settings?"] = {},
       ["bytes?"] = "^%x+$",
       ["size?"] = 0,
       ["pointers?"] = { { region = 1, offset = 0, ["size?"] = 0, ["at?"] = 0 } },
@@ -114,9 +116,11 @@ local function argument_fault(argument, regions)
     pointer = #pointers == 1,
     null = #pointers == 0,
     ["local"] = #pointers == 0,
+    image = #pointers == 1 and argument.settings and core.element_types[argument.settings.type],
+    sampler = #pointers == 0 and argument.settings,
   }
   if not is_whole[argument.kind] then
-    return "is no whole value, pointer or local memory"
+    return "is of no known kind, or lacks what its kind needs"
   end
   for _, pointer in ipairs(pointers) do
     local region = regions[pointer.region]

@@ -5,6 +5,7 @@ local arguments = require "gpulua.experiment.plan.arguments"
 local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local gpu = require "gpulua"
+local maps = require "gpulua.maps"
 local record = require "gpulua.replay.record"
 
 local values = {}
@@ -124,6 +125,8 @@ local takes = {
   buffer = { pointer = true, null = true },
   shared = { ["local"] = true },
   value = { value = true },
+  image = { image = true },
+  sampler = { sampler = true },
   unknown = { pointer = true, null = true, value = true, ["local"] = true },
 }
 
@@ -156,13 +159,14 @@ local function element_type(parameter, chosen)
     or "u8"
 end
 
+---@param context gpulua.Context
 ---@param launch gpulua.capture.Record
 ---@param regions gpulua.capture.Region[]
 ---@param parameters gpulua.Parameter[]
 ---@param types table<string|integer, gpulua.ScalarType> the user's, by name or position
 ---@return any[] args
 ---@return gpulua.Array[]? expected
-function values.make(launch, regions, parameters, types)
+function values.make(context, launch, regions, parameters, types)
   if #parameters ~= #launch.arguments then
     local format = "it has %d arguments, but its kernel takes %d"
     errors.raise("unavailable", format, #launch.arguments, #parameters)
@@ -172,7 +176,8 @@ function values.make(launch, regions, parameters, types)
   for position, argument in ipairs(launch.arguments) do
     local parameter = parameters[position]
     check_fit(argument, parameter, position)
-    local type = element_type(parameter, types[parameter.name or position] or types[position])
+    local type = argument.kind == "image" and argument.settings.type
+      or element_type(parameter, types[parameter.name or position] or types[position])
     spans[position] = {}
     for index, pointer in ipairs(argument.pointers or {}) do
       local span = span_of(pointer, regions[pointer.region], type, position)
@@ -188,6 +193,13 @@ function values.make(launch, regions, parameters, types)
     end)
     if argument.kind == "pointer" then
       args[position] = pointer_argument(spans[position][1])
+    elseif argument.kind == "sampler" then
+      args[position] = context:sampler(argument.settings)
+    elseif argument.kind == "image" then
+      local span = spans[position][1]
+      local data = elements(span.region.before, span)
+      local image = context:image(maps.merge(argument.settings, { data = data }))
+      args[position] = span.output and gpu.out(image) or image
     elseif argument.kind ~= "value" then
       args[position] = argument.kind == "null" and gpu.null or gpu.shared(argument.size or 0)
     elseif #spans[position] == 0 then

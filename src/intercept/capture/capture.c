@@ -16,6 +16,7 @@ typedef struct {
   const char *kind;
   Text bytes;
   size_t local_bytes;
+  char *settings;
 } Argument;
 
 typedef struct {
@@ -97,6 +98,8 @@ static void put_argument(Text *out, const Capture *capture, size_t position) {
   text_format(out, "%s\n    {\"kind\": \"%s\"", position ? "," : "", argument->kind);
   if (argument->local_bytes)
     text_format(out, ", \"size\": %zu", argument->local_bytes);
+  if (argument->settings)
+    text_format(out, ", \"settings\": %s", argument->settings);
   if (argument->bytes.size) {
     text_add(out, ", \"bytes\": \"");
     for (size_t i = 0; i < argument->bytes.size; i++)
@@ -199,6 +202,13 @@ void capture_add_pointer(Capture *capture, const CapturePointer *pointer) {
 
 void capture_add_local(Capture *capture, size_t size) {
   *LIST_ADD(&capture->arguments) = (Argument){.kind = "local", .local_bytes = size};
+}
+
+void capture_add_object(Capture *capture, const char *settings, const CapturePointer *pixels) {
+  *LIST_ADD(&capture->arguments) =
+      (Argument){.kind = pixels ? "image" : "sampler", .settings = mem_string(settings)};
+  if (pixels)
+    capture_add_member(capture, NOT_A_MEMBER, pixels);
 }
 
 void capture_refuse(Capture *capture, const char *format, ...) {
@@ -329,8 +339,10 @@ void capture_save_after(Capture *capture) {
 void capture_end(Capture *capture) {
   if (capture->reserved > capture->added)
     folder_reserve(capture->added - capture->reserved);
-  for (size_t i = 0; i < capture->arguments.count; i++)
+  for (size_t i = 0; i < capture->arguments.count; i++) {
     text_free(&capture->arguments.items[i].bytes);
+    free(capture->arguments.items[i].settings);
+  }
   for (size_t i = 0; i < capture->regions.count; i++)
     free(capture->regions.items[i].bytes);
   capture_program_free(&capture->program);

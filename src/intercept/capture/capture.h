@@ -65,6 +65,8 @@ void capture_add_member(Capture *capture, size_t at, const CapturePointer *point
 // NULL is a null pointer.
 void capture_add_pointer(Capture *capture, const CapturePointer *pointer);
 void capture_add_local(Capture *capture, size_t size);
+// `settings` is a JSON object of those that make it again in Lua. A sampler has no `pixels`.
+void capture_add_object(Capture *capture, const char *settings, const CapturePointer *pixels);
 // Says why the launch cannot be replayed, as in "argument 2 is a pipe". The first reason stands,
 // and later steps save no data.
 void capture_refuse(Capture *capture, const char *format, ...) PRINTF_LIKE(2);

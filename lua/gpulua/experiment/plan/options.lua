@@ -5,6 +5,10 @@ local maps = require "gpulua.maps"
 
 local options = {}
 
+---What a replayed program is built with, in an experiment that names no `options`.
+---@type table<gpulua.Program, string[]>
+options.of_program = setmetatable({}, { __mode = "k" })
+
 ---@param backend string
 ---@param ... any each in a form that `program:build` takes
 ---@return string[]

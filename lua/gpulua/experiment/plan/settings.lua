@@ -5,6 +5,7 @@ local accuracy = require "gpulua.experiment.run.accuracy"
 local codec = require "gpulua.experiment.codec"
 local errors = require "gpulua.errors"
 local maps = require "gpulua.maps"
+local options = require "gpulua.experiment.plan.options"
 local variant = require "gpulua.experiment.plan.variant"
 
 ---@class gpulua.lab.Settings: gpulua.ExperimentSettings
@@ -165,6 +166,7 @@ return function(given)
   end
   check_combination(given)
   check_tolerance(settings.tolerance or {})
+  settings.options = settings.options or options.of_program[settings.program]
   settings.patience = settings.patience or BUILD_PATIENCE + 2 * settings.timeout
   settings.reference_is_build = settings.reference == nil or type(settings.reference) == "string"
   settings.named = settings.variants and named_variants(settings.variants)

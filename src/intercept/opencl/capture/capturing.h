@@ -13,10 +13,11 @@ void capturing_install(cl_icd_dispatch *table);
 // The table as it was before that.
 extern cl_icd_dispatch uncaptured;
 
-// A buffer or sub-buffer that a launch was given.
+// A buffer, sub-buffer or image that a launch was given.
 typedef struct {
   cl_mem memory;
   CapturePointer pointer;
+  size_t width, height; // Of an image, and otherwise 0.
 } GivenBuffer;
 
 typedef LIST(GivenBuffer) GivenBuffers;
@@ -26,6 +27,11 @@ void settings_install(cl_icd_dispatch *table);
 // Adds the kernel's arguments to the capture, or refuses it. Appends each buffer once.
 void settings_describe(cl_kernel kernel, const Symbol *symbol, Capture *capture,
                        GivenBuffers *buffers);
+
+// These add an argument, or give what it is if it cannot be captured. The first fills the rest of
+// `given` from its `memory`.
+const char *objects_add_image(GivenBuffer *given, Capture *capture);
+const char *objects_add_sampler(cl_sampler sampler, Capture *capture);
 
 // An application that waits for a captured launch gets a marker, which ends once the outputs are
 // saved. These make the marker answer queries as the launch's own event would.

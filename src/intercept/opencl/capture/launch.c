@@ -28,6 +28,7 @@ typedef struct {
   cl_event last; // NULL if none was queued.
   cl_int status; // Of queueing them.
   cl_event gate;
+  LIST(cl_event) held; // A reference to each event that was queued with them.
 } Stage;
 
 // The thread owns it, but touches a stage only once `queued` has been posted for that.
@@ -51,15 +52,32 @@ static void release(cl_event event) {
     uncaptured.clReleaseEvent(event);
 }
 
+static void hold(Stage *stage, cl_event event) {
+  if (event && uncaptured.clRetainEvent(event) == CL_SUCCESS)
+    *LIST_ADD(&stage->held) = event;
+}
+
+// PoCL 3.1 aborts if it fails an event that nobody holds, so after a failure they are kept for
+// good.
+static void let_go(Stage *stage, bool has_failed) {
+  for (size_t i = 0; !has_failed && i < stage->held.count; i++)
+    release(stage->held.items[i]);
+  free((void *)stage->held.items);
+}
+
 static cl_context context_of(cl_command_queue queue) {
   cl_context context = NULL;
   uncaptured.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
   return context;
 }
 
-// What the host may not read goes through a copy.
+// A buffer that the host may not read goes through a copy.
 static cl_int read_buffer(cl_command_queue queue, const GivenBuffer *buffer, char *host,
-                          cl_uint count, const cl_event *waits, cl_event *event) {
+                          Stage *stage, cl_uint count, const cl_event *waits, cl_event *event) {
+  const size_t origin[3] = {0}, pixels[3] = {buffer->width, buffer->height, 1};
+  if (buffer->width)
+    return uncaptured.clEnqueueReadImage(queue, buffer->memory, CL_FALSE, origin, pixels, 0, 0,
+                                         host, count, waits, event);
   size_t size = buffer->pointer.size;
   cl_mem_flags flags = 0;
   cl_int status =
@@ -77,6 +95,7 @@ static cl_int read_buffer(cl_command_queue queue, const GivenBuffer *buffer, cha
   if (status == CL_SUCCESS)
     status =
         uncaptured.clEnqueueReadBuffer(queue, copy, CL_FALSE, 0, size, host, 1, &copied, event);
+  hold(stage, copied);
   release(copied);
   uncaptured.clReleaseMemObject(copy);
   return status;
@@ -88,12 +107,10 @@ static void queue_reads(cl_command_queue queue, Capture *capture, const GivenBuf
   for (size_t i = 0; i < buffers->count && stage->status == CL_SUCCESS; i++) {
     const GivenBuffer *buffer = &buffers->items[i];
     cl_event read = NULL;
-    stage->status = read_buffer(queue, buffer, capture_bytes_of(capture, &buffer->pointer),
+    stage->status = read_buffer(queue, buffer, capture_bytes_of(capture, &buffer->pointer), stage,
                                 i ? 1 : count, i ? &stage->last : waits, &read);
-    if (stage->status == CL_SUCCESS) {
-      release(stage->last);
-      stage->last = read;
-    }
+    if (stage->status == CL_SUCCESS)
+      stage->last = *LIST_ADD(&stage->held) = read;
   }
 }
 
@@ -101,7 +118,6 @@ static cl_int await(Flight *flight, const Stage *stage) {
   while (sem_wait(&flight->queued) != 0) {
   }
   cl_int status = stage->last ? uncaptured.clWaitForEvents(1, &stage->last) : CL_SUCCESS;
-  release(stage->last);
   return stage->status != CL_SUCCESS ? stage->status : status;
 }
 
@@ -121,11 +137,15 @@ static void *save_flight(void *data) {
                    "(OpenCL error %d)",
                    status);
   open_gate(flight->before.gate);
+  bool has_failed = status != CL_SUCCESS;
   status = await(flight, &flight->after);
   if (status == CL_SUCCESS && !flight->is_refused)
     capture_save_after(flight->capture);
   (flight->is_refused ? capture_cancel : capture_end)(flight->capture);
   open_gate(flight->after.gate);
+  has_failed |= status != CL_SUCCESS;
+  let_go(&flight->before, has_failed);
+  let_go(&flight->after, has_failed);
   sem_destroy(&flight->queued);
   free(flight);
   return NULL;
@@ -157,9 +177,11 @@ static Flight *start_flight(cl_command_queue queue, Capture *capture) {
 }
 
 // Gives the application its event, and takes over `own`.
-static void queue_marker(cl_command_queue queue, cl_event own, cl_event gate, cl_event *event) {
-  cl_event waits[] = {own, gate}, marker = NULL;
+static void queue_marker(cl_command_queue queue, cl_event own, Stage *stage, cl_event *event) {
+  cl_event waits[] = {own, stage->gate}, marker = NULL;
   uncaptured.clEnqueueMarkerWithWaitList(queue, COUNT_OF(waits), waits, &marker);
+  hold(stage, own);
+  hold(stage, marker);
   if (event && marker) {
     stand_ins_add(marker, own);
     *event = marker;
@@ -189,7 +211,7 @@ static cl_int fly(const Launch *launch, Flight *flight, const GivenBuffers *buff
   flight->is_refused = status != CL_SUCCESS;
   if (status == CL_SUCCESS) {
     queue_reads(queue, flight->capture, buffers, 1, &own, &flight->after);
-    queue_marker(queue, own, flight->after.gate, event);
+    queue_marker(queue, own, &flight->after, event);
   } else {
     capture_uncount(flight->capture);
     uncaptured.clEnqueueMarkerWithWaitList(queue, 1, &flight->after.gate, NULL);

@@ -135,20 +135,31 @@ static bool locate(cl_mem memory, CapturePointer *pointer) {
   return ok;
 }
 
-// Gives what the argument is, if that cannot be captured.
-static const char *add_buffer(const Setting *setting, Capture *capture, GivenBuffers *buffers) {
-  GivenBuffer given = {0};
-  if (setting->bytes.size == sizeof(cl_mem))
-    memcpy(&given.memory, setting->bytes.data, sizeof(cl_mem));
-  if (given.memory && !locate(given.memory, &given.pointer))
+static void *handle_in(const Setting *setting) {
+  void *handle = NULL;
+  if (setting->bytes.size == sizeof handle)
+    memcpy((void *)&handle, setting->bytes.data, sizeof handle);
+  return handle;
+}
+
+static const char *add_buffer(GivenBuffer *given, Capture *capture) {
+  if (given->memory && !locate(given->memory, &given->pointer))
     return "a buffer that the driver does not describe";
-  capture_add_pointer(capture, given.memory ? &given.pointer : NULL);
+  capture_add_pointer(capture, given->memory ? &given->pointer : NULL);
+  return NULL;
+}
+
+// Gives what the argument is, if that cannot be captured.
+static const char *add_memory(const Setting *setting, bool is_image, Capture *capture,
+                              GivenBuffers *buffers) {
+  GivenBuffer given = {.memory = handle_in(setting)};
+  const char *obstacle = (is_image ? objects_add_image : add_buffer)(&given, capture);
   for (size_t i = 0; i < buffers->count; i++)
     if (buffers->items[i].memory == given.memory)
-      return NULL;
+      return obstacle;
   if (given.memory)
     *LIST_ADD(buffers) = given;
-  return NULL;
+  return obstacle;
 }
 
 // The same.
@@ -160,7 +171,8 @@ static const char *add_argument(const Setting *setting, const Param *param, Capt
     return "a pointer to shared virtual memory";
   switch (param->kind) {
   case PARAM_BUFFER:
-    return add_buffer(setting, capture, buffers);
+  case PARAM_IMAGE:
+    return add_memory(setting, param->kind == PARAM_IMAGE, capture, buffers);
   case PARAM_LOCAL:
     capture_add_local(capture, setting->size);
     return NULL;
@@ -169,10 +181,8 @@ static const char *add_argument(const Setting *setting, const Param *param, Capt
       return "a queue, or has no value";
     capture_add_value(capture, setting->bytes.data, setting->size);
     return NULL;
-  case PARAM_IMAGE:
-    return "an image or a pipe";
   case PARAM_SAMPLER:
-    return "a sampler";
+    return objects_add_sampler(handle_in(setting), capture);
   default:
     return "of a kind that the driver does not tell";
   }
