@@ -4,7 +4,8 @@
 //   load (BINARY KERNEL)...        makes a kernel from each binary
 //   release (BINARY KERNEL)...     the same, and releases them all
 //   first SOURCE fetch|skip        builds, perhaps fetches the binary, and launches `axpy` once
-//   launch BINARY COUNT TRIALS     launches `axpy`, without events and with them
+//   build SOURCE                   times a build, and the first launch of `axpy`
+//   launch PROGRAM COUNT TRIALS    launches `axpy` of a binary or .cl file, with events or none
 //   transfer BYTES TRIALS          copies between page-locked memory and a buffer
 #include "support.h"
 
@@ -120,8 +121,18 @@ static void run_first(const char *source, bool fetch) {
   launch_plain(1);
 }
 
-static void run_launch(const char *binary, int count, int trials) {
-  prepare_axpy(build(binary, false));
+static void run_build(const char *source) {
+  open_queue(0);
+  double start = now();
+  prepare_axpy(build(source, true));
+  report("build", now() - start);
+  launch_plain(1);
+  report("first", now() - start);
+}
+
+static void run_launch(const char *program, int count, int trials) {
+  const char *extension = strrchr(program, '.');
+  prepare_axpy(build(program, extension && strcmp(extension, ".cl") == 0));
   open_queue(0);
   report_trials("plain", trials, count, launch_plain);
   CHECK(clReleaseCommandQueue(queue));
@@ -161,6 +172,8 @@ int main(int argc, char **argv) {
     run_load(argv + 2, (argc - 2) / 2, strcmp(task, "release") == 0);
   else if (strcmp(task, "first") == 0 && argc == 4)
     run_first(argv[2], strcmp(argv[3], "fetch") == 0);
+  else if (strcmp(task, "build") == 0 && argc == 3)
+    run_build(argv[2]);
   else if (strcmp(task, "launch") == 0 && argc == 5)
     run_launch(argv[2], read_count(argv[3]), read_count(argv[4]));
   else if (strcmp(task, "transfer") == 0 && argc == 4)

@@ -44,6 +44,14 @@ describe("an installation #tools #slow", function()
     assert.matches("lets no script waive the rule contraction", bound.stderr, 1, true)
   end)
 
+  it("has the hooks of gpulua run, and finds them after it is moved", function()
+    local application = support.build_dir .. "/fixtures/application"
+    assert.are.equal(
+      "separate\n",
+      succeed { prefix .. "/bin/gpulua", "run", "--", application, "build", "" }
+    )
+  end)
+
   it("has a CMake package", function()
     local directory = support.directory {
       ["CMakeLists.txt"] = [[

@@ -12,6 +12,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// gpulua handles these itself, but an application inherits those that were ignored at the start.
+static const int handled[] = {SIGINT, SIGXFSZ};
+static bool was_ignored[COUNT_OF(handled)];
+
+__attribute__((constructor)) static void note_ignored(void) {
+  struct sigaction action;
+  for (size_t i = 0; i < COUNT_OF(handled); i++)
+    was_ignored[i] = sigaction(handled[i], NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 static int wait_for(pid_t child, const sigset_t *signals) {
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
@@ -40,6 +50,9 @@ static int run_application(lua_State *L) {
   for (size_t i = 0; i < COUNT_OF(passed); i++)
     sigaddset(&signals, passed[i]);
   signal(SIGCHLD, SIG_DFL);
+  for (size_t i = 0; i < COUNT_OF(handled); i++)
+    if (was_ignored[i])
+      signal(handled[i], SIG_IGN);
   sigprocmask(SIG_BLOCK, &signals, &before);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);

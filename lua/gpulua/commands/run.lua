@@ -58,10 +58,8 @@ end
 ---@return string[]? notes
 local function watch(args)
   local host = require "gpulua.host"
-  local scratch, message = host.make_private_directory()
-  if not scratch then
-    errors.usage("cannot make a directory in %s", message)
-  end
+  local made, message = host.make_private_directory()
+  local scratch = made or errors.usage("cannot make a directory in %s", message) --[[@as string]]
   local _ <close> = setmetatable({}, {
     __close = function()
       host.remove_tree(scratch)

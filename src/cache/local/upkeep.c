@@ -126,6 +126,9 @@ bool upkeep_clear(Cache *cache, Amount *removed, Error *error) {
   char *findings = directory_path(cache, FINDINGS_DIRECTORY);
   file_remove_tree(findings);
   free(findings);
+  char *applications = directory_path(cache, "../run"); // See lua/gpulua/run/environment.lua.
+  file_remove_tree(applications);
+  free(applications);
   usage_erase(cache);
   memory_clear(cache);
   return true;

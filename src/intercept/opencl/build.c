@@ -169,7 +169,7 @@ bool layer_finish(Attempt *attempt) {
     }
   cl_program replaced = program->loaded;
   program->loaded = loaded;
-  program->is_building = false;
+  program->is_building = program->is_described = false;
   layer_unlock();
   if (replaced)
     layer_next.clReleaseProgram(replaced);

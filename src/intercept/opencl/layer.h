@@ -1,7 +1,7 @@
 // The OpenCL loader's layer.
 //
-// The application's handle is a real program of the driver's, but one with source is never built.
-// Its kernels come from a second program, loaded from the binaries that the compile library gave.
+// The application's handle is a real program of the driver's, but no kernel of one with source
+// runs. Kernels come from a second program, loaded from the binaries that the compile library gave.
 // Calls that involve no program go straight to the driver, so a launch costs nothing more.
 #pragma once
 
@@ -59,6 +59,7 @@ typedef struct {
   cl_program loaded;   // NULL until a build has succeeded.
   cl_uint references, kernels;
   bool is_building;
+  bool is_described; // The driver has built `handle`, to answer for its kernels' parameters.
 } LayerProgram;
 
 // --- programs.c

@@ -1,6 +1,7 @@
-// Answers for a program whose handle the driver never built.
+// Answers for a program as if the driver had built its handle.
 #include "intercept/opencl/layer.h"
 
+#include <pthread.h>
 #include <string.h>
 
 typedef struct {
@@ -166,8 +167,42 @@ static cl_int get_kernel_info(cl_kernel kernel, cl_kernel_info what, size_t room
                  : layer_next.clGetKernelInfo(kernel, what, room, value, size);
 }
 
+// A kernel of the same name from the driver's own build of the source, or NULL.
+static cl_kernel make_twin(LayerProgram *program, cl_kernel kernel) {
+  static pthread_mutex_t building = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&building);
+  for (cl_uint i = 0; !program->is_described && i < program->device_count; i++)
+    if (program->builds[i].load_options)
+      layer_next.clBuildProgram(program->handle, 1, &program->devices[i],
+                                program->builds[i].options, NULL, NULL);
+  program->is_described = true;
+  pthread_mutex_unlock(&building);
+  size_t size = 0;
+  layer_next.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+  char *name = mem_zeroed(size + 1);
+  layer_next.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
+  cl_kernel twin = layer_next.clCreateKernel(program->handle, name, NULL);
+  free(name);
+  return twin;
+}
+
+// A driver need not describe the parameters of a kernel that came from a binary.
+static cl_int get_argument_info(cl_kernel kernel, cl_uint index, cl_kernel_arg_info what,
+                                size_t room, void *value, size_t *size) {
+  cl_int status = layer_next.clGetKernelArgInfo(kernel, index, what, room, value, size);
+  LayerProgram *program =
+      status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE ? layer_program_of(kernel) : NULL;
+  cl_kernel twin = program && program->origin == FROM_SOURCE ? make_twin(program, kernel) : NULL;
+  if (twin) {
+    status = layer_next.clGetKernelArgInfo(twin, index, what, room, value, size);
+    layer_next.clReleaseKernel(twin);
+  }
+  return status;
+}
+
 void layer_add_queries(cl_icd_dispatch *table) {
   table->clGetProgramInfo = get_program_info;
   table->clGetProgramBuildInfo = get_build_info;
   table->clGetKernelInfo = get_kernel_info;
+  table->clGetKernelArgInfo = get_argument_info;
 }
