@@ -1,5 +1,5 @@
 // Joins the sources of a link into one. Two definitions of a name then fail to compile, which the
-// caller sees. Only the preprocessor could change a meaning in silence, so each source's macros are
+// caller sees. The preprocessor could change a meaning in silence, so each source's macros are
 // put back as they were, and sources whose macros cannot all be seen are not joined.
 #include "intercept/opencl/layer.h"
 
@@ -56,10 +56,27 @@ static bool add_piece(const Piece *piece, Text *source, Pairs *headers) {
   return ok;
 }
 
+// From OpenCL C 2.0 on, a variable of the program needs no first value, and then two static ones
+// of one name would become one.
+static bool may_merge_variables(const Pieces *pieces) {
+  const char *options = pieces->items[0].options;
+  if (!strstr(options, "-cl-std=") || strstr(options, "-cl-std=CL1."))
+    return false;
+  size_t with_static = 0;
+  for (size_t i = 0; i < pieces->count; i++) {
+    const Piece *piece = &pieces->items[i];
+    bool has_static = strstr(piece->source, "static") != NULL;
+    for (size_t j = 0; j < piece->headers.count; j++)
+      has_static |= strstr(piece->headers.items[j].value, "static") != NULL;
+    with_static += has_static;
+  }
+  return with_static > 1;
+}
+
 bool layer_join(const Pieces *pieces, Piece *joined) {
   const Piece *first = &pieces->items[0];
   Text source = {0};
-  bool ok = true;
+  bool ok = !may_merge_variables(pieces);
   if (pieces->count == 1) {
     text_add(&source, first->source);
     pairs_set_all(&joined->headers, &first->headers);
