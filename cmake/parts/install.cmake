@@ -2,7 +2,7 @@
 # worker, and for each other, beside their own real files; so all stay together and a prefix can move.
 
 option(GPULUA_ROCK "Install in the layout that LuaRocks deploys" OFF)
-set(programs gpulua gpulua-worker gpulua-relay gpulua-opencl)
+set(programs gpulua gpulua-worker gpulua-relay gpulua-opencl gpulua-audit gpulua-rtc)
 set(data_dir "${CMAKE_INSTALL_DATADIR}/gpulua")
 
 install(DIRECTORY lua/gpulua/types/ DESTINATION "${data_dir}/types" PATTERN internal EXCLUDE)

@@ -15,3 +15,16 @@ target_link_libraries(gpulua-opencl PRIVATE gpulua_intercept)
 target_link_options(gpulua-opencl PRIVATE -Wl,-z,nodelete)
 set_target_properties(gpulua-opencl PROPERTIES PREFIX "")
 add_dependencies(gpulua gpulua-opencl)
+
+gpulua_sources(rtc_sources intercept/rtc)
+add_library(gpulua-rtc MODULE ${rtc_sources})
+target_link_libraries(gpulua-rtc PRIVATE gpulua_intercept)
+target_link_options(gpulua-rtc PRIVATE -Wl,-z,nodelete)
+
+# The loader gives it a namespace of its own, where no sanitizer can run.
+gpulua_sources(audit_sources intercept/rtc/audit)
+add_library(gpulua-audit MODULE ${audit_sources})
+target_compile_options(gpulua-audit PRIVATE -fno-sanitize=all)
+target_link_options(gpulua-audit PRIVATE -fno-sanitize=all)
+set_target_properties(gpulua-rtc gpulua-audit PROPERTIES PREFIX "")
+add_dependencies(gpulua gpulua-rtc gpulua-audit)

@@ -76,6 +76,7 @@ typedef struct {
 //   include +    a directory to search for headers
 //   kernel +     a C++ kernel to instantiate, such as "k<float>"
 //   compiler     nvcc, hipcc, nvrtc or hiprtc; by default, one of the first two only for host code
+//   library      the path of the NVRTC or hiprtc to use, for a device such as "cuda:sm_90"
 //   timeout      the whole seconds that the compiler may take
 //   cache        "on" or "off"
 //

@@ -3,6 +3,8 @@
 #include "base/embedded.h"
 #include "compile/probing.h"
 
+#include <string.h>
+
 #define DEFAULT_TIMEOUT_SECONDS 600
 
 void compile_request_free(CompileRequest *request) {
@@ -34,13 +36,20 @@ static void assemble(const CompileRequest *request, const Device *device,
   Pairs headers = {0};
   pairs_add(&headers, PORTABLE_HEADER, embedded_find(embedded_kernels, PORTABLE_HEADER)->bytes);
   pairs_set_all(&headers, &device->system_headers);
+  Strings system_dirs = {0};
+  strings_add_all(&system_dirs, &device->system_dirs);
+  // CuPy brings its own copy of the toolkit's CUB, Thrust and libcu++.
+  for (size_t i = 0; i < screening->include_dirs.count; i++)
+    if (strstr(screening->include_dirs.items[i], "/include/cupy/_cccl/"))
+      strings_add(&system_dirs, screening->include_dirs.items[i]);
   UnitExtras extras = {.overrides = &request->overrides,
                        .macros = text_string(&screening->macros),
                        .forced_includes = &screening->forced_includes,
                        .include_dirs = &screening->include_dirs,
-                       .system_dirs = &device->system_dirs,
+                       .system_dirs = &system_dirs,
                        .system_headers = &headers};
   unit_assemble(unit, request->source, &extras);
+  strings_free(&system_dirs);
   pairs_free(&headers);
 }
 

@@ -1,6 +1,8 @@
 // Finds devices by id, across the back ends.
 #include "compile/session.h"
 
+#include "backends/rtc/toolchain.h"
+
 #include <string.h>
 
 #define ARCH_CHECK_SECONDS 60
@@ -65,6 +67,16 @@ static const Device *numbered_device(Session *session, const Backend *backend, c
   return device;
 }
 
+// Accepts NULL.
+static const Device *check_arch(Session *session, const Device *device, Error *error) {
+  if (!device || !device->arch_unchecked)
+    return device;
+  Job job = {.kind = JOB_CHECK_ARCH, .target = &device->target, .timeout = ARCH_CHECK_SECONDS};
+  bool ok = pool_run(&session->pool, &job, error);
+  job_free(&job);
+  return ok ? device : NULL;
+}
+
 static const Device *with_arch(Session *session, const Backend *backend, const char *arch,
                                const Device *real, Error *error) {
   if (!backend->for_arch) {
@@ -73,13 +85,7 @@ static const Device *with_arch(Session *session, const Backend *backend, const c
                  backend->name, arch);
     return NULL;
   }
-  const Device *device = backend->for_arch(backend, &session->inventory, arch, real, error);
-  if (!device || !device->arch_unchecked)
-    return device;
-  Job job = {.kind = JOB_CHECK_ARCH, .target = &device->target, .timeout = ARCH_CHECK_SECONDS};
-  bool ok = pool_run(&session->pool, &job, error);
-  job_free(&job);
-  return ok ? device : NULL;
+  return check_arch(session, backend->for_arch(backend, &session->inventory, arch, real, error), error);
 }
 
 static const Device *override_arch(Session *session, const Device *real, const char *arch,
@@ -137,6 +143,29 @@ const Device *device_find(Session *session, const char *id, const char *arch, Er
   cache_recall_hashes(session_cache(session));
   const Device *device =
       id ? named_device(session, id, arch, error) : default_device(session, arch, error);
+  session_unlock(session);
+  return device;
+}
+
+const Device *device_of_library(Session *session, const char *id, const char *library,
+                                Error *error) {
+  const char *detail = id ? strchr(id, ':') : NULL;
+  char *name = detail ? mem_substring(id, (size_t)(detail++ - id)) : NULL;
+  const Backend *backend = name ? backend_named(name, error) : NULL;
+  free(name);
+  if (!backend || !backend->search) {
+    error_format(error, ERROR_USAGE, "library needs a device such as cuda:sm_90 or hip:0");
+    return NULL;
+  }
+  session_lock(session);
+  cache_recall_hashes(session_cache(session));
+  if (*detail >= '0' && *detail <= '9') {
+    const Device *real = numbered_device(session, backend, detail, error);
+    detail = real ? real->target.fp.arch : NULL;
+  }
+  const Device *device =
+      detail ? toolchain_of_library(backend, &session->inventory, library, detail, error) : NULL;
+  device = check_arch(session, device, error);
   session_unlock(session);
   return device;
 }

@@ -50,3 +50,6 @@ bool devices_can_compile(Session *session, const Backend *backend, Error *error)
 // `arch`, if not NULL, replaces a real device's own architecture. If the toolchain lacks it, the
 // device's own is used, with a warning.
 const Device *device_find(Session *session, const char *id, const char *arch, Error *error);
+// A compile-only target with the architecture of `id`, and the NVRTC or hiprtc at this path.
+const Device *device_of_library(Session *session, const char *id, const char *library,
+                                Error *error);

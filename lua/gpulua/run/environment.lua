@@ -10,6 +10,7 @@ local environment = {}
 ---Each hook's file beside the executable, and the list that loads it.
 local hooks = {
   { file = "gpulua-opencl.so", variable = "OPENCL_LAYERS" },
+  { file = "gpulua-audit.so", variable = "LD_AUDIT" },
 }
 
 ---The variables that name applications' own caches, and the folder that each gets.
@@ -77,6 +78,11 @@ function environment.prepare(args, scratch)
   end
   -- Only XDG_CACHE_HOME would move PyOpenCL's cache, and with it every other program's.
   core.setenv("PYOPENCL_NO_CACHE", "1")
+  -- Under LD_AUDIT, a program's libraries must fit their static thread-local data into a reserve,
+  -- and the usual one is too small for jemalloc. A value of the user's comes later, and wins.
+  local tunables = os.getenv("GLIBC_TUNABLES")
+  local reserve = "glibc.rtld.optional_static_tls=8192"
+  core.setenv("GLIBC_TUNABLES", tunables and reserve .. ":" .. tunables or reserve)
   for _, hook in ipairs(hooks) do
     add_hook(hook.variable, hook.file)
   end

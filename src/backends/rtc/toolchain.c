@@ -83,6 +83,8 @@ static bool weigh_path(void *context, const char *path) {
   if (!toolchain && choice->first_error.kind == ERROR_NONE)
     error_move(&choice->first_error, &error);
   error_free(&error);
+  if (toolchain)
+    toolchain->is_found = true;
   return toolchain && weigh(choice, toolchain);
 }
 
@@ -91,7 +93,7 @@ static Toolchain *find(const Backend *backend, Inventory *inventory, const char 
   Choice choice = {backend, inventory, arch, gpu, .best = NULL};
   // The inventory has them in the order of the search.
   for (size_t i = 0; i < inventory->toolchains.count; i++)
-    if (inventory->toolchains.items[i]->backend == backend &&
+    if (inventory->toolchains.items[i]->backend == backend && inventory->toolchains.items[i]->is_found &&
         weigh(&choice, inventory->toolchains.items[i]))
       return choice.best;
   toolchain_search(backend->search, weigh_path, &choice);
@@ -185,4 +187,10 @@ const Device *toolchain_for_arch(const Backend *backend, Inventory *inventory, c
   Gpu *gpu = real ? real->native : NULL;
   Toolchain *toolchain = find(backend, inventory, arch, gpu, error);
   return toolchain ? device_for(toolchain, arch, gpu) : NULL;
+}
+
+const Device *toolchain_of_library(const Backend *backend, Inventory *inventory,
+                                   const char *library, const char *arch, Error *error) {
+  Toolchain *toolchain = toolchain_at(backend, inventory, library, error);
+  return toolchain ? device_for(toolchain, arch, NULL) : NULL;
 }

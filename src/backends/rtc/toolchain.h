@@ -42,6 +42,7 @@ struct Toolchain {
   Hashes *hashes; // The inventory's. The rest is owned.
   char *library, *companion;
   int major, minor;
+  bool is_found;  // By a search. Any other serves only the requests that name it.
   Pairs identity; // Made with the first device.
   Devices devices;
 };
@@ -52,6 +53,9 @@ bool toolchain_available(const Backend *backend, Inventory *inventory, Error *er
 bool toolchain_list(const Backend *backend, Inventory *inventory, Devices *out, Error *error);
 const Device *toolchain_for_arch(const Backend *backend, Inventory *inventory, const char *arch,
                                  const Device *real, Error *error);
+// A compile-only target of the compiler at this path, whatever a search would find.
+const Device *toolchain_of_library(const Backend *backend, Inventory *inventory,
+                                   const char *library, const char *arch, Error *error);
 // Frees all but its devices.
 void toolchain_free(Toolchain *toolchain);
 

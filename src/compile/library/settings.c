@@ -75,7 +75,7 @@ static bool read_pair(const Pair *pair, LibrarySettings *settings, bool *has_pol
     source_add_include_dir(source, value);
   else if (is(pair, "kernel"))
     strings_add(&request->kernels, value);
-  else if (!is(pair, "device") && !is(pair, "name") && !is(pair, "compiler"))
+  else if (!is(pair, "device") && !is(pair, "name") && !is(pair, "compiler") && !is(pair, "library"))
     return *has_policy = read_policy(pair, &settings->policy, error);
   return true;
 }
@@ -91,6 +91,7 @@ bool library_settings_read(const Pairs *pairs, const Ceiling *ceiling, LibrarySe
   source->name = mem_string(pairs_get(pairs, "name"));
   source->compiler = mem_string(pairs_get(pairs, "compiler"));
   settings->device = pairs_get(pairs, "device");
+  settings->library = pairs_get(pairs, "library");
   bool has_policy = false;
   for (size_t i = 0; i < pairs->count; i++)
     if (!read_pair(&pairs->items[i], settings, &has_policy, error))

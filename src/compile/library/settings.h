@@ -9,6 +9,7 @@ typedef struct {
   Source source;
   Policy policy;
   const char *device; // Borrowed, or NULL.
+  const char *library; // Likewise.
 } LibrarySettings;
 
 // Replaces an earlier value, unless the key may be repeated.
