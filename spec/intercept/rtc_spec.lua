@@ -47,7 +47,7 @@ for tag, base in pairs { cuda = nvrtc, hip = hiprtc } do
 
     it("has a violation fail the compile, and the command", function()
       local option = tag == "cuda" and "-ftz=true" or "-ffast-math"
-      local out, result = application("", base, { source = "", more = { option } })
+      local out, result = application("", base, { source = "int;", more = { option } })
       assert.are.same({ 5, 3 }, { out.status, result.status })
       assert.matches(option, out.log, 1, true)
       assert.matches(option, result.stderr, 1, true)
