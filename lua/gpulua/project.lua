@@ -55,6 +55,9 @@ local function build(settings)
   end
   program.compiler = given.compiler
   program.name, order.timeout = given.name, tonumber(given.timeout)
+  if given.library then
+    core.setenv(given.device:find("^hip") and "GPULUA_HIPRTC" or "GPULUA_NVRTC", given.library)
+  end
   local context = gpu.context {
     device = given.device,
     policy = next(policy) and policy or nil,

@@ -23,7 +23,8 @@ local function application(flags, base, job, env)
   job = maps.merge(base, job)
   job.options = maps.flatten { base.options, job.more or {} }
   local words = { "/usr/bin/python3", script, json.encode(job) }
-  local options = { env = maps.merge({ GPULUA_NVRTC = "/none", GPULUA_HIPRTC = "/none" }, env or {}) }
+  local options =
+    { env = maps.merge({ GPULUA_NVRTC = "/none", GPULUA_HIPRTC = "/none" }, env or {}) }
   local result = flags and run(flags, words, options) or support.execute(words, options)
   local line = result.stdout:match("[^\n]*\n$")
   assert(line and line:find("^{"), result.stderr)
@@ -119,7 +120,8 @@ describe("an application of NVRTC #slow #cuda", function()
     it("has its launches captured, with pointers into an allocation", function()
       application("", nvrtc, { source = shift, save = cubin })
       local folder = support.directory() .. "/capture"
-      local _, result = application("--capture-count 2 --capture " .. folder, nvrtc, { load = cubin })
+      local _, result =
+        application("--capture-count 2 --capture " .. folder, nvrtc, { load = cubin })
       assert.matches("launch 2x1x1 of 4x1x1", result.stdout)
       local launches = gpu.replay(folder, { device = "cuda:sm_80", types = { [2] = "f32" } })
       assert.are.same({ global = { 8 }, group = { 4 } }, launches[1].launch)

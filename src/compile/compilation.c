@@ -31,6 +31,12 @@ static bool screen(const CompileRequest *request, const Device *device, Screenin
   return screening_passes(screening, request->ceiling, error);
 }
 
+// CuPy brings its own copy of the toolkit's CUB, Thrust and libcu++.
+static void add_if_vendors(const char *directory, Strings *system_dirs) {
+  if (strstr(directory, "/include/cupy/_cccl/"))
+    strings_add(system_dirs, directory);
+}
+
 static void assemble(const CompileRequest *request, const Device *device,
                      const Screening *screening, Unit *unit) {
   Pairs headers = {0};
@@ -38,10 +44,10 @@ static void assemble(const CompileRequest *request, const Device *device,
   pairs_set_all(&headers, &device->system_headers);
   Strings system_dirs = {0};
   strings_add_all(&system_dirs, &device->system_dirs);
-  // CuPy brings its own copy of the toolkit's CUB, Thrust and libcu++.
+  for (size_t i = 0; i < request->source->include_dirs.count; i++)
+    add_if_vendors(request->source->include_dirs.items[i].value, &system_dirs);
   for (size_t i = 0; i < screening->include_dirs.count; i++)
-    if (strstr(screening->include_dirs.items[i], "/include/cupy/_cccl/"))
-      strings_add(&system_dirs, screening->include_dirs.items[i]);
+    add_if_vendors(screening->include_dirs.items[i], &system_dirs);
   UnitExtras extras = {.overrides = &request->overrides,
                        .macros = text_string(&screening->macros),
                        .forced_includes = &screening->forced_includes,

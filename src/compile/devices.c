@@ -85,7 +85,8 @@ static const Device *with_arch(Session *session, const Backend *backend, const c
                  backend->name, arch);
     return NULL;
   }
-  return check_arch(session, backend->for_arch(backend, &session->inventory, arch, real, error), error);
+  return check_arch(session, backend->for_arch(backend, &session->inventory, arch, real, error),
+                    error);
 }
 
 static const Device *override_arch(Session *session, const Device *real, const char *arch,

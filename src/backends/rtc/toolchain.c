@@ -93,8 +93,8 @@ static Toolchain *find(const Backend *backend, Inventory *inventory, const char 
   Choice choice = {backend, inventory, arch, gpu, .best = NULL};
   // The inventory has them in the order of the search.
   for (size_t i = 0; i < inventory->toolchains.count; i++)
-    if (inventory->toolchains.items[i]->backend == backend && inventory->toolchains.items[i]->is_found &&
-        weigh(&choice, inventory->toolchains.items[i]))
+    if (inventory->toolchains.items[i]->backend == backend &&
+        inventory->toolchains.items[i]->is_found && weigh(&choice, inventory->toolchains.items[i]))
       return choice.best;
   toolchain_search(backend->search, weigh_path, &choice);
   if (!choice.best && choice.first_error.kind != ERROR_NONE)

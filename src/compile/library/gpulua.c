@@ -112,7 +112,9 @@ static void compile(GpuluaSession *owner, const Pairs *pairs, LibrarySettings *s
     error_format(error, ERROR_USAGE, "a request needs a source or a file");
     return;
   }
-  const Device *device = settings->library ? device_of_library(session, settings->device, settings->library, error) : device_find(session, settings->device, NULL, error);
+  const Device *device =
+      settings->library ? device_of_library(session, settings->device, settings->library, error)
+                        : device_find(session, settings->device, NULL, error);
   settings->request.device = device;
   result->compilation = device ? compilation_prepare(session, &settings->request, error) : NULL;
   if (result->compilation &&

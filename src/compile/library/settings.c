@@ -75,7 +75,8 @@ static bool read_pair(const Pair *pair, LibrarySettings *settings, bool *has_pol
     source_add_include_dir(source, value);
   else if (is(pair, "kernel"))
     strings_add(&request->kernels, value);
-  else if (!is(pair, "device") && !is(pair, "name") && !is(pair, "compiler") && !is(pair, "library"))
+  else if (!is(pair, "device") && !is(pair, "name") && !is(pair, "compiler") &&
+           !is(pair, "library"))
     return *has_policy = read_policy(pair, &settings->policy, error);
   return true;
 }

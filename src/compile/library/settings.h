@@ -8,7 +8,7 @@ typedef struct {
   CompileRequest request; // Points to the two below, and has no device.
   Source source;
   Policy policy;
-  const char *device; // Borrowed, or NULL.
+  const char *device;  // Borrowed, or NULL.
   const char *library; // Likewise.
 } LibrarySettings;
 

@@ -56,7 +56,8 @@ static void sort_options(Build *build, const Strings *given) {
 // 0 if it does not say.
 static int nvrtc_major(const char *library) {
   void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
-  int (*version)(int *, int *) = handle ? (int (*)(int *, int *))dlsym(handle, "nvrtcVersion") : NULL;
+  int (*version)(int *, int *) =
+      handle ? (int (*)(int *, int *))dlsym(handle, "nvrtcVersion") : NULL;
   int major = 0, minor = 0;
   if (version)
     version(&major, &minor);

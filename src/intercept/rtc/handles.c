@@ -6,7 +6,7 @@
 
 typedef struct {
   const void *handle;
-  Module *module;      // NULL if gpulua did not build it.
+  Module *module;     // NULL if gpulua did not build it.
   const Pair *kernel; // NULL for a module or a library.
 } Meaning;
 

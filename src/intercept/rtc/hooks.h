@@ -37,7 +37,8 @@ void program_clear_result(Program *program);
 #define KEPT_KERNEL "lowered:"
 
 intptr_t answer_load(const Call *call);
-// The size of a cubin, a code object or PTX, which the drivers take without one. 0 for a fat binary.
+// The size of a cubin, a code object or PTX, which the drivers take without one. 0 for a fat
+// binary.
 size_t image_size(const char *image);
 
 // Under --capture, notes which program a module has. `kept` is empty if gpulua did not build it.

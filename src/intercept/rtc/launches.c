@@ -103,12 +103,14 @@ static void add_argument(const Launch *launch, size_t index, Param param) {
   const char *bytes = launch->arguments[index];
   const size_t word = sizeof(uint64_t);
   CapturePointer pointer;
-  bool may_point = param.size == word && (param.kind == PARAM_BUFFER || param.kind == PARAM_UNKNOWN);
+  bool may_point =
+      param.size == word && (param.kind == PARAM_BUFFER || param.kind == PARAM_UNKNOWN);
   if (may_point && find_pointer(launch, bytes, &pointer)) {
     capture_add_pointer(launch->capture, &pointer);
   } else if (may_point && param.kind == PARAM_BUFFER) {
     if (memcmp(bytes, &(uint64_t){0}, word) != 0)
-      capture_refuse(launch->capture, "argument %zu points into no allocation of CUDA's", index + 1);
+      capture_refuse(launch->capture, "argument %zu points into no allocation of CUDA's",
+                     index + 1);
     capture_add_pointer(launch->capture, NULL);
   } else {
     capture_add_value(launch->capture, bytes, param.size);
@@ -125,13 +127,16 @@ static void describe_kernel(const Launch *launch) {
   while (request.count < kept->count && strcmp(kept->items[request.count].name, KEPT_DIGEST) != 0)
     request.count++;
   const GpuluaResult *result = intercept_compile(&request);
-  Digest digest = digest_of(result->binary ? (const void *)result->binary : "", result->binary_size);
+  Digest digest =
+      digest_of(result->binary ? (const void *)result->binary : "", result->binary_size);
   bool is_same = !result->error && request.count < kept->count &&
                  strcmp(digest_hex(&digest).string, kept->items[request.count].value) == 0;
-  const Symbol *symbol =
-      is_same ? artifact_find_lowered(result_compilation(result)->artifact, launch->kernel->name + strlen(KEPT_KERNEL)) : NULL;
+  const Symbol *symbol = is_same ? artifact_find_lowered(result_compilation(result)->artifact,
+                                                         launch->kernel->name + strlen(KEPT_KERNEL))
+                                 : NULL;
   if (!symbol) {
-    capture_refuse(launch->capture, "its source no longer gives its code; a header may have changed");
+    capture_refuse(launch->capture,
+                   "its source no longer gives its code; a header may have changed");
   } else if (symbol->params.count > 0 && !launch->arguments) {
     capture_refuse(launch->capture, "its arguments came packed in one buffer");
   } else {
@@ -185,7 +190,8 @@ int answer_launch(const Call *call) {
   const void *function = call->words[call->binding->hook == HOOK_LAUNCH_EX];
   if (!call->words[0] || !handles_find_kernel(function, &launch.module, &launch.kernel)) {
     if (!atomic_flag_test_and_set(&has_noted))
-      intercept_record_note("cuda", "Launches of kernels that gpulua did not build are not captured.");
+      intercept_record_note("cuda",
+                            "Launches of kernels that gpulua did not build are not captured.");
     return (int)call_forward(call);
   }
   launch.capture = capture_begin("cuda", launch.kernel->value);

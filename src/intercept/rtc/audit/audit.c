@@ -1,9 +1,9 @@
 // gpulua-audit.so, which LD_AUDIT puts into every process of the application. It diverts some
 // functions of the vendors' libraries, and loads gpulua-rtc.so at the first call of one. So a
 // process that makes no such call gets none of gpulua's dependencies.
+#include "base/process.h"
 #include "intercept/rtc/audit/exports.h"
 #include "intercept/rtc/call.h"
-#include "base/process.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -95,7 +95,8 @@ static _Noreturn void give_up(const char *library, const char *cause) {
 static void *slot_for(Binding binding) {
   for (size_t i = 0; i < SLOT_COUNT; i++)
     if (slots[i] == binding.real ||
-        (owners[i] == binding.library && bindings[i].real == binding.real && bindings[i].hook == binding.hook))
+        (owners[i] == binding.library && bindings[i].real == binding.real &&
+         bindings[i].hook == binding.hook))
       return (void *)slots[i];
   for (size_t i = 0; i < SLOT_COUNT; i++)
     if (atomic_compare_exchange_strong(&owners[i], &(const char *){NULL}, claimed)) {
