@@ -14,7 +14,8 @@ parser:option("--device", "An OpenCL device.", "opencl")
 parser:option("--rounds", "Start it this many times on each side.", "15"):convert(math.tointeger)
 local options = parser:parse(arg)
 
-local LAUNCHES, TRIALS = 2000, 7
+-- The median of many short trials leaves out those that another process interrupts.
+local LAUNCHES, TRIALS = 200, 75
 local APPLICATION = core.executable:gsub("[^/]*$", "bench-bare-opencl", 1)
 local SOURCE = root .. "bench/kernels/axpy.cl"
 
