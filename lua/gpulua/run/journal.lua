@@ -37,7 +37,7 @@ end
 ---@param record string
 ---@return gpulua.RunProgram|{ note: string }
 local function parse(record)
-  ---@type table
+  ---@type table<string, any>
   local program = { kernels = {}, warnings = {}, rules = json.object(), count = 1 }
   for name, value in record:gmatch("([^\0]+)\0([^\0]*)\0") do
     if name == "kernel" or name == "warning" then
