@@ -70,6 +70,7 @@ typedef struct {
 //   source +     text to compile; texts and files are joined in order
 //   file +       a file to compile
 //   name         the program's name in messages
+//   path         a file that the texts stand for: #include "NAME" looks beside it. It is not read
 //   options +    compiler options, as shell words
 //   define:NAME  the text of that macro
 //   header:NAME  the text for #include "NAME"

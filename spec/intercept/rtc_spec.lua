@@ -58,6 +58,7 @@ for tag, base in pairs { cuda = nvrtc, hip = hiprtc } do
       local out, result = application("", base, { source = "\n__global__ void k() { nothing; }" })
       assert.are.same({ 6, 0 }, { out.status, result.status })
       assert.matches("app%.cu[(:]2", out.log)
+      assert.are.same({ 1, 1 }, { result.report.totals.programs, result.report.totals.failed })
     end)
   end)
 end
@@ -82,6 +83,32 @@ describe("an application of NVRTC #slow #cuda", function()
     end
     local _, result = application("", nvrtc, { source = source, more = { "-dlto", "-ftz=true" } })
     assert.are.equal(3, result.status)
+  end)
+
+  it("gets the headers that NVRTC would read", function()
+    local own = support.directory { ["a.h"] = "#define A 100", ["b.h"] = "#define B 20" }
+    local other = support.directory { ["a.h"] = "#define A 700", ["b.h"] = "#define B 80" }
+    local job = { path = own .. "/app.cu", more = { "-I" .. other } }
+    job.source = '#include <a.h>\n#include "b.h"\n#include "d/c.h"\n'
+      .. "__global__ void k(int *x) { *x = 9000 + A + B + C; }"
+    job.headers = { ["d/c.h"] = '#include "e.h"', ["e.h"] = "#define C 3" }
+    for _, verdict in ipairs { "conformant", "unverified" } do
+      assert.matches("9723", application(nil, nvrtc, job).ptx)
+      local out, _, programs = application("", nvrtc, job)
+      assert.matches("9723", out.ptx)
+      assert.are.equal(verdict, programs[1].verdict)
+      job.headers["d/e.h"] = "#define C 5"
+    end
+  end)
+
+  it("gets PTX that calls a function of another module, unverified", function()
+    local base = maps.merge(nvrtc, { options = { "-arch=compute_80" } })
+    local job = { source = "__device__ float f(); " .. source:gsub("x%[3%]", "f()") }
+    assert.matches("fma.rn", application(nil, base, job).ptx)
+    local out, result, programs = application("", base, job)
+    assert.are.same({ 0, 1 }, { out.status, #programs }, result.stderr)
+    assert.are.equal("unverified", programs[1].verdict)
+    assert.matches("mul.rn.f32", out.ptx)
   end)
 
   it("is followed if it takes a function's address, and its precompiled kernels show", function()

@@ -1,5 +1,7 @@
 #include "compile/library/settings.h"
 
+#include "base/file.h"
+
 #include <string.h>
 
 void library_settings_add(Pairs *pairs, const char *key, const char *value) {
@@ -76,9 +78,19 @@ static bool read_pair(const Pair *pair, LibrarySettings *settings, bool *has_pol
   else if (is(pair, "kernel"))
     strings_add(&request->kernels, value);
   else if (!is(pair, "device") && !is(pair, "name") && !is(pair, "compiler") &&
-           !is(pair, "library"))
+           !is(pair, "library") && !is(pair, "path"))
     return *has_policy = read_policy(pair, &settings->policy, error);
   return true;
+}
+
+static void place_texts(Source *source, const char *path) {
+  for (size_t i = 0; path && i < source->parts.count; i++) {
+    SourcePart *part = &source->parts.items[i];
+    if (!part->path) {
+      part->path = file_absolute_path(path);
+      part->is_unsaved = true;
+    }
+  }
 }
 
 bool library_settings_read(const Pairs *pairs, const Ceiling *ceiling, LibrarySettings *settings,
@@ -97,6 +109,7 @@ bool library_settings_read(const Pairs *pairs, const Ceiling *ceiling, LibrarySe
   for (size_t i = 0; i < pairs->count; i++)
     if (!read_pair(&pairs->items[i], settings, &has_policy, error))
       return false;
+  place_texts(source, pairs_get(pairs, "path"));
   if (!has_policy)
     policy_copy(policy, &ceiling->policy);
   if (!source->name && source->parts.count > 0)

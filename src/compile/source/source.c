@@ -61,7 +61,8 @@ bool source_add_file(Source *source, const char *path, Error *error) {
   char *text = read_part(path, path, error);
   if (!text)
     return false;
-  *LIST_ADD(&source->parts) = (SourcePart){mem_string(path), file_absolute_path(path), text};
+  *LIST_ADD(&source->parts) =
+      (SourcePart){mem_string(path), file_absolute_path(path), .text = text};
   return make_room(source, text, error);
 }
 
@@ -112,7 +113,7 @@ void source_add_include_dir(Source *source, const char *directory) {
 bool source_refresh(Source *source, Error *error) {
   for (size_t i = 0; i < source->parts.count; i++) {
     SourcePart *part = &source->parts.items[i];
-    if (!part->path)
+    if (!part->path || part->is_unsaved)
       continue;
     char *text = read_part(part->label, part->path, error);
     if (!text)

@@ -5,9 +5,10 @@
 #include "data/scalar.h"
 
 typedef struct {
-  char *label; // The name in diagnostics: the path as the script wrote it, or a given name.
-  char *path;  // Absolute, or NULL for text that came from no file.
-  char *text;  // Without a byte-order mark.
+  char *label;     // The name in diagnostics: the path as the script wrote it, or a given name.
+  char *path;      // Absolute, or NULL for text that came from no file.
+  char *text;      // Without a byte-order mark.
+  bool is_unsaved; // `path` only says where its quoted includes start, and need not exist.
 } SourcePart;
 
 // All zeroes is empty. Everything is owned.

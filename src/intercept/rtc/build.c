@@ -92,10 +92,11 @@ static void add_options(const Build *build, Pairs *request) {
 
 static void describe(const Build *build, Pairs *request) {
   const Program *program = build->program;
+  const char *name = program->name ? program->name : "default_program";
   *LIST_ADD(request) = (Pair){mem_string("device"), device_of(build)};
   pairs_add(request, "library", build->call->binding->library);
   pairs_add(request, "compiler", build->api);
-  pairs_add(request, "name", program->name ? program->name : "default_program");
+  pairs_add(request, "name", name);
   pairs_add(request, "source", program->source);
   for (size_t i = 0; i < program->headers.count; i++) {
     const Pair *header = &program->headers.items[i];
@@ -103,11 +104,8 @@ static void describe(const Build *build, Pairs *request) {
   }
   for (size_t i = 0; i < program->expressions.count; i++)
     pairs_add(request, "kernel", program->expressions.items[i]);
-  if (build->searches_own_directory) {
-    size_t size = program->name ? (size_t)(build->name - program->name) : 0;
-    *LIST_ADD(request) =
-        (Pair){mem_string("include"), size ? mem_substring(program->name, size) : mem_string(".")};
-  }
+  if (build->searches_own_directory)
+    pairs_add(request, "path", name);
   add_options(build, request);
 }
 
@@ -165,9 +163,10 @@ static void remember(const Build *build, const GpuluaResult *result, bool with_p
   pairs_add(kept, KEPT_DIGEST, digest_hex(&digest).string);
   for (const GpuluaPair *kernel = result->kernels; kernel->key; kernel++)
     *LIST_ADD(kept) = (Pair){mem_format(KEPT_KERNEL "%s", kernel->value), mem_string(kernel->key)};
-  if (program->binary.size)
-    intercept_remember(program->binary.data, image_size(program->binary.data), build->name, result,
-                       kept);
+  // Every fat binary has the size 0, and would get this verdict.
+  size_t size = image_size(text_string(&program->binary));
+  if (size)
+    intercept_remember(program->binary.data, size, build->name, result, kept);
   if (with_ptx && program->ptx.size)
     intercept_remember(program->ptx.data, program->ptx.size, build->name, result, kept);
 }
@@ -194,15 +193,46 @@ static int succeed(const Build *build, const GpuluaResult *result, Pairs *reques
   return STATUS_OK;
 }
 
+// What gpulua cannot build, the compiler may: PTX that calls a function of another module, for one.
+static int fall_back(const Build *build, const GpuluaResult *result) {
+  bool was_tried = strcmp(result->error, "compile") == 0;
+  char *reason = mem_format("only its options were checked, since %s%.*s",
+                            was_tried ? "gpulua's own build failed: " : "",
+                            (int)strcspn(result->message, "\n"), result->message);
+  int status = pass_on(build, reason);
+  if (status != STATUS_OK && was_tried && !build->program->is_ours)
+    fail(build, result);
+  free(reason);
+  return status;
+}
+
+// For `#include "b.h"` in the header d/a.h, NVRTC takes the header b.h, and gpulua d/b.h.
+static bool has_ambiguous_header(const Pairs *headers) {
+  bool found = false;
+  for (const Pair *from = headers->items; from && from < headers->items + headers->count; from++) {
+    size_t size = (size_t)(basename(from->name) - from->name);
+    for (size_t i = 0; size && !found && i < headers->count; i++) {
+      const Pair *near = &headers->items[i];
+      const char *plain =
+          strncmp(near->name, from->name, size) == 0 ? pairs_get(headers, near->name + size) : NULL;
+      char *quoted = plain ? mem_format("\"%s\"", near->name + size) : NULL;
+      found = plain && strcmp(plain, near->value) != 0 && strstr(from->value, quoted);
+      free(quoted);
+    }
+  }
+  return found;
+}
+
 static int compile(const Build *build) {
+  if (!build->call->binding->is_hip && has_ambiguous_header(&build->program->headers))
+    return pass_on(build, "only its options were checked, since an #include fits two headers");
   Pairs request = {0};
   describe(build, &request);
   const GpuluaResult *result = intercept_compile(&request);
   int status;
-  if (result->error && strcmp(result->error, "usage") == 0) {
-    char *reason = mem_format("only its options were checked, since %s", result->message);
-    status = pass_on(build, reason);
-    free(reason);
+  const char *error = result->error ? result->error : "";
+  if (!strcmp(error, "usage") || !strcmp(error, "compile") || !strcmp(error, "unavailable")) {
+    status = fall_back(build, result);
   } else if (result->error) {
     status = fail(build, result);
   } else if (find_lowered(build->program, result_compilation(result)->artifact)) {

@@ -49,6 +49,7 @@ static const struct {
     {HOOK_GET_TWIN, {"cuLibraryGetModule"}},
     {HOOK_GET_VARIABLE, {"cuModuleGetGlobal"}},
     {HOOK_GET_VARIABLE, {"cuLibraryGetGlobal"}},
+    {HOOK_GET_VARIABLE, {"cuLibraryGetManaged"}},
     {HOOK_LAUNCH, {"cuLaunchKernel"}},
     {HOOK_LAUNCH_COOPERATIVE, {"cuLaunchCooperativeKernel"}},
     {HOOK_LAUNCH_EX, {"cuLaunchKernelEx"}},
