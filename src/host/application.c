@@ -61,6 +61,8 @@ static int run_application(lua_State *L) {
   pid_t child;
   int failure = posix_spawnp(&child, words[0], NULL, &attributes, (char *const *)words, environ);
   posix_spawnattr_destroy(&attributes);
+  // If nobody reads the summary, the report and the status still count.
+  signal(SIGPIPE, SIG_IGN);
   if (failure) {
     errno = failure;
     return luaL_fileresult(L, false, words[0]);
