@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static char *directory;
+static char *directory, *loader;
 
 // This runs at load time because a module's path may be relative, and a script may change
 // directory.
@@ -22,6 +22,19 @@ __attribute__((constructor)) static void find_directory(void) {
     directory = realpath(map->l_name[0] ? map->l_name : "/proc/self/exe", NULL);
   if (directory)
     *strrchr(directory, '/') = '\0';
+}
+
+// An application may bring its own OpenCL loader, as conda's do, which finds other drivers than the
+// system's. LD_PRELOAD cannot name a path with a space or a colon.
+__attribute__((constructor)) static void find_loader(void) {
+  void *library = getenv(RUN_VARIABLE) ? dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_NOLOAD) : NULL;
+  struct link_map *map = NULL;
+  if (library && dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0)
+    loader = realpath(map->l_name, NULL);
+  if (loader && strpbrk(loader, " :"))
+    *loader = '\0';
+  if (library)
+    dlclose(library);
 }
 
 const char *install_directory(void) {
@@ -56,11 +69,17 @@ int process_start(char *const *words, char *const *environment, int link, const 
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
   LIST(char *) passed = {0};
   bool is_hooked = getenv(RUN_VARIABLE) != NULL;
+  const char *preload = "LD_PRELOAD=";
   for (; *environment; environment++)
-    if (!is_hooked || !brings_hooks(*environment))
+    if (loader && starts_with(*environment, "LD_PRELOAD="))
+      preload = *environment;
+    else if (!is_hooked || !brings_hooks(*environment))
       *LIST_ADD(&passed) = *environment;
+  char *with_loader = loader ? mem_format("%s %s", preload, loader) : NULL;
+  *LIST_ADD(&passed) = with_loader;
   *LIST_ADD(&passed) = NULL;
   int failure = posix_spawn(child, words[0], &actions, &attributes, words, passed.items);
+  free(with_loader);
   free((void *)passed.items);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);

@@ -14,7 +14,7 @@ const char *install_directory(void);
 
 // Starts `words[0]` with default signals, no input, and no open file but `link`. It has a process
 // group of its own, so that Ctrl-C reaches only its parent. What it prints is added to the file
-// `output`, or for NULL goes to standard error. The hooks of `gpulua run` stay out of it.
-// Returns 0 or an error number.
+// `output`, or for NULL goes to standard error. The hooks of `gpulua run` stay out of it, and
+// it gets the application's OpenCL loader. Returns 0 or an error number.
 int process_start(char *const *words, char *const *environment, int link, const char *output,
                   pid_t *child);
