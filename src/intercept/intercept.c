@@ -11,14 +11,29 @@
 
 static GpuluaSession *session;
 static _Thread_local bool is_compiling;
+static Pairs variables;
+
+// An application may clear its environment later.
+__attribute__((constructor)) static void keep_variables(void) {
+  for (char **entry = environ; entry && *entry; entry++) {
+    const char *sign = strchr(*entry, '=');
+    if (sign && starts_with(*entry, RUN_VARIABLE))
+      *LIST_ADD(&variables) =
+          (Pair){mem_substring(*entry, (size_t)(sign - *entry)), mem_string(sign + 1)};
+  }
+}
+
+const char *intercept_journal(void) {
+  return pairs_get(&variables, RUN_VARIABLE);
+}
 
 bool intercept_is_active(void) {
-  return !is_compiling && getenv(RUN_VARIABLE);
+  return !is_compiling && intercept_journal();
 }
 
 const char *intercept_setting(const char *name) {
   char *variable = mem_format(RUN_VARIABLE "_%s", name);
-  const char *value = getenv(variable);
+  const char *value = pairs_get(&variables, variable);
   free(variable);
   return value && *value ? value : NULL;
 }

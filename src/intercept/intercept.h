@@ -10,6 +10,8 @@
 // False outside `gpulua run`, as in the processes that gpulua itself starts, and in a thread that
 // is inside intercept_compile. A hook then passes every call on untouched.
 bool intercept_is_active(void);
+// The path of the run's journal, or NULL outside a run.
+const char *intercept_journal(void);
 // The variable GPULUA_RUN_`name`, as lua/gpulua/commands/run.lua set it; NULL if it is empty.
 const char *intercept_setting(const char *name);
 

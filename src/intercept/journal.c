@@ -3,7 +3,6 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/limits.h"
-#include "base/process.h"
 #include "base/save.h"
 #include "intercept/intercept.h"
 
@@ -23,7 +22,7 @@ static void add_field(Text *record, const char *name, const char *value) {
 
 // Tells this process from every other, in this run or an earlier one.
 static char *process_name(void) {
-  return mem_format("%d %s", (int)getpid(), getenv(RUN_VARIABLE));
+  return mem_format("%d %s", (int)getpid(), intercept_journal());
 }
 
 // Frees the record. The file is opened each time, since an application may close any descriptor.
@@ -31,7 +30,7 @@ static void append(const char *api, Text *record) {
   int before = errno;
   add_field(record, "api", api);
   add_field(record, "process", program_invocation_short_name);
-  const char *path = getenv(RUN_VARIABLE);
+  const char *path = intercept_journal();
   int journal = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
   if (journal < 0 || !file_write_all(journal, record->data, record->size + 1)) {
     char *message = mem_format("the summary will lack a program: %s", strerror(errno));
