@@ -70,12 +70,12 @@ void layer_compile(DeviceBuild *build, cl_device_id device, const Piece *piece,
     const Pair *header = &piece->headers.items[i];
     *LIST_ADD(request) = (Pair){mem_format("header:%s", header->name), mem_string(header->value)};
   }
-  pairs_add(request, "options", piece->options);
-  if (more_options)
-    pairs_add(request, "options", more_options);
-  // Drivers look for headers in the current directory too.
+  // Drivers look for a header in the current directory first.
   if (strstr(piece->source, "include"))
     pairs_add(request, "options", "-I.");
+  layer_add_options(request, piece->options);
+  if (more_options)
+    layer_add_options(request, more_options);
   build->result = intercept_compile(request);
 }
 
@@ -136,8 +136,7 @@ static cl_int load(const Attempt *attempt, cl_program *loaded) {
   return status;
 }
 
-static void fail_to_load(const Attempt *attempt, cl_int status) {
-  char *message = mem_format("the driver takes no binary of this program (status %d)", status);
+void layer_fail(const Attempt *attempt, const char *message) {
   GpuluaResult failure = {.error = "driver",
                           .message = message,
                           .log = "",
@@ -146,19 +145,21 @@ static void fail_to_load(const Attempt *attempt, cl_int status) {
                           .rules = &(GpuluaPair){0}};
   intercept_record(LAYER_API, NULL, &failure);
   for (cl_uint i = 0; i < attempt->program->device_count; i++)
-    if (attempt->builds[i].status == CL_BUILD_SUCCESS) {
+    if (attempt->builds[i].status != CL_BUILD_NONE) {
       attempt->builds[i].status = CL_BUILD_ERROR;
       intercept_log(&failure, &attempt->builds[i].log);
     }
-  free(message);
 }
 
 bool layer_finish(Attempt *attempt) {
   LayerProgram *program = attempt->program;
   cl_program loaded;
   cl_int status = load(attempt, &loaded);
-  if (status != CL_SUCCESS)
-    fail_to_load(attempt, status);
+  if (status != CL_SUCCESS) {
+    char *message = mem_format("the driver takes no binary of this program (status %d)", status);
+    layer_fail(attempt, message);
+    free(message);
+  }
   bool ok = true;
   layer_lock();
   for (cl_uint i = 0; i < program->device_count; i++)
@@ -175,15 +176,6 @@ bool layer_finish(Attempt *attempt) {
     layer_next.clReleaseProgram(replaced);
   free(attempt->builds);
   return ok;
-}
-
-void layer_record_unverified(cl_program handle, const char *reason) {
-  size_t size = 0;
-  layer_next.clGetProgramInfo(handle, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
-  char *names = mem_zeroed(size + 1);
-  layer_next.clGetProgramInfo(handle, CL_PROGRAM_KERNEL_NAMES, size, names, NULL);
-  intercept_record_unverified(LAYER_API, *names ? names : NULL, reason);
-  free(names);
 }
 
 // The application's options are not used, since the verdict holds only with our own.

@@ -15,25 +15,6 @@ void layer_release_all(Handles *handles) {
   free((void *)handles->items);
 }
 
-char *layer_screened_options(const char *options) {
-  Pairs request = {0};
-  pairs_add(&request, "device", "opencl");
-  pairs_add(&request, "options", options);
-  const GpuluaResult *result = intercept_check(&request);
-  Text line = {0};
-  for (const char *const *word = result->options; *word; word++)
-    if (strstr(options, *word)) // A device may lack what the policy would add.
-      text_format(&line, strchr(*word, ' ') ? "\"%s\" " : "%s ", *word);
-  bool is_unchanged = result->error || !result->warnings[0];
-  gpulua_result_free(result);
-  pairs_free(&request);
-  if (is_unchanged) {
-    text_free(&line);
-    text_add(&line, options);
-  }
-  return text_take(&line);
-}
-
 cl_program layer_driver_compile(cl_context context, cl_uint count, const cl_device_id *devices,
                                 const Piece *piece, cl_int *status) {
   Handles headers = {0};
@@ -52,21 +33,22 @@ cl_program layer_driver_compile(cl_context context, cl_uint count, const cl_devi
   return object;
 }
 
-void layer_driver_compile_all(cl_context context, cl_uint count, const cl_device_id *devices,
+bool layer_driver_compile_all(cl_context context, cl_uint count, const cl_device_id *devices,
                               const Pieces *pieces, Handles *objects) {
-  cl_int status; // A link refuses an object that has failed.
-  for (size_t i = 0; i < pieces->count; i++)
+  cl_int status = CL_SUCCESS;
+  for (size_t i = 0; status == CL_SUCCESS && i < pieces->count; i++)
     *LIST_ADD(objects) = layer_driver_compile(context, count, devices, &pieces->items[i], &status);
+  return status == CL_SUCCESS;
 }
 
 cl_program layer_driver_object(cl_context context, cl_device_id device, const DeviceBuild *build) {
   Handles objects = {0};
-  layer_driver_compile_all(context, 1, &device, &build->pieces, &objects);
+  bool ok = layer_driver_compile_all(context, 1, &device, &build->pieces, &objects);
   cl_program whole = NULL;
-  if (build->type == CL_PROGRAM_BINARY_TYPE_LIBRARY)
+  if (ok && build->type == CL_PROGRAM_BINARY_TYPE_LIBRARY)
     whole = layer_next.clLinkProgram(context, 1, &device, LIBRARY_OPTION, (cl_uint)objects.count,
                                      objects.items, NULL, NULL, NULL);
-  else if (objects.count > 0)
+  else if (ok && objects.count > 0)
     whole = objects.items[--objects.count];
   layer_release_all(&objects);
   return whole;

@@ -59,7 +59,9 @@ typedef struct {
   cl_program loaded;   // NULL until a build has succeeded.
   cl_uint references, kernels;
   bool is_building;
-  bool is_described; // The driver has built `handle`, to answer for its kernels' parameters.
+  bool is_described; // The driver has built `handle`, to describe its kernels.
+  bool is_kept;      // It outlasts its last release.
+  bool is_listed;    // For FROM_ELSEWHERE: the journal has it.
 } LayerProgram;
 
 // --- programs.c
@@ -84,6 +86,8 @@ void layer_copy_pieces(Pieces *to, const Pieces *from);
 void layer_free_pieces(Pieces *pieces);
 // NULL for a device that is not a part of another.
 cl_device_id layer_parent_device(cl_device_id device);
+// Journals a program that the driver has built.
+void layer_record_unverified(cl_program handle, const char *reason);
 
 // --- build.c
 
@@ -105,22 +109,30 @@ void layer_compile(DeviceBuild *build, cl_device_id device, const Piece *piece,
                    const char *more_options);
 // Journals that result, and sets the build's status, log and binary from it.
 void layer_settle(DeviceBuild *build);
+// Fails each of its builds, and journals that.
+void layer_fail(const Attempt *attempt, const char *message);
 // Loads the executables, and makes the builds the program's. False if any has failed.
 bool layer_finish(Attempt *attempt);
-// Journals a program that the driver has built.
-void layer_record_unverified(cl_program handle, const char *reason);
+
+// --- options.c
+
+// Adds an application's options to a request for the compile library.
+void layer_add_options(Pairs *request, const char *options);
+// As intercept_check.
+const GpuluaResult *layer_check_options(const char *options);
+// Options that have passed the policy, less those that it drops. The caller frees them.
+char *layer_screened_options(const char *options);
 
 // --- driver.c
 
 typedef LIST(cl_program) Handles;
 
 void layer_release_all(Handles *handles);
-// Options that have passed the policy, less those that it drops. The caller frees them.
-char *layer_screened_options(const char *options);
 // The caller releases the object, also after a failure.
 cl_program layer_driver_compile(cl_context context, cl_uint count, const cl_device_id *devices,
                                 const Piece *piece, cl_int *status);
-void layer_driver_compile_all(cl_context context, cl_uint count, const cl_device_id *devices,
+// False if the last of `objects` has failed. PoCL 3.1 crashes if it is asked to link that one.
+bool layer_driver_compile_all(cl_context context, cl_uint count, const cl_device_id *devices,
                               const Pieces *pieces, Handles *objects);
 // The driver's own object or library for one device's pieces, which the caller releases; or NULL.
 cl_program layer_driver_object(cl_context context, cl_device_id device, const DeviceBuild *build);

@@ -142,10 +142,8 @@ static bool link_pieces(const Link *link, cl_device_id device, DeviceBuild *buil
 
 // Fails a link whose options break the policy, whoever would carry it out.
 static bool refuses_options(const Link *link, const Attempt *attempt) {
-  Pairs request = {0};
-  pairs_add(&request, "device", "opencl");
-  *LIST_ADD(&request) = (Pair){mem_string("options"), without_library_options(link->options)};
-  const GpuluaResult *result = intercept_check(&request);
+  char *options = without_library_options(link->options);
+  const GpuluaResult *result = layer_check_options(options);
   bool refuses = result->error != NULL;
   if (refuses)
     intercept_record(LAYER_API, NULL, result);
@@ -155,16 +153,56 @@ static bool refuses_options(const Link *link, const Attempt *attempt) {
       intercept_log(result, &attempt->builds[i].log);
     }
   gpulua_result_free(result);
-  pairs_free(&request);
+  free(options);
   return refuses;
 }
 
-// The first device's pieces stand for those of all.
-static cl_program driver_link(const Link *link, cl_device_id first, cl_int *status) {
+// Whether every device's objects were compiled with the options of these pieces.
+static bool suit_all(const Link *link, const LayerProgram *program, const Pieces *pieces) {
+  bool ok = true;
+  for (cl_uint i = 0; i < (link->device_count ? link->device_count : program->device_count); i++) {
+    Pieces others = {0};
+    gather(link, (link->device_count ? link->devices : program->devices)[i], &others);
+    for (size_t j = 0; j < others.count && j < pieces->count; j++)
+      ok &= strcmp(others.items[j].options, pieces->items[j].options) == 0;
+    layer_free_pieces(&others);
+  }
+  return ok;
+}
+
+// The first device's pieces stand for those of all. Gives why they cannot, or NULL.
+static const char *make_objects(const Link *link, const LayerProgram *program, cl_device_id first,
+                                Handles *objects) {
   Pieces pieces = {0};
-  Handles objects = {0};
   gather(link, first, &pieces);
-  layer_driver_compile_all(link->context, link->device_count, link->devices, &pieces, &objects);
+  const char *obstacle = NULL;
+  if (!suit_all(link, program, &pieces))
+    obstacle = "this link falls to the driver, and gpulua cannot give it an object whose options "
+               "differ between devices; link for one device at a time";
+  else if (!layer_driver_compile_all(link->context, link->device_count, link->devices, &pieces,
+                                     objects))
+    obstacle = "this link falls to the driver, which does not compile one of its sources";
+  layer_free_pieces(&pieces);
+  return obstacle;
+}
+
+// Gives the driver's program in place of `program`, or else fails that one's link.
+static cl_program driver_link(const Link *link, LayerProgram *program, cl_device_id first,
+                              cl_int *status) {
+  Handles objects = {0};
+  const char *obstacle = make_objects(link, program, first, &objects);
+  if (obstacle) {
+    Attempt attempt;
+    if (layer_begin(&attempt, program, link->device_count, link->devices, link->options) ==
+        CL_SUCCESS) {
+      layer_fail(&attempt, obstacle);
+      layer_finish(&attempt);
+    }
+    layer_release_all(&objects);
+    *status = CL_LINK_PROGRAM_FAILURE;
+    return program->handle;
+  }
+  layer_release(program->handle);
   size_t own = objects.count;
   for (cl_uint i = 0; i < link->input_count; i++)
     if (!layer_find_ours(link->inputs[i]))
@@ -184,7 +222,6 @@ static cl_program driver_link(const Link *link, cl_device_id first, cl_int *stat
   free(options);
   objects.count = own;
   layer_release_all(&objects);
-  layer_free_pieces(&pieces);
   return handle;
 }
 
@@ -239,12 +276,18 @@ static cl_program link_program(cl_context context, cl_uint device_count,
           ? layer_next.clCreateProgramWithSource(context, 1, &(const char *){"\n"}, NULL, &status)
           : NULL;
   cl_device_id first = NULL;
-  if (handle)
-    status = link_into(&link, layer_track(handle, context, FROM_LINK), &first);
-  if (handle && (first || (status != CL_SUCCESS && status != CL_LINK_PROGRAM_FAILURE))) {
+  LayerProgram *program = handle ? layer_track(handle, context, FROM_LINK) : NULL;
+  if (program)
+    status = link_into(&link, program, &first);
+  if (first) {
+    handle = driver_link(&link, program, first, &status);
+  } else if (program && status != CL_SUCCESS && status != CL_LINK_PROGRAM_FAILURE) {
     layer_release(handle);
-    handle = first ? driver_link(&link, first, &status) : NULL;
+    handle = NULL;
   }
+  // PyOpenCL releases the program of a failed link twice.
+  if (handle && status != CL_SUCCESS)
+    layer_find(handle)->is_kept = true;
   if (status_out)
     *status_out = status;
   if (handle && notify)

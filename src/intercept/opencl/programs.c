@@ -150,7 +150,8 @@ cl_int layer_release(cl_program handle) {
   LayerProgram *program = layer_find(handle);
   if (!program)
     return layer_next.clReleaseProgram(handle);
-  drop(program, &program->references);
+  if (!program->is_kept)
+    drop(program, &program->references);
   return CL_SUCCESS;
 }
 
@@ -237,10 +238,38 @@ static cl_kernel track_kernel(LayerProgram *program, cl_kernel handle) {
   return handle;
 }
 
+void layer_record_unverified(cl_program handle, const char *reason) {
+  LayerProgram *program = layer_find(handle);
+  layer_lock();
+  if (program)
+    program->is_listed = true;
+  layer_unlock();
+  size_t size = 0;
+  layer_next.clGetProgramInfo(handle, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
+  char *names = mem_zeroed(size + 1);
+  layer_next.clGetProgramInfo(handle, CL_PROGRAM_KERNEL_NAMES, size, names, NULL);
+  intercept_record_unverified(LAYER_API, *names ? names : NULL, reason);
+  free(names);
+}
+
+// Some drivers make kernels from a binary that was never built.
+static void list_if_unlisted(cl_program handle) {
+  const LayerProgram *program = layer_find(handle);
+  layer_lock();
+  bool is_unlisted = program && !program->is_listed;
+  layer_unlock();
+  if (is_unlisted)
+    layer_record_unverified(handle, program->reason);
+}
+
 static cl_kernel create_kernel(cl_program handle, const char *name, cl_int *status) {
   LayerProgram *program = layer_find_ours(handle);
-  if (!program)
-    return layer_next.clCreateKernel(handle, name, status);
+  if (!program) {
+    cl_kernel kernel = layer_next.clCreateKernel(handle, name, status);
+    if (kernel)
+      list_if_unlisted(handle);
+    return kernel;
+  }
   cl_program loaded = reserve_kernel(program);
   if (!loaded && status)
     *status = CL_INVALID_PROGRAM_EXECUTABLE;
@@ -252,8 +281,12 @@ static cl_kernel create_kernel(cl_program handle, const char *name, cl_int *stat
 
 static cl_int create_kernels(cl_program handle, cl_uint room, cl_kernel *made, cl_uint *count) {
   LayerProgram *program = layer_find_ours(handle);
-  if (!program)
-    return layer_next.clCreateKernelsInProgram(handle, room, made, count);
+  if (!program) {
+    cl_int status = layer_next.clCreateKernelsInProgram(handle, room, made, count);
+    if (status == CL_SUCCESS)
+      list_if_unlisted(handle);
+    return status;
+  }
   cl_program loaded = reserve_kernel(program);
   cl_uint found = 0;
   cl_int status = loaded ? layer_next.clCreateKernelsInProgram(loaded, room, made, &found)

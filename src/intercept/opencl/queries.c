@@ -159,14 +159,6 @@ static cl_int get_build_info(cl_program handle, cl_device_id device, cl_program_
   return status;
 }
 
-static cl_int get_kernel_info(cl_kernel kernel, cl_kernel_info what, size_t room, void *value,
-                              size_t *size) {
-  const LayerProgram *program = what == CL_KERNEL_PROGRAM ? layer_program_of(kernel) : NULL;
-  return program ? answer((Reply){room, value, size}, (const void *)&program->handle,
-                          sizeof(cl_program))
-                 : layer_next.clGetKernelInfo(kernel, what, room, value, size);
-}
-
 // A kernel of the same name from the driver's own build of the source, or NULL.
 static cl_kernel make_twin(LayerProgram *program, cl_kernel kernel) {
   static pthread_mutex_t building = PTHREAD_MUTEX_INITIALIZER;
@@ -184,6 +176,20 @@ static cl_kernel make_twin(LayerProgram *program, cl_kernel kernel) {
   cl_kernel twin = layer_next.clCreateKernel(program->handle, name, NULL);
   free(name);
   return twin;
+}
+
+// A binary has no attributes, so they cost a compile.
+static cl_int get_kernel_info(cl_kernel kernel, cl_kernel_info what, size_t room, void *value,
+                              size_t *size) {
+  LayerProgram *program = layer_program_of(kernel);
+  if (program && what == CL_KERNEL_PROGRAM)
+    return answer((Reply){room, value, size}, (const void *)&program->handle, sizeof(cl_program));
+  bool needs_twin = program && what == CL_KERNEL_ATTRIBUTES && program->origin == FROM_SOURCE;
+  cl_kernel twin = needs_twin ? make_twin(program, kernel) : NULL;
+  cl_int status = layer_next.clGetKernelInfo(twin ? twin : kernel, what, room, value, size);
+  if (twin)
+    layer_next.clReleaseKernel(twin);
+  return status;
 }
 
 // A driver need not describe the parameters of a kernel that came from a binary.
