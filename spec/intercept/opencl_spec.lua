@@ -96,6 +96,37 @@ describe("the OpenCL layer", function()
     assert.matches("h.h:1", result.stdout, 1, true)
   end)
 
+  it("reads options and finds headers as the driver does #slow #pocl", function()
+    local cwd = support.directory { ["h.h"] = "#define H 1\n", ["in/h.h"] = "#define H 2\n" }
+    local lines = '#include "h.h"\n#if H != 1 || C != 49 || N != 10\n#error other\n#endif\n'
+    local words = { APPLICATION, "build", "-I in -DC='1' -DN='\\n'", lines }
+    assert.are.equal("fused\n", support.execute(words, { cwd = cwd }).stdout)
+    assert.are.equal("separate\n", run("", words, { cwd = cwd }).stdout)
+  end)
+
+  it("compiles with the drivers of the application's own loader #slow #tools", function()
+    local ldd = support.execute({ "ldd", APPLICATION }).stdout
+    local loader = support.read(ldd:match("libOpenCL.so.1 => (%S+)"))
+    local home = support.directory {
+      -- As conda's does, this copy looks elsewhere for its drivers.
+      ["libOpenCL.so.1"] = loader:gsub("OCL_ICD_VENDORS", "OWN_ICD_VENDORS"),
+      ["a.icd"] = "/usr/lib/oclgrind/liboclgrind-rt-icd.so\n",
+    }
+    local linker = ldd:match("(/%S*ld%-linux%S*) %(")
+    local words = { linker, "--library-path", home, APPLICATION, "build", "" }
+    local result = run("", words, { env = { OWN_ICD_VENDORS = home } })
+    assert.matches("Oclgrind", result.stderr)
+    assert.are.same({ 0, "separate\n" }, { result.status, result.stdout }, result.stderr)
+  end)
+
+  it("writes the report and keeps the status if nobody reads the summary", function()
+    local report = support.directory() .. "/report"
+    local script = [[exec 2> >(true); wait $!; exec "$0" run --report "$1" -- sh -c 'exit 5']]
+    local result = support.execute { "bash", "-c", script, support.build_dir .. "/gpulua", report }
+    assert.are.equal(5, result.status)
+    assert.matches('"status": ?5', support.read(report))
+  end)
+
   it("trusts a binary only if it built that under the same policy #slow", function()
     local file = support.directory() .. "/binary"
     assert.are.equal(0, app("", { "save", file }).status)

@@ -52,6 +52,16 @@ describe("an installation #tools #slow", function()
     )
   end)
 
+  it("has the hooks for NVRTC too #cuda", function()
+    local code = [[
+import ctypes as c, os
+nvrtc, program = c.CDLL(os.getenv("GPULUA_NVRTC", "libnvrtc.so")), c.c_void_p()
+nvrtc.nvrtcCreateProgram(c.byref(program), b"__global__ void k() {}", b"a.cu", 0, None, None)
+nvrtc.nvrtcCompileProgram(program, 1, (c.c_char_p * 1)(b"-arch=sm_80"))]]
+    local words = { prefix .. "/bin/gpulua", "run", "--", "/usr/bin/python3", "-c", code }
+    assert.matches("1 program: 1 conformant.* nvrtc ", support.execute(words).stderr)
+  end)
+
   it("has a CMake package", function()
     local directory = support.directory {
       ["CMakeLists.txt"] = [[
