@@ -19,6 +19,14 @@ local caches = {
   PYTORCH_KERNEL_CACHE_PATH = "pytorch",
 }
 
+---What programs need under LD_AUDIT. A value of the user's comes later, and wins.
+local audit_settings = {
+  -- Libraries must fit their static thread-local data into a reserve, too small for jemalloc.
+  GLIBC_TUNABLES = "glibc.rtld.optional_static_tls=8192",
+  -- LeakSanitizer would misread their other thread-local data, and crash as the program exits.
+  ASAN_OPTIONS = "intercept_tls_get_addr=0",
+}
+
 ---Names all that decides which code a source becomes, beyond what applications' caches look at.
 ---@param policy gpulua.Policy
 ---@return string
@@ -78,11 +86,10 @@ function environment.prepare(args, scratch)
   end
   -- Only XDG_CACHE_HOME would move PyOpenCL's cache, and with it every other program's.
   core.setenv("PYOPENCL_NO_CACHE", "1")
-  -- Under LD_AUDIT, a program's libraries must fit their static thread-local data into a reserve,
-  -- and the usual one is too small for jemalloc. A value of the user's comes later, and wins.
-  local tunables = os.getenv("GLIBC_TUNABLES")
-  local reserve = "glibc.rtld.optional_static_tls=8192"
-  core.setenv("GLIBC_TUNABLES", tunables and reserve .. ":" .. tunables or reserve)
+  for variable, setting in pairs(audit_settings) do
+    local own = os.getenv(variable)
+    core.setenv(variable, own and setting .. ":" .. own or setting)
+  end
   for _, hook in ipairs(hooks) do
     add_hook(hook.variable, hook.file)
   end
