@@ -54,17 +54,22 @@ WideObservation wide_observation;
 #include "trig/tan.h"
 #include "trig/tanpi.h"
 
+static void forget_observations(void) {
+  observation_count = 0;
+  wide_observation.is_set = false;
+}
+
 // The two results of sincos are checked as two functions. It observes both, so neither is measured.
 #define SINCOS(type, bits)                                                                         \
   static type gpulua_sincos_sin_f##bits(type x) {                                                  \
     type cosine, sine = gpulua_sincos_f##bits(x, &cosine);                                         \
-    observation_count = 0;                                                                         \
+    forget_observations();                                                                         \
     return sine;                                                                                   \
   }                                                                                                \
   static type gpulua_sincos_cos_f##bits(type x) {                                                  \
     type cosine;                                                                                   \
     gpulua_sincos_f##bits(x, &cosine);                                                             \
-    observation_count = 0;                                                                         \
+    forget_observations();                                                                         \
     return cosine;                                                                                 \
   }
 SINCOS(float, 32)
