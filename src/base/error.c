@@ -81,7 +81,7 @@ void error_free(Error *error) {
     free(each->code);
   }
   free(error->others.items);
-  *error = (Error){0};
+  memset(error, 0, sizeof *error);
 }
 
 const char *error_kind_name(ErrorKind kind) {
