@@ -113,6 +113,18 @@ describe("gpulua build --compile-commands", function()
     )
   end)
 
+  it("looks behind a script that wraps nvcc, as Debian's does #nvcc #slow", function()
+    local wrapper = support.directory { nvcc = "#!/bin/sh\nexit 1\n" } .. "/nvcc"
+    assert.are.equal(0, support.execute({ "chmod", "+x", wrapper }).status)
+    local entries = { entry("fused.cu", wrapper .. " ../src/fused.cu") }
+    assert.are.same({ "fused.cu cuda:sm_90 nil" }, (summary(entries)))
+    local chosen = support.gpulua(
+      { "build", "--compile-commands", "build" },
+      { cwd = project, env = { GPULUA_NVCC = wrapper } }
+    )
+    assert.matches("is not nvcc itself", chosen.stderr)
+  end)
+
   it("passes over host code, but fails what it cannot check", function()
     local host = {
       entry("k.cpp", "ccache g++ -ffast-math -I /opt/hipcc -c ../src/k.cpp"),

@@ -175,13 +175,15 @@ local function sort_entry(entry, directory)
   return (has_device_code or declared) and sorted or nil, compiler
 end
 
----The project's own nvcc or hipcc is the one to check with, unless the user has chosen another.
+---The project's own nvcc or hipcc is the one to check with, unless the user has chosen another. A
+---wrapper could add options unseen, so the usual search looks for the compiler behind it.
 ---@param compiler string
 local function prefer(compiler)
   local name = path.basename(compiler)
   local variable = "GPULUA_" .. name:upper()
   local is_chosen = (os.getenv(variable) or "") ~= ""
-  if backend_of[name] and not is_chosen and path.isabs(compiler) and path.isfile(compiler) then
+  local backend = not is_chosen and path.isabs(compiler) and backend_of[name]
+  if backend and core.is_offline_compiler(backend, compiler) then
     core.setenv(variable, compiler)
   end
 end

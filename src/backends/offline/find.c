@@ -35,6 +35,13 @@ char *offline_find_program(const char *name) {
   return along_path(name, NULL);
 }
 
+bool offline_is_compiler(const OfflineCompiler *compiler, const char *name) {
+  char *found = along_path(name, compiler->is_real);
+  bool is_found = found != NULL;
+  free(found);
+  return is_found;
+}
+
 static char *find_compiler(const OfflineCompiler *compiler, Error *error) {
   const char *chosen = getenv(compiler->variable);
   bool is_chosen = chosen && *chosen;
@@ -44,7 +51,10 @@ static char *find_compiler(const OfflineCompiler *compiler, Error *error) {
     if (prefix && *prefix)
       found = real_program(mem_format("%s/bin/%s", prefix, compiler->name), compiler->is_real);
   }
-  if (!found && is_chosen)
+  if (!found && is_chosen && access(chosen, X_OK) == 0)
+    error_format(error, ERROR_UNAVAILABLE, "%s=%s is not %s itself: name the program that it runs",
+                 compiler->variable, chosen, compiler->name);
+  else if (!found && is_chosen)
     error_format(error, ERROR_UNAVAILABLE, "%s is not at %s=%s: correct that, or %s",
                  compiler->name, compiler->variable, chosen, compiler->advice);
   else if (!found)

@@ -46,6 +46,9 @@ struct OfflineCompiler {
 const Device *offline_device(Inventory *inventory, const Device *base, const Strings *options,
                              Error *error);
 
+// Whether this name or path leads to the compiler itself, and not to a wrapper or to nothing.
+bool offline_is_compiler(const OfflineCompiler *compiler, const char *name);
+
 // Frees all that it holds but its devices.
 void installation_free(Installation *installation);
 

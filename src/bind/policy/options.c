@@ -1,4 +1,5 @@
 // Options as scripts give them, and the questions about them that need no device.
+#include "backends/offline/offline.h"
 #include "bind/policy/policy.h"
 #include "compile/choice/choice.h"
 #include "fpguard/options/command_line.h"
@@ -179,12 +180,21 @@ static int core_sort_command(lua_State *L) {
   return 1;
 }
 
+static int core_is_offline_compiler(lua_State *L) {
+  const OfflineCompiler *compiler = check_backend(L, 1)->offline;
+  lua_pushboolean(L, compiler && offline_is_compiler(compiler, bind_check_string(L, 2, "path")));
+  return 1;
+}
+
 void bind_open_options(lua_State *L) {
   static const luaL_Reg methods[] = {{"check", policy_check}, {0}};
-  static const luaL_Reg internals[] = {
-      {"rules_relaxed_by", core_rules_relaxed_by}, {"explain_option", core_explain_option},
-      {"option_names", core_option_names},         {"split_options", core_split_options},
-      {"sort_command", core_sort_command},         {0}};
+  static const luaL_Reg internals[] = {{"rules_relaxed_by", core_rules_relaxed_by},
+                                       {"explain_option", core_explain_option},
+                                       {"option_names", core_option_names},
+                                       {"split_options", core_split_options},
+                                       {"sort_command", core_sort_command},
+                                       {"is_offline_compiler", core_is_offline_compiler},
+                                       {0}};
   bind_add_methods(L, &policy_type, methods);
   bind_add_internals(L, internals);
 }

@@ -79,6 +79,12 @@ function core.split_options(options, backend) end
 ---@return gpulua.SortedCommand?
 function core.sort_command(compiler, arguments, directory) end
 
+---Whether the path is the back end's nvcc or hipcc itself, and not a wrapper.
+---@param backend string
+---@param path string
+---@return boolean
+function core.is_offline_compiler(backend, path) end
+
 ---Runs a compiler's command under the policy. If it has no device code, this process becomes the
 ---compiler; and if a signal ends the compiler, it ends this process too.
 ---@param policy gpulua.Policy?
