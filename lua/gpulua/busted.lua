@@ -127,7 +127,7 @@ end
 ---@return string
 local function show_element(array, index)
   local element, value = core.element_types[array.type], array[index]
-  if element.kind == "complex" then
+  if type(value) ~= "number" then
     return tostring(value)
   end
   local format = element.kind == "float" and (element.size == 8 and "%.17g" or "%.9g") or "%d"

@@ -83,6 +83,7 @@ local function should_stop(pipeline, state, block, rounds)
   end
   ---@cast stop -nil
   local value = state.buffers[stop.buffer]:read(block.tested)[1]
+  value = value == true and 1 or value or 0
   -- Lua sees the upper half of u64 as negative.
   return (value < 0 and block.tested.type == "u64" and value + 2.0 ^ 64 or value) <= stop.at_most
 end

@@ -53,9 +53,12 @@ function words.speedup(ratio)
 end
 
 ---Nine digits tell one `f32` from the next, and more would only be noise.
----@param number number
+---@param number number|string|boolean
 ---@return string
 local function value(number)
+  if type(number) ~= "number" then
+    return tostring(number)
+  end
   local is_single = math.type(number) == "float" and ("f"):unpack(("f"):pack(number)) == number
   return is_single and words.decimal("%.9g", number) or text.number(number)
 end
