@@ -42,8 +42,7 @@ describe("a .npy file", function()
   end)
 
   it("names what it cannot hold", function()
-    refused("usage", with_dtype("'<c8'", "(1,)"), "complex numbers of dtype '<c8'")
-    refused("usage", with_dtype("'|b1'", "(1,)"), "booleans")
+    refused("usage", with_dtype("'<c32'", "(1,)"), "extended-precision floats of dtype '<c32'")
     refused("usage", with_dtype("'|O'", "(1,)"), "Python objects")
     refused("usage", with_dtype("[('a', '<f4')]", "(1,)"), "structured")
     refused("usage", with_dtype("'<f4'", "(-1,)"), "malformed")
@@ -104,11 +103,11 @@ describe("NumPy #tools", function()
 import itertools, numpy as np
 def cases():
     random = np.random.default_rng(1)
-    dtypes = "f2 f4 f8 i1 i2 i4 i8 u1 u2 u4 u8".split()
+    dtypes = "f2 f4 f8 i1 i2 i4 i8 u1 u2 u4 u8 b1 c8 c16".split()
     small = itertools.product(dtypes, "<>", "CF", [(), (0, 3), (5,), (3, 4), (2, 3, 4, 5)])
     tiled = [("u2", "<", "F", shape) for shape in [(4200, 70), (3, 100000), (70, 61, 67)]]
     for number, (code, ends, order, shape) in enumerate([*small, *tiled]):
-        raw = random.bytes(int(np.prod(shape)) * int(code[1]))
+        raw = random.bytes(int(np.prod(shape)) * int(code[1:]))
         plain = np.frombuffer(raw, "<" + code).reshape(shape)
         stored = plain.byteswap().view(">" + code) if ends == ">" else plain
         yield number, plain, stored.copy(order=order)
@@ -127,7 +126,7 @@ for number, plain, stored in cases():
       array:save(("%s/%s.out.npy"):format(directory, number))
       types[array.type], count = true, count + 1
     end
-    assert.are.equal(#launch.types, require("pl.tablex").size(types))
+    assert.are.equal(#launch.types + 3, require("pl.tablex").size(types))
     local same = python(cases .. [[
 def same(a, b):
     return (a.dtype, a.shape, a.tobytes()) == (b.dtype, b.shape, b.tobytes())

@@ -35,6 +35,8 @@ WideInteger element_least(ScalarType type) {
 }
 
 WideInteger element_most(ScalarType type) {
+  if (type == SCALAR_BOOL)
+    return 1;
   return UINT64_MAX >> (64 - 8 * scalar_size(type) + scalar_is_signed(type));
 }
 
@@ -57,8 +59,9 @@ static uint64_t small_float_encode(ScalarType type, double value) {
   int fraction_bits = scalar_rows[type].fraction_bits, most = scalar_most_exponent(type);
   uint64_t sign = signbit(value) ? (uint64_t)1 << (8 * scalar_size(type) - 1) : 0;
   uint64_t infinity = (uint64_t)(2 * most + 1) << fraction_bits;
+  // CUDA gives this one pattern for every NaN that it rounds to bf16.
   if (isnan(value))
-    return sign | infinity | (uint64_t)1 << (fraction_bits - 1);
+    return type == SCALAR_BF16 ? 0x7fff : sign | infinity | (uint64_t)1 << (fraction_bits - 1);
   // Subnormals share the least normal exponent. A significand that rounds up to the next power of
   // two carries into the exponent field, as it should.
   int exponent = ilogb(value);
@@ -119,6 +122,8 @@ Number element_decode(ScalarType type, Element bits) {
     number = (Number){.kind = NUMBER_SIGNED, .natural = (number.natural ^ sign) - sign};
   } else if (!scalar_is_float(type)) {
     number.kind = NUMBER_UNSIGNED;
+    if (type == SCALAR_BOOL)
+      number.natural = bits != 0;
   } else if (type != SCALAR_F64) {
     number.real = small_float_decode(type, number.natural);
   }
@@ -126,6 +131,10 @@ Number element_decode(ScalarType type, Element bits) {
 }
 
 void element_describe(ScalarType type, Element bits, Text *out) {
+  if (type == SCALAR_BOOL) {
+    text_add(out, bits ? "true" : "false");
+    return;
+  }
   ScalarType part = scalar_part(type);
   int digits = 2 + (int)((scalar_rows[part].fraction_bits + 1) * log10(2));
   describe(element_decode(part, element_load(&bits, scalar_size(part), 0)), digits, out);

@@ -95,6 +95,7 @@ bool generate_uniform(Array *array, uint64_t seed, const Element *low, const Ele
 
 void generate_bits(Array *array, uint64_t seed) {
   Array parts = array_parts(array);
+  uint64_t mask = parts.layout.type == SCALAR_BOOL ? 1 : UINT64_MAX;
   for (size_t i = 0; i < parts.layout.count; i++)
-    element_store(parts.data, scalar_size(parts.layout.type), i, splitmix64(&seed));
+    element_store(parts.data, scalar_size(parts.layout.type), i, splitmix64(&seed) & mask);
 }

@@ -38,10 +38,7 @@ static bool malformed(Error *error) {
 
 static const char *dtype_family(char letter) {
   switch (letter) {
-  case 'b':
-    return "booleans";
   case 'c':
-    return "complex numbers";
   case 'f':
     return "extended-precision floats";
   case 'O':

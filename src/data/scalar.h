@@ -31,7 +31,16 @@
   X(U32, "u32", 4, KIND_UNSIGNED, "u4", .opencl = {"uint", "unsigned int"},                        \
     .cpp = {"unsigned int"}, .cpp_vectors = {"uint"})                                              \
   X(U64, "u64", 8, KIND_UNSIGNED, "u8", .opencl = {"ulong", "unsigned long"},                      \
-    .cpp = {"unsigned long", "unsigned long long"}, .cpp_vectors = {"ulong", "ulonglong"})
+    .cpp = {"unsigned long", "unsigned long long"}, .cpp_vectors = {"ulong", "ulonglong"})         \
+  X(BF16, "bf16", 2, KIND_FLOAT, "V2", .fraction_bits = 7, .is_struct = true,                      \
+    .opencl = {"gpu_bf16"},                                                                        \
+    .cpp = {"gpu_bf16", "__nv_bfloat16", "__hip_bfloat16", "hip_bfloat16"},                        \
+    .cpp_vectors = {"__nv_bfloat16", "__hip_bfloat16"})                                            \
+  X(BOOL, "bool", 1, KIND_BOOLEAN, "b1", .opencl = {NULL})                                         \
+  X(C64, "c64", 8, KIND_FLOAT, "c8", .part = SCALAR_F32, .is_struct = true, .opencl = {"gpu_c64"}, \
+    .cpp = {"gpu_c64"})                                                                            \
+  X(C128, "c128", 16, KIND_FLOAT, "c16", .part = SCALAR_F64, .is_struct = true,                    \
+    .opencl = {"gpu_c128"}, .cpp = {"gpu_c128"})
 
 #define SCALAR_CONSTANT(id, ...) SCALAR_##id,
 typedef enum {
@@ -43,10 +52,11 @@ typedef enum {
 typedef enum {
   KIND_UNSIGNED,
   KIND_SIGNED,
-  KIND_FLOAT, // Laid out as IEEE 754's binary formats are, with any width of fraction.
+  KIND_FLOAT,   // Laid out as IEEE 754's binary formats are, with any width of fraction.
+  KIND_BOOLEAN, // A byte that is 0 or 1. Any other counts as 1.
 } ScalarKind;
 
-#define SCALAR_SPELLINGS 3
+#define SCALAR_SPELLINGS 4
 
 typedef struct {
   const char *name;
@@ -55,6 +65,7 @@ typedef struct {
   const char *dtype; // In a .npy file, without the byte order.
   int fraction_bits; // Of a float.
   ScalarType part;   // Of a complex type: what its real and imaginary parts are.
+  bool is_struct;    // Kernels have it only as a struct.
   // How a kernel's parameter spells it. A vector's name is a stem and a count of lanes, and in
   // OpenCL every spelling is a stem. In C++, `char` has the sign that it has on the host.
   const char *opencl[SCALAR_SPELLINGS], *cpp[SCALAR_SPELLINGS], *cpp_vectors[SCALAR_SPELLINGS];

@@ -42,7 +42,7 @@ bool image_layout(const ImageFormat *format, Layout *layout, Error *error) {
     return FAIL(error, ERROR_USAGE, "an image needs a width and a height of at least 1");
   if (format->channels != 1 && format->channels != 2 && format->channels != 4)
     return FAIL(error, ERROR_USAGE, "an image has 1, 2 or 4 channels, not %u", format->channels);
-  if (size > 4)
+  if (size > 4 || format->scalar == SCALAR_BF16 || format->scalar == SCALAR_BOOL)
     return FAIL(error, ERROR_USAGE, "an image cannot hold %s", scalar_name(format->scalar));
   if (format->normalized && (size > 2 || scalar_is_float(format->scalar)))
     return FAIL(error, ERROR_USAGE, "a normalized image holds 8- or 16-bit integers, not %s",

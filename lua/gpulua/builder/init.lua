@@ -47,6 +47,17 @@ local function uses_type(state, type)
   return false
 end
 
+---@param type string
+---@return string? text nil for a type that gpulua.h defines
+local function type_header(type)
+  local element = core.element_types[type]
+  if element.kind ~= "complex" then
+    return core.embedded("types/" .. type .. ".h")
+  end
+  local names = { COMPLEX = "gpu_" .. type, PART = "gpu_" .. element.part }
+  return (assert(core.embedded("types/complex.h")):gsub("%u+", names))
+end
+
 ---@param state gpulua.BuilderState
 ---@return gpulua.Program
 local function make_program(state)
@@ -57,8 +68,8 @@ local function make_program(state)
   -- Only a program that uses a type gets its header: CUDA's are slow, and OpenCL's extensions are
   -- optional.
   for _, type in ipairs(core.element_types) do
-    local text = core.embedded("types/" .. type .. ".h")
-    if text and uses_type(state, type) then
+    local text = uses_type(state, type) and type_header(type)
+    if text then
       sources[#sources + 1] = { name = type .. " support", text = text }
     end
   end

@@ -71,17 +71,35 @@ function operator.check(value, what)
   end
 end
 
+-- How a function returns an expression as each type that a cast would not give.
+local returns = {
+  bf16 = "GPULUA_AUTO gpulua_value = (%s); GPULUA_RETURN_BF16(gpulua_value);",
+  bool = "return (bool)(%s);",
+  c64 = "return (%s);",
+  c128 = "return (%s);",
+}
+
 ---The expression starts on the first line, so diagnostics count its lines as its author does.
 ---@param op gpulua.Operator
 ---@param name string
 ---@return string
 function operator.source(op, name)
   local result = op.result and "gpu_" .. op.result or "bool"
-  local operands = "gpu_" .. op.a .. " a" .. (op.b and ", gpu_" .. op.b .. " b" or "")
+  local parameters, widenings = {}, ""
+  for index, operand in ipairs { "a", op.b and "b" } do
+    local is_bf16 = op[operand] == "bf16"
+    parameters[index] = ("gpu_%s %s%s"):format(op[operand], is_bf16 and "gpulua_" or "", operand)
+    if is_bf16 then
+      widenings = widenings .. ("float %s = gpu_bf16_to_f32(gpulua_%s); "):format(operand, operand)
+    end
+  end
   -- A comment or a directive would swallow what follows it on its line.
   local ending = (op.expression:find("//", 1, true) or op.expression:find("#")) and "\n" or ""
-  local layout = "GPU_FUNCTION %s %s(%s) { return (%s)(%s%s); }\n"
-  return layout:format(result, name, operands, result, op.expression, ending)
+  local body = (returns[op.result] or ("return (%s)(%%s);"):format(result)):format(
+    op.expression .. ending
+  )
+  local layout = "GPU_FUNCTION %s %s(%s) { %s%s }\n"
+  return layout:format(result, name, table.concat(parameters, ", "), widenings, body)
 end
 
 return operator

@@ -89,7 +89,7 @@ function Operators.identity(types) end
 ---@return gpulua.Operator
 function Operators.negate(types) end
 
----The magnitude of `a`.
+---The magnitude of `a`. That of a complex number is real.
 ---@param types gpulua.OperatorTypes
 ---@return gpulua.Operator
 function Operators.abs(types) end

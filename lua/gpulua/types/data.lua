@@ -3,19 +3,20 @@
 ---@class gpulua
 local gpu = {}
 
----@alias gpulua.ScalarType "f16"|"f32"|"f64"|"i8"|"i16"|"i32"|"i64"|"u8"|"u16"|"u32"|"u64"
+---@alias gpulua.ScalarType "f16"|"bf16"|"f32"|"f64"|"c64"|"c128"|"i8"|"i16"|"i32"|"i64"|"u8"|"u16"|"u32"|"u64"|"bool"
 
 ---A Lua number, or a typed scalar of the type that is wanted. Floats are rounded once, to nearest
 ---even. Integers must be whole and in range; a `u64` of 2^63 or more is a negative Lua integer, as
----in `0xffffffffffffffff`.
----@alias gpulua.Element number|gpulua.Value
+---in `0xffffffffffffffff`. A `bool` is true, false, 1 or 0.
+---@alias gpulua.Element number|boolean|gpulua.Value
 
 ---Typed data in host memory, indexed from 1 in row-major order: `a[i]`, `a[i] = x`, `#a`. Reading
----past the end gives nil, so `ipairs` works.
+---past the end gives nil, so `ipairs` works. A `bool` reads as a boolean, and a complex number as a
+---typed scalar.
 ---@class gpulua.Array
 ---@field type gpulua.ScalarType
 ---@field shape integer[] the length of each dimension, slowest first
----@field [integer] number
+---@field [integer] any
 local Array = {}
 
 ---Makes an array. A count gives zeros, nested lists give a shape, and another array is copied and
@@ -56,7 +57,7 @@ function Array:bits(index) end
 function Array:bytes() end
 
 ---The elements, as a flat list.
----@return number[]
+---@return any[]
 function Array:totable() end
 
 ---Sets every element.
@@ -122,9 +123,9 @@ function Array:close() end
 ---@field subnormal_changes integer elements that are subnormal on one side only
 ---@field zero_sign_changes integer zeros of opposite signs
 
----Compares two arrays of one type and length. An `f64` `expected` may also serve an `f32` or `f16`
----`actual`: errors are then fractions of the narrow type's ULP, and an element matches if it is
----`expected` correctly rounded. Any NaN equals any other, unless `nan` is `"bits"`.
+---Compares two arrays of one type and length. An `f64` `expected` may also serve a narrower float,
+---and a `c128` a `c64`: errors are then fractions of the narrow type's ULP, and an element matches
+---if it is `expected` correctly rounded. Any NaN equals any other, unless `nan` is `"bits"`.
 ---@param actual gpulua.Array
 ---@param expected gpulua.Array
 ---@param options? { nan?: "equal"|"bits" }

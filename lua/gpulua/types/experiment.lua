@@ -174,7 +174,7 @@ function gpu.out(type, count) end
 
 ---The inputs of an exhaustive sweep.
 ---@class gpulua.Domain
----@field type "f16"|"f32"
+---@field type "bf16"|"f16"|"f32"
 ---@field count integer The inputs in all.
 ---@field chunk integer The most inputs in one launch, for a kernel that takes their count.
 ---@field first integer The rank of the first among all bit patterns, in order of value.
@@ -188,7 +188,7 @@ function gpu.out(type, count) end
 
 ---Among an experiment's `args`, a buffer that takes every bit pattern of the type in turn. The
 ---kernel gets one work-item for each element. Inputs are made and outputs compared on the device.
----@param type "f16"|"f32"
+---@param type "bf16"|"f16"|"f32"
 ---@param range? gpulua.DomainRange
 ---@return gpulua.Domain
 function gpu.every(type, range) end

@@ -8,7 +8,7 @@ local gpu = {}
 ---@class gpulua.Value
 ---@field kind "scalar"|"vec"|"struct"|"shared"|"null"
 ---@field type? gpulua.ScalarType of a scalar, or of a vector's elements
----@field value? number|number[] of a scalar or a vector, after rounding
+---@field value? any a scalar's, after rounding; a list for a vector, or `{ re, im }`
 ---@field size integer in bytes
 local Value = {}
 
@@ -71,6 +71,28 @@ function gpu.u32(value) end
 ---@param value number
 ---@return gpulua.Value
 function gpu.u64(value) end
+
+---A typed scalar: bfloat16.
+---@param value number
+---@return gpulua.Value
+function gpu.bf16(value) end
+
+---A typed scalar: a byte that is true or false.
+---@param value boolean|0|1
+---@return gpulua.Value
+function gpu.bool(value) end
+
+---A typed scalar: complex, of two 32-bit floats.
+---@param re number
+---@param im? number 0 by default
+---@return gpulua.Value
+function gpu.c64(re, im) end
+
+---A typed scalar: complex, of two 64-bit floats.
+---@param re number
+---@param im? number 0 by default
+---@return gpulua.Value
+function gpu.c128(re, im) end
 
 ---A vector of 2, 3, 4, 8 or 16 elements: `gpu.vec("f32", { 1, 2, 3, 4 })` is a `float4`. The
 ---elements may also follow the type one by one.

@@ -11,10 +11,9 @@ static void read_type(Param *param) {
     for (size_t i = 0; i < SCALAR_SPELLINGS; i++) {
       const char *stem = scalar_rows[type].opencl[i];
       for (size_t k = 0; stem && starts_with(name, stem) && k < COUNT_OF(widths); k++)
-        if (strcmp(name + strlen(stem), widths[k]) == 0) {
-          param->scalar = type;
-          param->lanes = k ? (uint32_t)strtoul(widths[k], NULL, 10) : 1;
-        }
+        if (strcmp(name + strlen(stem), widths[k]) == 0)
+          param_name_type(param, type, k ? (uint32_t)strtoul(widths[k], NULL, 10) : 1,
+                          ends_with(param->type_name, "*"));
     }
   free(name);
 }

@@ -70,7 +70,7 @@ static void define_codes(Text *source) {
               SCALAR_F16 * LANE_CODES + 1);
   Text chain = {0};
   for (ScalarType type = SCALAR_FIRST; type < SCALAR_COUNT; type++)
-    if (scalar_rows[type].opencl[0]) {
+    if (scalar_rows[type].opencl[0] && !scalar_rows[type].is_struct) {
       define_row(type, source);
       text_format(&chain, " GPULUA_%s(T)", scalar_name(type));
     }

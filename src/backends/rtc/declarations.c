@@ -42,7 +42,7 @@ static bool name_type(const char *name, ResolvedType *type) {
                                          : name;
   type->scalar = signature_scalar(name, &type->lanes);
   type->size = (uint32_t)scalar_size(type->scalar) * type->lanes;
-  return type->scalar != SCALAR_NONE;
+  return type->scalar != SCALAR_NONE && !scalar_rows[type->scalar].is_struct;
 }
 
 // Reads one parameter and the `end` after it. Returns false unless it is a scalar or vector type,

@@ -55,8 +55,7 @@ static void apply_type(Param *param, char *type) {
   if (scalar == SCALAR_NONE || (!is_pointer && scalar_size(scalar) * lanes != param->size))
     return;
   param->kind = is_pointer ? PARAM_BUFFER : PARAM_VALUE;
-  param->scalar = scalar;
-  param->lanes = lanes;
+  param_name_type(param, scalar, lanes, is_pointer);
 }
 
 // The last `wanted` in the first `size` characters that no brackets enclose, or NULL. An opening

@@ -19,7 +19,7 @@ static void specialize(const char *name, ScalarType type, unsigned lanes, Text *
     text_add(source, "#ifdef __HIP__\n");
   else if (!strpbrk(name, " :<"))
     text_format(source, "#undef %s\n", name);
-  if (starts_with(name, "__"))
+  if (starts_with(name, "__") || scalar_rows[type].is_struct)
     text_format(source, "struct %s;\n", name);
   text_format(source, "template <> struct gpulua_of<%s, false> : gpulua_codes<%u, %u> {};\n%s",
               is_float16 ? "_Float16" : name, type, lanes, is_float16 ? "#endif\n" : "");

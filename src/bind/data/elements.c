@@ -28,7 +28,7 @@ ScalarType bind_check_bits_type(lua_State *L, ScalarType type) {
 
 // Sets `element_types` in "gpulua.core".
 void bind_open_elements(lua_State *L) {
-  static const char *const kinds[] = {"unsigned", "signed", "float"};
+  static const char *const kinds[] = {"unsigned", "signed", "float", "boolean"};
   bind_push_core(L);
   luaL_getsubtable(L, -1, "element_types");
   for (ScalarType type = SCALAR_FIRST; type < SCALAR_COUNT; type++) {
@@ -38,6 +38,7 @@ void bind_open_elements(lua_State *L) {
     bind_set_integer(L, "size", (lua_Integer)scalar_size(type));
     bind_set_string(L, "kind", scalar_parts(type) > 1 ? "complex" : kinds[scalar_rows[type].kind]);
     bind_set_string(L, "bits", bits_type(type) ? scalar_name(bits_type(type)) : NULL);
+    bind_set_string(L, "part", scalar_name(scalar_part(type)));
     lua_pop(L, 1);
   }
   lua_pop(L, 2);
@@ -51,6 +52,10 @@ Number bind_to_number(lua_State *L, int index) {
 
 // Lua has no unsigned integers, so a u64 takes the bits of a signed one.
 static bool test_element(lua_State *L, int index, ScalarType type, Element *bits) {
+  if (type == SCALAR_BOOL && lua_isboolean(L, index)) {
+    *bits = lua_toboolean(L, index);
+    return true;
+  }
   if (lua_type(L, index) != LUA_TNUMBER)
     return bind_test_scalar(L, index, bits) == type;
   Number number = bind_to_number(L, index);
@@ -69,7 +74,8 @@ Element bind_check_element(lua_State *L, int index, ScalarType type, const char 
     bind_raise(L, &error);
   }
   ScalarType given = bind_test_scalar(L, index, &bits);
-  bind_usage(L, "%s must be a number or gpu.%s(x), not %s", what, scalar_name(type),
+  bind_usage(L, "%s must be a %s or gpu.%s(x), not %s", what,
+             type == SCALAR_BOOL ? "boolean" : "number", scalar_name(type),
              given ? scalar_name(given) : bind_type_name(L, index));
 }
 

@@ -25,7 +25,9 @@ void bind_push_element(lua_State *L, ScalarType type, Element bits) {
     return;
   }
   Number number = element_decode(type, bits);
-  if (number.kind == NUMBER_REAL)
+  if (type == SCALAR_BOOL)
+    lua_pushboolean(L, bits != 0);
+  else if (number.kind == NUMBER_REAL)
     lua_pushnumber(L, number.real);
   else
     lua_pushinteger(L, number.integer);

@@ -14,6 +14,16 @@ Artifact *artifact_retain(Artifact *artifact) {
   return artifact;
 }
 
+void param_name_type(Param *param, ScalarType scalar, uint32_t lanes, bool is_pointer) {
+  if (scalar_rows[scalar].is_struct) {
+    param->resolved =
+        (ResolvedType){is_pointer, scalar, lanes, (uint32_t)scalar_size(scalar) * lanes};
+  } else {
+    param->scalar = scalar;
+    param->lanes = lanes;
+  }
+}
+
 bool param_is_unresolved(const Param *param) {
   return (param->kind == PARAM_UNKNOWN || param->kind == PARAM_VALUE ||
           param->kind == PARAM_BUFFER) &&

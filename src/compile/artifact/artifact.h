@@ -36,6 +36,9 @@ typedef struct {
   ResolvedType resolved; // Only where `scalar` is unknown.
 } Param;
 
+// Sets the type that its name spells. That of a struct goes in `resolved`, since its name could be
+// anyone's, and since the first release refuses an entry whose `scalar` it does not know.
+void param_name_type(Param *param, ScalarType scalar, uint32_t lanes, bool is_pointer);
 // Whether a compiler could still tell something of its type.
 bool param_is_unresolved(const Param *param);
 // A copy in which `kind`, `scalar`, `lanes` and `size` include what `resolved` says.

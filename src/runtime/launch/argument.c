@@ -140,8 +140,8 @@ static bool bind_number(const Destination *to, const Argument *argument, Arg *ar
   const Param whole = param_with_resolved(param_of(to)), *param = &whole;
   if (param->kind != PARAM_VALUE || param->scalar == SCALAR_NONE || param->lanes > 1)
     return mismatch(to, argument, error);
-  if (argument->kind == ARGUMENT_BOOLEAN &&
-      !(param->type_name && strcmp(param->type_name, "bool") == 0))
+  // A parameter of type bool counts as u8, and OpenCL has none.
+  if (argument->kind == ARGUMENT_BOOLEAN && param->scalar != SCALAR_U8)
     return mismatch(to, argument, error);
   *arg = (Arg){.kind = ARG_VALUE, .size = scalar_size(param->scalar), .value = bits};
   if (element_encode(param->scalar, argument->number, bits))
@@ -158,6 +158,12 @@ static bool takes_pointer(const Param *param) {
 // A vector of two parts, such as double2, is how many kernels spell a complex number.
 static bool is_complex_of(const Param *param, ScalarType type) {
   return param->lanes == 2 && param->scalar == scalar_rows[type].part;
+}
+
+// Kernels often hold bf16 and bool as integers, since OpenCL has no such parameters.
+static bool named_type_takes(ScalarType wanted, ScalarType given) {
+  return wanted == given || ((given == SCALAR_BF16 || given == SCALAR_BOOL) &&
+                             !scalar_is_float(wanted) && scalar_size(wanted) == scalar_size(given));
 }
 
 // A resolved type is held to less than a named one, so that calls with the right bits pass as they
@@ -194,7 +200,8 @@ static size_t size_by_value(const Param *param, const Value *value) {
   if (param->kind != PARAM_VALUE && param->kind != PARAM_UNKNOWN)
     return 0;
   if (param->scalar != SCALAR_NONE && !(value->lanes == 1 && is_complex_of(param, value->type)) &&
-      (param->scalar != value->type || value->lanes != (param->lanes ? param->lanes : 1)))
+      (!named_type_takes(param->scalar, value->type) ||
+       value->lanes != (param->lanes ? param->lanes : 1)))
     return 0;
   // HIP and CUDA do not pad a vector of three, and nothing pads a struct of three.
   size_t wanted = param_with_resolved(param).size;
@@ -243,7 +250,7 @@ static bool bind_buffer(const Destination *to, const Argument *argument, Arg *ar
   const Param *param = param_of(to);
   const Buffer *buffer = argument->buffer;
   if (!takes_pointer(param) || !resolved_takes_buffer(&param->resolved, buffer->layout.type) ||
-      (param->scalar != SCALAR_NONE && param->scalar != buffer->layout.type &&
+      (param->scalar != SCALAR_NONE && !named_type_takes(param->scalar, buffer->layout.type) &&
        !is_complex_of(param, buffer->layout.type)))
     return mismatch(to, argument, error);
   *arg = (Arg){.kind = ARG_MEMORY};

@@ -60,7 +60,7 @@ local function check_bound(value, what)
   return value
 end
 
----@param type "f16"|"f32"
+---@param type "bf16"|"f16"|"f32"
 ---@param range? gpulua.DomainRange
 ---@return gpulua.Domain
 function arguments.every(type, range)

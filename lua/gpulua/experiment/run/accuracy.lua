@@ -61,6 +61,16 @@ local function call_compare(compare, actual, expected)
   return part
 end
 
+---Reports hold plain data, so what is not a number becomes text, such as "1+2i".
+---@param array gpulua.Array
+---@param index integer
+---@return number|string
+local function plain_element(array, index)
+  local element = array[index]
+  return type(element) == "number" and element
+    or tostring(array:slice(index, index)):match("%] { (.*) }$")
+end
+
 ---@param index integer
 ---@param actual gpulua.Array
 ---@param expected gpulua.Array
@@ -69,9 +79,10 @@ end
 local function describe_worst(index, actual, expected, inputs)
   local values = {}
   for _, input in ipairs(inputs) do
-    values[#values + 1] = #input == #actual and input[index] or nil
+    values[#values + 1] = #input == #actual and plain_element(input, index) or nil
   end
-  local worst = { index = index, actual = actual[index], expected = expected[index] }
+  local worst = { index = index, actual = plain_element(actual, index) }
+  worst.expected = plain_element(expected, index)
   worst.input, worst.inputs = values[1], values
   return worst
 end
@@ -105,6 +116,8 @@ function accuracy.worse(a, b)
   return (b[field] or 0) > (a[field] or 0) and b or a
 end
 
+local is_element = { number = true, boolean = true, value = true }
+
 ---The arrays for what a user gave as a reference: one array or list of numbers, or a list of those.
 ---Lua's floats stay `f64`, so that errors are measured against their full precision.
 ---@param value any
@@ -112,12 +125,15 @@ end
 ---@return gpulua.Array[]
 function accuracy.reference_arrays(value, types)
   errors.check_type(value, "the reference", "array", "buffer", "table")
-  local is_one = core.type(value) ~= "table" or type(value[1]) == "number"
+  local is_one = core.type(value) ~= "table" or is_element[core.type(value[1])]
   local arrays = {}
   for index, item in ipairs(is_one and { value } or value) do
     errors.check_type(item, "an item of the reference", "array", "buffer", "table")
     local type = types[index] or "f64"
-    local wanted = core.element_types[type].kind == "float" and "f64" or type
+    local is_typed = core.type(item) == "table" and core.type(item[1]) == "value"
+    local wanted = is_typed and item[1].type
+      or core.element_types[type].kind == "float" and "f64"
+      or type
     arrays[index] = core.type(item) == "table" and gpu.array(wanted, item)
       or core.type(item) == "buffer" and item:read()
       or item

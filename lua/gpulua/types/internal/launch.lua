@@ -6,7 +6,8 @@
 ---A row of the table in src/data/scalar.h.
 ---@class gpulua.ElementType
 ---@field size integer in bytes
----@field kind "unsigned"|"signed"|"float"|"complex"
+---@field kind "unsigned"|"signed"|"float"|"complex"|"boolean"
+---@field part gpulua.ScalarType of a complex number; any other type is its own
 ---@field bits? gpulua.ScalarType the unsigned type of the same size
 
 ---@class gpulua.core
