@@ -8,6 +8,7 @@
 #define MOST_DIFFERENCES 256
 #define MATRIX "sums products in a way that the hardware chooses"
 #define APPROXIMATES "approximates, as each kind of GPU sees fit"
+#define REMEDY_FOR_ATOMICS "; gpu_accumulate in <gpulua.h> adds floats exactly, in any order"
 
 void differences_add(Differences *differences, const char *name, const char *why, const char *file,
                      uint32_t line) {
@@ -155,7 +156,7 @@ static const struct {
 static const char *why_it_differs(ListingFormat format, const char *opcode,
                                   bool excuses_estimates) {
   if (audit_classify(format, opcode) & FACT(ATOMIC))
-    return "combines floats in an order that changes from run to run";
+    return "combines floats in an order that " FROM_RUN_TO_RUN;
   for (size_t i = 0; i < COUNT_OF(instructions); i++)
     if (fnmatch(instructions[i].pattern, opcode, 0) == 0)
       return instructions[i].may_be_exact && excuses_estimates ? NULL : instructions[i].why;
@@ -204,7 +205,8 @@ void differences_conclude(const SourceScreen *screen, const Intrinsics *listed, 
       continue;
     strings_add(&named, found->items[i].name);
     char *reason = difference_describe(&found->items[i]);
-    strings_adopt(warnings, mem_format("%s, so the build is not reproducible", reason));
+    const char *remedy = strstr(found->items[i].why, FROM_RUN_TO_RUN) ? REMEDY_FOR_ATOMICS : "";
+    strings_adopt(warnings, mem_format("%s, so the build is not reproducible%s", reason, remedy));
     free(reason);
   }
   strings_free(&named);

@@ -3,7 +3,9 @@
 
 #include "fpguard/screen/source_screen.h"
 
-#define DIFFERS_BY_SWAP "can make an atomic sum of floats, whose order changes from run to run"
+// Every reason that concerns float atomics ends in this.
+#define FROM_RUN_TO_RUN "changes from run to run"
+#define DIFFERS_BY_SWAP "can make an atomic sum of floats, whose order " FROM_RUN_TO_RUN
 #define DIFFERS_BY_FILTER "may filter an image, which each device does in its own way"
 
 // Everything is owned.

@@ -25,7 +25,7 @@
 
 #define VENDORS "is the vendor's own function, and gpulua has none to put in its place"
 #define LOOSE "has results that the standards leave to the vendor"
-#define ATOMIC "can add floats in an order that changes from run to run"
+#define ATOMIC "can add floats in an order that " FROM_RUN_TO_RUN
 #define GROUP "combines values in an order that the device chooses"
 
 // Each of `stems` gives a name by each of `patterns`, where it stands for the *. Spaces separate
@@ -37,6 +37,7 @@ typedef struct {
   const char *needs; // "*" for the scalar function, and "" for one of kernels/plain/.
   const char *why;
   bool in_cuda_headers;
+  const char *file;
 } Family;
 
 // clang-format off
@@ -46,6 +47,8 @@ static const Family families[] = {
     {CL | CPP, "gpu_*", "powr", "BINARY", .needs = "*"},
     {CL | CPP, "gpu_*", "pown rootn", "WITH_INT", .needs = "*"},
     {CL | CPP, "gpu_*", "sincos", "BOTH", .needs = "sin cos"},
+    {CL | CPP, "gpu_*", "accumulate", .needs = "", .file = "sum/accumulate.h"},
+    {CL | CPP, MATH_ACCUMULATORS "*", "f32 f64", .needs = "", .file = "sum/words.h"},
 
     {CL, "*", "powr", "BINARY", .needs = "*"},
     {CL, "*", "pown rootn", "WITH_INT", .needs = "*"},
@@ -166,6 +169,7 @@ static void add_name(const Family *family, const char *pattern, int pattern_size
   *name = (MathName){.languages = family->languages,
                      .form = family->form,
                      .why = family->why,
+                     .file = family->file,
                      .is_portable = starts_with(pattern, MATH_PORTABLE),
                      .in_cuda_headers = family->in_cuda_headers};
   snprintf(name->name, sizeof name->name, "%.*s%.*s%.*s", before, pattern, size, stem,

@@ -9,6 +9,8 @@
 #define MATH_TAKEN "gpulua_taken_"
 // <gpulua.h> has the library's functions with this before their names.
 #define MATH_PORTABLE "gpu_"
+// Its types of accumulators start with this.
+#define MATH_ACCUMULATORS "gpu_accumulators_"
 
 typedef struct {
   char name[40];
@@ -17,6 +19,7 @@ typedef struct {
   char scalar[40];  // What that macro builds on, such as "gpulua_exp".
   char needs[24];   // The functions of kernels/math/ that it calls, which spaces separate.
   const char *why;  // Why it can differ, as a predicate; or NULL if gpulua has one of its own.
+  const char *file; // The file of kernels/ that defines it outright, with no form; or NULL.
   bool is_portable; // It starts with MATH_PORTABLE, and is there under any policy.
   // CUDA's headers define or call it, so no macro may rename it there. The screen does that, in the
   // user's files only.

@@ -47,10 +47,12 @@ static bool mention(Takeover *takeover, const char *name) {
   return true;
 }
 
-// Programs had functions called gpu_exp before <gpulua.h> did, and those stay theirs.
+// Programs had functions called gpu_exp before <gpulua.h> did, and those stay theirs. A word
+// before a type is a qualifier.
 static bool declares_portable(const Token *before, const Token *word) {
   return starts_with(word->spelling, MATH_PORTABLE) && before->kind == TOKEN_WORD &&
-         !token_is(before, "return") && !token_is(before, "else");
+         !starts_with(word->spelling, MATH_ACCUMULATORS) && !token_is(before, "return") &&
+         !token_is(before, "else");
 }
 
 static void note_kind_of_program(Takeover *takeover, const char *text) {
@@ -285,27 +287,36 @@ static void enclose(const Takeover *takeover, const char *functions, Text *out) 
   text_add(out, is_clang ? "#pragma clang diagnostic pop\n" : "#pragma nv_diagnostic pop\n");
 }
 
+static void add_forms(const Takeover *takeover, const char *forms, Strings *pasted, Text *library) {
+  // Host code calls them too. It is never run, but it must compile.
+  if (is_offline(takeover))
+    text_add(library, "#pragma push_macro(\"__device__\")\n#undef __device__\n"
+                      "#define __device__ __attribute__((host, device))\n");
+  math_library_paste_file(
+      language_of(takeover) == LANGUAGE_OPENCL ? "plain/opencl.h" : "plain/cpp.h", pasted, library);
+  text_add(library, forms);
+  text_add(library, is_offline(takeover) ? "#pragma pop_macro(\"__device__\")\n" : "");
+}
+
 // On HIP and CUDA, -D takes effect before any text, so those macros are put aside for a while.
 static void add_functions(const Takeover *takeover, Text *out) {
   Strings pasted = {0};
   Text library = {0}, forms = {0};
   for (size_t i = 0; i < takeover->mentioned.count; i++)
     declare(takeover, takeover->mentioned.items[i], &pasted, &library, &forms);
-  if (forms.size > 0) {
+  if (forms.size > 0)
+    add_forms(takeover, forms.data, &pasted, &library);
+  for (size_t i = 0; i < takeover->mentioned.count; i++) {
+    const MathName *known = math_name_find(language_of(takeover), takeover->mentioned.items[i]);
+    if (known && known->file && !strings_contain(&takeover->owned, known->name))
+      math_library_paste_file(known->file, &pasted, &library);
+  }
+  if (library.size > 0) {
     const Strings *options = &takeover->screen->options;
     for (size_t i = 0; i < options->count; i++)
       if (starts_with(options->items[i], "-D"))
         text_format(out, "#undef %.*s\n", (int)strcspn(options->items[i] + 2, "(="),
                     options->items[i] + 2);
-    // Host code calls them too. It is never run, but it must compile.
-    if (is_offline(takeover))
-      text_add(&library, "#pragma push_macro(\"__device__\")\n#undef __device__\n"
-                         "#define __device__ __attribute__((host, device))\n");
-    math_library_paste_file(language_of(takeover) == LANGUAGE_OPENCL ? "plain/opencl.h"
-                                                                     : "plain/cpp.h",
-                            &pasted, &library);
-    text_add(&library, forms.data);
-    text_add(&library, is_offline(takeover) ? "#pragma pop_macro(\"__device__\")\n" : "");
     enclose(takeover, library.data, out);
     char *macros = rewrite_macros_of_options(options);
     text_add(out, macros);

@@ -40,6 +40,6 @@ void takeover_prelude(Takeover *takeover, Text *out);
 // and yet std::min and numeric_limits::max must have one name throughout. This gives them the new
 // one.
 void takeover_rename_limits(const char *file, Text *text);
-// Whether what is compiled depends on kernels/math/ and kernels/plain/.
+// Whether what is compiled depends on kernels/math/, kernels/plain/ or kernels/sum/.
 bool takeover_is_used(const Takeover *takeover);
 void takeover_free(Takeover *takeover);
