@@ -1,5 +1,6 @@
 -- Checks a pipeline's definition and turns it into a plan. Nothing here touches the device.
 
+local accumulators = require "gpulua.stock.accumulators"
 local builder = require "gpulua.builder"
 local core = require "gpulua.core"
 local errors = require "gpulua.errors"
@@ -7,6 +8,7 @@ local gpu = require "gpulua"
 local maps = require "gpulua.maps"
 local operator = require "gpulua.builder.operator"
 local place = require "gpulua.pipeline.place"
+local sum = require "gpulua.stock.sum"
 local work = require "gpulua.stock.work"
 
 local DEFAULT_ROUND_LIMIT = 10000
@@ -40,6 +42,7 @@ end
 ---@param given any
 ---@return gpulua.PlanBuffer
 local function plan_buffer(name, given)
+  given = accumulators.is(given) and given.buffer or given
   errors.check_type(given, "it", "table", "array", "buffer")
   if core.type(given) == "buffer" then
     return { name = name, type = given.type, count = #given, borrowed = given }
@@ -189,6 +192,38 @@ local function plan_stock(planner, stage, kind)
 end
 
 ---@param planner gpulua.Planner
+---@param stage gpulua.Stage
+---@param kind "sum"|"dot"
+---@return gpulua.PlanStage
+local function plan_sum(planner, stage, kind)
+  local names = kind == "dot" and check_list(stage.dot, "dot") or { stage.sum }
+  if kind == "dot" and #names ~= 2 then
+    errors.usage("dot must name two buffers, not %d", #names)
+  end
+  local inputs, output, steps = {}, find_operand(planner, stage.output, "output"), {}
+  for index, name in ipairs(names) do
+    inputs[index] = find_operand(planner, name, kind)
+  end
+  sum.check(inputs, output)
+  sum.lay_out(planned_work(planner, stage, steps), inputs, output)
+  return { name = stage.name, steps = steps }
+end
+
+---@param planner gpulua.Planner
+---@param stage gpulua.Stage
+---@param kind "clear"|"round"
+---@return gpulua.PlanStage
+local function plan_accumulators(planner, stage, kind)
+  local sums, steps = find_operand(planner, stage[kind], kind), {}
+  if not sums.layout then
+    errors.usage("%s needs accumulators, and '%s' is a plain buffer", kind, stage[kind])
+  end
+  local output = kind == "round" and find_operand(planner, stage.output, "output") or nil
+  accumulators[kind](planned_work(planner, stage, steps), sums, output)
+  return { name = stage.name, steps = steps }
+end
+
+---@param planner gpulua.Planner
 ---@param stop any
 ---@return gpulua.StopCondition
 local function plan_stop(planner, stop)
@@ -234,6 +269,10 @@ local kinds = {
   { key = "reduce", plan = plan_stock, others = { "input", "output", "map" }, builds = true },
   { key = "scan", plan = plan_stock, others = { "input", "output", "exclusive" }, builds = true },
   { key = "map", plan = plan_stock, others = { "input", "output" }, builds = true },
+  { key = "sum", plan = plan_sum, others = { "output" }, builds = true },
+  { key = "dot", plan = plan_sum, others = { "output" }, builds = true },
+  { key = "clear", plan = plan_accumulators, others = {}, builds = true },
+  { key = "round", plan = plan_accumulators, others = { "output" }, builds = true },
   { key = "stages", plan = plan_loop, others = { "times", "stop", "limit" } },
 }
 
@@ -255,7 +294,7 @@ local function plan_stage(planner, stage)
       return kind.plan(planner, stage, kind.key)
     end
   end
-  error(errors.new("usage", "it needs one of kernel, copy, fill, map, reduce, scan and stages"))
+  error(errors.new("usage", "it needs one of " .. table.concat(maps.pluck(kinds, "key"), ", ")))
 end
 
 ---@param planner gpulua.Planner
@@ -291,9 +330,11 @@ return function(context, definition)
   local plan = { name = definition.name or "pipeline", programs = {}, buffers = {} }
   local operands = {}
   for index, name in ipairs(maps.sorted_keys(definition.buffers)) do
-    local buffer = place.in_buffer(name, plan_buffer, name, definition.buffers[name])
+    local given = definition.buffers[name]
+    local buffer = place.in_buffer(name, plan_buffer, name, given)
+    local layout = accumulators.is(given) and accumulators.operand(given).layout or nil
     plan.buffers[index] = buffer
-    operands[name] = { type = buffer.type, count = buffer.count, argument = name }
+    operands[name] = { type = buffer.type, count = buffer.count, argument = name, layout = layout }
   end
   plan.stages = plan_stages({
     context = context,

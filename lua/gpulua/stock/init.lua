@@ -1,63 +1,13 @@
--- `ctx:map`, `ctx:reduce` and `ctx:scan`: the stock kernels, run at once.
+-- `ctx:map`, `ctx:reduce`, `ctx:scan`, `ctx:sum` and `ctx:dot`: the stock kernels, run at once.
 
 local errors = require "gpulua.errors"
+local immediate = require "gpulua.stock.immediate"
 local maps = require "gpulua.maps"
 local work = require "gpulua.stock.work"
 
--- A script can make operators without end, so the kernels that are kept for it have a limit.
-local KEPT_KERNELS = 128
-
----What a context keeps between calls, so that a repeated one builds and allocates nothing.
----@class gpulua.Workspace
----@field kernels table<string, gpulua.Kernel>
----@field kernel_count integer
----@field scratch table<string, gpulua.Buffer>
-
----@type table<gpulua.Context, gpulua.Workspace>
-local workspaces = setmetatable({}, { __mode = "k" })
+local operand = immediate.operand
 
 local stock = {}
-
----@param context gpulua.Context
----@return gpulua.Work
-local function immediate_work(context)
-  local space = workspaces[context] or { kernels = {}, kernel_count = 0, scratch = {} }
-  workspaces[context] = space
-  local queue, scratch_used = {}, 0
-
-  function queue.launch(recipe, name, range, ...)
-    local key = name .. " " .. work.key(recipe)
-    if not space.kernels[key] then
-      local kernel = work.builder(context, recipe):acquire():make_kernel(name)
-      if space.kernel_count == KEPT_KERNELS then
-        space.kernels, space.kernel_count = {}, 0
-      end
-      space.kernels[key], space.kernel_count = kernel, space.kernel_count + 1
-    end
-    space.kernels[key]:launch(range, ...)
-  end
-
-  -- Launches run in order, so each call can take over the buffers of the call before.
-  function queue.scratch(type, count)
-    scratch_used = scratch_used + 1
-    -- Single elements have buffers of their own, so that reading a result reads nothing else.
-    local key = ("%s %d %s"):format(type, scratch_used, count == 1)
-    if not space.scratch[key] or #space.scratch[key] < count then
-      space.scratch[key] = context:buffer(type, count)
-    end
-    return { type = type, count = count, argument = space.scratch[key] }
-  end
-
-  return queue
-end
-
----@param buffer any
----@param what string
----@return gpulua.Operand
-local function operand(buffer, what)
-  errors.check_type(buffer, what, "buffer")
-  return { type = buffer.type, count = #buffer, argument = buffer }
-end
 
 ---@param name string
 ---@param context gpulua.Context
@@ -67,16 +17,13 @@ end
 ---@return gpulua.Buffer output
 local function run(name, context, op, input, options)
   local kernel = require("gpulua.stock." .. name) --[[@as gpulua.StockKernel]]
-  errors.check_type(context, "the context", "context")
-  -- Reading a field raises if the context is closed, which the kept kernels would not notice.
-  local _ = context.devices
+  local queue = immediate.work(context)
   options = options == nil and {} or options
   errors.check_keys(options, "the options of " .. name, kernel.options)
   local call = { operator = op, map = options.map, exclusive = options.exclusive }
   call.inputs = maps.convert(type(input) == "table" and input or { input }, operand, "the input")
   call.output = options.output ~= nil and operand(options.output, "the output") or nil
   local element, count = kernel.check(call)
-  local queue = immediate_work(context)
   if call.output then
     work.check_operand(call.output, "the output", element, count)
   elseif name == "reduce" then
@@ -99,6 +46,48 @@ end
 
 function stock.scan(context, op, input, options)
   return run("scan", context, op, input, options)
+end
+
+---@param result gpulua.Operand
+---@return gpulua.Array
+local function read(result)
+  local buffer = result.argument --[[@as gpulua.Buffer]]
+  return buffer:read()
+end
+
+---@param name string
+---@param context gpulua.Context
+---@param inputs gpulua.Operand[]
+---@param options any
+---@return number|gpulua.Buffer|gpulua.Partial
+local function run_exact(name, context, inputs, options)
+  local sum, queue = require "gpulua.stock.sum", immediate.work(context)
+  options = options == nil and {} or options
+  errors.check_keys(options, "the options of " .. name, { "output", "partial" })
+  errors.check_type(options.partial, "partial", "boolean", "nil")
+  local output = options.output ~= nil and operand(options.output, "the output") or nil
+  sum.check(inputs, output)
+  if options.partial then
+    if output then
+      errors.usage("%s takes output or partial, not both", name)
+    end
+    local total = sum.lay_out(queue, inputs)
+    return require("gpulua.stock.partial").from_words(read(total), total.layout, 1)
+  end
+  output = output or queue.scratch(inputs[1].type, 1)
+  sum.lay_out(queue, inputs, output)
+  return options.output or read(output)[1]
+end
+
+function stock.sum(context, x, options)
+  errors.check_type(context, "the context", "context")
+  return run_exact("sum", context, { operand(x, "the input") }, options)
+end
+
+function stock.dot(context, x, y, options)
+  errors.check_type(context, "the context", "context")
+  local inputs = { operand(x, "the first input"), operand(y, "the second input") }
+  return run_exact("dot", context, inputs, options)
 end
 
 return stock

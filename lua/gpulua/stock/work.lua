@@ -12,6 +12,7 @@ local operator = require "gpulua.builder.operator"
 ---@field type string
 ---@field count integer
 ---@field argument gpulua.Buffer|string What a launch is given for it.
+---@field layout? gpulua.SumLayout If it holds exact sums.
 
 ---@class gpulua.Work
 ---@field launch fun(recipe: gpulua.Recipe, kernel: string, range: gpulua.Range, ...: any)
@@ -22,6 +23,8 @@ local operator = require "gpulua.builder.operator"
 ---@field name string of its file in kernels/stock/
 ---@field operators table<string, gpulua.Operator>
 ---@field types table<string, string>
+---@field defines? table<string, integer>
+---@field library? string Another such file, which goes first.
 
 ---One use of a stock kernel. `check` sees it as the script gave it.
 ---@class gpulua.StockCall
@@ -65,7 +68,7 @@ end
 ---@return string
 function work.key(recipe)
   local words = { recipe.name }
-  for _, map in ipairs { recipe.operators, recipe.types } do
+  for _, map in ipairs { recipe.operators, recipe.types, recipe.defines } do
     for _, name in ipairs(maps.sorted_keys(map)) do
       words[#words + 1] = ("%s=%q"):format(name, tostring(map[name]))
     end
@@ -73,14 +76,23 @@ function work.key(recipe)
   return table.concat(words, " ")
 end
 
+---@param name? string
+---@return string
+local function source_of(name)
+  return name and assert(core.embedded("stock/" .. name .. ".h")) or ""
+end
+
 ---@param context gpulua.Context
 ---@param recipe gpulua.Recipe
 ---@return gpulua.Builder
 function work.builder(context, recipe)
-  local source = assert(core.embedded("stock/" .. recipe.name .. ".h"))
+  local source = source_of(recipe.library) .. source_of(recipe.name)
   local made = builder.new(context):set_name("stock " .. recipe.name):set_source(source)
   for name, type in pairs(recipe.types) do
     made:add_type("gpulua_" .. name, type)
+  end
+  for name, value in pairs(recipe.defines or {}) do
+    made:add_define(name, value)
   end
   for _, name in ipairs(maps.sorted_keys(recipe.operators)) do
     made:add_op("gpulua_" .. name, recipe.operators[name])
@@ -97,6 +109,17 @@ function work.check_operand(operand, what, type, count)
     errors.usage("%s holds %s, where the operator needs %s", what, operand.type, type)
   elseif operand.count ~= count then
     errors.usage("%s has %d elements, where %d are needed", what, operand.count, count)
+  end
+end
+
+---For a kernel that has no operator.
+---@param output gpulua.Operand
+---@param type string
+---@param count integer
+function work.check_output(output, type, count)
+  if output.type ~= type or output.count ~= count then
+    local layout = "the output must hold %d of %s, not %d of %s"
+    errors.usage(layout, count, type, output.count, output.type)
   end
 end
 
