@@ -7,6 +7,7 @@ local core = require "gpulua.core"
 ---@type table<string, [string, string?]>
 local fields = {
   op = { "gpulua.builder.op" },
+  merge_sums = { "gpulua.stock.partial", "merge" },
 
   experiment = { "gpulua.experiment", "run" },
   out = { "gpulua.experiment.plan.arguments", "out" },
@@ -27,6 +28,9 @@ local methods = {
     map = { "gpulua.stock", "map" },
     reduce = { "gpulua.stock", "reduce" },
     scan = { "gpulua.stock", "scan" },
+    sum = { "gpulua.stock", "sum" },
+    dot = { "gpulua.stock", "dot" },
+    accumulators = { "gpulua.stock.accumulators", "new" },
   },
 }
 
