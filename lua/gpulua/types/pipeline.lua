@@ -13,11 +13,12 @@ local gpu = {}
 ---@field policy? gpulua.Policy|table For every stage that has none of its own.
 
 ---`{ type, count }` for zeros; `{ type, list }` or an array for a buffer that starts with those
----values; or a buffer of the context, which the pipeline uses in place and never closes.
----@alias gpulua.PipelineBuffer [string, integer|number[]]|gpulua.Array|gpulua.Buffer
+---values; or a buffer or accumulators of the context, which the pipeline uses in place and never
+---closes.
+---@alias gpulua.PipelineBuffer [string, integer|number[]]|gpulua.Array|gpulua.Buffer|gpulua.Accumulators
 
----One stage. Its kind is given by the key `kernel`, `copy`, `fill`, `map`, `reduce`, `scan` or
----`stages`. Buffers are given by name.
+---One stage. Its kind is given by the key `kernel`, `copy`, `fill`, `map`, `reduce`, `scan`, `sum`,
+---`dot`, `clear`, `round` or `stages`. Buffers are given by name.
 ---@class gpulua.Stage
 ---@field name string No two stages of a pipeline share one.
 ---@field kernel? string Launches this kernel of `program`.
@@ -34,6 +35,10 @@ local gpu = {}
 ---@field reduce? gpulua.Operator As `ctx:reduce`.
 ---@field scan? gpulua.Operator As `ctx:scan`.
 ---@field exclusive? number As the option of `ctx:scan`.
+---@field sum? string Puts the exact sum of this buffer in `output`, as `ctx:sum` does.
+---@field dot? string[] The same for the dot product of these two.
+---@field clear? string Sets these accumulators to zero.
+---@field round? string Rounds these accumulators into `output`.
 ---@field input? string|string[]
 ---@field output? string
 ---@field stages? gpulua.Stage[] Repeats these, `times` times or until `stop` holds.
