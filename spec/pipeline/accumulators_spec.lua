@@ -45,7 +45,9 @@ local function scatter(device, terms, runs)
 end
 
 for _, device in ipairs(runners.devices) do
-  describe("accumulators " .. device.title, function()
+  -- Only the long run has the time for every OpenCL runtime.
+  local title = oracle.is_long and device.title or device.title:gsub(" #opencl", "")
+  describe("accumulators " .. title, function()
     local ctx, build
 
     local function prepare(pending)
@@ -157,7 +159,7 @@ end
 
 describe("a scatter-add with mixed exponents", function()
   local terms, tag = 1 << 16, ""
-  if oracle.rounds > 1 then
+  if oracle.is_long then
     terms, tag = TERMS, " #opencl"
   end
 
@@ -183,8 +185,8 @@ describe("gpu_accumulate", function()
   for _, target in ipairs {
     { "#hip", "hip:gfx90a", "atomic_add_x2" },
     { "#cuda", "cuda:sm_90", "%.add%.u64" },
-    { "#hipcc", "hip:gfx90a", "atomic_add_x2", compiler = "hipcc" },
     { "#nvcc", "cuda:sm_90", "%.add%.u64", compiler = "nvcc" },
+    oracle.is_long and { "#hipcc", "hip:gfx90a", "atomic_add_x2", compiler = "hipcc" } or nil,
   } do
     it("is one integer atomic for f32 and two for f64, and reproducible " .. target[1], function()
       local ctx <close> = gpu.context(target[2])

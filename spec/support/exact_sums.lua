@@ -8,6 +8,7 @@ local oracle = {
   seed = tonumber(os.getenv("SUM_SEED")) or 1,
   rounds = tonumber(os.getenv("SUM_ROUNDS")) or 1,
 }
+oracle.is_long = oracle.rounds > 1
 local cases
 
 function oracle.from_hex(hex)
