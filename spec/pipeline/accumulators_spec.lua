@@ -47,7 +47,7 @@ end
 for _, device in ipairs(runners.devices) do
   -- Only the long run has the time for every OpenCL runtime.
   local title = oracle.is_long and device.title or device.title:gsub(" #opencl", "")
-  describe("accumulators " .. title, function()
+  describe("accumulators #slow " .. title, function()
     local ctx, build
 
     local function prepare(pending)
@@ -157,7 +157,7 @@ for _, device in ipairs(runners.devices) do
   end)
 end
 
-describe("a scatter-add with mixed exponents", function()
+describe("a scatter-add with mixed exponents #slow", function()
   local terms, tag = 1 << 16, ""
   if oracle.is_long then
     terms, tag = TERMS, " #opencl"

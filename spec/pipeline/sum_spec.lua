@@ -39,7 +39,7 @@ local function deal(case, chunk_count, length)
 end
 
 for _, device in ipairs(runners.devices) do
-  describe("exact sums " .. device.title, function()
+  describe("exact sums #slow " .. device.title, function()
     local shared
 
     local function context(pending)
@@ -204,7 +204,7 @@ describe("a partial sum", function()
   end)
 end)
 
-describe("ctx:sum and ctx:dot", function()
+describe("ctx:sum and ctx:dot #slow", function()
   it("refuse bad input, naming the cause", function()
     local ctx <close> = gpu.context(support.opencl)
     local x, wide = ctx:buffer("f32", 4), ctx:buffer("f64", 4)
