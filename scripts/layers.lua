@@ -23,13 +23,14 @@ local ranks = {
   ["intercept/capture"] = 10,
   ["intercept/opencl"] = 11,
   ["intercept/rtc"] = 11,
+  simulator = 2,
   bind = 9,
   host = 10,
 }
 
 -- The layers that may include a header, by a pattern of its name.
 local confined = {
-  ["^l[au][a-z]*%.h$"] = { bind = true, host = true },
+  ["^l[au][a-z]*%.h$"] = { bind = true, host = true, simulator = true },
   ["^CL/"] = { backends = true, ["intercept/opencl"] = true },
   ["^hip/"] = { backends = true },
   ["^amd_comgr"] = { backends = true },
@@ -37,6 +38,8 @@ local confined = {
   ["^cuda"] = { backends = true },
   ["^nvrtc"] = { backends = true },
   ["^leveldb/"] = { cache = true },
+  ["^oclgrind/"] = { simulator = true },
+  ["^llvm"] = { simulator = true },
   ["^hiredis/"] = { cache = true },
 }
 

@@ -1,42 +1,12 @@
 -- What the strict policy costs: each kernel's time on the device, against the same source with
 -- every rule waived and no option given, which is the vendor's default.
 
+local KERNELS = require "bench.kernels.policy"
 local figures = require "bench.harness.figures"
 local gpu = require "gpulua"
 
 local DEFAULT = { waive = "all", reason = "to time the vendor's default" }
 local LAUNCHES = 5
-
----Each gives a launch's range and arguments, the last of which is the output. `scale` is 1 on a CPU.
----@type { name: string, setup: fun(random: function, scale: integer): table, any[] }[]
-local KERNELS = {
-  {
-    name = "matmul",
-    setup = function(random, scale)
-      local n = 256 * scale
-      return { global = { n // 4, n // 4 }, group = { 16, 16 } }, {
-        n,
-        random(n * n),
-        random(n * n),
-        random(n * n),
-      }
-    end,
-  },
-  {
-    name = "nbody",
-    setup = function(random, scale)
-      local n = 256 * scale * scale * 2
-      return { global = n, group = 256 }, { n, random(4 * n), random(3 * n) }
-    end,
-  },
-  {
-    name = "heat",
-    setup = function(random, scale)
-      local n = 512 * scale
-      return { global = { n, n }, group = { 64, 4 } }, { n, 0.2, random(n * n), random(n * n) }
-    end,
-  },
-}
 
 ---@param bench bench.Harness
 ---@param device? gpulua.Device
@@ -56,8 +26,9 @@ local function compare(bench, device, backend)
       seed = seed + 1
       return ctx:buffer("f32", gpu.array("f32", count):random(seed))
     end
+    local scale = bench:size(ctx.device.type == "gpu" and 16 or 3, 1)
     for _, kernel in ipairs(KERNELS) do
-      local range, args = kernel.setup(random, bench:size(ctx.device.type == "gpu" and 16 or 3, 1))
+      local range, args = kernel.setup(random, kernel.size(scale))
       cases[kernel.name] = { range = range, args = args }
       for side, build in pairs(builds) do
         cases[kernel.name][side] = build:kernel(kernel.name)

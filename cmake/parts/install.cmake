@@ -3,6 +3,9 @@
 
 option(GPULUA_ROCK "Install in the layout that LuaRocks deploys" OFF)
 set(programs gpulua gpulua-worker gpulua-relay gpulua-opencl gpulua-audit gpulua-rtc)
+if(TARGET gpulua-check)
+  list(APPEND programs gpulua-check)
+endif()
 set(data_dir "${CMAKE_INSTALL_DATADIR}/gpulua")
 
 install(DIRECTORY lua/gpulua/types/ DESTINATION "${data_dir}/types" PATTERN internal EXCLUDE)

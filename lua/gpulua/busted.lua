@@ -202,6 +202,17 @@ function checks.instruction_absent(build, name)
     evidence
 end
 
+function checks.no_findings(subject)
+  local result, text = require "gpulua.check.result", require "gpulua.check.text"
+  local report = result.state(result.is(subject) and subject or gpu.check(subject))
+  local evidence = text.report(report, true):gsub("\n", "\n  ")
+  -- A check that did not run must pass for neither answer.
+  if #report.findings == 0 and not report.complete then
+    errors.raise("unavailable", "%s", evidence)
+  end
+  return #report.findings == 0, report.name, "have no findings", { evidence }
+end
+
 say:set("assertion.gpulua.positive", "Expected %s to %s.\n  %s")
 say:set("assertion.gpulua.negative", "Expected %s not to %s.\n  %s")
 

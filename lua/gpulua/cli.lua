@@ -108,6 +108,8 @@ local function run_script(script)
   return run_chunk(arg, chunk, message)
 end
 
+cli.run_script = run_script
+
 ---@param invocation gpulua.Invocation
 ---@param script string?
 ---@return integer status

@@ -12,6 +12,7 @@ local fields = {
   experiment = { "gpulua.experiment", "run" },
   out = { "gpulua.experiment.plan.arguments", "out" },
   every = { "gpulua.experiment.plan.arguments", "every" },
+  check = { "gpulua.check", "run" },
   replay = { "gpulua.replay", "read" },
 
   doctor = { "gpulua.doctor", "run" },

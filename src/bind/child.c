@@ -161,10 +161,16 @@ static int core_spawn(lua_State *L) {
   return 1;
 }
 
+static int core_end_with_parent(lua_State *L) {
+  (void)L;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  return 0;
+}
+
 static int core_join_parent(lua_State *L) {
   struct ucred parent = {0};
   socklen_t size = sizeof parent;
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  core_end_with_parent(L);
   // A parent that died before that request sends no signal.
   if (getsockopt(CHILD_DESCRIPTOR, SOL_SOCKET, SO_PEERCRED, &parent, &size) != 0 ||
       parent.pid != getppid())
@@ -179,6 +185,7 @@ static int core_join_parent(lua_State *L) {
 
 void bind_open_child(lua_State *L) {
   static const luaL_Reg functions[] = {
+      {"end_with_parent", core_end_with_parent},
       {"join_parent", core_join_parent},
       {"spawn", core_spawn},
       {NULL, NULL},

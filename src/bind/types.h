@@ -10,7 +10,7 @@
 // clang-format off
 #define BIND_PARTS(X) \
   X(error) X(system) X(device) X(policy) X(project) X(options) X(context) X(program) X(build) \
-  X(building) X(audit) X(elements) X(value) X(value_makers) X(array) X(compare) X(buffer) \
+  X(building) X(lab) X(audit) X(elements) X(value) X(value_makers) X(array) X(compare) X(buffer) \
   X(image) X(kernel) X(sequence) X(cache) X(child) X(experiment) X(launcher)
 // clang-format on
 #define BIND_DECLARE_PART(name) void bind_open_##name(lua_State *L);

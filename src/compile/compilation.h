@@ -130,6 +130,9 @@ void compilation_replace_entry(const Compilation *compilation, const Job *job);
 // Hands a finished compilation to another process of the same gpulua, which needs no compile and no
 // cache to use it. The bytes are never stored, so they have no version.
 void compilation_export(const Compilation *compilation, Text *out);
+// Gives one that nothing else has seen another binary with the same kernels. It then counts as
+// foreign, so that nothing is claimed of it, and no fresh compile can take its place.
+void compilation_replace_binary(Compilation *imported, const char *bytes, size_t size);
 // The device must have the same compiler and target.
 Compilation *compilation_import(Session *session, const Device *device, const char *bytes,
                                 size_t size, Error *error);

@@ -1,6 +1,8 @@
 // Hands a finished compilation to another process of the same gpulua, which needs no compile and no
 // cache to use it. The bytes are never stored, so they have no version.
 #include "compile/choice/choice.h"
+#include "fpguard/repairs/jit.h"
+#include "fpguard/repairs/ptx.h"
 
 static void encode_inputs(Text *out, const CompileInputs *inputs) {
   const Screening *screening = &inputs->screening;
@@ -99,4 +101,13 @@ Compilation *compilation_import(Session *session, const Device *device, const ch
                compilation->inputs->name, compilation->device->id);
   compilation_free(compilation);
   return NULL;
+}
+
+void compilation_replace_binary(Compilation *imported, const char *bytes, size_t size) {
+  Artifact *artifact = imported->artifact;
+  text_truncate(&artifact->binary, 0);
+  text_add_bytes(&artifact->binary, bytes, size);
+  if (ptx_is_text(&artifact->binary))
+    jit_forbid_contraction(&imported->inputs->policy, &artifact->binary, &artifact->caveats);
+  imported->inputs->is_foreign = true;
 }

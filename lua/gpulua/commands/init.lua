@@ -21,6 +21,7 @@ local listed = {
   { "build", "Build kernel files under the floating-point policy." },
   { "cc", "Run a build's own nvcc or hipcc under the policy." },
   { "run", "Run any application under the policy and the cache." },
+  { "check", "Check every launch of a script for NaNs, lost digits and memory faults." },
   { "devices", "List the devices." },
   { "doctor", "Check each rule on every device and compiler." },
   { "cache", "Inspect, check, trim, export or import the cache." },

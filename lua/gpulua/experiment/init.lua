@@ -26,6 +26,7 @@ local experiment = {}
 ---@field place? gpulua.lab.Rank
 ---@field store? gpulua.lab.Store
 ---@field is_store_wanted boolean false if it is only there by default, as part of the cache
+---@field check? gpulua.check.Report
 ---@field anchor? gpulua.lab.Bench the first that can run, whose strict build is the reference
 ---@field expected? { arrays: gpulua.Array[], digest: string, inputs: string } the user's reference
 
@@ -175,7 +176,7 @@ end
 ---@param given gpulua.ExperimentSettings
 ---@return gpulua.Experiment
 function experiment.run(given)
-  local settings = read_settings(given)
+  local settings = read_settings(given, "gpu.experiment")
   local study = new_study(settings)
   local name = settings.name or study.subject.name
   local listed = not (settings.budget or settings.bisect)
@@ -184,6 +185,12 @@ function experiment.run(given)
   local contexts = {}
   for position = 1, settings.targets and #settings.targets or 1 do
     contexts[position] = open_target(study, settings.targets and settings.targets[position])
+  end
+
+  -- It comes first, since it refuses bad settings, and may explain a crash of the strict row.
+  local wishes = settings.check == true and {} or settings.check --[[@as gpulua.CheckScope]]
+  if wishes and not (study.place and study.place.job and study.place.index > 0) then
+    study.check = require("gpulua.check").report(settings, wishes)
   end
 
   local expected = listed and #listed

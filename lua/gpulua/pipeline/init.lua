@@ -21,6 +21,7 @@ local schedule = require "gpulua.pipeline.schedule"
 ---@field owned (gpulua.Buffer|gpulua.Sequence)[]
 ---@field blocks? gpulua.Block[] None on a compile-only target.
 ---@field rounds table<string, integer>
+---@field before_stage? fun(name: string)
 ---@field after_stage? fun(name: string)
 
 local pipeline = {}
@@ -200,6 +201,7 @@ function pipeline.from_plan(context, plan, changes)
     buffers = {},
     owned = {},
     rounds = {},
+    before_stage = changes and changes.before_stage,
     after_stage = changes and changes.after_stage,
   }
   for _, planned in ipairs(plan.buffers) do

@@ -42,7 +42,7 @@ end
 ---@param blocks gpulua.Block[]
 ---@param stage gpulua.PlanStage
 local function bind_steps(state, blocks, stage)
-  if #blocks == 0 or blocks[#blocks].loop or state.after_stage then
+  if #blocks == 0 or blocks[#blocks].loop or state.before_stage or state.after_stage then
     blocks[#blocks + 1] = { sequence = core.sequence(state.context), steps = {} }
     state.owned[#state.owned + 1] = blocks[#blocks].sequence
   end
@@ -142,6 +142,10 @@ end
 function schedule.run(pipeline, state, blocks, recorder)
   for index = 1, #blocks do
     local block = blocks[index]
+    local stage = block.steps and block.steps[1] and block.steps[1].stage
+    if stage and state.before_stage then
+      state.before_stage(stage)
+    end
     if block.loop then
       run_loop(pipeline, state, block, recorder)
     elseif recorder then
@@ -149,8 +153,8 @@ function schedule.run(pipeline, state, blocks, recorder)
     else
       block.sequence:run()
     end
-    if state.after_stage and not block.loop and block.steps[1] then
-      state.after_stage(block.steps[1].stage)
+    if stage and state.after_stage then
+      state.after_stage(stage)
     end
   end
 end

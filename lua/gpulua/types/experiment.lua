@@ -36,6 +36,7 @@ local gpu = {}
 ---@field store? string|boolean The directory for results as they come, or `false` to save none.
 ---@field resume? boolean `false` measures every row again.
 ---@field distribute? boolean `false` ignores `mpirun`, `srun` and `--shard`.
+---@field check? boolean|gpulua.CheckScope Also gives the strict row to `gpu.check`, for the reports.
 ---@field patience? number Seconds without news of other ranks before one takes over their rows.
 
 ---The expected outputs: an array, a buffer or a list of numbers, or one of those for each output;
@@ -137,6 +138,7 @@ local gpu = {}
 ---@field best? gpulua.Row The fastest row within tolerance, on the first device that has one.
 ---@field culprit? gpulua.Row After `bisect`, the row with the smallest set of `options`.
 ---@field complete boolean False while any row is `"pending"`.
+---@field check? gpulua.Check With `check`, what that found.
 ---@field leader boolean False in all ranks but the first, under `mpirun` or `srun`.
 local Experiment = {}
 

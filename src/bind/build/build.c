@@ -193,29 +193,6 @@ static int build_reproducible(lua_State *L) {
   return 1;
 }
 
-static int export_build(lua_State *L) {
-  Text *bytes = bind_scope(L, sizeof *bytes, bind_free_text);
-  compilation_export(check_self(L), bytes);
-  lua_pushlstring(L, bytes->data, bytes->size);
-  return 1;
-}
-
-static int import_build(lua_State *L) {
-  size_t size;
-  const char *bytes = bind_check_bytes(L, 2, "the exported build", &size);
-  void **slot = bind_new(L, &build_type);
-  Error error = {0};
-  Context *context = bind_check(L, 1, &context_type, "the context");
-  Compilation *imported =
-      compilation_import(context->session, context->lanes[0].device, bytes, size, &error);
-  if (!imported)
-    bind_raise(L, &error);
-  Program *program = program_from_source(context, &(Source){0});
-  *slot = build_new(program, 0, imported);
-  program_release(program);
-  return 1;
-}
-
 static void release(void *build) {
   build_release(build);
 }
@@ -278,8 +255,5 @@ void bind_push_reasons(lua_State *L, const Strings *reasons) {
 }
 
 void bind_open_build(lua_State *L) {
-  static const luaL_Reg internals[] = {
-      {"export_build", export_build}, {"import_build", import_build}, {0}};
   bind_register(L, &build_type);
-  bind_add_internals(L, internals);
 }

@@ -165,6 +165,16 @@ char *unit_translate(const Unit *unit, const char *text) {
   return text_take(&out);
 }
 
+UnitFile unit_find_file(const Unit *unit, const char *name) {
+  size_t index, part;
+  if (!take_index(&name, UNIT_DIRECTORY "/", unit->roots.count, &index) || *name != '/')
+    return (UnitFile){0};
+  const UnitRoot *root = &unit->roots.items[index];
+  if (take_index(&name, "/" UNIT_PART_PREFIX, unit->parts.count, &part))
+    return (UnitFile){root, .text = unit->parts.items[part].text};
+  return (UnitFile){root, name + 1, root->directory ? NULL : pairs_get(&unit->headers, name + 1)};
+}
+
 void unit_encode(Text *out, const Unit *unit) {
   wire_put_u32(out, (uint32_t)unit->roots.count);
   for (size_t i = 0; i < unit->roots.count; i++) {

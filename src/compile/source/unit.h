@@ -54,6 +54,15 @@ Digest unit_location(const Unit *unit);
 // `text` with each of the compiler's names for a file replaced by the user's. The caller frees it.
 char *unit_translate(const Unit *unit, const char *text);
 
+// What a compiler's name for a file stands for. Everything is borrowed.
+typedef struct {
+  const UnitRoot *root; // NULL if the name is in none.
+  const char *path;     // Within the root, or NULL for a part.
+  const char *text;     // NULL if it is on disk.
+} UnitFile;
+
+UnitFile unit_find_file(const Unit *unit, const char *name);
+
 void unit_encode(Text *out, const Unit *unit);
 void unit_decode(Reader *in, Unit *unit);
 void unit_free(Unit *unit);

@@ -170,7 +170,8 @@ end
 ---@field digest string
 
 ---@param captured gpulua.lab.Arguments
-local function check_outputs(captured)
+---@param all_by_default boolean?
+local function check_outputs(captured, all_by_default)
   local has_output = false
   for position, argument in ipairs(captured.list) do
     if argument.output and captured.size then
@@ -183,7 +184,11 @@ local function check_outputs(captured)
     end
     has_output = has_output or argument.output == true
   end
-  if not has_output then
+  if not has_output and all_by_default then
+    for _, argument in ipairs(captured.list) do
+      argument.output = argument.type and true
+    end
+  elseif not has_output then
     errors.usage("args has nothing to compare: mark what the kernel writes with gpu.out()")
   end
 end
@@ -232,8 +237,9 @@ end
 
 ---@param values any[]
 ---@param on_host boolean whether the comparison needs the outputs in this process
+---@param all_by_default? boolean whether each buffer and image is an output, if none is marked
 ---@return gpulua.lab.Arguments
-function arguments.capture(values, on_host)
+function arguments.capture(values, on_host, all_by_default)
   errors.check_type(values, "args", "table")
   local captured, positions = { list = {} }, {}
   for position = 1, #codec.sorted_keys(values) do
@@ -253,7 +259,7 @@ function arguments.capture(values, on_host)
     end
   end
   place_parts(captured.list, values)
-  check_outputs(captured)
+  check_outputs(captured, all_by_default)
   captured.digest = codec.digest(captured)
   return captured
 end

@@ -13,6 +13,7 @@ local variant = require "gpulua.experiment.plan.variant"
 ---@field named? gpulua.lab.Variant[]
 ---@field configurations? gpulua.lab.Space
 ---@field reference_is_build boolean
+---@field is_check? boolean a check needs no outputs to be named, and takes its inputs from the host
 
 ---The types of each key. Those with none are checked where they are used.
 local types = {
@@ -48,6 +49,7 @@ local types = {
   resume = { "boolean" },
   distribute = { "boolean" },
   patience = { "number" },
+  check = { "boolean", "table" },
 }
 
 local least = { budget = 1, seed = math.mininteger, warmup = 1, repeats = 1 }
@@ -98,18 +100,19 @@ local function check_value(key, value)
 end
 
 ---@param settings table
-local function check_combination(settings)
+---@param caller string
+local function check_combination(settings, caller)
   if not settings.program and not settings.pipeline then
-    errors.usage("gpu.experiment needs a `program` or a `pipeline`")
+    errors.usage("%s needs a `program` or a `pipeline`", caller)
   end
   for _, key in ipairs(codec.sorted_keys(needs)) do
     if settings[key] and not settings[needs[key]] then
-      errors.usage("gpu.experiment: `%s` needs `%s`", key, needs[key])
+      errors.usage("%s: `%s` needs `%s`", caller, key, needs[key])
     end
   end
   for _, pair in ipairs(conflicts) do
     if settings[pair[1]] and settings[pair[2]] then
-      errors.usage("gpu.experiment takes `%s` or `%s`, not both", pair[1], pair[2])
+      errors.usage("%s takes `%s` or `%s`, not both", caller, pair[1], pair[2])
     end
   end
   if settings.targets and #settings.targets == 0 then
@@ -157,14 +160,16 @@ local function named_variants(list)
 end
 
 ---@param given gpulua.ExperimentSettings
+---@param caller string
+---@param own_keys? string[] those that the caller has taken out, for the advice about a misspelt one
 ---@return gpulua.lab.Settings
-return function(given)
-  errors.check_keys(given, "gpu.experiment", codec.sorted_keys(types))
+return function(given, caller, own_keys)
+  errors.check_keys(given, caller, maps.flatten { codec.sorted_keys(types), own_keys })
   local settings = { warmup = 1, seed = 1, timeout = DEFAULT_TIMEOUT }
   for key, value in next, given do
     settings[key] = check_value(key, value)
   end
-  check_combination(given)
+  check_combination(given, caller)
   check_tolerance(settings.tolerance or {})
   settings.options = settings.options or options.of_program[settings.program]
   settings.patience = settings.patience or BUILD_PATIENCE + 2 * settings.timeout

@@ -109,9 +109,11 @@ function subject.of_kernel(settings)
   -- A copy, so that the script's own program does not answer with a variant's binary or log.
   local definition = settings.program:definition()
   local program = settings.program.context:program(definition)
-  local on_host = settings.compare ~= nil or not settings.reference_is_build
-  local fixed = type(settings.args) == "table"
-    and arguments.capture(resolve(settings.args, {}), on_host)
+  local on_host = settings.is_check or settings.compare ~= nil or not settings.reference_is_build
+  local function capture(params)
+    return arguments.capture(resolve(settings.args, params), on_host, settings.is_check)
+  end
+  local fixed = type(settings.args) == "table" and capture {}
   local programs = { [program.context] = program }
   return {
     name = settings.kernel or definition.name,
@@ -129,7 +131,7 @@ function subject.of_kernel(settings)
     task = function(params)
       local kernel = params.kernel or settings.kernel
       errors.check_type(kernel, "kernel", "string")
-      local captured = fixed or arguments.capture(resolve(settings.args, params), on_host)
+      local captured = fixed or capture(params)
       local launch = params.launch or resolve(settings.launch, params)
       return kernel_task(captured, assert(kernel), range_of(launch, params, captured.size))
     end,
@@ -171,12 +173,16 @@ function subject.of_pipeline(settings)
   local transfer = require "gpulua.pipeline.transfer"
   if not transfer.is_pipeline(settings.pipeline) then
     errors.usage("pipeline must be what ctx:pipeline() gives")
-  elseif type(settings.outputs) ~= "table" or #settings.outputs == 0 then
+  elseif #(settings.outputs or {}) == 0 and not settings.is_check then
     errors.usage("outputs must list the buffers of the pipeline that are to be compared")
   end
   local context = settings.pipeline.context
   local plan = transfer.describe(settings.pipeline, settings.inputs)
-  local task, sources, definitions = pipeline_task(plan, settings.outputs), {}, {}
+  local every = {}
+  for _, buffer in ipairs(plan.buffers) do
+    every[#every + 1] = not buffer.scratch and buffer.name or nil
+  end
+  local task, sources, definitions = pipeline_task(plan, settings.outputs or every), {}, {}
   for index, request in ipairs(transfer.requests(context, plan)) do
     local planned = plan.programs[index]
     local words = options.join(context.device.backend, table.unpack(planned.options))

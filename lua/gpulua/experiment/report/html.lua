@@ -1,11 +1,10 @@
 -- An experiment as one HTML file that loads nothing else.
 
 local code = require "gpulua.experiment.report.code"
-local core = require "gpulua.core"
 local diff = require "gpulua.diff"
-local gpu = require "gpulua"
 local maps = require "gpulua.maps"
 local markup = require "gpulua.experiment.report.markup"
+local page = require "gpulua.experiment.report.page"
 local plot = require "gpulua.experiment.report.plot"
 local text = require "gpulua.text"
 local words = require "gpulua.experiment.report.words"
@@ -15,15 +14,6 @@ local element = markup.element
 -- A table longer than this opens with its best rows first.
 local MOST_UNSORTED = 20
 local MOST_DIFFS, MOST_DIFF_LINES = 8, 400
-
-local HEAD = [[
-<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
-]]
 
 ---@param title string
 ---@param figure string
@@ -171,37 +161,22 @@ local function section(device, report)
   })
 end
 
----@param name string
----@return gpulua.lab.Markup
-local function asset(name)
-  return markup.raw(assert(core.embedded("gpulua/experiment/report/" .. name)))
-end
-
 ---@param report gpulua.lab.Report
 ---@return string
 return function(report)
-  local sections, remarks = maps.convert(report.devices, section, report), {}
-  for index, remark in ipairs(words.remarks(report)) do
-    remarks[index] = element("p", { (remark:gsub("^%l", string.upper)), "." })
-  end
-  local summary = ("%s, compared with %s. Tolerance: %s."):format(
+  local summary = ("%s, compared with %s. Tolerance: %s"):format(
     words.plural(#report.rows, "row"),
     report.reference,
     words.tolerance(report)
   )
-  return markup.render {
-    markup.raw(HEAD),
-    element("title", { report.name, " · gpulua experiment" }),
-    element("style", { asset("page.css") }),
-    element("main", {
-      element("header", { element("h1", { report.name }), element("p", { summary }), remarks }),
-      sections,
-      element("footer", {
-        "Times are medians of device time, and spread is their interquartile range. ",
-        "Written by gpulua " .. gpu.version .. ".",
-      }),
-    }),
-    element("script", { asset("sort.js") }),
-    "\n",
+  return page {
+    name = report.name,
+    kind = "experiment",
+    lead = maps.convert(maps.flatten { { summary }, words.remarks(report) }, markup.sentence),
+    body = {
+      maps.convert(report.devices, section, report),
+      report.findings and require "gpulua.check.html"(report.findings),
+    },
+    method = "Times are medians of device time, and spread is their interquartile range. ",
   }
 end

@@ -42,5 +42,6 @@ return function(report)
     culprit = positions[report.culprit],
     devices = devices,
     rows = rows,
+    check = report.findings and require("gpulua.check.result").plain(report.findings),
   }, { indent = true }) .. "\n"
 end

@@ -54,4 +54,10 @@ function markup.element(tag, parts)
   return markup.raw(opening .. markup.render(parts) .. "</" .. tag .. ">")
 end
 
+---@param clause string with no full stop, and perhaps no capital
+---@return gpulua.lab.Markup
+function markup.sentence(clause)
+  return markup.element("p", { (clause:gsub("^%l", string.upper)), "." })
+end
+
 return markup

@@ -2,9 +2,9 @@
 
 local class = require "gpulua.class"
 local code = require "gpulua.experiment.report.code"
-local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local ranking = require "gpulua.experiment.report.ranking"
+local save = require "gpulua.experiment.report.save"
 
 local result = {}
 
@@ -20,34 +20,29 @@ local result = {}
 ---@field is_bisection boolean
 ---@field reference string for people
 ---@field tolerance? gpulua.Tolerance
+---@field findings? gpulua.check.Report
+---@field check? gpulua.Check the same, for the script
 ---@field diff fun(row: gpulua.Row): gpulua.DiffLine[] raises `unavailable` without machine code
-
-local formats = { csv = "csv", json = "json", html = "html", htm = "html" }
 
 local methods = {}
 
 local Result = class {
   name = "experiment",
   methods = methods,
-  fields = { "name", "rows", "best", "devices", "culprit", "complete", "leader" },
+  fields = { "name", "rows", "best", "devices", "culprit", "complete", "leader", "check" },
   is_painted = true,
   describe = function(report)
-    return require("gpulua.experiment.report.text")(report)
+    local check = report.findings and "\n" .. require("gpulua.check.text").report(report.findings)
+    return require("gpulua.experiment.report.text")(report) .. (check or "")
   end,
 }
 
 ---@param path string
 function methods:save(path)
   local report = Result.state(self)
-  errors.check_type(path, "path", "string")
-  local format = formats[path:lower():match("%.(%w+)$")]
-  if not format or path:find("\0") then
-    errors.usage("the name '%s' must end in .csv, .json or .html", path)
-  elseif report.leader then
-    local ok, message = core.save(path, require("gpulua.experiment.report." .. format)(report))
-    if not ok then
-      errors.usage("cannot write %s", message)
-    end
+  local format = save.format_of(path, { "csv", "json", "html" })
+  if report.leader then
+    save.write(path, require("gpulua.experiment.report." .. format)(report))
   end
 end
 
@@ -89,6 +84,8 @@ function result.new(name, study, outcomes)
   report.leader = not (place and place.job and place.index > 0)
   report.reference, report.tolerance = describe_reference(settings), settings.tolerance
   report.culprit, report.is_bisection = outcomes[1].culprit, settings.bisect ~= nil
+  report.findings = study.check
+  report.check = study.check and require("gpulua.check.result").new(study.check)
 
   local origins = {}
   for _, outcome in ipairs(outcomes) do

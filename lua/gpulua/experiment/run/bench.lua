@@ -5,7 +5,6 @@ local building = require "gpulua.experiment.run.building"
 local codec = require "gpulua.experiment.codec"
 local core = require "gpulua.core"
 local errors = require "gpulua.errors"
-local gpu = require "gpulua"
 local maps = require "gpulua.maps"
 local measurement = require "gpulua.experiment.run.measurement"
 local runner = require "gpulua.experiment.run.runner"
@@ -76,24 +75,13 @@ function Bench:is_exhaustive()
   return self.reference_task.work.domain ~= nil
 end
 
----@param device gpulua.Device
----@return string? arch unless it is the device's own
-local function chosen_arch(device)
-  for _, real in ipairs(device.arch and gpu.devices() or {}) do
-    if real == device then
-      return nil
-    end
-  end
-  return device.arch
-end
-
 ---@param entry gpulua.lab.Entry
 ---@param task gpulua.lab.Task
 ---@param changes? table to the job
 ---@return gpulua.lab.Reply
 function Bench:visit(entry, task, changes)
   local settings, device = self.study.settings, self.context.device
-  local job = { device = device.id, arch = chosen_arch(device), work = task.work }
+  local job = { device = device.id, arch = runner.chosen_arch(device), work = task.work }
   job.warmup, job.repeats = settings.warmup, settings.repeats
   job.builds = maps.convert(entry.builds, core.export_build)
   return runner.run(maps.merge(job, changes), settings.timeout)

@@ -3,6 +3,8 @@
 
 local codec = require "gpulua.experiment.codec"
 local core = require "gpulua.core"
+local gpu = require "gpulua"
+local maps = require "gpulua.maps"
 
 local runner = {}
 
@@ -39,11 +41,12 @@ local function exchange(channel, request, timeout)
   return { error = { kind = kind, message = why, was_killed = was_killed } }
 end
 
+---@param command string[]
 ---@param request string
 ---@param timeout number
 ---@return gpulua.lab.Reply
-local function attempt(request, timeout)
-  local channel = idle or core.spawn { core.executable, "-e", PROGRAM }
+local function attempt(command, request, timeout)
+  local channel = idle or core.spawn(command)
   idle = nil
   -- This also runs after Ctrl-C, when the child is in the middle of a job.
   local _ <close> = setmetatable({}, {
@@ -58,22 +61,35 @@ local function attempt(request, timeout)
   return reply
 end
 
----@param job gpulua.lab.Job
+---@param device gpulua.Device
+---@return string? arch unless it is the device's own
+function runner.chosen_arch(device)
+  for _, real in ipairs(device.arch and gpu.devices() or {}) do
+    if real == device then
+      return nil
+    end
+  end
+  return device.arch
+end
+
+---@param job gpulua.lab.Job|gpulua.check.Job
 ---@param timeout number the most seconds that one run may take
+---@param wrapper? string[] a command that goes on to run the child in its own process
 ---@return gpulua.lab.Reply
-function runner.run(job, timeout)
-  local device = job.device .. " " .. (job.arch or "")
+function runner.run(job, timeout, wrapper)
+  local command = maps.flatten { wrapper or {}, { core.executable, "-e", PROGRAM } }
+  local device = codec.digest { job.device, job.arch, command }
   if idle and device ~= idle_device then
     idle:close()
     idle = nil
   end
   idle_device = device
   local request, was_used = codec.encode(job), idle ~= nil
-  local reply = attempt(request, timeout)
+  local reply = attempt(command, request, timeout)
   local kind = reply.error and reply.error.kind
   -- An earlier variant may have done the damage, so only a fresh process can lay the blame.
   if was_used and (kind == "crash" or kind == "timeout") then
-    return attempt(request, timeout)
+    return attempt(command, request, timeout)
   end
   return reply
 end

@@ -44,7 +44,19 @@ function core.export_build(build) end
 
 ---@param context gpulua.Context
 ---@param bytes string
+---@param binary? string takes the place of the build's own, and must have the same kernels
 ---@return gpulua.Build
-function core.import_build(context, bytes) end
+function core.import_build(context, bytes, binary) end
+
+---The user's file that a compiler knows as ".gpulua/N/...". Gives nothing for a toolchain's header.
+---@param build gpulua.Build
+---@param name string
+---@return string? label what messages call it
+---@return string? text if it is not on disk
+---@return string? path if it is
+function core.source_file(build, name) end
+
+---Prints no warning from now on.
+function core.silence_warnings() end
 
 return core

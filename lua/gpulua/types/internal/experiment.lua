@@ -33,6 +33,9 @@ function core.spawn(command) end
 ---@return gpulua.Channel
 function core.join_parent() end
 
+---Arranges to be killed when the parent ends, in a child that another program has started.
+function core.end_with_parent() end
+
 ---@param value gpulua.Value
 ---@return string
 function core.export_value(value) end

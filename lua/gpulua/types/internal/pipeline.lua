@@ -51,4 +51,5 @@
 ---@field policy? gpulua.Policy|table For every program. The default is the context's.
 ---@field builds? gpulua.Build[] Ready builds of `requests`, in order; then nothing is compiled.
 ---@field allocate? fun(planned: gpulua.PlanBuffer): gpulua.Buffer Makes each buffer, as zeros.
+---@field before_stage? fun(name: string) Called before each stage is queued.
 ---@field after_stage? fun(name: string) Called once each stage is queued, which makes a run slower.

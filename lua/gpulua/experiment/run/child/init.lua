@@ -63,6 +63,20 @@ local function perform(job, session)
   return require("gpulua.experiment.run.child." .. job.work.kind)(job, session)
 end
 
+---@param request string an encoded job; a check's names the module that is its `handler`
+---@param beat fun()
+---@return string reply
+function child.answer(request, beat)
+  local job, session = codec.decode(request), { beat = beat }
+  local ok, reply = pcall(job.handler and require(job.handler).handle or perform, job, session)
+  if not ok then
+    local failure = errors.is(reply) and reply or { kind = "crash", message = tostring(reply) }
+    local kind = session.running and failure.kind ~= "usage" and "crash" or failure.kind
+    reply = { error = { kind = kind, message = failure.message } }
+  end
+  return codec.encode(reply)
+end
+
 ---@param parent gpulua.Channel
 ---@return boolean served
 local function serve_one(parent)
@@ -70,18 +84,10 @@ local function serve_one(parent)
   if not request then
     return false
   end
-  local session = {
-    beat = function()
-      parent:send("", math.huge)
-    end,
-  }
-  local ok, reply = pcall(perform, codec.decode(request), session)
-  if not ok then
-    local failure = errors.is(reply) and reply or { kind = "crash", message = tostring(reply) }
-    local kind = session.running and failure.kind ~= "usage" and "crash" or failure.kind
-    reply = { error = { kind = kind, message = failure.message } }
-  end
-  return parent:send(codec.encode(reply), math.huge) == true
+  local reply = child.answer(request, function()
+    parent:send("", math.huge)
+  end)
+  return parent:send(reply, math.huge) == true
 end
 
 function child.serve()

@@ -54,11 +54,11 @@ end
 ---@param context gpulua.Context
 ---@param list gpulua.lab.Argument[]
 ---@param inputs? gpulua.Buffer what stands for a domain
+---@param allocator? gpulua.lab.Guards what makes the buffers
 ---@return gpulua.lab.Memory
-function Memory.new(context, list, inputs)
-  local self =
-    { context = context, args = {}, outputs = {}, starts = {}, guards = Guards.new(context) }
-  self.blocks = {}
+function Memory.new(context, list, inputs, allocator)
+  local self = { context = context, args = {}, outputs = {}, starts = {}, blocks = {} }
+  self.guards = allocator or Guards.new(context)
   setmetatable(self, Memory)
   local structs = {}
   for position, argument in ipairs(list) do
