@@ -78,5 +78,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "lua-argparse, lua-dkjson, lua-filesystem, lua-penlight, pocl-opencl-icd | opencl-icd")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lua5.4, lua-busted")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libamdhip64-dev, libamd-comgr-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libamdhip64-dev, libamd-comgr-dev, oclgrind")
 include(CPack)
