@@ -8,19 +8,35 @@ local words = {}
 
 local symbols = { add = "+", subtract = "-", multiply = "*", divide = "/" }
 
+---@param value number
+---@return number
+local function narrowed(value)
+  return (("f"):unpack(("f"):pack(value)))
+end
+
 ---With no more digits than tell it from its neighbours, as an f32 if it is one.
 ---@param value number
 ---@return string
 local function number(value)
-  local is_narrow = ("f"):unpack(("f"):pack(value)) == value
+  local is_narrow = narrowed(value) == value
   for digits = 6, is_narrow and 9 or 17 do
     local shown = ("%." .. digits .. "g"):format(value):gsub(",", ".")
     local read = tonumber(shown)
-    if read and (is_narrow and ("f"):unpack(("f"):pack(read)) or read) == value then
+    if read and (is_narrow and narrowed(read) or read) == value then
       return shown
     end
   end
   return value ~= value and "NaN" or value > 0 and "infinity" or "-infinity"
+end
+
+---In the precision of the value that it stands beside.
+---@param finding gpulua.CheckFinding
+---@return string
+local function exact(finding)
+  local value, result = assert(finding.exact), assert(finding.result)
+  local is_narrow = result ~= result or narrowed(result) == result
+  local fits = math.abs(narrowed(value) - value) <= math.abs(value) * 1e-6
+  return number(is_narrow and fits and narrowed(value) or value)
 end
 
 ---@param item integer[]
@@ -39,7 +55,7 @@ local function made(finding)
     operation,
     number(finding.result),
     finding.lane and " in lane " .. finding.lane or "",
-    finding.exact and ", where exact arithmetic gives " .. number(finding.exact) or ""
+    finding.exact and ", where exact arithmetic gives " .. exact(finding) or ""
   )
 end
 
@@ -60,7 +76,7 @@ function messages.cancellation(finding)
     second < 0 and "-" or "+",
     number(math.abs(second)),
     number(finding.result),
-    number(finding.exact)
+    exact(finding)
   )
 end
 

@@ -35,12 +35,7 @@ end
 ---@return string[] own
 ---@return string[] rest
 function command.divide(words)
-  local at = 1
-  while words[at] and words[at]:match("^%-") and words[at] ~= "--" do
-    at = at + (takes_value[words[at]] and 2 or 1)
-  end
-  local first = words[at] == "--" and at + 1 or at
-  return table.move(words, 1, at - 1, 1, {}), table.move(words, first, #words, 1, {})
+  return require("gpulua.commands").divide(words, takes_value)
 end
 
 ---Whether the words name a compiler, so that they are not meant for a script called cc.

@@ -50,6 +50,20 @@ function commands.is_meant(name, words)
   return not fits or fits(words) or require("lfs").attributes(name, "mode") ~= "file"
 end
 
+---Divides words into a command's own options, and all from the first word that is none.
+---@param words string[]
+---@param takes_value table<string, true> the options that the next word belongs to
+---@return string[] own
+---@return string[] rest
+function commands.divide(words, takes_value)
+  local at = 1
+  while words[at] and words[at]:find("^%-.") and words[at] ~= "--" do
+    at = at + (takes_value[words[at]] and 2 or 1)
+  end
+  local first = words[at] == "--" and at + 1 or at
+  return table.move(words, 1, at - 1, 1, {}), table.move(words, first, #words, 1, {})
+end
+
 ---Makes a file the project's policy, for this process and those that it starts.
 ---@param file string
 function commands.set_policy(file)
