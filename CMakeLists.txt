@@ -45,7 +45,7 @@ function(gpulua_sources variable)
 endfunction()
 
 # Everything below the Lua bindings.
-gpulua_sources(core_sources base data fpguard fpguard/* backends backends/* cache cache/*
+gpulua_sources(core_sources base data data/* fpguard fpguard/* backends backends/* cache cache/*
                compile compile/choice compile/source compile/artifact compile/launcher
                runtime runtime/*)
 gpulua_embed(embedded_kernels kernels)

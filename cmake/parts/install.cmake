@@ -76,7 +76,7 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "lua-argparse, lua-dkjson, lua-filesystem, lua-penlight, pocl-opencl-icd | opencl-icd")
+    "lua-argparse, lua-dkjson, lua-filesystem, lua-penlight, libzip4, pocl-opencl-icd | opencl-icd")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lua5.4, lua-busted")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libamdhip64-dev, libamd-comgr-dev, oclgrind")
 include(CPack)

@@ -20,6 +20,9 @@ typedef struct {
   void (*release)(void *object);
   // Appends what follows the type's name in __tostring.
   void (*describe)(const void *object, Text *out);
+  // Or NULL. bind_check and bind_test call it, for an object that is completed at its first use.
+  // It may raise, and must not allocate from Lua otherwise.
+  void (*prepare)(lua_State *L, void *object);
 } BindType;
 
 // Ends a function that serves several fields, and has put them all in the table on top.
@@ -41,6 +44,8 @@ void **bind_new(lua_State *L, const BindType *type);
 void *bind_check(lua_State *L, int index, const BindType *type, const char *what);
 // The same, but NULL for a value of another type.
 void *bind_test(lua_State *L, int index, const BindType *type);
+// As bind_test, without `prepare`.
+void *bind_peek(lua_State *L, int index, const BindType *type);
 // The name of the type at `index`: one of gpulua's, or Lua's. Never raises.
 const char *bind_type_name(lua_State *L, int index);
 

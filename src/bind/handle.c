@@ -39,13 +39,20 @@ void **bind_new(lua_State *L, const BindType *type) {
   return &handle->object;
 }
 
-void *bind_test(lua_State *L, int index, const BindType *type) {
+void *bind_peek(lua_State *L, int index, const BindType *type) {
   const Handle *handle = to_handle(L, index);
   if (!handle || handle->type != type)
     return NULL;
   if (!handle->object)
     bind_fail(L, ERROR_CLOSED, "the %s is closed", type->name);
   return handle->object;
+}
+
+void *bind_test(lua_State *L, int index, const BindType *type) {
+  void *object = bind_peek(L, index, type);
+  if (object && type->prepare)
+    type->prepare(L, object);
+  return object;
 }
 
 static _Noreturn void wrong_type(lua_State *L, int index, const BindType *type, const char *what) {

@@ -50,7 +50,8 @@ local function plan_buffer(name, given)
     if #check_list(given, "it") ~= 2 then
       errors.usage('it must be a type and a count or a list, such as { "f32", 1024 }')
     end
-    local element = operator.check_scalar_type(given[1], "its type")
+    local element = core.type(given[1]) == "record" and given[1]
+      or operator.check_scalar_type(given[1], "its type")
     if type(given[2]) == "number" then
       return { name = name, type = element, count = errors.check_integer(given[2], "its count", 0) }
     end

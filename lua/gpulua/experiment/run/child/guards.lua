@@ -30,7 +30,7 @@ function Guards:buffer(name, type, count)
   local whole = self.context:buffer("u8", bytes + 2 * GUARD_BYTES)
   -- The low byte differs between buffers, or a copy of one element too many would go unseen.
   local element = string.char(0x81 + #self.zones // 2 % 0x7e) .. ("\xa5"):rep(size - 1)
-  local intact = element:rep(GUARD_BYTES // size)
+  local intact = element:rep(GUARD_BYTES // size + 1):sub(1, GUARD_BYTES)
   local function guard(side, zone)
     zone:write(gpu.from_bytes("u8", intact))
     table.insert(self.zones, { place = side .. " of " .. name, zone = zone, intact = intact })
