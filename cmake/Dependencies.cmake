@@ -2,7 +2,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
 pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
-pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libelf libsodium libxxhash hiredis OpenCL)
+pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libelf libsodium libxxhash hiredis jansson OpenCL)
 find_program(LUA_EXECUTABLE lua5.4 REQUIRED)
 
 # LevelDB and its C++ runtime are linked statically and hidden. A process that had already loaded
@@ -12,6 +12,13 @@ find_library(SNAPPY_ARCHIVE libsnappy.a REQUIRED)
 # So the C compiler does every link, although one file is C++.
 set(CMAKE_CXX_LINKER_PREFERENCE_PROPAGATES OFF)
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
+
+# libzip is loaded at the first .npz file, by the name that linking it would record.
+pkg_check_modules(ZIP REQUIRED libzip>=1.7)
+file(REAL_PATH ${ZIP_LIBDIR}/libzip.so zip_file)
+string(REGEX MATCH "libzip\\.so\\.[0-9]+" zip_soname ${zip_file})
+set_source_files_properties(src/data/files/libzip.c PROPERTIES
+                            COMPILE_DEFINITIONS LIBZIP_SONAME="${zip_soname}")
 
 add_library(gpulua::dependencies INTERFACE IMPORTED)
 target_link_libraries(gpulua::dependencies INTERFACE

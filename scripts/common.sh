@@ -9,7 +9,7 @@ build_packages=(
   gcc g++ cmake ninja-build pkg-config
   lua5.4 liblua5.4-dev lua-argparse lua-dkjson lua-filesystem lua-penlight
   libedit-dev libelf-dev libhiredis-dev libleveldb-dev libsnappy-dev libsodium-dev libxxhash-dev
-  ocl-icd-opencl-dev pocl-opencl-icd
+  libjansson-dev libzip-dev ocl-icd-opencl-dev pocl-opencl-icd
 )
 test_packages=(
   hipcc lua-busted libamdhip64-dev libamd-comgr-dev libmpfr-dev oclgrind liboclgrind-dev llvm-14-dev

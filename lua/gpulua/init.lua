@@ -8,6 +8,7 @@ local core = require "gpulua.core"
 local fields = {
   op = { "gpulua.builder.op" },
   merge_sums = { "gpulua.stock.partial", "merge" },
+  record = { "gpulua.record", "new" },
 
   experiment = { "gpulua.experiment", "run" },
   out = { "gpulua.experiment.plan.arguments", "out" },

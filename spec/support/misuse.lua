@@ -74,12 +74,16 @@ function makers.kernel()
   return get("build"):kernel "k"
 end
 function makers.array()
-  local array = math.random(2) == 1 and gpu.array("f32", 3) or get("context"):pinned_array("f32", 3)
+  local type = math.random(3) == 1 and get "record" or "f32"
+  local array = math.random(2) == 1 and gpu.array(type, 3) or get("context"):pinned_array(type, 3)
   return math.random(2) == 1 and array or array:slice(1)
 end
 function makers.buffer()
-  local buffer = get("context"):buffer("f32", 3)
+  local buffer = get("context"):buffer(math.random(3) == 1 and get "record" or "f32", 3)
   return math.random(2) == 1 and buffer or buffer:slice(1)
+end
+function makers.record()
+  return gpu.record { { "k", "u8" }, { "global", "f32", 3 } }
 end
 function makers.image()
   return get("context"):image { width = 3, height = 1 }
@@ -258,6 +262,7 @@ local function right_calls()
   local range = { global = { 1 }, group = 1, shared = 0 }
   local stage = { name = "k", kernel = "k", program = program, launch = range, args = { "k", 1 } }
   sequence:launch(kernel, range, buffer, 1)
+  array:save "k.raw"
   return {
     ["array:random"] = { array.random, array, 1, 0, 1 },
     ["array:range"] = { array.range, array:view "i8", 0, 1 },
@@ -271,6 +276,13 @@ local function right_calls()
     ["gpu.compare"] = { gpu.compare, array, array, { nan = "bits" } },
     ["gpu.context"] = { gpu.context, { devices = { device }, policy = {}, cache = true } },
     ["gpu.policy"] = { gpu.policy, { waive = { "atomics" }, reason = "k", trust = { "-k" } } },
+    ["gpu.record"] = {
+      gpu.record,
+      { { "k", "f32", { 2 }, lanes = 2, align = 8, offset = 8 }, size = 32 },
+    },
+    ["gpu.array"] = { gpu.array, get "record", { { k = 1, global = { 1, 2, 3 } } } },
+    ["gpu.save"] = { gpu.save, "k.safetensors", { k = array }, { metadata = { k = "k" } } },
+    ["gpu.load"] = { gpu.load, "k.raw", { type = "f32", shape = { 2 }, skip = 4 } },
     ["gpu.struct"] = { gpu.struct, { array, gpu.f32(1) } },
     ["gpu.vec"] = { gpu.vec, "u8", { 1, 2 } },
     ["kernel:launch"] = { kernel.launch, kernel, range, buffer, 1 },

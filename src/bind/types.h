@@ -10,8 +10,9 @@
 // clang-format off
 #define BIND_PARTS(X) \
   X(error) X(system) X(device) X(policy) X(project) X(options) X(context) X(program) X(build) \
-  X(building) X(lab) X(audit) X(elements) X(value) X(value_makers) X(array) X(compare) X(buffer) \
-  X(image) X(kernel) X(sequence) X(cache) X(child) X(experiment) X(launcher)
+  X(building) X(lab) X(audit) X(elements) X(value) X(value_makers) X(record) X(access) X(array) \
+  X(files) X(compare) X(buffer) X(image) X(kernel) X(sequence) X(cache) X(child) \
+  X(experiment) X(launcher)
 // clang-format on
 #define BIND_DECLARE_PART(name) void bind_open_##name(lua_State *L);
 BIND_PARTS(BIND_DECLARE_PART)

@@ -109,6 +109,31 @@ static void compare_with_wider(Tally *tally, const Array *actual, const Array *e
   }
 }
 
+typedef struct {
+  Tally *tally;
+  const Array *actual, *expected;
+  size_t element, parts;
+} RecordWalk;
+
+static void compare_field(void *context, const RecordField *field, size_t offset) {
+  RecordWalk *walk = context;
+  walk->tally->type = scalar_part(field->layout.type);
+  size_t size = scalar_size(walk->tally->type), parts = layout_bytes(&field->layout) / size;
+  for (size_t i = 0; i < parts; i++)
+    compare_part(walk->tally, walk->element, element_load(walk->actual->data + offset, size, i),
+                 element_load(walk->expected->data + offset, size, i), NULL);
+  walk->parts += parts;
+}
+
+// Kernels may leave anything in the padding. Gives the number of parts.
+static size_t compare_records(Tally *tally, const Array *actual, const Array *expected) {
+  const Record *record = actual->layout.record;
+  RecordWalk walk = {tally, actual, expected, 0, 0};
+  for (; walk.element < actual->layout.count; walk.element++)
+    record_visit(record, walk.element * record->size, compare_field, &walk);
+  return walk.parts;
+}
+
 bool compare_arrays(const Array *actual, const Array *expected, bool nan_bits, Comparison *result,
                     Error *error) {
   Layout wanted = actual->layout;
@@ -122,7 +147,9 @@ bool compare_arrays(const Array *actual, const Array *expected, bool nan_bits, C
 
   *result = (Comparison){.count = wanted.count};
   Tally tally = {result, parts.layout.type, per_element, .nan_bits = nan_bits};
-  if (wanted.type == actual->layout.type)
+  if (wanted.record)
+    parts.layout.count = compare_records(&tally, actual, expected);
+  else if (wanted.type == actual->layout.type)
     compare_alike(&tally, &parts, &expected_parts);
   else
     compare_with_wider(&tally, &parts, &expected_parts);

@@ -8,6 +8,7 @@ static Buffer *make_empty(Context *context, const Layout *layout) {
   buffer->context = context_retain(context);
   buffer->whole = buffer;
   buffer->layout = *layout;
+  record_retain(layout->record);
   return buffer;
 }
 
@@ -33,9 +34,9 @@ Buffer *buffer_new(Context *context, const Layout *layout, const void *contents,
 
 Buffer *buffer_view(Buffer *buffer, size_t offset, const Layout *layout, Error *error) {
   offset += buffer->offset;
-  if (offset % scalar_size(layout->type) != 0) {
+  if (offset % layout_alignment(layout) != 0) {
     error_format(error, ERROR_USAGE, "%s elements cannot start %zu bytes into a buffer",
-                 scalar_name(layout->type), offset);
+                 layout_type_name(layout), offset);
     return NULL;
   }
   Buffer *view = make_empty(buffer->context, layout);
@@ -61,6 +62,7 @@ void buffer_release(Buffer *buffer) {
   if (buffer->whole != buffer)
     buffer_release(buffer->whole);
   context_release(buffer->context);
+  record_release(buffer->layout.record);
   free(buffer);
 }
 
@@ -71,7 +73,7 @@ static void release_pinned(void *buffer) {
 // A buffer that no script sees owns the memory.
 Array *pinned_array_new(Context *context, const Layout *layout, Error *error) {
   size_t index = context_first_real_lane(context), bytes = layout_bytes(layout);
-  if (!host_memory_holds(layout->count, scalar_size(layout->type), error))
+  if (!host_memory_holds(layout->count, layout_element_size(layout), error))
     return NULL;
   const Lane *lane = context_open_lane(context, index, error);
   if (!lane || !lane_can_allocate(lane, bytes, error) || !queue_finish(lane->queue, error))
@@ -154,7 +156,8 @@ bool buffer_fill(Buffer *buffer, Element bits, DeviceTimer **timer, Error *error
   return bytes == 0 ||
          (queue_make_room(lane->queue, error) &&
           lane->runtime->fill(lane->queue->handle, memory_of(buffer), buffer->offset, bytes, &bits,
-                              scalar_size(buffer->layout.type), timer, error));
+                              buffer->layout.record ? 1 : scalar_size(buffer->layout.type), timer,
+                              error));
 }
 
 bool buffer_check_copy(const Buffer *to, const Buffer *from, Error *error) {

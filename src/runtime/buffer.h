@@ -40,7 +40,8 @@ bool buffer_memory(Buffer *buffer, size_t lane, DeviceMemory **memory, Error *er
 bool buffer_read(const Buffer *buffer, void *host, Error *error);
 bool buffer_write(Buffer *buffer, const void *host, Error *error);
 
-// `timer` may be NULL. It is left alone when there is nothing to do.
+// `timer` may be NULL. It is left alone when there is nothing to do. Records get `bits` in every
+// byte.
 bool buffer_fill(Buffer *buffer, Element bits, DeviceTimer **timer, Error *error);
 bool buffer_check_copy(const Buffer *to, const Buffer *from, Error *error);
 // The two have passed buffer_check_copy.

@@ -50,6 +50,9 @@ local function put(out, value, array_bytes, depth)
     out[#out + 1] = "a"
     put(out, value.type, array_bytes, depth)
     put(out, array_bytes(value), array_bytes, depth)
+  elseif kind == "record" then
+    out[#out + 1] = "r"
+    put(out, { value.fields, value.size, value.alignment }, array_bytes, depth)
   elseif kind == "value" or kind == "null" then
     out[#out + 1] = "v"
     put(out, core.export_value(value), array_bytes, depth)
@@ -97,6 +100,9 @@ local function get(bytes, at)
     local type, middle = get(bytes, at + 1)
     local data, after = get(bytes, middle)
     return gpu.from_bytes(type, data), after
+  elseif tag == "r" then
+    local parts, after = get(bytes, at + 1)
+    return core.new_record(table.unpack(parts)), after
   elseif tag == "v" then
     local data, after = get(bytes, at + 1)
     return core.import_value(data), after
@@ -138,7 +144,7 @@ local function outline(value, code, walk)
   -- A table is read again for each function, which may name other fields of a module in it.
   if seen[value] == true or seen[value] == code then
     return kind
-  elseif kind == "array" or kind == "value" then
+  elseif kind == "array" or kind == "value" or kind == "record" then
     return value
   elseif type(value) == "table" then
     seen[value] = code

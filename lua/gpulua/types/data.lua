@@ -5,23 +5,26 @@ local gpu = {}
 
 ---@alias gpulua.ScalarType "f16"|"bf16"|"f32"|"f64"|"c64"|"c128"|"i8"|"i16"|"i32"|"i64"|"u8"|"u16"|"u32"|"u64"|"bool"
 
+---@alias gpulua.Type gpulua.ScalarType|gpulua.Record
+
 ---A Lua number, or a typed scalar of the type that is wanted. Floats are rounded once, to nearest
 ---even. Integers must be whole and in range; a `u64` of 2^63 or more is a negative Lua integer, as
 ---in `0xffffffffffffffff`. A `bool` is true, false, 1 or 0.
----@alias gpulua.Element number|boolean|gpulua.Value
+---A record is a table of its fields, where any that is left out is zero, or 0 for all zeros in `fill`.
+---@alias gpulua.Element number|boolean|gpulua.Value|table
 
 ---Typed data in host memory, indexed from 1 in row-major order: `a[i]`, `a[i] = x`, `#a`. Reading
 ---past the end gives nil, so `ipairs` works. A `bool` reads as a boolean, and a complex number as a
----typed scalar.
+---typed scalar. A record reads as its place in the array, so `a[i].tag = 1` changes the array.
 ---@class gpulua.Array
----@field type gpulua.ScalarType
+---@field type any a `gpulua.Type`: the name of a scalar type, or a record
 ---@field shape integer[] the length of each dimension, slowest first
 ---@field [integer] any
 local Array = {}
 
 ---Makes an array. A count gives zeros, nested lists give a shape, and another array is copied and
----converted.
----@param type gpulua.ScalarType
+---converted; records by the names of their fields.
+---@param type gpulua.Type
 ---@param data integer|table|gpulua.Array
 ---@return gpulua.Array
 function gpu.array(type, data) end
@@ -33,19 +36,86 @@ function gpu.array(type, data) end
 function gpu.from_bits(type, bits) end
 
 ---Makes an array from raw little-endian bytes.
----@param type gpulua.ScalarType
+---@param type gpulua.Type
 ---@param bytes string
 ---@return gpulua.Array
 function gpu.from_bytes(type, bytes) end
 
----Reads a NumPy `.npy` file of any version, byte order and memory order.
----@param path string
----@return gpulua.Array
-function gpu.load(path) end
+---The type of a struct with named fields. Two records are equal if their sizes and fields are.
+---@class gpulua.Record
+---@field size integer in bytes, with padding
+---@field alignment integer
+---@field fields gpulua.RecordField[] in order
+local Record = {}
 
----Writes a `.npy` file. If that fails, an earlier file of that name is left as it was.
+---@class gpulua.RecordField
+---@field name string
+---@field type gpulua.Type
+---@field shape integer[] empty unless the field is an array or a vector
+---@field offset integer in bytes
+
+---A list of fields, each `{ name, type }`, `{ name, type, length }` or `{ name, type, shape }`. A
+---field may also have `lanes`, for a vector such as `float4`, and its own `align` or `offset`.
+---@class gpulua.RecordDefinition
+---@field backend? "opencl"|"hip"|"cuda" needed only for a vector that they lay out differently
+---@field packed? boolean no padding
+---@field align? integer the least alignment
+---@field size? integer in bytes, if it is more than the fields need
+
+---Declares a struct, laid out as a compiler lays it out:
+---`gpu.record { { "tag", "u8" }, { "v", "f32", 3 } }`.
+---@param definition gpulua.RecordDefinition
+---@return gpulua.Record
+function gpu.record(definition) end
+
+---Releases the record. Arrays and buffers of it are not affected.
+function Record:close() end
+
+---@alias gpulua.FileFormat "npy"|"npz"|"safetensors"|"csv"|"raw"
+
+---@class gpulua.LoadOptions
+---@field format? gpulua.FileFormat by default from the file's first bytes and its extension
+---@field names? string[] the arrays to take from an archive; all by default
+---@field type? gpulua.Type of a raw file, which needs it, or of CSV, where it is `"f64"` by default
+---@field shape? integer[] of a raw file or CSV
+---@field skip? integer bytes to pass over at the start of a raw file, or lines of CSV
+---@field delimiter? string of CSV; a comma by default
+
+---Reads a file. A `.npy`, CSV or raw file gives an array. An `.npz` or `.safetensors` file gives a
+---table of arrays by name; if they are large, each is read when its elements are first used.
 ---@param path string
-function Array:save(path) end
+---@param options? gpulua.LoadOptions
+---@return any data
+---@return table<string, string>? metadata of a `.safetensors` file that has any
+function gpu.load(path, options) end
+
+---@class gpulua.SaveOptions
+---@field format? gpulua.FileFormat by default the extension, or `"npy"` for any other name
+---@field compress? boolean for `.npz`
+---@field metadata? table<string, string> for `.safetensors`
+
+---Writes a table of arrays, by name, as `.npz` or `.safetensors`; or one array as `array:save` does.
+---@param path string
+---@param data table<string, gpulua.Array>|gpulua.Array
+---@param options? gpulua.SaveOptions
+function gpu.save(path, data, options) end
+
+---Writes a file in the format that its extension names, or else as `.npy`. In an archive the array
+---is called `arr_0`. If that fails, an earlier file of that name is left as it was.
+---@param path string
+---@param options? gpulua.SaveOptions
+function Array:save(path, options) end
+
+---A copy of one field of every record. Its shape is the array's, and then the field's.
+---@param name string
+---@return gpulua.Array
+function Array:field(name) end
+
+---Sets one field of every record, from a list or an array of the field's type.
+---@param name string
+---@param data table|gpulua.Array
+---@return gpulua.Array self
+function Array:set_field(name, data) end
 
 ---The bit pattern of one element.
 ---@param index integer
@@ -56,7 +126,7 @@ function Array:bits(index) end
 ---@return string
 function Array:bytes() end
 
----The elements, as a flat list.
+---The elements, as a flat list. Records become plain tables.
 ---@return any[]
 function Array:totable() end
 
@@ -102,7 +172,7 @@ function Array:slice(first, last) end
 function Array:reshape(shape) end
 
 ---An array that shares these bytes and reads them as another type.
----@param type gpulua.ScalarType
+---@param type gpulua.Type
 ---@return gpulua.Array
 function Array:view(type) end
 
@@ -135,7 +205,7 @@ function gpu.compare(actual, expected, options) end
 ---Typed data in device memory. `#buffer` counts its elements. It works with the kernels of every
 ---device of its context.
 ---@class gpulua.Buffer
----@field type gpulua.ScalarType
+---@field type any a `gpulua.Type`: the name of a scalar type, or a record
 ---@field shape integer[] that of the data that it was made from
 local Buffer = {}
 
@@ -143,14 +213,14 @@ local Buffer = {}
 local Context = {}
 
 ---Makes a buffer. A count gives zeros. An array must have the same type.
----@param type gpulua.ScalarType
+---@param type gpulua.Type
 ---@param data integer|table|gpulua.Array
 ---@return gpulua.Buffer
 function Context:buffer(type, data) end
 
 ---Makes an array, as `gpu.array` does, in page-locked memory. Buffers read into it and write from
 ---it at the full speed of the bus.
----@param type gpulua.ScalarType
+---@param type gpulua.Type
 ---@param data integer|table|gpulua.Array
 ---@return gpulua.Array
 function Context:pinned_array(type, data) end
@@ -179,7 +249,7 @@ function Buffer:fill(value) end
 function Buffer:slice(first, last) end
 
 ---A buffer that shares these bytes and reads them as another type.
----@param type gpulua.ScalarType
+---@param type gpulua.Type
 ---@return gpulua.Buffer
 function Buffer:view(type) end
 

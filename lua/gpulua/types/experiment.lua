@@ -169,7 +169,7 @@ function gpu.experiment(settings) end
 ---Marks an output among an experiment's `args`. A type and a count give zeros. An array, a buffer
 ---or an image gives its contents, for a kernel that works in place. Beside `gpu.every`, give just
 ---the type.
----@param type gpulua.ScalarType|gpulua.Array|gpulua.Buffer|gpulua.Image
+---@param type gpulua.Type|gpulua.Array|gpulua.Buffer|gpulua.Image
 ---@param count? integer
 ---@return gpulua.Output
 function gpu.out(type, count) end

@@ -1,3 +1,4 @@
+// The makers and methods of arrays.
 #include "bind/launch/launch.h"
 
 #include "data/array.h"
@@ -25,19 +26,18 @@ static int give(lua_State *L, const Array *array) {
   return 1;
 }
 
-Layout bind_check_layout(lua_State *L, int index, ScalarType type, const char *what) {
+Layout bind_check_layout(lua_State *L, int index, const Layout *type, const char *what) {
   const Array *array = bind_test(L, index, &array_type);
-  Layout layout = {0};
-  if (array)
-    layout = array->layout;
-  else if (lua_istable(L, index))
+  Layout layout = array ? array->layout : (Layout){0};
+  layout.type = type->type;
+  layout.record = type->record;
+  if (lua_istable(L, index))
     bind_measure_lists(L, index, &layout);
   else if (lua_type(L, index) == LUA_TNUMBER)
-    layout =
-        layout_flat(type, (size_t)bind_check_integer(L, index, "the count", 0, LUA_MAXINTEGER));
-  else
+    layout = layout_flat_like(type,
+                              (size_t)bind_check_integer(L, index, "the count", 0, LUA_MAXINTEGER));
+  else if (!array)
     bind_type_error(L, index, what, "a count, a list or an array");
-  layout.type = type;
   Error error = {0};
   if (!layout_measure(&layout, &error))
     bind_raise(L, &error);
@@ -53,12 +53,13 @@ Array **bind_array_scope(lua_State *L, int arguments) {
   return bind_scope(L, sizeof(Array *), release_held);
 }
 
-const Array *bind_check_data(lua_State *L, int index, ScalarType type, const char *what,
+const Array *bind_check_data(lua_State *L, int index, const Layout *type, const char *what,
                              Array **held) {
   Array *array = bind_test(L, index, &array_type);
-  if (array && array->layout.type != type)
-    bind_usage(L, "%s must hold %s, not %s; gpu.array(\"%s\", array) converts it", what,
-               scalar_name(type), scalar_name(array->layout.type), scalar_name(type));
+  if (array && !layout_same_type(&array->layout, type))
+    bind_usage(L, "%s must hold %s, not %s; gpu.array(%s%s%s, array) converts it", what,
+               layout_type_name(type), layout_type_name(&array->layout), type->record ? "" : "\"",
+               type->record ? "record" : scalar_name(type->type), type->record ? "" : "\"");
   if (array)
     return *held = array_retain(array);
   if (!lua_istable(L, index))
@@ -69,14 +70,26 @@ const Array *bind_check_data(lua_State *L, int index, ScalarType type, const cha
   return *held;
 }
 
-static void check_match(lua_State *L, const Layout *wanted, const Array *given, const char *what) {
-  Error error = {0};
-  if (!layout_match(wanted, &given->layout, what, &error))
-    bind_raise(L, &error);
+const Array *bind_check_contents(lua_State *L, int index, const Layout *layout, Array **held) {
+  bind_check_match(L, layout, &bind_check_data(L, index, layout, "the data", held)->layout,
+                   "the data");
+  return *held;
 }
 
-const Array *bind_check_contents(lua_State *L, int index, const Layout *layout, Array **held) {
-  check_match(L, layout, bind_check_data(L, index, layout->type, "the data", held), "the data");
+static void fill_records(lua_State *L, int index, Array *array) {
+  size_t size = array->layout.record->size;
+  if (lua_type(L, index) == LUA_TNUMBER && lua_tonumber(L, index) == 0) {
+    memset(array->data, 0, layout_bytes(&array->layout));
+    return;
+  }
+  const char *bytes = bind_check_record(L, index, array->layout.record, "the value");
+  for (size_t i = 0; i < array->layout.count; i++)
+    memcpy(array->data + i * size, bytes, size);
+}
+
+const Array *bind_repeat_record(lua_State *L, int index, const Layout *layout, Array **held) {
+  *held = allocate(L, layout, NULL);
+  fill_records(L, index, *held);
   return *held;
 }
 
@@ -89,7 +102,7 @@ int bind_read_method(lua_State *L, const Layout *(*layout_of_self)(lua_State *L)
     into = *slot = allocate(L, layout, NULL);
   } else {
     into = bind_check(L, 2, &array_type, "the array to read into");
-    check_match(L, layout, into, "the array to read into");
+    bind_check_match(L, layout, &into->layout, "the array to read into");
     lua_pushvalue(L, 2);
   }
   Error error = {0};
@@ -100,8 +113,8 @@ int bind_read_method(lua_State *L, const Layout *(*layout_of_self)(lua_State *L)
 
 // The type is at `index`, and the data after it.
 static int make(lua_State *L, int index, void **slot, Context *pinned_in) {
-  ScalarType type = bind_check_scalar_type(L, index, "the type");
-  Layout layout = bind_check_layout(L, index + 1, type, "the data");
+  Layout type = bind_check_type(L, index, "the type");
+  Layout layout = bind_check_layout(L, index + 1, &type, "the data");
   Array *array = *slot = allocate(L, &layout, pinned_in);
   const Array *source = bind_test(L, index + 1, &array_type);
   Error error = {0};
@@ -123,9 +136,9 @@ static int context_pinned_array(lua_State *L) {
 
 static int gpu_from_bits(lua_State *L) {
   void **slot = bind_result(L, 2, &array_type);
-  ScalarType type = bind_check_scalar_type(L, 1, "the type");
+  Layout type = bind_check_type(L, 1, "the type");
   bind_check_table(L, 2, "the bit patterns");
-  Layout layout = bind_check_layout(L, 2, type, "the bit patterns");
+  Layout layout = bind_check_layout(L, 2, &type, "the bit patterns");
   *slot = allocate(L, &layout, NULL);
   bind_read_lists(L, 2, *slot, true);
   return give(L, *slot);
@@ -141,31 +154,11 @@ static int gpu_from_bytes(lua_State *L) {
   return give(L, *slot);
 }
 
-static int gpu_load(lua_State *L) {
-  void **slot = bind_result(L, 1, &array_type);
-  Error error = {0};
-  *slot = npy_load(bind_check_string(L, 1, "the path"), &error);
-  if (!*slot)
-    bind_raise(L, &error);
-  return give(L, *slot);
-}
-
-static int method_save(lua_State *L) {
-  const Array *array = self(L);
-  Error error = {0};
-  if (!npy_save(array, bind_check_string(L, 2, "the path"), &error))
-    bind_raise(L, &error);
-  return 0;
-}
-
-static size_t check_position(lua_State *L, const Array *array) {
-  return (size_t)bind_check_integer(L, 2, "the index", 1, (lua_Integer)array->layout.count) - 1;
-}
-
 static int method_bits(lua_State *L) {
   const Array *array = self(L);
-  bind_check_bits_type(L, array->layout.type);
-  lua_pushinteger(L, (lua_Integer)array_bits(array, check_position(L, array)));
+  bind_check_bits_type(L, &array->layout);
+  lua_Integer index = bind_check_integer(L, 2, "the index", 1, (lua_Integer)array->layout.count);
+  lua_pushinteger(L, (lua_Integer)array_bits(array, (size_t)index - 1));
   return 1;
 }
 
@@ -182,19 +175,49 @@ static int method_totable(lua_State *L) {
   Error error = {0};
   if (count > INT_MAX)
     bind_fail(L, ERROR_LIMIT, "%zu elements are too many for a Lua table", count);
-  if (!host_memory_holds(count, TABLE_SLOT_BYTES, &error))
+  const Record *record = array->layout.record;
+  if (!host_memory_holds(count, TABLE_SLOT_BYTES * (record ? 4 + record->size : 1), &error))
     bind_raise(L, &error);
   lua_createtable(L, (int)count, 0);
   for (size_t i = 0; i < count; i++) {
-    bind_push_element(L, array->layout.type, array_bits(array, i));
+    bind_push_copy(L, &array->layout, array->data, i);
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
   return 1;
 }
 
 static int method_fill(lua_State *L) {
+  lua_settop(L, 2);
   Array *array = self(L);
-  array_fill(array, bind_check_element(L, 2, array->layout.type, "the value"));
+  if (array->layout.record)
+    fill_records(L, 2, array);
+  else
+    array_fill(array, bind_check_element(L, 2, array->layout.type, "the value"));
+  return bind_self_or_raise(L, true, NULL);
+}
+
+static const RecordField *field_of_self(lua_State *L) {
+  const Layout *layout = &self(L)->layout;
+  if (!layout->record)
+    bind_usage(L, "an array of %s has no fields", scalar_name(layout->type));
+  return bind_check_field(L, 2, layout->record);
+}
+
+static int method_field(lua_State *L) {
+  void **slot = bind_result(L, 2, &array_type);
+  Error error = {0};
+  *slot = array_get_field(self(L), field_of_self(L), &error);
+  if (!*slot)
+    bind_raise(L, &error);
+  return give(L, *slot);
+}
+
+static int method_set_field(lua_State *L) {
+  Array **held = bind_array_scope(L, 3);
+  Array *array = self(L);
+  const RecordField *field = field_of_self(L);
+  Layout layout = layout_flat_like(&field->layout, array->layout.count * field->layout.count);
+  array_set_field(array, field, bind_check_contents(L, 3, &layout, held)->data);
   return bind_self_or_raise(L, true, NULL);
 }
 
@@ -208,7 +231,7 @@ static Number optional_number(lua_State *L, int index, const char *what, int64_t
 static int method_range(lua_State *L) {
   Array *array = self(L);
   Number start = optional_number(L, 2, "the start", 0), step = optional_number(L, 3, "the step", 1);
-  if (array->layout.type == SCALAR_U64 && start.kind == NUMBER_SIGNED)
+  if (bind_check_scalars(L, &array->layout, "ranges") == SCALAR_U64 && start.kind == NUMBER_SIGNED)
     start.kind = NUMBER_UNSIGNED;
   Error error = {0};
   return bind_self_or_raise(L, generate_range(array, start, step, &error), &error);
@@ -222,7 +245,7 @@ static int method_random(lua_State *L) {
   Array *array = self(L);
   uint64_t seed = check_seed(L);
   bool has_low = !lua_isnoneornil(L, 3), has_high = !lua_isnoneornil(L, 4);
-  ScalarType part = scalar_part(array->layout.type);
+  ScalarType part = scalar_part(bind_check_scalars(L, &array->layout, "random values"));
   Element low = has_low ? bind_check_element(L, 3, part, "low") : 0;
   Element high = has_high ? bind_check_element(L, 4, part, "high") : 0;
   Error error = {0};
@@ -232,6 +255,7 @@ static int method_random(lua_State *L) {
 
 static int method_random_bits(lua_State *L) {
   Array *array = self(L);
+  bind_check_scalars(L, &array->layout, "random bits");
   generate_bits(array, check_seed(L));
   return bind_self_or_raise(L, true, NULL);
 }
@@ -262,96 +286,26 @@ static int method_view(lua_State *L) {
 static int method_reshape(lua_State *L) {
   void **slot = bind_result(L, 2, &array_type);
   Array *array = self(L);
-  Layout layout = {.type = array->layout.type, .rank = bind_check_list(L, 2, "the shape")};
-  if (layout.rank > LAYOUT_MAX_RANK)
-    bind_fail(L, ERROR_LIMIT, "a shape may have at most %d dimensions", LAYOUT_MAX_RANK);
-  for (size_t i = 0; i < layout.rank; i++) {
-    lua_rawgeti(L, 2, (lua_Integer)i + 1);
-    layout.lengths[i] = (size_t)bind_check_integer(L, 4, "each length", 0, LUA_MAXINTEGER);
-    lua_pop(L, 1);
-  }
-  Error error = {0};
-  if (!layout_measure(&layout, &error) ||
-      !layout_match(&array->layout, &layout, "the shape", &error))
-    bind_raise(L, &error);
+  Layout layout = array->layout;
+  bind_check_shape(L, 2, &layout);
+  bind_check_match(L, &array->layout, &layout, "the shape");
   *slot = array_view(array, 0, &layout);
   return 1;
 }
 
-static int field(lua_State *L) {
-  return bind_layout_field(L, self(L)->layout);
-}
-
-static int meta_length(lua_State *L) {
-  lua_pushinteger(L, (lua_Integer)self(L)->layout.count);
-  return 1;
-}
-
-static int meta_index(lua_State *L) {
-  const Array *array = self(L);
-  size_t position = (size_t)lua_tointeger(L, 2) - 1;
-  if (position >= array->layout.count)
-    return 0;
-  bind_push_element(L, array->layout.type, array_bits(array, position));
-  return 1;
-}
-
-static int meta_newindex(lua_State *L) {
-  Array *array = self(L);
-  ScalarType type = array->layout.type;
-  size_t position = check_position(L, array);
-  element_store(array->data, scalar_size(type), position,
-                bind_check_element(L, 3, type, "an element"));
-  return 0;
-}
-
-static void release(void *array) {
-  array_release(array);
-}
-
-static void describe(const void *object, Text *out) {
-  const size_t shown = 8;
-  const Array *array = object;
-  layout_describe(&array->layout, out);
-  text_add(out, " {");
-  for (size_t i = 0; i < array->layout.count && i < shown; i++) {
-    text_add(out, i ? ", " : " ");
-    element_describe(array->layout.type, array_bits(array, i), out);
-  }
-  text_add(out, array->layout.count > shown ? ", ... }" : " }");
-}
-
-const BindType array_type = {
-    .name = "array",
-    .methods = (const luaL_Reg[]){{"bits", method_bits},
-                                  {"bytes", method_bytes},
-                                  {"fill", method_fill},
-                                  {"random", method_random},
-                                  {"random_bits", method_random_bits},
-                                  {"range", method_range},
-                                  {"reshape", method_reshape},
-                                  {"save", method_save},
-                                  {"slice", method_slice},
-                                  {"totable", method_totable},
-                                  {"view", method_view},
-                                  {"write", method_write},
-                                  {0}},
-    .fields = (const luaL_Reg[]){{"type", field}, {"shape", field}, {0}},
-    .metamethods =
-        (const luaL_Reg[]){
-            {"__len", meta_length}, {"__index", meta_index}, {"__newindex", meta_newindex}, {0}},
-    .release = release,
-    .describe = describe,
-};
-
 void bind_open_array(lua_State *L) {
-  static const luaL_Reg functions[] = {{"array", gpu_array},
-                                       {"from_bits", gpu_from_bits},
-                                       {"from_bytes", gpu_from_bytes},
-                                       {"load", gpu_load},
-                                       {0}};
+  static const luaL_Reg functions[] = {
+      {"array", gpu_array}, {"from_bits", gpu_from_bits}, {"from_bytes", gpu_from_bytes}, {0}};
+  static const luaL_Reg methods[] = {
+      {"bits", method_bits},           {"bytes", method_bytes},
+      {"field", method_field},         {"fill", method_fill},
+      {"random", method_random},       {"random_bits", method_random_bits},
+      {"range", method_range},         {"reshape", method_reshape},
+      {"set_field", method_set_field}, {"slice", method_slice},
+      {"totable", method_totable},     {"view", method_view},
+      {"write", method_write},         {0}};
   static const luaL_Reg of_context[] = {{"pinned_array", context_pinned_array}, {0}};
-  bind_register(L, &array_type);
+  bind_add_methods(L, &array_type, methods);
   bind_add_methods(L, &context_type, of_context);
   luaL_setfuncs(L, functions, 0);
 }

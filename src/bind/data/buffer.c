@@ -13,10 +13,10 @@ static int context_buffer(lua_State *L) {
   Array **held = bind_array_scope(L, 3);
   void **slot = bind_new(L, &buffer_type);
   bind_check(L, 1, &context_type, "self");
-  ScalarType type = bind_check_scalar_type(L, 2, "the type");
-  Layout layout = bind_check_layout(L, 3, type, "the data");
+  Layout type = bind_check_type(L, 2, "the type");
+  Layout layout = bind_check_layout(L, 3, &type, "the data");
   if (lua_type(L, 3) != LUA_TNUMBER)
-    bind_check_data(L, 3, type, "the data", held);
+    bind_check_data(L, 3, &type, "the data", held);
   Error error = {0};
   *slot = try_allocate(L, &layout, *held, &error);
   if (!*slot && error.kind == ERROR_DRIVER) {
@@ -56,9 +56,14 @@ static int method_write(lua_State *L) {
 
 static int method_fill(lua_State *L) {
   Buffer *buffer = self(L);
-  Element bits = bind_check_element(L, 2, buffer->layout.type, "the value");
   Error error = {0};
-  return bind_self_or_raise(L, buffer_fill(buffer, bits, NULL, &error), &error);
+  if (!buffer->layout.record || lua_type(L, 2) == LUA_TNUMBER) {
+    Element bits = bind_check_fill(L, 2, &buffer->layout);
+    return bind_self_or_raise(L, buffer_fill(buffer, bits, NULL, &error), &error);
+  }
+  // Drivers fill only with patterns of a few sizes.
+  const Array *records = bind_repeat_record(L, 2, &buffer->layout, bind_array_scope(L, 2));
+  return bind_self_or_raise(L, buffer_write(buffer, records->data, &error), &error);
 }
 
 static int give_view(lua_State *L, void **slot, size_t offset, const Layout *layout) {

@@ -30,11 +30,11 @@ static int choice_setting(lua_State *L, const char *key, const char *const *choi
 static ScalarType read_pixels(lua_State *L, Array **held) {
   int data = bind_field(L, SETTINGS, "data") ? lua_gettop(L) : 0;
   const Array *array = data ? bind_test(L, data, &array_type) : NULL;
-  ScalarType type = array ? array->layout.type : SCALAR_F32;
+  ScalarType type = array ? bind_check_scalars(L, &array->layout, "pixels") : SCALAR_F32;
   if (bind_field(L, SETTINGS, "type"))
     type = bind_check_scalar_type(L, lua_gettop(L), "type");
   if (data)
-    bind_check_data(L, data, type, "data", held);
+    bind_check_data(L, data, &(Layout){.type = type}, "data", held);
   return type;
 }
 

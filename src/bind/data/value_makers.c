@@ -54,7 +54,7 @@ static void add_member(lua_State *L, StructLayout *layout, size_t number) {
                number, value ? "shared memory" : bind_type_name(L, -1));
   Error error = {0};
   if (array ? !struct_add(layout, array->data, layout_bytes(&array->layout),
-                          scalar_size(array->layout.type), &error)
+                          layout_alignment(&array->layout), &error)
             : !struct_add(layout, value->bytes, value->size, value->alignment, &error))
     bind_raise(L, &error);
 }

@@ -44,7 +44,7 @@ static int method_copy(lua_State *L) {
 static int method_fill(lua_State *L) {
   Sequence *sequence = self(L);
   Buffer *to = bind_check(L, 2, &buffer_type, "the destination");
-  Element bits = bind_check_element(L, 3, to->layout.type, "the value");
+  Element bits = bind_check_fill(L, 3, &to->layout);
   Error error = {0};
   return give_step(L, sequence_add_fill(sequence, to, bits, &error), &error);
 }
@@ -56,7 +56,7 @@ static int method_set(lua_State *L) {
   size_t count = step->kind == STEP_FILL ? 1 : step->call.argument_count;
   size_t position = (size_t)bind_check_integer(L, 3, "the position", 1, (lua_Integer)count) - 1;
   if (step->kind == STEP_FILL) {
-    sequence_set_fill(sequence, step, bind_check_element(L, 4, step->to->layout.type, "the value"));
+    sequence_set_fill(sequence, step, bind_check_fill(L, 4, &step->to->layout));
     return 0;
   }
   Argument argument;

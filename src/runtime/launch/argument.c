@@ -104,7 +104,7 @@ static void describe_given(const Argument *argument, Text *out) {
   if (argument->kind == ARGUMENT_VALUE)
     value_describe_type(argument->value, out);
   else if (argument->kind == ARGUMENT_BUFFER)
-    text_format(out, "a buffer of %s", scalar_name(argument->buffer->layout.type));
+    text_format(out, "a buffer of %s", layout_type_name(&argument->buffer->layout));
   else
     text_add(out, argument->kind == ARGUMENT_OTHER ? argument->type_name : names[argument->kind]);
 }
@@ -246,6 +246,14 @@ static bool check_alignment(const Destination *to, const Buffer *buffer, Error *
                 buffer->offset, to->lane->device->id, alignment);
 }
 
+// A size of 0 is unknown, and a pointer to bytes may lead to anything.
+static bool check_record(const Destination *to, const Record *record, Error *error) {
+  const ResolvedType *type = &param_of(to)->resolved;
+  return !type->is_pointer || type->size <= 1 || type->size == record->size ||
+         REFUSE(to, error, "points to structs of %u bytes on %s, but the buffer holds %s",
+                type->size, to->lane->device->id, record->name);
+}
+
 static bool bind_buffer(const Destination *to, const Argument *argument, Arg *arg, Error *error) {
   const Param *param = param_of(to);
   const Buffer *buffer = argument->buffer;
@@ -253,6 +261,8 @@ static bool bind_buffer(const Destination *to, const Argument *argument, Arg *ar
       (param->scalar != SCALAR_NONE && !named_type_takes(param->scalar, buffer->layout.type) &&
        !is_complex_of(param, buffer->layout.type)))
     return mismatch(to, argument, error);
+  if (buffer->layout.record && !check_record(to, buffer->layout.record, error))
+    return false;
   *arg = (Arg){.kind = ARG_MEMORY};
   return check_context(to, buffer->context, error) &&
          (buffer->offset == 0 || check_alignment(to, buffer, error));

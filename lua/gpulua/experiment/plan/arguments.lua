@@ -35,12 +35,20 @@ function Domain:__tostring()
   return ("gpu.every(%s, %d values)"):format(self.type, self.count)
 end
 
----@param type gpulua.ScalarType|gpulua.Array|gpulua.Buffer|gpulua.Image
+---@param type gpulua.Type|gpulua.Array|gpulua.Buffer|gpulua.Image
 ---@param count? integer
 ---@return gpulua.Output
 function arguments.out(type, count)
-  errors.check_type(type, "the first argument of gpu.out", "string", "array", "buffer", "image")
-  if core.type(type) ~= "string" then
+  errors.check_type(
+    type,
+    "the first argument of gpu.out",
+    "string",
+    "record",
+    "array",
+    "buffer",
+    "image"
+  )
+  if core.type(type) ~= "string" and core.type(type) ~= "record" then
     errors.check_type(count, "the count after first contents", "nil")
     return setmetatable({ start = type }, Output)
   end
@@ -177,6 +185,8 @@ local function check_outputs(captured, all_by_default)
     if argument.output and captured.size then
       if argument.count or argument.data then
         errors.usage("args[%d]: beside gpu.every(), gpu.out() takes only a type", position)
+      elseif captured.domain and core.type(argument.type) == "record" then
+        errors.usage("args[%d]: gpu.every() cannot compare records on the device", position)
       end
       argument.count, argument.padding = captured.size - (captured.padding or 0), captured.padding
     elseif argument.output and not (argument.count or argument.data) then

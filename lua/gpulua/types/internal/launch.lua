@@ -1,18 +1,24 @@
 ---@meta
 
 -- `core.type` calls the types of this part "array", "buffer", "image", "sampler", "value",
--- "null", "kernel", "event" and "sequence".
+-- "record", "null", "kernel", "event" and "sequence".
 
 ---A row of the table in src/data/scalar.h.
 ---@class gpulua.ElementType
 ---@field size integer in bytes
----@field kind "unsigned"|"signed"|"float"|"complex"|"boolean"
+---@field kind "unsigned"|"signed"|"float"|"complex"|"boolean"|"record"
 ---@field part gpulua.ScalarType of a complex number; any other type is its own
 ---@field bits? gpulua.ScalarType the unsigned type of the same size
 
 ---@class gpulua.core
----@field element_types { [integer]: string, [string]: gpulua.ElementType } names, and rows by name
+---@field element_types { [integer]: string, [gpulua.Type|string]: gpulua.ElementType } names, and rows by type
 local core = {}
+
+---@param fields gpulua.RecordField[]
+---@param size integer
+---@param alignment integer
+---@return gpulua.Record
+function core.new_record(fields, size, alignment) end
 
 ---The BLAKE2b-256 of a string, or of an array's bytes, in hex.
 ---@param data string|gpulua.Array
