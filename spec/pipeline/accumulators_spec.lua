@@ -210,6 +210,25 @@ describe("gpu_accumulate", function()
     )
   end
 
+  it("is compiled again by a gpulua that has another text for it #slow", function()
+    local directory = support.directory()
+    local other = directory .. "/gpulua"
+    for _, ending in ipairs { "", "-worker", "-audit.so" } do
+      local original = support.executable .. ending
+      assert.are.equal(0, support.execute({ "cp", original, directory }).status)
+      support.write(other .. ending, (support.read(original):gsub("an exact atomic", string.upper)))
+    end
+    local code = ([[
+      local ctx = require("gpulua").context(%q)
+      local build = ctx:program({ name = "sums", source = %q }):build()
+      print(ctx:program("#include <gpulua.h>\nGPU_KERNEL void k() {}"):build().cache)
+      print(build.cache, build:explain())]]):format(support.opencl, SOURCE)
+    local options = { env = { GPULUA_CACHE_DIR = directory .. "/cache" } }
+    assert.matches("^miss\nmiss", support.gpulua({ "-e", code }, options).stdout)
+    local second = support.execute({ other, "-e", code }, options).stdout
+    assert.matches("^disk\nmiss.*accumulators or standard headers changed", second)
+  end)
+
   it("gives way to a program's own function of that name", function()
     local own = "#include <gpulua.h>\nfloat gpu_accumulate(float a) { return a + a; }\n"
     local source = own .. compilers.opencl.kernel .. " { *x = gpu_accumulate(*x); }"

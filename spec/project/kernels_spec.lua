@@ -13,10 +13,4 @@ describe("the device code of a release", function()
       assert.are.equal(digest, core.digest(core.embedded(path)):sub(1, 16), path)
     end
   end)
-
-  -- No key covers these files. To change one, first add sum/ to the digest in manifest.c.
-  it("keeps the text of the accumulators, so that no cache entry has stale code", function()
-    local text = core.embedded("sum/words.h") .. core.embedded("sum/accumulate.h")
-    assert.are.equal("a057866750d29daa", core.digest(text):sub(1, 16))
-  end)
 end)

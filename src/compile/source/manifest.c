@@ -108,7 +108,7 @@ static void digest_math(void) {
   Text all = {0};
   for (const EmbeddedFile *file = embedded_kernels; file->path; file++)
     if (starts_with(file->path, "math/") || starts_with(file->path, "plain/") ||
-        starts_with(file->path, "std/"))
+        starts_with(file->path, "std/") || starts_with(file->path, "sum/"))
       text_add_bytes(&all, file->bytes, file->size + 1);
   todays_math = digest_of(all.data, all.size);
   text_free(&all);
@@ -128,7 +128,7 @@ static bool math_matches(const Manifest *manifest, Strings *changes) {
   manifest_note_math(&today);
   bool same = digest_equal(&today.math, &manifest->math);
   if (!same && changes)
-    strings_add(changes, "gpulua's math functions or standard headers changed");
+    strings_add(changes, "gpulua's math functions, accumulators or standard headers changed");
   return same;
 }
 

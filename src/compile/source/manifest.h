@@ -25,7 +25,7 @@ typedef struct {
   LIST(SeenPath) paths;
   bool located;    // The source uses __FILE__, so the result holds only where
   Digest location; // unit_location still gives this.
-  bool uses_math;  // gpulua's math functions or standard headers were compiled in,
+  bool uses_math;  // gpulua's math functions, accumulators or standard headers were compiled in,
   Digest math;     // and their text had this digest.
 } Manifest;
 
