@@ -229,11 +229,20 @@ describe("gpu_accumulate", function()
     assert.matches("^disk\nmiss.*accumulators or standard headers changed", second)
   end)
 
-  it("gives way to a program's own function of that name", function()
-    local own = "#include <gpulua.h>\nfloat gpu_accumulate(float a) { return a + a; }\n"
-    local source = own .. compilers.opencl.kernel .. " { *x = gpu_accumulate(*x); }"
-    assert.are.equal("k", compilers.opencl.context():program(source):build():symbols()[1].name)
-  end)
+  for _, compiler in ipairs { compilers.opencl, compilers.hip } do
+    local tag = compiler == compilers.hip and compiler.tag or "on OpenCL"
+    it("is absent from a program that names neither type " .. tag, function()
+      local function build(own, statement)
+        local source = ("#include <gpulua.h>\n%s\n%s { %s; }"):format(own, compiler.kernel, statement)
+        return compiler.context():program(source):build()
+      end
+      assert.are.equal("k", build("enum { a, gpu_accumulate };", "*x = gpu_accumulate"):symbols()[1].name)
+      -- OpenCL C would only warn of the pointer.
+      assert.has_error(function()
+        build("", "gpu_accumulate(x, 0, 1.0f)")
+      end)
+    end)
+  end
 end)
 
 describe("ctx:accumulators", function()

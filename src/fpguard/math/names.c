@@ -47,8 +47,10 @@ static const Family families[] = {
     {CL | CPP, "gpu_*", "powr", "BINARY", .needs = "*"},
     {CL | CPP, "gpu_*", "pown rootn", "WITH_INT", .needs = "*"},
     {CL | CPP, "gpu_*", "sincos", "BOTH", .needs = "sin cos"},
-    {CL | CPP, "gpu_*", "accumulate", .needs = "", .file = "sum/accumulate.h"},
-    {CL | CPP, MATH_ACCUMULATORS "*", "f32 f64", .needs = "", .file = "sum/words.h"},
+    // Its types bring gpu_accumulate, so a program with its own use for that name gets nothing.
+    // The bare prefix is what ## leaves in a macro.
+    {CL | CPP, "gpu_*", "accumulators_ accumulators_f32 accumulators_f64", .needs = "",
+     .file = "sum/accumulate.h"},
 
     {CL, "*", "powr", "BINARY", .needs = "*"},
     {CL, "*", "pown rootn", "WITH_INT", .needs = "*"},
