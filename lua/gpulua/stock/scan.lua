@@ -16,7 +16,7 @@ function scan.check(call)
   local op, inputs = call.operator, call.inputs
   work.check_closed_operator(op, "scan")
   work.check_inputs(inputs, op.a)
-  errors.check_type(call.exclusive, "exclusive, the first result,", "number", "nil")
+  errors.check_type(call.exclusive, "exclusive, the first result,", "number", "value", "nil")
   return op.a, inputs[1].count
 end
 
