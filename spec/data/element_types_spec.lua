@@ -230,6 +230,7 @@ describe("the newer element types", function()
     local z = ctx:buffer("c64", 3):fill(gpu.c64(1, 1))
     assert.are.same({ -2, 2 }, ctx:reduce(gpu.op.times("c64"), z).value)
     local x = ctx:buffer("bf16", { 256, 1, 3 })
+    assert.are.same({ 512, 2, 6 }, ctx:map(gpu.op.plus("bf16"), { x, x }):read():totable())
     assert.are.same(
       { 0.5, 256, 256 },
       ctx:scan(gpu.op.plus("bf16"), x, { exclusive = 0.5 }):read():totable()

@@ -88,9 +88,14 @@ function operator.source(op, name)
   local parameters, widenings = {}, ""
   for index, operand in ipairs { "a", op.b and "b" } do
     local is_bf16 = op[operand] == "bf16"
-    parameters[index] = ("gpu_%s %s%s"):format(op[operand], is_bf16 and "gpulua_" or "", operand)
+    parameters[index] = ("gpu_%s %s%s"):format(
+      op[operand],
+      is_bf16 and "gpulua_stored_" or "",
+      operand
+    )
     if is_bf16 then
-      widenings = widenings .. ("float %s = gpu_bf16_to_f32(gpulua_%s); "):format(operand, operand)
+      widenings = widenings
+        .. ("float %s = gpu_bf16_to_f32(gpulua_stored_%s); "):format(operand, operand)
     end
   end
   -- A comment or a directive would swallow what follows it on its line.
