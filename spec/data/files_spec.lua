@@ -1,6 +1,7 @@
 local gpu = require "gpulua"
 local launch = require "spec.support.launch"
 local lfs = require "lfs"
+local python = require "spec.support.python"
 local support = require "spec.support"
 
 local directory = support.directory()
@@ -257,7 +258,7 @@ describe("CSV", function()
   it("loads as people save it", function()
     local expected = gpu.array("f64", { { 1, 2.5 }, { -3, 400 } })
     same(expected, load("csv", '\xef\xbb\xbf# a, b\r\n 1 ,"2.5"\r\n,\r\n\r\n-3,+4E2'))
-    same(expected, load("csv", "a;b\r1;2.5\r-3;400\r", { delimiter = ";", skip = 1 }))
+    same(expected, load("csv", "a;b\r1;2.5;\r-3;400;\r", { delimiter = ";", skip = 1 }))
     same(expected, load("txt", "  1   2.5 \n-3 400\n", { format = "csv", delimiter = " " }))
     same(expected, load("csv", "1\n2.5\n-3\n400\n", { shape = { 2, 2 } }))
   end)
@@ -278,7 +279,9 @@ describe("CSV", function()
       "line 1, column 1 has 'x', which is no f64 value; pass over"
     )
     refused("usage", "csv", "1,5;2,5\n", "'5;2', which is no f64 value; give the delimiter")
-    refused("usage", "csv", "1,2\n\n3,\n", "line 3, column 2 has ''")
+    refused("usage", "csv", "1,2\n\n,4\n", "line 3, column 1 has ''")
+    refused("usage", "csv", "1,2\n#N/A,4\n", "line 2, column 1 has '#N/A'")
+    refused("usage", "csv", "", "no numbers")
     for _, cell in ipairs { '"1"2', '1"2"', '"12' } do
       refused("usage", "csv", cell, "which is no f64 value")
     end
@@ -289,11 +292,6 @@ describe("CSV", function()
 end)
 
 describe("NumPy #tools", function()
-  local function python(code)
-    local result = support.execute({ "/usr/bin/python3", "-c", code }, { cwd = directory })
-    assert.are.equal(0, result.status, result.stderr)
-  end
-
   local cases = [=[
 import numpy as np, zipfile
 random = np.random.default_rng(1)
@@ -316,7 +314,7 @@ def leaves(a):
 ]=]
 
   it("exchanges archives, records and CSV, bit for bit", function()
-    python(cases .. [[
+    python(directory, cases .. [[
 np.savez("plain.npz", **cases)
 np.savez_compressed("compressed.npz", **cases)
 np.savetxt("complex.csv", [1+2j, -3.5j], delimiter=",", header="z")
@@ -347,7 +345,7 @@ with zipfile.ZipFile("bomb.npz", "w", zipfile.ZIP_DEFLATED) as bomb:
       "at 'label', it holds strings"
     )
     refused("limit", "npz", support.read(directory .. "/bomb.npz"), "past this machine's memory")
-    python(cases .. [[
+    python(directory, cases .. [[
 for name in "plain", "compressed", "zip64":
     back = np.load(name + ".out.npz")
     assert sorted(back.files) == sorted(cases)

@@ -1,6 +1,7 @@
 local gpu = require "gpulua"
 local launch = require "spec.support.launch"
 local lfs = require "lfs"
+local python = require "spec.support.python"
 local support = require "spec.support"
 
 local function npy(dictionary, data)
@@ -93,12 +94,6 @@ describe("a .npy file", function()
 end)
 
 describe("NumPy #tools", function()
-  local function python(code)
-    local result = support.execute({ "/usr/bin/python3", "-c", code }, { cwd = directory })
-    assert.are.equal(0, result.status, result.stderr)
-    return result.stdout
-  end
-
   local cases = [=[
 import itertools, numpy as np
 def cases():
@@ -114,7 +109,7 @@ def cases():
 ]=]
 
   it("round-trips every dtype, version, byte order and memory order, bit for bit", function()
-    local listing = python(cases .. [[
+    local listing = python(directory, cases .. [[
 for number, plain, stored in cases():
     with open(f"{number}.npy", "wb") as file:
         np.lib.format.write_array(file, stored, version=(number % 3 + 1, 0))
@@ -127,7 +122,7 @@ for number, plain, stored in cases():
       types[array.type], count = true, count + 1
     end
     assert.are.equal(#launch.types + 3, require("pl.tablex").size(types))
-    local same = python(cases .. [[
+    local same = python(directory, cases .. [[
 def same(a, b):
     return (a.dtype, a.shape, a.tobytes()) == (b.dtype, b.shape, b.tobytes())
 print(sum(same(np.load(f"{number}.out.npy"), plain) for number, plain, _ in cases()))

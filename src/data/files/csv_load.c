@@ -34,13 +34,14 @@ static void skip_line(Cursor *cursor) {
   cursor->line++;
 }
 
-// Passes over comments, as NumPy writes them, and rows of empty cells, as spreadsheets do.
+// Passes over rows of empty cells, and comments as NumPy writes them. A spreadsheet's #N/A is none.
 static bool find_row(Cursor *cursor) {
   for (; *cursor->next; skip_line(cursor)) {
     const char *at = cursor->next;
     while (is_blank(cursor, *at) || *at == cursor->delimiter)
       at++;
-    if (!is_line_end(*at) && *cursor->next != '#')
+    bool is_comment = *at == '#' && at == cursor->next && (at[1] == ' ' || is_line_end(at[1]));
+    if (!is_line_end(*at) && !is_comment)
       return true;
   }
   return false;
@@ -64,7 +65,8 @@ static void take_quoted(Cursor *cursor, Text *cell) {
     add_byte(cell, "\"");
 }
 
-// Takes a cell, less the blanks around it. Gives whether another follows in the row.
+// Takes a cell, less the blanks around it. Gives whether another follows in the row, which may end
+// with a delimiter.
 static bool take_cell(Cursor *cursor, Text *cell) {
   text_truncate(cell, 0);
   skip_blanks(cursor);
@@ -76,10 +78,9 @@ static bool take_cell(Cursor *cursor, Text *cell) {
     kept = is_blank(cursor, *cursor->next) ? kept : cell->size;
   }
   text_truncate(cell, kept);
+  cursor->next += *cursor->next == cursor->delimiter;
   skip_blanks(cursor);
-  bool has_more = !is_line_end(*cursor->next);
-  cursor->next += has_more && cursor->delimiter != ' ';
-  return has_more;
+  return !is_line_end(*cursor->next);
 }
 
 // Gives what follows the number, or NULL. A long double holds every 64-bit integer.
@@ -205,6 +206,8 @@ static bool read_table(Table *table, const char *text, const LoadOptions *option
       (table->type->record && !read_titles(table, &cursor, error)) ||
       !read_rows(table, cursor, NULL, error))
     return false;
+  if (table->width == 0 && !options->shape)
+    return FAIL(error, ERROR_USAGE, "it has no numbers; if that is right, give { shape = { 0 } }");
   Layout layout = layout_flat_like(table->type, table->rows);
   if (table->width > table->columns.count)
     layout.lengths[layout.rank++] = table->width;

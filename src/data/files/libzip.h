@@ -13,7 +13,7 @@
   X(source_free) X(source_function_create) X(source_seek_compute_offset) X(stat_index) X(strerror)
 // clang-format on
 
-#define LIBZIP_MEMBER(name) __typeof__(zip_##name) *name;
+#define LIBZIP_MEMBER(name) __typeof__(zip_##name) *(name);
 typedef struct {
   LIBZIP_FUNCTIONS(LIBZIP_MEMBER)
 } Libzip;
