@@ -58,7 +58,7 @@ for _, device in ipairs(runners.devices) do
     local function add(sums, to, values, type)
       local x = ctx:buffer(type or sums.type, values)
       local kernel = build:kernel("scatter_" .. x.type)
-      kernel:launch({ global = #x, group = 1 }, sums.buffer, ctx:buffer("i32", to), x)
+      kernel:launch({ global = #x, group = 1 }, sums, ctx:buffer("i32", to), x)
       return sums
     end
 
@@ -133,6 +133,27 @@ for _, device in ipairs(runners.devices) do
         runners.assert_same_bits(gpu.array("u64", 66), sums.buffer:slice(17):read())
       end
     end)
+
+    it(
+      "stand for their buffer in a launch until they are closed, as no other table does",
+      function()
+        prepare(pending)
+        local sums, kernel = ctx:accumulators("f32", 1), build:kernel "scatter_f32"
+        local function launch(first)
+          kernel:launch({ global = 1 }, first, ctx:buffer("i32", 1), ctx:buffer("f32", { 2 }))
+        end
+        launch(sums)
+        launch(sums.buffer)
+        assert.are.equal(4, sums:read()[1])
+        support.raises("usage", function()
+          launch { buffer = sums.buffer }
+        end, "not table")
+        sums:close()
+        support.raises("closed", function()
+          launch(sums)
+        end)
+      end
+    )
 
     it("are cleared and rounded in a pipeline", function()
       prepare(pending)
@@ -233,10 +254,17 @@ describe("gpu_accumulate", function()
     local tag = compiler == compilers.hip and compiler.tag or "on OpenCL"
     it("is absent from a program that names neither type " .. tag, function()
       local function build(own, statement)
-        local source = ("#include <gpulua.h>\n%s\n%s { %s; }"):format(own, compiler.kernel, statement)
+        local source = ("#include <gpulua.h>\n%s\n%s { %s; }"):format(
+          own,
+          compiler.kernel,
+          statement
+        )
         return compiler.context():program(source):build()
       end
-      assert.are.equal("k", build("enum { a, gpu_accumulate };", "*x = gpu_accumulate"):symbols()[1].name)
+      assert.are.equal(
+        "k",
+        build("enum { a, gpu_accumulate };", "*x = gpu_accumulate"):symbols()[1].name
+      )
       -- OpenCL C would only warn of the pointer.
       assert.has_error(function()
         build("", "gpu_accumulate(x, 0, 1.0f)")

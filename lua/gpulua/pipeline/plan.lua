@@ -117,7 +117,7 @@ local function plan_launch(planner, stage)
     if type(argument) == "string" then
       find_operand(planner, argument, "an argument")
     end
-    args[index] = argument
+    args[index] = accumulators.is(argument) and argument.buffer or argument
   end
   local program = plan_program(planner, stage, ("%p"):format(stage.program), function()
     return stage.program

@@ -113,7 +113,8 @@ function accumulators.new(context, type, count)
   state.buffer = context:buffer("u64", words.size(state))
   local word <close> = state.buffer:slice(words.COUNT[type], words.COUNT[type])
   word:fill(count)
-  return Accumulators.new(state)
+  -- src/bind/launch/call.c finds the buffer there.
+  return rawset(Accumulators.new(state), true, state.buffer)
 end
 
 accumulators.is = Accumulators.is

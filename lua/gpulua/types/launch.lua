@@ -15,7 +15,7 @@ local Value = {}
 ---Releases the value. `gpu.null` stays open.
 function Value:close() end
 
----@alias gpulua.Argument number|boolean|gpulua.Value|gpulua.Buffer|gpulua.Image|gpulua.Sampler
+---@alias gpulua.Argument number|boolean|gpulua.Value|gpulua.Buffer|gpulua.Accumulators|gpulua.Image|gpulua.Sampler
 
 ---A typed scalar: 16-bit float.
 ---@param value number

@@ -50,7 +50,7 @@ function Partial:close() end
 ---@class gpulua.Accumulators
 ---@field type "f32"|"f64"
 ---@field count integer
----@field buffer gpulua.Buffer The argument for a `gpu_accumulators_f32 *` or `gpu_accumulators_f64 *`.
+---@field buffer gpulua.Buffer Their memory, which a launch takes in their place too.
 local Accumulators = {}
 
 ---Makes `count` sums that start at +0. Each takes 264 bytes for `f32` or 2,088 for `f64`, and holds

@@ -102,6 +102,15 @@ static ArgumentKind read_object(lua_State *L, int index, Argument *argument) {
   argument->sampler = bind_test(L, index, &sampler_type);
   if (argument->sampler)
     return ARGUMENT_SAMPLER;
+  // Accumulators keep their buffer under the key `true`, which can be read without allocating.
+  if (lua_istable(L, index)) {
+    lua_pushboolean(L, true);
+    lua_rawget(L, index);
+    argument->buffer = bind_test(L, -1, &buffer_type);
+    lua_pop(L, 1);
+    if (argument->buffer)
+      return ARGUMENT_BUFFER;
+  }
   argument->type_name = bind_type_name(L, index);
   return ARGUMENT_OTHER;
 }
