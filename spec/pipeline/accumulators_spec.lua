@@ -148,6 +148,9 @@ for _, device in ipairs(runners.devices) do
         support.raises("usage", function()
           launch { buffer = sums.buffer }
         end, "not table")
+        support.raises("usage", function()
+          launch(ctx:buffer("f32", 64))
+        end, "not a buffer of f32")
         sums:close()
         support.raises("closed", function()
           launch(sums)

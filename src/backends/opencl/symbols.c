@@ -1,5 +1,6 @@
 // Reads the kernels of an OpenCL program, and the types of their parameters.
 #include "backends/opencl/opencl.h"
+#include "fpguard/math/names.h"
 
 #include <string.h>
 
@@ -15,6 +16,8 @@ static void read_type(Param *param) {
           param_name_type(param, type, k ? (uint32_t)strtoul(widths[k], NULL, 10) : 1,
                           ends_with(param->type_name, "*"));
     }
+  if (starts_with(name, MATH_ACCUMULATORS))
+    param_name_type(param, SCALAR_U64, 1, ends_with(param->type_name, "*"));
   free(name);
 }
 

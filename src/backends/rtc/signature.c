@@ -1,5 +1,6 @@
 // What a C++ kernel's mangled name says of it.
 #include "backends/rtc/compile.h"
+#include "fpguard/math/names.h"
 
 #include <string.h>
 
@@ -31,7 +32,8 @@ ScalarType signature_scalar(const char *type, uint32_t *lanes) {
       if (*lanes)
         return scalar;
     }
-  return SCALAR_NONE;
+  *lanes = starts_with(type, MATH_ACCUMULATORS);
+  return *lanes ? SCALAR_U64 : SCALAR_NONE;
 }
 
 static bool strip(char *text, const char *suffix) {

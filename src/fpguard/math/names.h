@@ -9,7 +9,8 @@
 #define MATH_TAKEN "gpulua_taken_"
 // <gpulua.h> has the library's functions with this before their names.
 #define MATH_PORTABLE "gpu_"
-// Its types of accumulators start with this.
+// Its types of accumulators start with this. As parameters they count as u64, so that a launch
+// refuses the buffer of floats that an atomicAdd had.
 #define MATH_ACCUMULATORS "gpu_accumulators_"
 
 typedef struct {
