@@ -2,19 +2,21 @@
 typedef gpu_accumulators_f32 gpulua_brings_words;
 
 #if GPULUA_PRECISION == 24
+#define GPULUA_COUNT GPULUA_SUM_COUNT_F32
 #define GPULUA_TOP GPULUA_SUM_TOP_F32
 #define GPULUA_SIGN_BIT 0x80000000u
 #else
+#define GPULUA_COUNT GPULUA_SUM_COUNT_F64
 #define GPULUA_TOP GPULUA_SUM_TOP_F64
 #define GPULUA_SIGN_BIT ((gpu_u64)1 << 63)
 #endif
 #define GPULUA_INFINITE_BITS ((gpu_u64)(GPULUA_TOP + 1) << (GPULUA_PRECISION - 1))
 #define GPULUA_NAN_BITS (GPULUA_INFINITE_BITS | (gpu_u64)1 << (GPULUA_PRECISION - 2))
 
-GPU_KERNEL void clear_words(GPU_GLOBAL gpu_u64 *words, gpu_u64 size) {
+GPU_KERNEL void clear_words(GPU_GLOBAL gpu_u64 *words, gpu_u64 size, gpu_u64 count) {
   const size_t i = gpu_global_id(0);
-  if (i >= GPULUA_SUM_FAULTS && i < size)
-    words[i] = 0;
+  if (i < size)
+    words[i] = i == GPULUA_COUNT ? count : 0;
 }
 
 // The next byte of a sum times `sign`, from the lowest up. A word may be too full to take a carry.

@@ -93,6 +93,7 @@ for _, device in ipairs(runners.devices) do
         add(sums, { 1, 5 }, { -1, 2 })
         runners.assert_same_bits(gpu.array(type, { 0, inf, -inf, 0 / 0, 0 / 0, 3 }), sums:read())
         assert.are.equal(inf, 1 / sums:partials()[1]:round())
+        sums.buffer:fill(7)
         add(sums:clear(), { 3 }, { 4 })
         runners.assert_same_bits(gpu.array(type, { 0, 0, 0, 4, 0, 0 }), sums:round():read())
       end
@@ -283,7 +284,9 @@ describe("ctx:accumulators", function()
     assert.are.equal(128 + 3 * 2088, 8 * #sums.buffer)
     assert.are.equal(128 + 3 * 264, 8 * #ctx:accumulators("f32", 3).buffer)
     local plain = { buffers = { x = x }, stages = { { name = "clear", clear = "x" } } }
+    local filled = { buffers = { s = sums }, stages = { { name = "zero", fill = "s", value = 0 } } }
     for _, case in ipairs {
+      { "usage", "take clear and not fill", ctx.pipeline, ctx, filled },
       { "usage", "must be f32 or f64, not f16", ctx.accumulators, ctx, "f16", 1 },
       { "usage", "at least 1, not 0", ctx.accumulators, ctx, "f32", 0 },
       { "limit", "no device has the memory", ctx.accumulators, ctx, "f32", 1 << 61 },

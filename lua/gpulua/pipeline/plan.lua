@@ -143,7 +143,9 @@ end
 ---@param stage gpulua.Stage
 ---@return gpulua.PlanStage
 local function plan_fill(planner, stage)
-  find_operand(planner, stage.fill, "fill")
+  if find_operand(planner, stage.fill, "fill").layout then
+    errors.usage("'%s' holds accumulators, which take clear and not fill", stage.fill)
+  end
   errors.check_type(stage.value, "value", "number", "value")
   return { name = stage.name, steps = { { fill = stage.fill, value = stage.value } } }
 end

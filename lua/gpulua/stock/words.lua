@@ -77,7 +77,8 @@ end
 ---@param sums gpulua.Operand
 function words.clear(queue, recipe, sums)
   local range = work.range(work.tiles(sums.count, work.GROUP))
-  queue.launch(recipe, "clear_words", range, sums.argument, gpu.u64(sums.count))
+  local size, count = gpu.u64(sums.count), gpu.u64(sums.layout.count)
+  queue.launch(recipe, "clear_words", range, sums.argument, size, count)
 end
 
 ---@param queue gpulua.Work
