@@ -76,6 +76,47 @@ describe("gpu.check #oclgrind", function()
     end, "no group (0, 500, 0)", "262144 by 500 by 1")
   end)
 
+  it("gives a launch with no group a real one, unless the kernel requires its own", function()
+    local program = ctx:program [[
+      #define BODY { local int t[64]; int l = get_local_id(0); t[l] = l; y[get_global_id(0)] = t[l ^ 1]; }
+      kernel void any(global int *y) BODY
+      __attribute__((reqd_work_group_size(2, 1, 1))) kernel void pairs(global int *y) BODY]]
+    for name, notes in pairs {
+      any = { "a launch gives no group, so Oclgrind took groups of 64" },
+      pairs = {},
+    } do
+      local given = {
+        program = program,
+        kernel = name,
+        launch = { global = 64 },
+        args = { gpu.out("i32", 64) },
+      }
+      local result = gpu.check(given)
+      assert.are.same({ "race", notes }, { result.findings[1].kind, result.notes })
+    end
+  end)
+
+  it("finds a pixel outside an image, and notes an infinity that it cannot place", function()
+    local program = ctx:program [[kernel void k(read_only image2d_t in, global float *y) {
+      y[0] = read_imagef(in, (int2)(2, 0)).x, y[1] = 1e30f * 1e30f; }]]
+    local image = ctx:image { type = "f32", width = 2, height = 2, channels = 4 }
+    local args = { image, gpu.out("f32", 2) }
+    local result =
+      gpu.check { program = program, kernel = "k", launch = { grid = 1, block = 1 }, args = args }
+    assert.are.equal("the pixel (2, 0) is outside an image of 2 by 2", result.findings[1].message)
+    assert.matches("^output 1 holds an infinity that no line", result.notes[1])
+  end)
+
+  it("blames an operator for what its complex arithmetic does", function()
+    local stage = { name = "s", map = gpu.op.divide("c64"), input = { "z", "z" }, output = "z" }
+    local pipeline = ctx:pipeline { buffers = { z = { "c64", 1 } }, stages = { stage } }
+    local finding = gpu.check({ pipeline = pipeline }).findings[1]
+    assert.are.same(
+      { "nan", "map", "gpu_c64_div(a, b)" },
+      { finding.kind, finding.operator, finding.text }
+    )
+  end)
+
   it("keeps what it has found when the time is up, and says that it is incomplete", function()
     local result = gpu.check(settings({ timeout = 0.2 }, "for (;;) y[i] = log(x[i] - 1);"))
     assert.are.same({ "infinity planted:5" }, planted.places(result))
@@ -155,6 +196,7 @@ describe("gpu.check #oclgrind", function()
       settings({ space = { LOW = { 0, 1 } }, baseline = { LOW = 1 } }, "y[i] = 1 / (x[i] - LOW);")
     given.launch, given.args = nil, { gpu.every("f32", { from = 1, to = 1.0001 }), gpu.out("f32") }
     assert.are.same({ 1, 0 }, gpu.check(given).findings[1].operands)
+    assert.no_findings(maps.merge(given, { baseline = { LOW = 0 } }))
   end)
 
   it("takes a replayed launch", function()
@@ -241,6 +283,18 @@ describe("gpulua check #oclgrind", function()
     result = run({ ["s.lua"] = SCRIPT }, "--kinds", "NaN, race", "s.lua", "2")
     assert.are.equal(0, result.status, result.stderr)
     assert.matches("no findings\n  checked for race, nan, by Oclgrind\n.*seen: 5", result.stderr)
+  end)
+
+  it("does not vouch for a kernel whose file has changed since its build", function()
+    local script = [[
+      local ctx = require("gpulua").context()
+      local kernel = ctx:program({ file = "k.cl" }):build():kernel("k")
+      io.open("k.cl", "w"):write("kernel void k(global float *y) {}"):close()
+      kernel:launch({ global = 1 }, ctx:buffer("f32", 1))]]
+    local files = { ["s.lua"] = script, ["k.cl"] = "kernel void k(global float *y) { *y /= *y; }" }
+    local result = run(files, "s.lua")
+    assert.are.equal(1, result.status)
+    assert.matches("its files have changed since it was built", result.stderr)
   end)
 
   it("fails a script that launches nothing, and leaves a script called check alone", function()

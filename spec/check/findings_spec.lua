@@ -152,6 +152,22 @@ describe("gpu.check on Oclgrind #oclgrind", function()
     }, planted.places(result))
   end)
 
+  it(
+    "sees through a clamp, and checks lanes, shuffles and integers that a float cannot hold",
+    function()
+      local result = check [[
+      float4 v; v.xy = (float2)(x[i], 2);
+      float2 set = shuffle(v, (uint2)(1, 0));
+      float gap = 1 - cospi(x[i] * 1e-5f);
+      float count = (float)(100000001 + i) - 1e8f;
+      y[i] = i < 2 ? fmax(0.0f, gap) : i < 4 ? count : select(v.z, set[i / 7 * 2], 1);]]
+      local expected =
+        { "out_of_bounds planted:9", "cancellation planted:7", "cancellation planted:8" }
+      assert.are.same(expected, planted.places(result))
+      assert.is_true(math.abs(result.findings[2].exact / (math.pi ^ 2 * 1e-10 / 2) - 1) < 1e-6)
+    end
+  )
+
   it("gives the bits of a strict build, which a fused one does not", function()
     local body =
       "y[i] = x[i] * x[i ^ 1] - x[i ^ 2] + (float)(sqrt((double)x[i]) / x[i ^ 3]) * 1e-9f;"

@@ -37,21 +37,16 @@ describe("the manual", function()
   for _, page in ipairs(pages) do
     local name, script = path.relpath(page, support.root), script_of(page)
     if script:find("%S") then
-      it(
-        "has snippets that run, in "
-          .. name
-          .. " #pocl #slow"
-          .. (name:find("check") and " #oclgrind" or ""),
-        function()
-          local file = support.write(support.directory() .. "/" .. path.basename(page), script)
-          local output = run(file, support.directory() .. "/cache")
-          local rest = "\n" .. output:gsub("[ \t]+", " ")
-          for promised in script:gmatch("%-%-> ([^\n]*)") do
-            local _, last = rest:find("\n" .. promised:gsub(" +", " ") .. "\n", 1, true)
-            rest = rest:sub((assert(last, ("no line is '%s' in:\n%s"):format(promised, output))))
-          end
+      local tags = name == "docs/check.md" and " #pocl #slow #oclgrind" or " #pocl #slow"
+      it("has snippets that run, in " .. name .. tags, function()
+        local file = support.write(support.directory() .. "/" .. path.basename(page), script)
+        local output = run(file, support.directory() .. "/cache")
+        local rest = "\n" .. output:gsub("[ \t]+", " ")
+        for promised in script:gmatch("%-%-> ([^\n]*)") do
+          local _, last = rest:find("\n" .. promised:gsub(" +", " ") .. "\n", 1, true)
+          rest = rest:sub((assert(last, ("no line is '%s' in:\n%s"):format(promised, output))))
         end
-      )
+      end)
     end
   end
 
@@ -68,15 +63,9 @@ end)
 describe("the examples", function()
   for _, script in ipairs(files_under("examples", "*.lua")) do
     if not script:match("_spec%.lua$") then
-      it(
-        "run: "
-          .. path.relpath(script, support.root)
-          .. " #pocl #slow"
-          .. (name:find("check") and " #oclgrind" or ""),
-        function()
-          run(script)
-        end
-      )
+      it("run: " .. path.relpath(script, support.root) .. " #pocl #slow", function()
+        run(script)
+      end)
     end
   end
 end)

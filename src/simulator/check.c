@@ -1,6 +1,7 @@
 #include "simulator/check.h"
 
 Check check;
+bool check_is_attached;
 
 Finding *check_count(Kind kind, const Moment *moment) {
   Finding *found = NULL;

@@ -45,6 +45,8 @@ typedef struct {
 } Check;
 
 extern Check check;
+// Whether Oclgrind sends its events here.
+extern bool check_is_attached;
 
 // Counts one more. The address holds until the next call. If `count` is 1, the caller describes it.
 Finding *check_count(Kind kind, const Moment *moment);

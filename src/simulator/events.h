@@ -20,6 +20,8 @@ struct Running {
   size_t local[3];
   LLVMValueRef instruction; // May be NULL without an item.
   Actual (*operand)(const Running *, LLVMValueRef);
+  // The width and height of an image.
+  void (*image_size)(Actual image, size_t size[2]);
   // A pointer that is kept for a value of the program until the next check. It starts as NULL.
   void **(*note)(LLVMValueRef);
 };
@@ -49,6 +51,7 @@ typedef struct {
 extern "C" {
 #endif
 
+void on_attach(void);
 // Says whether the notes of an earlier check must be dropped.
 bool on_launch(const size_t group_size[3]);
 void on_group(const size_t group[3]);

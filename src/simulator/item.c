@@ -20,6 +20,8 @@ Lane *item_result(Item *item, const Step *step) {
 }
 
 Moment item_moment(const Item *item, const Step *step) {
+  for (size_t depth = item->calls.count; step->is_support && depth > 0; depth--)
+    step = item->calls.items[depth - 1];
   return (Moment){step->number, check.stage, {item->id[0], item->id[1], item->id[2]}};
 }
 
@@ -85,8 +87,12 @@ static void check_class(const Operation *operation, const Lane *lane, int vector
   finding->exact = (double)lane->exact;
 }
 
-static double number_in(const Operand *operand, Actual value, size_t lane) {
-  return operand->is_float ? actual_float(value, lane) : (int32_t)actual_unsigned(value, lane);
+// The shadow of an integer of more than 53 bits starts from the nearest double.
+static double number_in(const Step *step, size_t index, Actual value, size_t lane) {
+  if (step->operands.items[index].is_float)
+    return actual_float(value, lane);
+  uint64_t bits = actual_unsigned(value, lane), sign = UINT64_C(1) << (8 * value.size - 1);
+  return step->is_unsigned ? (double)bits : (double)(int64_t)((bits ^ sign) - sign);
 }
 
 static void calculate(Item *item, const Running *running, const Step *step, Actual result) {
@@ -109,9 +115,8 @@ static void calculate(Item *item, const Running *running, const Step *step, Actu
     for (size_t index = 0; index < count; index++)
       for (size_t i = 0; i < operation.lanes; i++) {
         size_t at = mixes ? i : values[index].count > 1 ? lane : 0;
-        numbers[operation.count++] =
-            (Number){number_in(&step->operands.items[index], values[index], at),
-                     &item_operand(item, step, index)[at]};
+        numbers[operation.count++] = (Number){number_in(step, index, values[index], at),
+                                              &item_operand(item, step, index)[at]};
       }
     uint32_t undefined = undefined_input(item, step, lane, mixes);
     Lane *own = &item_result(item, step)[lane];
@@ -135,28 +140,31 @@ void item_check_halves(const Item *item, const Running *running, const Step *ste
   }
 }
 
-// Whichever operand has the result's bits. Only a condition or a rival that is uninitialised, and
-// not the branch that was passed over, makes the result so.
-static Lane picked(const Item *item, const Running *running, const Step *step, Actual result,
-                   size_t lane) {
-  bool is_call = LLVMIsACallInst(step->value), is_select = strcmp(step->operation, "select") == 0;
-  size_t condition = !is_select ? SIZE_MAX : is_call ? 2 : 0;
-  Lane found = {0};
-  uint32_t undefined = 0;
-  bool has_found = false;
-  for (size_t index = 0; index < step->operands.count; index++) {
-    Actual value = actual_operand(running, step, index);
-    size_t at = value.count > 1 ? lane : 0;
-    const Lane *own = &item_operand(item, step, index)[at];
-    if (own->undefined && (index == condition || !is_select))
-      undefined = own->undefined;
-    if (index != condition && (!has_found || found.undefined) &&
-        actual_unsigned(value, at) == actual_unsigned(result, lane)) {
-      found = *own;
-      has_found = true;
-    }
-  }
-  return undefined ? (Lane){.undefined = undefined} : found;
+// The instruction has its condition first, and the function last, after the operand for false. For
+// a vector, the function looks only at the top bit.
+static Lane picked(const Item *item, const Running *running, const Step *step, size_t lane) {
+  bool is_call = LLVMIsACallInst(step->value);
+  size_t index = is_call ? 2 : 0;
+  Actual conditions = actual_operand(running, step, index);
+  size_t at = conditions.count > 1 ? lane : 0;
+  const Lane *condition = &item_operand(item, step, index)[at];
+  uint64_t bits = actual_unsigned(conditions, at);
+  bool holds = is_call && conditions.count > 1 ? bits >> (8 * conditions.size - 1) : bits != 0;
+  return condition->undefined ? *condition
+                              : item_operand(item, step,
+                                             holds     ? 1
+                                             : is_call ? 0
+                                                       : 2)[lane];
+}
+
+static Lane shuffled(const Item *item, const Running *running, const Step *step, size_t lane) {
+  size_t count = LLVMGetVectorSize(LLVMTypeOf(step->operands.items[0].value)), index = 0;
+  size_t mask = step->operands.count - 1;
+  if (LLVMIsACallInst(step->value))
+    index = actual_unsigned(actual_operand(running, step, mask), lane) % (count * mask);
+  else
+    index = (size_t)LLVMGetMaskValue(step->value, (unsigned)lane);
+  return index < 2 * count ? item_operand(item, step, index / count)[index % count] : *constants;
 }
 
 static size_t incoming_index(const Item *item, const Step *step) {
@@ -167,32 +175,37 @@ static size_t incoming_index(const Item *item, const Step *step) {
   return index;
 }
 
+// Reports an index that is uninitialised or past the last lane.
 static size_t vector_index(const Item *item, const Running *running, const Step *step,
-                           size_t operand) {
-  item_require(item, item_operand(item, step, operand));
-  return actual_unsigned(actual_operand(running, step, operand), 0);
+                           size_t lane) {
+  size_t last = step->operands.count - 1;
+  size_t index = actual_unsigned(actual_operand(running, step, last), 0);
+  size_t count = LLVMGetVectorSize(LLVMTypeOf(step->operands.items[0].value));
+  Moment moment = item_moment(item, step);
+  Finding *finding = lane == 0 && index >= count ? check_count(KIND_OUT_OF_BOUNDS, &moment) : NULL;
+  if (finding && finding->count == 1)
+    finding->message = mem_format("a vector of %zu has no lane %zu", count, index);
+  if (lane == 0)
+    item_require(item, item_operand(item, step, last));
+  return index;
 }
 
 static Lane lane_of_result(const Item *item, const Running *running, const Step *step,
-                           Actual result, size_t lane) {
+                           size_t lane) {
   switch (step->action) {
   case ACTION_PICK:
-    return picked(item, running, step, result, lane);
+    return picked(item, running, step, lane);
   case ACTION_PHI:
     return item_operand(item, step, incoming_index(item, step))[lane];
   case ACTION_EXTRACT: {
-    size_t index = vector_index(item, running, step, 1);
+    size_t index = vector_index(item, running, step, lane);
     return index < lanes_of_operand(step, 0) ? item_operand(item, step, 0)[index] : *constants;
   }
   case ACTION_INSERT:
-    return vector_index(item, running, step, 2) == lane ? *item_operand(item, step, 1)
-                                                        : item_operand(item, step, 0)[lane];
-  case ACTION_SHUFFLE: {
-    int index = LLVMGetMaskValue(step->value, (unsigned)lane);
-    unsigned count = LLVMGetVectorSize(LLVMTypeOf(step->operands.items[0].value));
-    return index < 0 ? *constants
-                     : item_operand(item, step, (unsigned)index / count)[(unsigned)index % count];
-  }
+    return vector_index(item, running, step, lane) == lane ? *item_operand(item, step, 1)
+                                                           : item_operand(item, step, 0)[lane];
+  case ACTION_SHUFFLE:
+    return shuffled(item, running, step, lane);
   default:
     if (step->action == ACTION_MOVE && lanes_of_operand(step, 0) == step->lanes)
       return item_operand(item, step, 0)[lane];
@@ -206,5 +219,5 @@ void item_compute(Item *item, const Running *running, const Step *step, Actual r
     return;
   }
   for (size_t lane = 0; lane < step->lanes; lane++)
-    item_result(item, step)[lane] = lane_of_result(item, running, step, result, lane);
+    item_result(item, step)[lane] = lane_of_result(item, running, step, lane);
 }

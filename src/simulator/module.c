@@ -110,7 +110,8 @@ static int read_outputs(lua_State *L) {
 static int progress(lua_State *L) {
   lua_pushinteger(L, (lua_Integer)check.groups_begun);
   lua_pushstring(L, check.failure);
-  return 2;
+  lua_pushboolean(L, check_is_attached);
+  return 3;
 }
 
 static int findings(lua_State *L) {

@@ -26,10 +26,17 @@ Actual operand_of(const Running *running, LLVMValueRef operand) {
   return {value.size, value.num, value.data};
 }
 
+void size_of_image(Actual image, size_t size[2]) {
+  const Image *described = nullptr;
+  memcpy(&described, image.data, sizeof(void *));
+  size[0] = described->desc.image_width;
+  size[1] = described->desc.image_height;
+}
+
 Running running_of(const WorkItem *item, const llvm::Instruction *instruction) {
   Size3 local = item ? item->getLocalID() : Size3(0, 0, 0);
   auto *value = reinterpret_cast<LLVMValueRef>(const_cast<llvm::Instruction *>(instruction));
-  return {item, {local.x, local.y, local.z}, value, operand_of, note_of};
+  return {item, {local.x, local.y, local.z}, value, operand_of, size_of_image, note_of};
 }
 
 Running running_of(const WorkItem *item) {
@@ -193,8 +200,10 @@ std::map<const Context *, std::unique_ptr<Checker>> &checkers() {
 // The plug-in is not linked with Oclgrind, so that a package need not depend on it. Another version
 // than the one it was built for has other classes, and gets no events.
 extern "C" __attribute__((visibility("default"))) void initializePlugins(Context *context) {
-  if (dlopen(OCLGRIND_LIBRARY, RTLD_NOW | RTLD_NOLOAD))
-    context->registerPlugin((checkers()[context] = std::make_unique<Checker>(context)).get());
+  if (!dlopen(OCLGRIND_LIBRARY, RTLD_NOW | RTLD_NOLOAD))
+    return;
+  context->registerPlugin((checkers()[context] = std::make_unique<Checker>(context)).get());
+  on_attach();
 }
 
 extern "C" __attribute__((visibility("default"))) void releasePlugins(Context *context) {

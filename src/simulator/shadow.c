@@ -25,6 +25,10 @@ typedef enum {
   SHAPE_DIFFERENCE,
   SHAPE_FMA,
   SHAPE_MIX,
+  SHAPE_LEAST,
+  SHAPE_GREATEST,
+  SHAPE_CLAMP,
+  SHAPE_EXCESS,
   SHAPE_DOT, // This and the rest mix lanes.
   SHAPE_CROSS,
   SHAPE_DISTANCE,
@@ -55,6 +59,14 @@ static Wide reciprocal_root(Wide x) {
   return 1 / WIDE(sqrt)(x);
 }
 
+static Wide sine_pi(Wide x) {
+  return x == WIDE(rint)(x) ? 0 : WIDE(sin)(x * WIDE(acos)(-1));
+}
+
+static Wide cosine_pi(Wide x) {
+  return sine_pi(x + 0.5);
+}
+
 static Wide product(Wide a, Wide b) {
   return a * b;
 }
@@ -72,6 +84,9 @@ static const Formula formulas[] = {
     SHAPED("mad", SHAPE_FMA), SHAPED("mix", SHAPE_MIX), SHAPED("dot", SHAPE_DOT),
     SHAPED("cross", SHAPE_CROSS), SHAPED("distance", SHAPE_DISTANCE),
     SHAPED("length", SHAPE_LENGTH), SHAPED("normalize", SHAPE_NORMALIZE),
+    SHAPED("fmin", SHAPE_LEAST), SHAPED("min", SHAPE_LEAST), SHAPED("fmax", SHAPE_GREATEST),
+    SHAPED("max", SHAPE_GREATEST), SHAPED("clamp", SHAPE_CLAMP), SHAPED("fdim", SHAPE_EXCESS),
+    {"sinpi", SHAPE_FUNCTION, .unary = sine_pi}, {"cospi", SHAPE_FUNCTION, .unary = cosine_pi},
     SHAPED("floor", SHAPE_WHOLE), SHAPED("ceil", SHAPE_WHOLE), SHAPED("trunc", SHAPE_WHOLE),
     SHAPED("round", SHAPE_WHOLE), SHAPED("rint", SHAPE_WHOLE), SHAPED("logb", SHAPE_WHOLE),
     SHAPED("sign", SHAPE_WHOLE), SHAPED("step", SHAPE_WHOLE),
@@ -192,6 +207,11 @@ static Lane sum_of(const Term *terms, size_t count, const Moment *moment) {
   return lane;
 }
 
+// The exact values decide, so that a clamp does not hide what has sent a value past its bound.
+static Term extreme(Term a, Term b, bool is_greatest) {
+  return isnan((double)a.exact) || (is_greatest ? b.exact > a.exact : b.exact < a.exact) ? b : a;
+}
+
 static Lane geometric(const Operation *operation, const Term *a) {
   size_t lanes = operation->lanes, own = operation->lane;
   const Term *b = a + lanes;
@@ -235,6 +255,15 @@ static Lane evaluate(const Operation *operation, const Term *x) {
     return formula->unary ? descendant(x->source, formula->unary(x->exact))
                           : descendant(less_accurate(x, x + 1)->source,
                                        formula->binary(x[0].exact, x[1].exact));
+  case SHAPE_LEAST:
+  case SHAPE_GREATEST:
+  case SHAPE_CLAMP: {
+    Term chosen = extreme(x[0], x[1], formula->shape != SHAPE_LEAST);
+    chosen = formula->shape == SHAPE_CLAMP ? extreme(chosen, x[2], false) : chosen;
+    return descendant(chosen.source, chosen.exact);
+  }
+  case SHAPE_EXCESS:
+    return x[0].exact > x[1].exact ? sum_of((Term[]){x[0], minus(x[1])}, 2, moment) : (Lane){0};
   case SHAPE_WHOLE:
     return (Lane){.exact = operation->result};
   case SHAPE_UNKNOWN: {

@@ -116,25 +116,30 @@ static Action action_of_function(const Step *step) {
       {"memcpy", ACTION_COPY},
       {"memmove", ACTION_COPY},
       {"select", ACTION_PICK},
-      {"fmin", ACTION_PICK},
-      {"fmax", ACTION_PICK},
-      {"min", ACTION_PICK},
-      {"max", ACTION_PICK},
-      {"clamp", ACTION_PICK},
       {"bitselect", ACTION_OTHER},
-      {"shuffle", ACTION_OTHER},
+      {"shuffle", ACTION_SHUFFLE},
       {"read_image", ACTION_OTHER},
       {"atom", ACTION_OTHER},
       {"get_group_id", ACTION_GROUP_ID},
       {"get_global_id", ACTION_GLOBAL_ID},
       {"get_num_groups", ACTION_GROUP_COUNT},
       {"get_global_size", ACTION_GLOBAL_SIZE},
+      {"get_global_linear_id", ACTION_LINEAR_ID},
   };
   for (size_t i = 0; i < COUNT_OF(rows); i++)
     if (starts_with(step->operation, rows[i].prefix))
       return rows[i].action;
   bool takes_float = step->operands.count > 0 && step->operands.items[0].is_float;
   return takes_float && is_float(step->value) ? ACTION_ARITHMETIC : ACTION_OTHER;
+}
+
+static bool names_pixel(LLVMValueRef function, const Step *step) {
+  char *symbol = name_of(function);
+  bool is_access =
+      starts_with(step->operation, "read_image") || starts_with(step->operation, "write_image");
+  bool found = is_access && strstr(symbol, "14ocl_image2d_") && !strstr(symbol, "ocl_sampler");
+  free(symbol);
+  return found;
 }
 
 static void read_call(const Running *running, Step *step) {
@@ -152,6 +157,7 @@ static void read_call(const Running *running, Step *step) {
   if (LLVMIsDeclaration(function) || step->enters_library) {
     step->action = action_of_function(step);
     step->formula = formula_of_function(step->operation);
+    step->names_pixel = LLVMIsDeclaration(function) && names_pixel(function, step);
     return;
   }
   step->action = ACTION_CALL;
@@ -172,6 +178,8 @@ static void read_instruction(const Running *running, Step *step) {
       {LLVMFNeg, ACTION_ARITHMETIC, "negate"},
       {LLVMFPTrunc, ACTION_ARITHMETIC, "convert"},
       {LLVMFPExt, ACTION_ARITHMETIC, "convert"},
+      {LLVMSIToFP, ACTION_ARITHMETIC, "convert"},
+      {LLVMUIToFP, ACTION_ARITHMETIC, "convert"},
       {LLVMBitCast, ACTION_MOVE, "cast"},
       {LLVMSelect, ACTION_PICK, "select"},
       {LLVMPHI, ACTION_PHI, "select"},
@@ -191,6 +199,7 @@ static void read_instruction(const Running *running, Step *step) {
   step->action = row < COUNT_OF(rows) ? rows[row].action : ACTION_OTHER;
   step->operation = mem_string(row < COUNT_OF(rows) ? rows[row].operation : "use");
   step->formula = formula_named(step->operation);
+  step->is_unsigned = opcode == LLVMUIToFP;
   step->is_volatile = opcode == LLVMLoad && LLVMGetVolatile(step->value);
   for (int i = 0; i < LLVMGetNumOperands(step->value); i++)
     add_operand(running, step, LLVMGetOperand(step->value, (unsigned)i));
@@ -218,6 +227,9 @@ Step *step_running(const Running *running) {
       step->variable = variable_behind(step->operands.items[i - 1].value);
   step->file = file_of(step->value);
   step->kernel = name_of(kernel);
+  char *function = name_of(LLVMGetBasicBlockParent(LLVMGetInstructionParent(step->value)));
+  step->is_support = starts_with(function, "gpu_c64_") || starts_with(function, "gpu_c128_");
+  free(function);
   step->line = LLVMGetDebugLocLine(step->value);
   return step;
 }

@@ -10,7 +10,7 @@ typedef enum {
   ACTION_OTHER, // Its result has no shadow.
   ACTION_ARITHMETIC,
   ACTION_MOVE,
-  ACTION_PICK, // Each lane of its result is that lane of an operand.
+  ACTION_PICK, // A condition chooses each lane of its result.
   ACTION_PHI,
   ACTION_EXTRACT,
   ACTION_INSERT,
@@ -25,6 +25,7 @@ typedef enum {
   ACTION_GLOBAL_ID,
   ACTION_GROUP_COUNT,
   ACTION_GLOBAL_SIZE,
+  ACTION_LINEAR_ID,
 } Action;
 
 typedef struct Step Step;
@@ -45,7 +46,9 @@ struct Step {
   LIST(Operand) operands;
   LIST(const Step *) parameters; // Of the function that it calls.
   bool enters_library; // It calls gpulua's math library, and `action` is due when that returns.
-  bool is_aggregate, is_volatile;
+  bool is_aggregate, is_volatile, is_unsigned;
+  bool names_pixel; // Of a 2-D image, with no sampler.
+  bool is_support;  // It is in a function that gpulua has for a type, whose caller is blamed.
   char *operation, *variable; // The name of what it reads or writes may be NULL.
   char *file, *kernel;        // As the compiler knows them.
   unsigned line;

@@ -50,6 +50,20 @@ local function add_instances(stages, requests)
   end
 end
 
+---An experiment rounds the inputs of `gpu.every` up with zeros, whose faults are not the user's.
+---@param work gpulua.lab.Work
+local function drop_padding(work)
+  for _, argument in ipairs(work.args or {}) do
+    if argument.padding then
+      local group = work.launch.group
+      local size = type(group) == "table" and group[1] or group
+      local fits = type(size) ~= "number" or size < 1 or argument.count % size == 0
+      work.launch = maps.merge(work.launch, { global = argument.count })
+      work.launch.group = fits and group or nil
+    end
+  end
+end
+
 ---Raises what the target's own compiler, or the policy, has against the source.
 ---@param settings gpulua.lab.Settings
 ---@param studied gpulua.lab.Subject
@@ -58,6 +72,7 @@ local function case_of(settings, studied)
   local context, params = choose_context(settings, studied.context), settings.strict.params
   local policy = gpu.policy(settings.policy or context.policy)
   local work = studied.task(params).work
+  drop_padding(work)
   local requests = studied.requests(context, {
     options = options.join(context.device.backend, settings.options),
     defines = maps.merge(settings.defines, variant.defines(params)),
@@ -84,7 +99,7 @@ function check.report(settings, wishes)
   local own = maps.merge(settings, { is_check = true })
   local studied = own.program and subject.of_kernel(own) or subject.of_pipeline(own)
   local case = case_of(own, studied)
-  return tools.run(case, scope.read(wishes, case.work, settings.timeout))
+  return tools.run(case, scope.read(wishes, case.work.launch, settings.timeout))
 end
 
 ---@param given gpulua.CheckSettings

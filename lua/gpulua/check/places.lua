@@ -63,7 +63,25 @@ function places.resolve(finding, build)
   local file = places.file(build, finding.file) or { label = finding.file }
   finding.file, finding.text = file.label, line_of(file, finding.line)
   local operator = file.label:match("^operator ([%w_]+)$")
-  finding.operator = operator and (operator:gsub("^gpulua_", ""))
+  if operator then
+    finding.operator = operator:gsub("^gpulua_", "")
+    -- The builder has wrapped the user's expression in a function.
+    local expression = (finding.text or ""):gsub("^(GPU_FUNCTION.-{ return )%([%w_]+%)%(", "%1(")
+    expression = expression:gsub("^GPU_FUNCTION.-{ return %(", "")
+    finding.text = expression:gsub("%); }$", "")
+  end
+end
+
+---@param digests table<string, string> as `core.included_files` gave them
+---@return boolean
+function places.are_unchanged(digests)
+  for name, digest in pairs(digests) do
+    local file <close> = io.open(name, "rb")
+    if (file and core.digest(file:read("a") or "") or "") ~= digest then
+      return false
+    end
+  end
+  return true
 end
 
 ---Calls `visit` for each launch of a pipeline.

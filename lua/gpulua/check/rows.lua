@@ -1,5 +1,8 @@
 -- Turns what the tools found into one row for each kind and line, in order of rank.
 
+local core = require "gpulua.core"
+local gpu = require "gpulua"
+local maps = require "gpulua.maps"
 local scope = require "gpulua.check.scope"
 local words = require "gpulua.check.words"
 
@@ -54,6 +57,38 @@ function rows.gather(found)
     return positions[a] < positions[b]
   end)
   return list
+end
+
+---@param arrays gpulua.Array[]
+---@param kind "nan"|"infinity"
+---@return integer? position of the first that holds one
+local function first_with(arrays, kind)
+  for position, array in ipairs(arrays) do
+    local element = core.element_types[array.type]
+    local is_float = element and (element.kind == "float" or element.kind == "complex")
+    if is_float and gpu.compare(array, gpu.array(array.type, #array))[kind .. "_changes"] > 0 then
+      return position
+    end
+  end
+end
+
+---Some are made where no tool looks: in a constant, or by integer operations as in an exact sum.
+---@param report gpulua.check.Report
+---@param work gpulua.lab.Work
+---@param kind "nan"|"infinity"
+---@return string? note if an output holds one that neither a finding nor an input accounts for
+function rows.unexplained(report, work, kind)
+  local position = report.ran[kind] and first_with(report.outputs or {}, kind)
+  for _, finding in ipairs(report.findings) do
+    position = finding.kind ~= kind and position or nil
+  end
+  local inputs = work.plan and maps.pluck(work.plan.buffers, "initial")
+    or maps.pluck(work.args, "data")
+  if position and not first_with(inputs, kind) then
+    local layout =
+      "output %d holds %s that no line was seen to make, as a constant or an exact sum can"
+    return layout:format(position, kind == "nan" and "a NaN" or "an infinity")
+  end
 end
 
 return rows

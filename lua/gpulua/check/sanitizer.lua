@@ -155,20 +155,17 @@ function sanitizer.run(command, tool, job, builds)
   end
   reply = is_whole and reply or {}
   if #findings > 0 then
-    return {
-      findings = findings,
-      note = (total or 0) > MOST_FAULTS
-          and ("compute-sanitizer listed only %d of %d faults"):format(MOST_FAULTS, total)
-        or nil,
-    }
-  elseif how == "timeout" or total ~= 0 or not is_whole then
-    local said = how == "timeout" and "it took too long"
-      or text:match("\n========= ([^\n]+)")
-      or "it gave no log"
-    return { problem = "compute-sanitizer could not check it: " .. said }
+    -- A kernel that the sanitizer stops is a driver's error to the child.
+    reply = { findings = findings }
   end
-  reply.note = tool == "racecheck" and "compute-sanitizer looks for races in shared memory only"
-    or nil
+  if how == "timeout" or not total or not is_whole or (total > 0 and #findings == 0) then
+    local said = how == "timeout" and "it took too long" or text:match("\n========= ([^\n]+)")
+    reply.problem = "compute-sanitizer did not finish: " .. (said or "it gave no log")
+  elseif total > MOST_FAULTS then
+    reply.note = ("compute-sanitizer listed only %d of %d faults"):format(MOST_FAULTS, total)
+  elseif tool == "racecheck" then
+    reply.note = "compute-sanitizer looks for races in shared memory only"
+  end
   return reply
 end
 

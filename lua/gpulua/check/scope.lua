@@ -104,10 +104,10 @@ local function read_kinds(given)
 end
 
 ---@param given gpulua.CheckScope
----@param work gpulua.lab.Work?
+---@param launch gpulua.Range? nil for a pipeline
 ---@param timeout number
 ---@return gpulua.check.Scope
-function scope.read(given, work, timeout)
+function scope.read(given, launch, timeout)
   errors.check_keys(given, "check", maps.sorted_keys(scope.keys))
   local threshold = given.threshold == nil and DEFAULT_THRESHOLD or given.threshold
   if type(threshold) ~= "number" or threshold < 0 or threshold ~= threshold then
@@ -118,7 +118,7 @@ function scope.read(given, work, timeout)
     is_explicit = given.kinds ~= nil,
     threshold = threshold,
     timeout = timeout,
-    groups = given.groups ~= nil and read_groups(given.groups, work and work.launch) or nil,
+    groups = given.groups ~= nil and read_groups(given.groups, launch) or nil,
   }
 end
 

@@ -16,6 +16,7 @@ local tools = {}
 ---A build as data.
 ---@class gpulua.check.Program
 ---@field definition gpulua.ProgramDefinition
+---@field directory string where its relative paths start
 ---@field settings gpulua.BuildSettings its options are a list, and its policy a plain table
 
 ---What is checked.
@@ -59,6 +60,8 @@ local GRACE_SECONDS = 30
 -- The most that Oclgrind can be told to have, and more than any GPU's share of the others.
 local GLOBAL_BYTES, OTHER_BYTES = (1 << 32) - 1, 1 << 20
 
+local OTHER_BACKEND = "Oclgrind built the source as OpenCL C, without what is only for CUDA or HIP"
+
 ---@param device gpulua.Device
 ---@return boolean
 function tools.is_cuda_gpu(device)
@@ -75,6 +78,7 @@ function tools.describe_program(program, settings, backend)
   plain.on_conflict, plain.reproducible = policy.on_conflict, policy.reproducible
   return {
     definition = program:definition(),
+    directory = assert(lfs.currentdir()),
     settings = {
       options = options.join(backend, settings.options),
       defines = maps.merge(settings.defines),
@@ -115,7 +119,7 @@ local function simulate(job)
   elseif not oclgrind then
     return { problem = "Oclgrind is not on the PATH: install it (on Debian: oclgrind)" }
   end
-  local words = { oclgrind, "--plugins", plugin, "--log", "/dev/null" }
+  local words = { oclgrind, "--plugins", plugin, "--log", "/dev/null", "--max-wgsize", "65536" }
   for memory, bytes in pairs {
     global = GLOBAL_BYTES,
     constant = OTHER_BYTES,
@@ -207,7 +211,7 @@ function tools.run(case, wanted)
         is_foreign, problem = true, "the source is not also OpenCL C: " .. reply.error.message
       end
       for _, finding in ipairs(reply.findings or {}) do
-        finding.tool, found[#found + 1] = tool.name, open[finding.kind] and finding or nil
+        finding.tool, found[#found + 1] = tool.name, wanted.kinds[finding.kind] and finding or nil
       end
       for kind in pairs(open) do
         local earlier = report.skipped[kind]
@@ -215,6 +219,7 @@ function tools.run(case, wanted)
         report.skipped[kind] = problem and (earlier and earlier .. "; and " or "") .. problem
       end
       report.notes[#report.notes + 1] = not problem and reply.note or nil
+      report.notes[#report.notes + 1] = not problem and not is_native and OTHER_BACKEND or nil
       report.outputs = report.outputs or not problem and reply.outputs or nil
     end
   end
@@ -223,6 +228,9 @@ function tools.run(case, wanted)
     report.complete = report.complete and has_no_tool and not wanted.is_explicit
   end
   report.findings = rows.gather(found)
+  for _, kind in ipairs { "nan", "infinity" } do
+    report.notes[#report.notes + 1] = rows.unexplained(report, case.work, kind)
+  end
   return report
 end
 

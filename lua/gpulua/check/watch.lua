@@ -7,6 +7,7 @@ local errors = require "gpulua.errors"
 local gpu = require "gpulua"
 local maps = require "gpulua.maps"
 local pipeline = require "gpulua.pipeline"
+local places = require "gpulua.check.places"
 local runner = require "gpulua.experiment.run.runner"
 local scope = require "gpulua.check.scope"
 local tools = require "gpulua.check.tools"
@@ -22,6 +23,8 @@ local watch = {}
 ---@class gpulua.check.Origin
 ---@field program gpulua.check.Program
 ---@field device gpulua.Device
+---@field source string
+---@field headers table<string, string> their digests
 ---@field builds? gpulua.Build[]
 ---@field name? string of the kernel, as the script spelled it
 
@@ -46,6 +49,8 @@ local function remember(build, program, settings)
       and {
         program = tools.describe_program(program, settings or {}, build.device.backend),
         device = build.device,
+        source = program.source,
+        headers = core.included_files(build),
       }
     or nil
 end
@@ -97,18 +102,6 @@ local function attempt(watcher, name, action)
   watcher.on_report(report)
 end
 
----The script may close its own build while the kernel lives on, and that lacks a template's instance.
----@param device gpulua.Device
----@param program gpulua.check.Program
----@return gpulua.Build[] builds none unless a tool needs them
-local function own_builds(device, program)
-  if not tools.is_cuda_gpu(device) then
-    return {}
-  end
-  local context = gpu.context { device = device.id, arch = runner.chosen_arch(device) }
-  return { context:program(program.definition):build(program.settings) }
-end
-
 ---@param watcher gpulua.check.Watcher
 ---@param kernel gpulua.Kernel
 ---@param range gpulua.Range
@@ -119,15 +112,23 @@ local function check_launch(watcher, kernel, range, values)
   if not origin then
     error(errors.new("usage", "its program was made from a binary"))
   end
+  local context =
+    gpu.context { device = origin.device.id, arch = runner.chosen_arch(origin.device) }
+  local current = context:program(origin.program.definition)
+  if current.source ~= origin.source or not places.are_unchanged(origin.headers) then
+    errors.usage("its files have changed since it was built")
+  end
   local program = maps.merge(origin.program)
   program.settings =
     maps.merge(program.settings, { kernels = origin.name:find("<") and { origin.name } or nil })
   local work =
     { kernel = origin.name, launch = range, args = arguments.capture(values, true, true).list }
   local case = { name = origin.name, device = origin.device, programs = { program }, work = work }
-  case.builds = origin.builds or own_builds(origin.device, program)
-  origin.builds = case.builds
-  return tools.run(case, scope.read(watcher.wishes, work, watcher.timeout))
+  -- The script may have closed its own build, and that lacks a template's instance.
+  origin.builds = origin.builds
+    or { tools.is_cuda_gpu(origin.device) and current:build(program.settings) or nil }
+  case.builds = origin.builds
+  return tools.run(case, scope.read(watcher.wishes, range, watcher.timeout))
 end
 
 ---@param watcher gpulua.check.Watcher

@@ -122,7 +122,9 @@ end
 ---@param finding gpulua.CheckFinding
 ---@return boolean
 function words.is_error(finding)
-  return not finding.operands
+  return finding.kind == "out_of_bounds"
+    or finding.kind == "race"
+    or finding.kind == "uninitialized"
 end
 
 ---How often it happened, and where first.

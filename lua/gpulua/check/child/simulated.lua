@@ -4,6 +4,7 @@ local errors = require "gpulua.errors"
 local maps = require "gpulua.maps"
 local options = require "gpulua.experiment.plan.options"
 local places = require "gpulua.check.places"
+local ranges = require "gpulua.check.child.ranges"
 local work = require "gpulua.check.child.work"
 
 local simulated = {}
@@ -13,7 +14,8 @@ local simulated = {}
 ---@field begin fun(seconds: number, threshold: number, chosen: integer[]?, counts: integer[]?)
 ---@field set_stage fun(number: integer)
 ---@field read_outputs fun() what the host reads from now on is judged for cancellation
----@field progress fun(): integer, string? the groups that have begun, and why it gave up
+---@field progress fun(): integer, string?, boolean the groups that have begun, why it gave up, and
+---whether Oclgrind has taken the plug-in
 ---@field findings fun(): table[]
 
 -- Unoptimised code does just what the source says, on the line that says it. Oclgrind cannot run
@@ -74,15 +76,15 @@ end
 ---@param simulator gpulua.check.Simulator
 ---@return string?
 local function problem_of(job, simulator)
-  local groups, failure = simulator.progress()
-  if failure == "timeout" then
+  local groups, failure, is_attached = simulator.progress()
+  if not is_attached then
+    return "Oclgrind has not taken gpulua's plug-in, which was built for another version of it"
+  elseif failure == "timeout" then
     local advice = job.work.plan and "smaller buffers" or "`groups`"
     local layout = "Oclgrind stopped after %g s, in group number %d: give %s, or a longer `timeout`"
     return layout:format(job.scope.timeout, groups, advice)
   elseif failure then
     return "Oclgrind cannot run this kernel: " .. failure
-  elseif groups == 0 then
-    return "no work-item ran, or gpulua's plug-in was built for another version of Oclgrind"
   end
 end
 
@@ -94,10 +96,11 @@ function simulated.handle(job)
     return { problem = "gpulua's plug-in does not suit this Oclgrind: " .. message }
   end
   local simulator = open() --[[@as gpulua.check.Simulator]]
-  work.context("opencl")
+  -- Oclgrind takes its plug-ins when a device is opened, as the first buffer does.
+  work.context("opencl"):buffer("u8", 1):close()
   local builds, groups, stages = maps.convert(job.programs, build), job.scope.groups, {}
   local run = { builds = builds, allocator = work.exact, before_reading = simulator.read_outputs }
-  run.launch = job.work.launch and maps.merge(groups and groups.launch or job.work.launch)
+  job.work.launch = groups and groups.launch or job.work.launch
   function run.before_stage(name)
     if select(2, simulator.progress()) then
       errors.raise("timeout", "the simulator has stopped")
@@ -112,13 +115,15 @@ function simulated.handle(job)
     groups and groups.chosen,
     groups and groups.counts
   )
-  local ok, outputs = pcall(work.run, job.work, run)
+  local note, ok, outputs = ranges.with_groups(job.work, function()
+    return work.run(job.work, run)
+  end)
   local reply = { findings = simulator.findings(), outputs = ok and outputs or nil }
   if not ok and not work.is_endless(outputs) and not select(2, simulator.progress()) then
     error(outputs, 0)
   end
   reply.problem = problem_of(job, simulator) or not ok and tostring(outputs) or nil
-  reply.note = groups and ("Oclgrind ran %d of the groups"):format(#groups.chosen // 3)
+  reply.note = groups and ("Oclgrind ran %d of the groups"):format(#groups.chosen // 3) or note
   for _, finding in ipairs(reply.findings) do
     finding.stage = stages[finding.stage]
     place(job, finding, builds)

@@ -5,7 +5,9 @@ local codec = require "gpulua.experiment.codec"
 local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local gpu = require "gpulua"
+local lfs = require "lfs"
 local maps = require "gpulua.maps"
+local places = require "gpulua.check.places"
 local transfer = require "gpulua.pipeline.transfer"
 
 local work = {}
@@ -29,27 +31,16 @@ function work.context(device, arch)
   return context
 end
 
----@param build gpulua.Build
----@return boolean
-local function is_current(build)
-  for path, digest in pairs(core.included_files(build)) do
-    local file <close> = io.open(path, "rb")
-    if (file and core.digest(file:read("a") or "") or "") ~= digest then
-      return false
-    end
-  end
-  return true
-end
-
 ---A call must stay a call, or the inside of a library could not be told from the line that uses it.
 ---@param program gpulua.check.Program
 ---@param options string[] in place of its own
 ---@return gpulua.Build
 function work.build(program, options)
   options = maps.flatten { options, { "-Dalways_inline=unused", "-D__always_inline__=unused" } }
+  assert(lfs.chdir(program.directory))
   local made = assert(context):program(program.definition)
   local key = codec.digest { made.source, program, options }
-  if not kept[key] or not is_current(kept[key]) then
+  if not kept[key] or not places.are_unchanged(core.included_files(kept[key])) then
     if kept_count == MOST_KEPT then
       kept, kept_count = {}, 0
     end
@@ -77,7 +68,6 @@ work.exact = {
 ---@class gpulua.check.Run
 ---@field builds gpulua.Build[]
 ---@field allocator gpulua.lab.Guards|table
----@field launch? gpulua.Range in place of the kernel's own
 ---@field before_stage? fun(name: string) called when all earlier work has ended
 ---@field before_reading? fun()
 
@@ -111,7 +101,7 @@ local function start_kernel(given, run)
   local kernel <close> = run.builds[1]:kernel(given.kernel)
   local memory = Memory.new(assert(context), given.args, nil, run.allocator)
   memory:reset()
-  kernel:launch(assert(run.launch or given.launch), table.unpack(memory.args))
+  kernel:launch(assert(given.launch), table.unpack(memory.args))
   return function()
     return maps.convert(memory.outputs, function(output)
       return output:read()
@@ -135,7 +125,8 @@ end
 ---@param failure any
 ---@return boolean
 function work.is_endless(failure)
-  return errors.is(failure) and failure.kind == "limit"
+  return errors.is(failure)
+    and failure.message:find("the stop condition does not hold", 1, true) ~= nil
 end
 
 return work

@@ -21,8 +21,11 @@ local EPILOGUE = ([[
 -- Each becomes one machine instruction.
 local tests_by_type = {}
 for type, infinity in pairs { f32 = "0f7F800000", f64 = "0d7FF0000000000000" } do
-  local layout = "\tabs.T %%gpulua_T, %s;\n\tsetp.lt.and.T %%gpulua_fine, %%gpulua_T, "
-  tests_by_type[type] = layout:gsub("T", type) .. infinity .. ", %%gpulua_fine;\n"
+  local layout =
+    "\tmov.B %%gpulua_T, %s;\n\tabs.T %%gpulua_T, %%gpulua_T;\n\tsetp.lt.and.T %%gpulua_fine, %%gpulua_T, "
+  tests_by_type[type] = layout:gsub("[TB]", { T = type, B = "b" .. type:sub(2) })
+    .. infinity
+    .. ", %%gpulua_fine;\n"
 end
 
 -- The result of these is not finite if an operand is not.

@@ -22,7 +22,7 @@ sites.WORDS = 13
 ---@class gpulua.check.Walk
 ---@field list gpulua.check.Site[]
 ---@field files table<string, string> the user's, by their numbers
----@field own table<string, boolean> the user's functions
+---@field is_own table<string, boolean> the user's functions
 ---@field file? string where the user's code last was
 ---@field line? integer
 
@@ -53,7 +53,7 @@ for arity, names in ipairs {
   [[acos acosh asin asinh atanh cos cosh cospi cyl_bessel_i0 cyl_bessel_i1 dsqrt drcp double2float
     erfcinv erfcx erfinv exp exp10 exp2 expm1 frcp frsqrt fsqrt ldexp lgamma log log10 log1p log2 logb
     normcdfinv pown rcbrt rootn rsqrt scalbln scalbn sin sinh sinpi sqrt tan tanpi tgamma y0 y1]],
-  "dadd ddiv dmul dsub fadd fdim fdiv fdivide fmod fmul fsub hypot pow powr remainder rhypot",
+  "dadd ddiv dmul dsub fadd fdim fdiv fdivide fmod fmul fsub hypot nextafter pow powr remainder remquo rhypot",
   "fma norm3d rnorm3d",
 } do
   for name in names:gmatch("%S+") do
@@ -96,7 +96,9 @@ local function checked(walk, code, operation, operands, result)
   for index = 1, 4 do
     local value = index == 4 and result or operands[index] or NO_OPERAND
     local kept, wide = ("%%gpulua_%s_%d"):format(value.type, index), "%gpulua_f64_" .. index
-    keep[index] = ("\tmov.b%s %s, %s;\n"):format(value.type:sub(2), kept, value.text)
+    -- A literal is either a decimal fraction, or the bits of one as an integer.
+    local class = value.text:find("^%-?%d*%.") and "f" or "b"
+    keep[index] = ("\tmov.%s%s %s, %s;\n"):format(class, value.type:sub(2), kept, value.text)
     pass[index] = (kept == wide and "" or ("\tcvt.f64.f32 %s, %s;\n"):format(wide, kept))
       .. ("\t.param .b64 gpulua_%d;\n\tst.param.f64 [gpulua_%d], %s;\n"):format(index, index, wide)
   end
@@ -148,7 +150,7 @@ local function check_call(walk, call)
   local symbol = call:match("call[%w.]*%s*%b(),%s*([%w_$]+)") or ""
   local name, arity = math_function(symbol)
   local bits, result = call:match("ld%.param%.[fb](%d+)%s+(%%%w+),")
-  if not name or walk.own[symbol] or (bits ~= "32" and bits ~= "64") then
+  if not name or walk.is_own[symbol] or (bits ~= "32" and bits ~= "64") then
     return call
   end
   local operands, is_typed = {}, call:find("ld%.param%.f")
@@ -204,7 +206,7 @@ end
 ---@param list gpulua.check.Site[] gets the new ones, in the order of the record
 ---@return string
 function sites.add(text, is_users, list)
-  local walk = { list = list, files = {}, own = {} }
+  local walk = { list = list, files = {}, is_own = {} }
   for number, name in text:gmatch('\n%s*%.file%s+(%d+)%s+"([^\n]*)"') do
     walk.files[number] = is_users(unquote(name)) and unquote(name) or nil
   end
@@ -213,7 +215,7 @@ function sites.add(text, is_users, list)
   for _, found in ipairs(functions) do
     if walk.files[found.body:match("%.loc%s+(%d+)")] then
       own[#own + 1] = found
-      walk.own[found.head:match("([%w_$]+)%b()[^;()]*$") or ""] = true
+      walk.is_own[found.head:match("([%w_$]+)%b()[^;()]*$") or ""] = true
     end
   end
   for _, found in ipairs(own) do
