@@ -254,14 +254,22 @@ static bool check_record(const Destination *to, const Record *record, Error *err
                 type->size, to->lane->device->id, record->name);
 }
 
+static bool check_elements(const Destination *to, const Argument *argument, Error *error) {
+  const Param *param = param_of(to);
+  const Layout *layout = &argument->buffer->layout;
+  if (!takes_pointer(param) || !resolved_takes_buffer(&param->resolved, layout->type) ||
+      (param->scalar != SCALAR_NONE && !named_type_takes(param->scalar, layout->type) &&
+       !is_complex_of(param, layout->type)))
+    return mismatch(to, argument, error);
+  return !layout->record || check_record(to, layout->record, error);
+}
+
 static bool bind_buffer(const Destination *to, const Argument *argument, Arg *arg, Error *error) {
   const Param *param = param_of(to);
   const Buffer *buffer = argument->buffer;
-  if (!takes_pointer(param) || !resolved_takes_buffer(&param->resolved, buffer->layout.type) ||
-      (param->scalar != SCALAR_NONE && !named_type_takes(param->scalar, buffer->layout.type) &&
-       !is_complex_of(param, buffer->layout.type)))
-    return mismatch(to, argument, error);
-  if (buffer->layout.record && !check_record(to, buffer->layout.record, error))
+  bool is_plain =
+      param->kind == PARAM_BUFFER && param->scalar == buffer->layout.type && !buffer->layout.record;
+  if (!is_plain && !check_elements(to, argument, error))
     return false;
   *arg = (Arg){.kind = ARG_MEMORY};
   return check_context(to, buffer->context, error) &&
