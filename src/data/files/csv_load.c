@@ -175,7 +175,7 @@ static bool read_titles(Table *table, Cursor *cursor, Error *error) {
 
 // Without `data`, it counts the rows and reads only the first, so that a title is named as such.
 static bool read_rows(Table *table, Cursor cursor, char *data, Error *error) {
-  size_t row_bytes = layout_element_size(table->type) * (table->width / table->columns.count);
+  size_t row_bytes = layout_element_size(table->type) * (table->type->record ? 1 : table->width);
   for (table->rows = 0; find_row(&cursor); skip_line(&cursor), table->rows++) {
     size_t count = 0;
     char *row = data ? data + table->rows * row_bytes : NULL;
