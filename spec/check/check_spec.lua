@@ -107,6 +107,19 @@ describe("gpu.check #oclgrind", function()
     assert.matches("^output 1 holds an infinity that no line", result.notes[1])
   end)
 
+  it("takes accumulators, whose atomics are no race", function()
+    local program = ctx:program [[#include <gpulua.h>
+      kernel void k(global gpu_accumulators_f32 *sums) {
+        gpu_accumulate(sums, 0, log((float)get_global_id(0))); }]]
+    local given = {
+      program = program,
+      kernel = "k",
+      launch = { global = 4 },
+      args = { ctx:accumulators("f32", 1) },
+    }
+    assert.are.same({ "infinity <source>:3" }, planted.places(gpu.check(given)))
+  end)
+
   it("blames an operator for what its complex arithmetic does", function()
     local stage = { name = "s", map = gpu.op.divide("c64"), input = { "z", "z" }, output = "z" }
     local pipeline = ctx:pipeline { buffers = { z = { "c64", 1 } }, stages = { stage } }

@@ -16,6 +16,7 @@ local Output = { __name = "gpu.out" }
 local Domain = { __name = "gpu.every" }
 local Part = { __name = "captured pointer" }
 local Struct = { __name = "captured struct" }
+local Accumulators = { __name = "accumulators" }
 
 ---By name, because busted loads modules again for each spec file.
 ---@param value any
@@ -254,6 +255,7 @@ function arguments.capture(values, on_host, all_by_default)
   local captured, positions = { list = {} }, {}
   for position = 1, #codec.sorted_keys(values) do
     local value = values[position]
+    value = is(value, Accumulators) and value.buffer or value
     local argument = capture_one(value, position)
     local memory = is(value, Output) and value.start or value
     local earlier = argument.kind == "buffer" and core.type(memory) ~= "array" and positions[memory]
