@@ -174,6 +174,12 @@ describe("an array of records", function()
     end
   end)
 
+  it("is refused if few but large records would pass the machine's memory", function()
+    support.raises("limit", function()
+      gpu.array(gpu.record { { "v", "u8", 1 << 20 } }, 1 << 21)
+    end, "more than this machine's")
+  end)
+
   it("converts by name, and compares field by field", function()
     local Other = gpu.record { { "v", "f64", 3 }, { "tag", "i32" } }
     assert.are.same(items():totable(), gpu.array(Other, gpu.array(Packed, items())):totable())

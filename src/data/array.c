@@ -9,7 +9,7 @@
 // The kernel may grant more than it has, and then kill the process for using it.
 bool host_memory_holds(size_t count, size_t size, Error *error) {
   struct sysinfo machine;
-  if (count <= HUGE_PAGE || sysinfo(&machine) != 0)
+  if (count <= HUGE_PAGE / size || sysinfo(&machine) != 0)
     return true;
   size_t total = (machine.totalram + machine.totalswap) * machine.mem_unit;
   return count <= total / size ||
