@@ -180,6 +180,12 @@ describe("an array of records", function()
     end, "more than this machine's")
   end)
 
+  it("takes a field from a view of itself", function()
+    local bytes = gpu.array("u8", 8):range()
+    local records = bytes:view(gpu.record { { "x", "u8" }, { "y", "u8" } })
+    assert.are.same({ 0, 1, 2, 3 }, records:set_field("y", bytes:slice(1, 4)):field("y"):totable())
+  end)
+
   it("converts by name, and compares field by field", function()
     local Other = gpu.record { { "v", "f64", 3 }, { "tag", "i32" } }
     assert.are.same(items():totable(), gpu.array(Other, gpu.array(Packed, items())):totable())

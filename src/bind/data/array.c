@@ -217,7 +217,13 @@ static int method_set_field(lua_State *L) {
   Array *array = self(L);
   const RecordField *field = field_of_self(L);
   Layout layout = layout_flat_like(&field->layout, array->layout.count * field->layout.count);
-  array_set_field(array, field, bind_check_contents(L, 3, &layout, held)->data);
+  const char *values = bind_check_contents(L, 3, &layout, held)->data;
+  size_t bytes = layout_bytes(&layout);
+  uintptr_t from = (uintptr_t)values, to = (uintptr_t)array->data;
+  // Values in a view of these records would be overwritten before they are read.
+  if (from < to + layout_bytes(&array->layout) && to < from + bytes)
+    values = memcpy(bind_scope(L, bytes, NULL), values, bytes);
+  array_set_field(array, field, values);
   return bind_self_or_raise(L, true, NULL);
 }
 
