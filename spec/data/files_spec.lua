@@ -145,6 +145,14 @@ describe("an .npz file", function()
     return bytes:sub(1, at - 1) .. ("<I4"):pack(value) .. bytes:sub(at + 4)
   end
 
+  it("cuts no name short", function()
+    local name = ("n"):rep(65531)
+    same(matrix, load("npz", saved("npz", { [name] = matrix }))[name])
+    support.raises("usage", function()
+      saved("npz", { [name .. "n"] = matrix })
+    end, "too long")
+  end)
+
   it("is refused if it lies", function()
     local stored, packed =
       saved("npz", { x = matrix }), saved("npz", { x = matrix }, { compress = true })

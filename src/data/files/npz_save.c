@@ -80,9 +80,11 @@ static bool write_archive(zip_t *zip, const FileContents *contents, bool compres
   bool ok = true;
   for (size_t i = 0; ok && i < count; i++) {
     const NamedArray *named = &contents->arrays.items[i];
-    ok = add_member(zip, named, &headers[i], compress) ||
+    // libzip would cut a longer name short.
+    bool fits = strlen(named->name) <= UINT16_MAX - strlen(".npy");
+    ok = (fits && add_member(zip, named, &headers[i], compress)) ||
          FAIL(error, ERROR_USAGE, "'%.200s' cannot be a name in it: %s", named->name,
-              libzip.strerror(zip));
+              fits ? libzip.strerror(zip) : "it is too long");
     total += headers[i].size;
   }
   ok = ok &&
