@@ -223,6 +223,15 @@ describe("a .safetensors file", function()
   end)
 end)
 
+describe("a .npy file", function()
+  it("may have the escapes that Python puts in a field's name", function()
+    local bytes = saved("npy", gpu.array(gpu.record { { "0123456789", "u8" } }, 1))
+    local loaded = load("npy", (bytes:gsub("0123456789", "\\ufeff\\xa0")))
+    assert.are.equal("\u{feff}\u{a0}", loaded.type.fields[1].name)
+    refused("usage", "npy", (bytes:gsub("0123", "\\x00")), "malformed")
+  end)
+end)
+
 describe("a raw file", function()
   it("needs its type, and a size that fits", function()
     same(

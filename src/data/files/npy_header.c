@@ -19,16 +19,32 @@ static bool take(const char **next, const char *token) {
   return true;
 }
 
-// Of Python's escapes, a printable string needs only those of a quote and a backslash.
+// Python spells a no-break space \xa0, and a byte-order mark \ufeff. This stops on the last digit.
+static bool take_code_point(const char **next, Text *out) {
+  size_t count = **next == 'x' ? 2 : 4;
+  char digits[5] = {0};
+  if (strspn(*next + 1, "0123456789abcdef") < count)
+    return false;
+  unsigned code = (unsigned)strtoul(memcpy(digits, *next + 1, count), NULL, 16);
+  *next += count;
+  if (code < 0x800)
+    text_format(out, "%c%c", 0xc0 | code >> 6, 0x80 | (code & 0x3f));
+  else
+    text_format(out, "%c%c%c", 0xe0 | code >> 12, 0x80 | (code >> 6 & 0x3f), 0x80 | (code & 0x3f));
+  // Below are control characters, and between are halves of UTF-16 pairs.
+  return code >= 0xa0 && (code < 0xd800 || code > 0xdfff);
+}
+
 static bool take_string(const char **next, Text *out) {
   if (!take(next, "'") && !take(next, "\""))
     return false;
   for (char quote = (*next)[-1]; **next != quote; ++*next) {
     bool is_escape = **next == '\\';
     *next += is_escape;
-    if (!**next || (is_escape && !strchr("\\'\"", **next)))
+    if (**next && (!is_escape || strchr("\\'\"", **next)))
+      text_add_bytes(out, *next, 1);
+    else if ((**next != 'x' && **next != 'u') || !take_code_point(next, out))
       return false;
-    text_add_bytes(out, *next, 1);
   }
   ++*next;
   return true;
