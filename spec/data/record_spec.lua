@@ -254,6 +254,17 @@ describe("a buffer of records", function()
     assert.are.same({ 1, 1 }, pipeline:read("items"):field("tag"):totable())
   end)
 
+  it("is no condition to stop on, and nor is a complex number", function()
+    local ctx = gpu.context(support.opencl)
+    for _, type in ipairs { Item, "c64" } do
+      local stages = { { name = "clear", fill = "x", value = 0 } }
+      local loop = { name = "loop", stages = stages, stop = { buffer = "x", at_most = 1 } }
+      usage(function()
+        ctx:pipeline { buffers = { x = { type, 1 } }, stages = { loop } }
+      end, "stop tests a real number")
+    end
+  end)
+
   it("is an input and an output of an experiment", function()
     local result = gpu.experiment {
       program = gpu.context(support.opencl):program(source),

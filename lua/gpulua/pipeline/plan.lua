@@ -236,9 +236,12 @@ local function plan_stop(planner, stop)
   end
   errors.check_keys(stop, "stop", { "buffer", "at_most" })
   errors.check_type(stop.at_most, "stop.at_most", "number")
-  local count = find_operand(planner, stop.buffer, "stop.buffer").count
-  if count ~= 1 then
-    errors.usage("stop tests a buffer of one element, and '%s' has %d", stop.buffer, count)
+  local tested = find_operand(planner, stop.buffer, "stop.buffer")
+  local kind = core.element_types[tested.type].kind
+  if tested.count ~= 1 then
+    errors.usage("stop tests a buffer of one element, and '%s' has %d", stop.buffer, tested.count)
+  elseif kind == "record" or kind == "complex" then
+    errors.usage("stop tests a real number, and '%s' holds %s", stop.buffer, tested.type)
   end
   return { buffer = stop.buffer, at_most = stop.at_most }
 end
