@@ -50,6 +50,18 @@ describe("bf16", function()
 end)
 
 describe("bool", function()
+  it("takes a boolean in a fill stage, and as a scan's first result", function()
+    local any = gpu.op.logical_or("bool")
+    local pipeline = gpu.context(support.opencl):pipeline {
+      buffers = { x = { "bool", 2 } },
+      stages = {
+        { name = "set", fill = "x", value = true },
+        { name = "any", scan = any, input = "x", output = "x", exclusive = false },
+      },
+    }
+    assert.are.same({ false, true }, pipeline:run():read("x"):totable())
+  end)
+
   it("takes booleans, 0 and 1, and gives booleans", function()
     local flags = gpu.array("bool", { true, false, 1, 0, gpu.bool(true) })
     assert.are.same({ true, false, true, false, true }, flags:totable())

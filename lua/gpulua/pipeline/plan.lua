@@ -146,7 +146,7 @@ local function plan_fill(planner, stage)
   if find_operand(planner, stage.fill, "fill").layout then
     errors.usage("'%s' holds accumulators, which take clear and not fill", stage.fill)
   end
-  errors.check_type(stage.value, "value", "number", "value")
+  errors.check_type(stage.value, "value", "number", "boolean", "value")
   return { name = stage.name, steps = { { fill = stage.fill, value = stage.value } } }
 end
 

@@ -16,7 +16,9 @@ function scan.check(call)
   local op, inputs = call.operator, call.inputs
   work.check_closed_operator(op, "scan")
   work.check_inputs(inputs, op.a)
-  errors.check_type(call.exclusive, "exclusive, the first result,", "number", "value", "nil")
+  if op.a ~= "bool" or type(call.exclusive) ~= "boolean" then
+    errors.check_type(call.exclusive, "exclusive, the first result,", "number", "value", "nil")
+  end
   return op.a, inputs[1].count
 end
 
@@ -26,7 +28,7 @@ function scan.lay_out(queue, call)
   local op, inputs, output = call.operator, call.inputs, call.output
   local recipe = { name = "scan", operators = { scan = op }, types = { type = op.a } }
   local input, count = inputs[1].argument, output.count
-  local shift, initial = gpu.u32(call.exclusive and 1 or 0), gpu[op.a](call.exclusive or 0)
+  local shift, initial = gpu.u32(call.exclusive ~= nil and 1 or 0), gpu[op.a](call.exclusive or 0)
   local ends = inputs[1]
   if count > TILE then
     ends = queue.scratch(op.a, count // TILE)

@@ -32,7 +32,7 @@ local operator = require "gpulua.builder.operator"
 ---@field inputs gpulua.Operand[]
 ---@field output gpulua.Operand
 ---@field map? gpulua.Operator
----@field exclusive? number
+---@field exclusive? number|boolean
 
 ---@class gpulua.StockKernel
 ---@field options string[] The keys that it takes beside the operator and the input.

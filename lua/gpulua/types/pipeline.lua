@@ -30,11 +30,11 @@ local gpu = {}
 ---@field policy? gpulua.Policy|table The policy for `program`.
 ---@field copy? string Copies this buffer to `output`.
 ---@field fill? string Sets each element of this buffer to `value`.
----@field value? number
+---@field value? number|boolean|gpulua.Value
 ---@field map? gpulua.Operator As `ctx:map`; or, beside `reduce`, as that function's option.
 ---@field reduce? gpulua.Operator As `ctx:reduce`.
 ---@field scan? gpulua.Operator As `ctx:scan`.
----@field exclusive? number|gpulua.Value As the option of `ctx:scan`.
+---@field exclusive? number|boolean|gpulua.Value As the option of `ctx:scan`.
 ---@field sum? string Puts the exact sum of this buffer in `output`, as `ctx:sum` does.
 ---@field dot? string[] The same for the dot product of these two.
 ---@field clear? string Sets these accumulators to zero.
@@ -139,6 +139,6 @@ function Context:reduce(operator, input, options) end
 ---usually the operator's identity, comes first. It does not wait.
 ---@param operator gpulua.Operator
 ---@param input gpulua.Buffer
----@param options? { exclusive?: number|gpulua.Value, output: gpulua.Buffer? } The output may be the input.
+---@param options? { exclusive?: number|boolean|gpulua.Value, output: gpulua.Buffer? } The output may be the input.
 ---@return gpulua.Buffer output
 function Context:scan(operator, input, options) end
