@@ -273,7 +273,7 @@ describe("a buffer of records", function()
       args = { gpu.out(items()), more },
       repeats = 1,
       store = false,
-      reference = gpu.array(Item, { { tag = 2, v = { 1, 2, 4 } }, { tag = 4, v = { 0, 0, 1 } } }),
+      reference = { { tag = 2, v = { 1, 2, 4 } }, { tag = 4, v = { 0, 0, 1 } } },
     }
     assert.are.same({ "ok", 1 }, { result.rows[1].status, result.rows[1].mismatches })
     assert.matches(

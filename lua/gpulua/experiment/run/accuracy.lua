@@ -118,6 +118,12 @@ end
 
 local is_element = { number = true, boolean = true, value = true }
 
+---@param item any
+---@return boolean whether it is a table of fields, or an element of an array of records
+local function is_record(item)
+  return core.type(item) == "userdata" or core.type(item) == "table" and #item == 0
+end
+
 ---The arrays for what a user gave as a reference: one array or list of numbers, or a list of those.
 ---Lua's floats stay `f64`, so that errors are measured against their full precision.
 ---@param value any
@@ -125,7 +131,9 @@ local is_element = { number = true, boolean = true, value = true }
 ---@return gpulua.Array[]
 function accuracy.reference_arrays(value, types)
   errors.check_type(value, "the reference", "array", "buffer", "table")
-  local is_one = core.type(value) ~= "table" or is_element[core.type(value[1])]
+  local is_one = core.type(value) ~= "table"
+    or is_element[core.type(value[1])]
+    or core.type(types[1]) == "record" and is_record(value[1])
   local arrays = {}
   for index, item in ipairs(is_one and { value } or value) do
     errors.check_type(item, "an item of the reference", "array", "buffer", "table")
