@@ -39,7 +39,7 @@ local matrix = gpu.array("f32", { { 1, 2.5, -0.0 }, { 1e-45, 0.1, math.huge } })
 describe("array:save", function()
   it("follows the extension, and writes .npy under any other name", function()
     assert.are.equal("1,2.5,-0\n1.40129846e-45,0.100000001,inf\n", saved("CSV", matrix))
-    assert.are.equal(matrix:bytes(), saved("raw", matrix))
+    assert.are.equal(saved("npy", matrix), saved("raw", matrix))
     assert.are.equal(matrix:bytes(), saved("bin", matrix, { format = "raw" }))
     for _, extension in ipairs { "npz", "safetensors" } do
       matrix:save(path(extension))

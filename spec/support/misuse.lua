@@ -262,7 +262,7 @@ local function right_calls()
   local range = { global = { 1 }, group = 1, shared = 0 }
   local stage = { name = "k", kernel = "k", program = program, launch = range, args = { "k", 1 } }
   sequence:launch(kernel, range, buffer, 1)
-  array:save "k.raw"
+  array:save("k.raw", { format = "raw" })
   return {
     ["array:random"] = { array.random, array, 1, 0, 1 },
     ["array:range"] = { array.range, array:view "i8", 0, 1 },

@@ -117,7 +117,9 @@ static int save(lua_State *L, int path_index, int data_index) {
   FileContents *contents = bind_scope(L, sizeof *contents, free_contents);
   const char *path = bind_check_string(L, path_index, "the path");
   check_options(L, SAVE_OPTIONS, keys);
-  contents->format = format_option(L, SAVE_OPTIONS, file_format_of(path));
+  // Raw bytes lose the type and the shape, so a name alone never chooses them.
+  FileFormat named = file_format_of(path);
+  contents->format = format_option(L, SAVE_OPTIONS, named == FORMAT_RAW ? FORMAT_NPY : named);
   bool compress = has_option(L, SAVE_OPTIONS, "compress") && bind_check_boolean(L, -1, "compress");
   if (has_option(L, SAVE_OPTIONS, "metadata"))
     read_metadata(L, lua_gettop(L), &contents->metadata);
