@@ -53,6 +53,8 @@ add_library(gpulua_core STATIC ${core_sources} src/cache/local/store.cc ${embedd
 target_link_libraries(gpulua_core PUBLIC gpulua::dependencies)
 
 gpulua_sources(bind_sources bind bind/*)
+# That binding is a part of the plug-in in cmake/parts/simulator.cmake.
+list(FILTER bind_sources EXCLUDE REGEX "/src/bind/simulator/[^/]*$")
 gpulua_embed(embedded_lua lua)
 add_library(gpulua_bind OBJECT ${bind_sources} ${embedded_lua})
 target_include_directories(gpulua_bind PUBLIC ${LUA_INCLUDE_DIRS})

@@ -30,7 +30,7 @@ local ranks = {
 
 -- The layers that may include a header, by a pattern of its name.
 local confined = {
-  ["^l[au][a-z]*%.h$"] = { bind = true, host = true, simulator = true },
+  ["^l[au][a-z]*%.h$"] = { bind = true, host = true },
   ["^CL/"] = { backends = true, ["intercept/opencl"] = true },
   ["^hip/"] = { backends = true },
   ["^amd_comgr"] = { backends = true },

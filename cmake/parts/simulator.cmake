@@ -10,7 +10,7 @@ if(NOT LLVM_C_HEADERS OR NOT OCLGRIND_HEADERS OR NOT OCLGRIND_LIBRARY)
   return()
 endif()
 
-gpulua_sources(simulator_sources simulator)
+gpulua_sources(simulator_sources simulator bind/simulator)
 add_library(gpulua-check MODULE ${simulator_sources} src/simulator/oclgrind.cc
             src/base/clock.c src/base/memory.c src/base/text.c)
 target_include_directories(gpulua-check SYSTEM PRIVATE ${LLVM_C_HEADERS} ${OCLGRIND_HEADERS})

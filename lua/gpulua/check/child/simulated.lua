@@ -9,7 +9,7 @@ local work = require "gpulua.check.child.work"
 
 local simulated = {}
 
----The Lua module in src/simulator/module.c.
+---The Lua module in src/bind/simulator/module.c.
 ---@class gpulua.check.Simulator
 ---@field begin fun(seconds: number, threshold: number, chosen: integer[]?, counts: integer[]?)
 ---@field set_stage fun(number: integer)
