@@ -55,9 +55,7 @@ local function compare(task, rows)
     for round = 1, options.rounds do
       ours[round], theirs[round] = taken[1][round][row.ours], taken[2][round][row.ours]
     end
-    local text, met = figures.judge(row, ours, theirs)
-    print(("  %-8s%s: %s"):format(met and "met" or met == false and "MISSED" or "", row[1], text))
-    passed = passed and met ~= false
+    passed = figures.say(row, ours, theirs) and passed
   end
   return passed
 end

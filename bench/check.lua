@@ -115,9 +115,7 @@ local passed = true
 ---@param ours number[]
 ---@param theirs? number[]
 local function say(row, ours, theirs)
-  local text, met = figures.judge(row, ours, theirs)
-  print(("  %-8s%s: %s"):format(met and "met" or met == false and "MISSED" or "", row[1], text))
-  passed = passed and met ~= false
+  passed = figures.say(row, ours, theirs) and passed
 end
 
 ---@param side string

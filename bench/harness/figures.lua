@@ -57,4 +57,15 @@ function figures.judge(row, ours, theirs)
   return text, nil
 end
 
+---Prints a row with its verdict.
+---@param row bench.Row
+---@param ours number[]
+---@param theirs? number[]
+---@return boolean passed true also without a target
+function figures.say(row, ours, theirs)
+  local text, met = figures.judge(row, ours, theirs)
+  print(("  %-8s%s: %s"):format(met and "met" or met == false and "MISSED" or "", row[1], text))
+  return met ~= false
+end
+
 return figures

@@ -6,6 +6,7 @@ local errors = require "gpulua.errors"
 local gpu = require "gpulua"
 local maps = require "gpulua.maps"
 local options = require "gpulua.experiment.plan.options"
+local places = require "gpulua.check.places"
 local read_settings = require "gpulua.experiment.plan.settings"
 local result = require "gpulua.check.result"
 local scope = require "gpulua.check.scope"
@@ -39,15 +40,12 @@ end
 ---@param stages gpulua.PlanStage[]
 ---@param requests table[]
 local function add_instances(stages, requests)
-  for _, stage in ipairs(stages) do
-    add_instances(stage.stages or {}, requests)
-    for _, step in ipairs(stage.steps or {}) do
-      local request = requests[step.program]
-      if request and step.kernel:find("<") then
-        request.kernels = maps.flatten { request.kernels or {}, { step.kernel } }
-      end
+  places.each_launch(stages, function(_, step)
+    local request = requests[step.program]
+    if step.kernel:find("<") then
+      request.kernels = maps.flatten { request.kernels or {}, { step.kernel } }
     end
-  end
+  end)
 end
 
 ---An experiment rounds the inputs of `gpu.every` up with zeros, whose faults are not the user's.

@@ -78,10 +78,12 @@ end
 ---@param kind "nan"|"infinity"
 ---@return string? note if an output holds one that neither a finding nor an input accounts for
 function rows.unexplained(report, work, kind)
-  local position = report.ran[kind] and first_with(report.outputs or {}, kind)
   for _, finding in ipairs(report.findings) do
-    position = finding.kind ~= kind and position or nil
+    if finding.kind == kind then
+      return nil
+    end
   end
+  local position = report.ran[kind] and first_with(report.outputs or {}, kind)
   local inputs = work.plan and maps.pluck(work.plan.buffers, "initial")
     or maps.pluck(work.args, "data")
   if position and not first_with(inputs, kind) then

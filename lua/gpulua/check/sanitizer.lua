@@ -133,8 +133,8 @@ end
 ---@param builds gpulua.Build[] the script's own of the same programs, which know their files
 ---@return gpulua.check.Reply
 function sanitizer.run(command, tool, job, builds)
-  local exchange <close>, log = temporary_file(), temporary_file()
-  local _ <close> = log
+  local exchange <close> = temporary_file()
+  local log <close> = temporary_file()
   local request = codec.encode(maps.merge(job, { handler = "gpulua.check.child.sanitized" }))
   assert(utils.writefile(exchange.path, request, true))
   local program = 'require "gpulua" require("gpulua.check.child.sanitized").serve(%q)'
