@@ -22,6 +22,13 @@ local function cell(text)
   return (text:gsub("|", "\\|"))
 end
 
+---Descriptions are written as phrases or as sentences, and the page shows them all alike.
+---@param text string
+---@return string
+local function sentence(text)
+  return (text:gsub("^%l", string.upper):gsub("[^.]$", "%0."))
+end
+
 ---A type links to the last of gpulua's types that it names.
 ---@param type string
 ---@return string
@@ -34,11 +41,12 @@ end
 ---@param items gpulua.DeclaredItem[]
 local function print_items(heading, items)
   if #items > 0 then
-    print(("\n| %s | Type | |\n|---|---|---|"):format(heading))
+    print(("\n| %s | Type | Meaning |\n|---|---|---|"):format(heading))
   end
   for _, item in ipairs(items) do
     local name = item.name ~= "" and "`" .. item.name .. "`" or ""
-    print(("| %s | %s | %s |"):format(name, cell(type_text(item.type)), cell(item.text)))
+    local meaning = cell(sentence(item.text))
+    print(("| %s | %s | %s |"):format(name, cell(type_text(item.type)), meaning))
   end
 end
 

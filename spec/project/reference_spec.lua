@@ -59,6 +59,23 @@ describe("the declared names", function()
     end
   end)
 
+  it("all have a description, as have their fields, parameters and results", function()
+    local bare = {}
+    for _, entry in ipairs(declarations.read().list) do
+      local title = declarations.title(entry)
+      bare[#bare + 1] = entry.text == "" and title or nil
+      for _, item in ipairs(require("pl.List")(entry.items) .. entry.results) do
+        bare[#bare + 1] = item.text == "" and ("%s: %s %s"):format(title, item.name, item.type)
+          or nil
+      end
+    end
+    assert.are.same(
+      {},
+      bare,
+      "describe these in lua/gpulua/types/; a result as `@return TYPE # text`"
+    )
+  end)
+
   it("use only types that are declared in public", function()
     for _, entry in ipairs(declarations.read().list) do
       local used = entry.type or ""

@@ -3,6 +3,7 @@
 ---@class gpulua
 local gpu = {}
 
+---A kind of fault that `gpu.check` looks for.
 ---@alias gpulua.FindingKind "nan"|"infinity"|"cancellation"|"out_of_bounds"|"race"|"uninitialized"
 
 ---What a check looks for.
@@ -58,7 +59,7 @@ local Check = {}
 function Check:print() end
 
 ---Writes a `.json` or `.html` file.
----@param path string
+---@param path string Its extension chooses the format.
 function Check:save(path) end
 
 ---Releases it. Findings that were taken from it stay usable.
@@ -67,6 +68,6 @@ function Check:close() end
 ---Runs a kernel or a pipeline in another process, and finds the lines that make a NaN or an
 ---infinity, lose digits that reach an output, stray out of bounds, race, or read what was never
 ---written.
----@param settings gpulua.CheckSettings
----@return gpulua.Check
+---@param settings gpulua.CheckSettings The launch or the pipeline, and what to look for.
+---@return gpulua.Check # The findings, and which checks ran.
 function gpu.check(settings) end

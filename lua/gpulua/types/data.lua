@@ -3,8 +3,10 @@
 ---@class gpulua
 local gpu = {}
 
+---The name of an element type that is not a record. `c64` and `c128` are complex.
 ---@alias gpulua.ScalarType "f16"|"bf16"|"f32"|"f64"|"c64"|"c128"|"i8"|"i16"|"i32"|"i64"|"u8"|"u16"|"u32"|"u64"|"bool"
 
+---Any element type.
 ---@alias gpulua.Type gpulua.ScalarType|gpulua.Record
 
 ---A Lua number, or a typed scalar of the type that is wanted. Floats are rounded once, to nearest
@@ -19,161 +21,165 @@ local gpu = {}
 ---@class gpulua.Array
 ---@field type any a `gpulua.Type`: the name of a scalar type, or a record
 ---@field shape integer[] the length of each dimension, slowest first
----@field [integer] any
+---@field [integer] any the element at that index
 local Array = {}
 
 ---Makes an array. A count gives zeros, nested lists give a shape, and another array is copied and
 ---converted; records by the names of their fields.
----@param type gpulua.Type
----@param data integer|table|gpulua.Array
----@return gpulua.Array
+---@param type gpulua.Type the element type
+---@param data integer|table|gpulua.Array a count, a list that may be nested, or an array
+---@return gpulua.Array # the new array
 function gpu.array(type, data) end
 
 ---Makes an array from the bit pattern of each element.
----@param type gpulua.ScalarType
----@param bits integer[]
----@return gpulua.Array
+---@param type gpulua.ScalarType the element type
+---@param bits integer[] one bit pattern for each element
+---@return gpulua.Array # a flat array
 function gpu.from_bits(type, bits) end
 
 ---Makes an array from raw little-endian bytes.
----@param type gpulua.Type
----@param bytes string
----@return gpulua.Array
+---@param type gpulua.Type the element type
+---@param bytes string a whole number of elements
+---@return gpulua.Array # a flat array
 function gpu.from_bytes(type, bytes) end
 
 ---The type of a struct with named fields. Two records are equal if their sizes and fields are.
 ---@class gpulua.Record
----@field size integer in bytes, with padding
----@field alignment integer
----@field fields gpulua.RecordField[] in order
+---@field size integer its size in bytes, with padding
+---@field alignment integer the struct's alignment, in bytes
+---@field fields gpulua.RecordField[] its fields, in order
 local Record = {}
 
+---One field of a record.
 ---@class gpulua.RecordField
----@field name string
----@field type gpulua.Type
+---@field name string the field's name
+---@field type gpulua.Type its element type
 ---@field shape integer[] empty unless the field is an array or a vector
----@field offset integer in bytes
+---@field offset integer where it starts in the record, in bytes
 
 ---A list of fields, each `{ name, type }`, `{ name, type, length }` or `{ name, type, shape }`. A
 ---field may also have `lanes`, for a vector such as `float4`, and its own `align` or `offset`.
 ---@class gpulua.RecordDefinition
 ---@field backend? "opencl"|"hip"|"cuda" needed only for a vector that they lay out differently
----@field packed? boolean no padding
+---@field packed? boolean leaves out all padding
 ---@field align? integer the least alignment
 ---@field size? integer in bytes, if it is more than the fields need
 
 ---Declares a struct, laid out as a compiler lays it out:
 ---`gpu.record { { "tag", "u8" }, { "v", "f32", 3 } }`.
----@param definition gpulua.RecordDefinition
----@return gpulua.Record
+---@param definition gpulua.RecordDefinition the fields, and any settings of the layout
+---@return gpulua.Record # a type for arrays and buffers
 function gpu.record(definition) end
 
 ---Releases the record. Arrays and buffers of it are not affected.
 function Record:close() end
 
+---A format of files that hold arrays.
 ---@alias gpulua.FileFormat "npy"|"npz"|"safetensors"|"csv"|"raw"
 
+---What `gpu.load` takes besides the path.
 ---@class gpulua.LoadOptions
 ---@field format? gpulua.FileFormat by default from the file's first bytes and its extension
 ---@field names? string[] the arrays to take from an archive; all by default
----@field type? gpulua.Type of a raw file, which needs it, or of CSV, where it is `"f64"` by default
----@field shape? integer[] of a raw file or CSV
+---@field type? gpulua.Type the element type, which a raw file needs; for CSV it is `"f64"` by default
+---@field shape? integer[] the shape of a raw or CSV file
 ---@field skip? integer bytes to pass over at the start of a raw file, or lines of CSV
----@field delimiter? string of CSV; a comma by default
+---@field delimiter? string what separates the columns of CSV; a comma by default
 
 ---Reads a file. A `.npy`, CSV or raw file gives an array. An `.npz` or `.safetensors` file gives a
 ---table of arrays by name; if they are large, each is read when its elements are first used.
----@param path string
----@param options? gpulua.LoadOptions
----@return any data
----@return table<string, string>? metadata of a `.safetensors` file that has any
+---@param path string the file to read
+---@param options? gpulua.LoadOptions what the file itself does not say
+---@return any data an array, or a table of arrays by name
+---@return table<string, string>? metadata the metadata of a `.safetensors` file that has any
 function gpu.load(path, options) end
 
+---How a file of arrays is written.
 ---@class gpulua.SaveOptions
 ---@field format? gpulua.FileFormat by default the extension, or `"npy"` for any other name
----@field compress? boolean for `.npz`
----@field metadata? table<string, string> for `.safetensors`
+---@field compress? boolean compresses an `.npz` file
+---@field metadata? table<string, string> text to store in a `.safetensors` file
 
 ---Writes a table of arrays, by name, as `.npz` or `.safetensors`; or one array as `array:save` does.
----@param path string
----@param data table<string, gpulua.Array>|gpulua.Array
----@param options? gpulua.SaveOptions
+---@param path string the file to write
+---@param data table<string, gpulua.Array>|gpulua.Array arrays by name, or one array
+---@param options? gpulua.SaveOptions the format and its settings
 function gpu.save(path, data, options) end
 
 ---Writes a file in the format that its extension names, or else as `.npy`. In an archive the array
 ---is called `arr_0`. If that fails, an earlier file of that name is left as it was.
----@param path string
----@param options? gpulua.SaveOptions
+---@param path string the file to write
+---@param options? gpulua.SaveOptions the format and its settings
 function Array:save(path, options) end
 
 ---A copy of one field of every record. Its shape is the array's, and then the field's.
----@param name string
----@return gpulua.Array
+---@param name string the field's name
+---@return gpulua.Array # the copy
 function Array:field(name) end
 
 ---Sets one field of every record, from a list or an array of the field's type.
----@param name string
----@param data table|gpulua.Array
----@return gpulua.Array self
+---@param name string the field's name
+---@param data table|gpulua.Array a value for each record
+---@return gpulua.Array self this array
 function Array:set_field(name, data) end
 
 ---The bit pattern of one element.
----@param index integer
----@return integer
+---@param index integer which element, from 1
+---@return integer # its bits
 function Array:bits(index) end
 
 ---The raw little-endian bytes.
----@return string
+---@return string # a copy of the array's memory
 function Array:bytes() end
 
 ---The elements, as a flat list. Records become plain tables.
----@return any[]
+---@return any[] # a copy of the elements
 function Array:totable() end
 
 ---Sets every element.
----@param value gpulua.Element
----@return gpulua.Array self
+---@param value gpulua.Element the value for every element
+---@return gpulua.Array self this array
 function Array:fill(value) end
 
 ---Sets element `i` to `start + (i - 1) * step`.
----@param start? number 0 by default
----@param step? number 1 by default
----@return gpulua.Array self
+---@param start? number the first value; 0 by default
+---@param step? number the difference between neighbours; 1 by default
+---@return gpulua.Array self this array
 function Array:range(start, step) end
 
 ---Fills with uniform random values, which for one seed are the same on every machine and in every
 ---release. Floats are at least `low` and less than `high`, by default 0 and 1. Integers are from
 ---`low` to `high` inclusive, by default the whole range of the type.
----@param seed integer
----@param low? number
----@param high? number
----@return gpulua.Array self
+---@param seed integer chooses the values
+---@param low? number the lower bound
+---@param high? number the upper bound
+---@return gpulua.Array self this array
 function Array:random(seed, low, high) end
 
 ---Fills with random bit patterns, so that floats have every exponent, subnormals and NaNs.
----@param seed integer
----@return gpulua.Array self
+---@param seed integer chooses the patterns
+---@return gpulua.Array self this array
 function Array:random_bits(seed) end
 
 ---Replaces the elements with as many others, from a list or an array of the same type.
----@param data table|gpulua.Array
----@return gpulua.Array self
+---@param data table|gpulua.Array the new elements
+---@return gpulua.Array self this array
 function Array:write(data) end
 
 ---A flat array that shares elements `first` to `last` with this one.
----@param first integer
----@param last? integer the end by default
----@return gpulua.Array
+---@param first integer the first element, from 1
+---@param last? integer the last element; by default the array's last
+---@return gpulua.Array # the slice
 function Array:slice(first, last) end
 
 ---An array that shares these elements and has another shape.
----@param shape integer[]
----@return gpulua.Array
+---@param shape integer[] the new lengths, whose product must be the number of elements
+---@return gpulua.Array # the reshaped array
 function Array:reshape(shape) end
 
 ---An array that shares these bytes and reads them as another type.
----@param type gpulua.Type
----@return gpulua.Array
+---@param type gpulua.Type the new element type
+---@return gpulua.Array # the view
 function Array:view(type) end
 
 ---Releases the array. Its slices and views stay usable.
@@ -196,10 +202,10 @@ function Array:close() end
 ---Compares two arrays of one type and length. An `f64` `expected` may also serve a narrower float,
 ---and a `c128` a `c64`: errors are then fractions of the narrow type's ULP, and an element matches
 ---if it is `expected` correctly rounded. Any NaN equals any other, unless `nan` is `"bits"`.
----@param actual gpulua.Array
----@param expected gpulua.Array
----@param options? { nan?: "equal"|"bits" }
----@return gpulua.Comparison
+---@param actual gpulua.Array the values to judge
+---@param expected gpulua.Array the values that they should have
+---@param options? { nan?: "equal"|"bits" } how to compare
+---@return gpulua.Comparison # the counts and the errors
 function gpu.compare(actual, expected, options) end
 
 ---Typed data in device memory. `#buffer` counts its elements. It works with the kernels of every
@@ -213,44 +219,44 @@ local Buffer = {}
 local Context = {}
 
 ---Makes a buffer. A count gives zeros. An array must have the same type.
----@param type gpulua.Type
----@param data integer|table|gpulua.Array
----@return gpulua.Buffer
+---@param type gpulua.Type the element type
+---@param data integer|table|gpulua.Array a count, a list that may be nested, or an array
+---@return gpulua.Buffer # the new buffer
 function Context:buffer(type, data) end
 
 ---Makes an array, as `gpu.array` does, in page-locked memory. Buffers read into it and write from
 ---it at the full speed of the bus.
----@param type gpulua.Type
----@param data integer|table|gpulua.Array
----@return gpulua.Array
+---@param type gpulua.Type the element type
+---@param data integer|table|gpulua.Array a count, a list that may be nested, or an array
+---@return gpulua.Array # the new array
 function Context:pinned_array(type, data) end
 
 ---Waits for earlier work, and gives the contents.
 ---@param into? gpulua.Array one of the same type and length, to fill in place of a new one
----@return gpulua.Array
+---@return gpulua.Array # the contents, on the host
 function Buffer:read(into) end
 
 ---Replaces the elements with as many others, from a list, or an array or buffer of the same type.
 ---A buffer is copied on the device. To write a part, write to a slice.
----@param data table|gpulua.Array|gpulua.Buffer
----@return gpulua.Buffer self
+---@param data table|gpulua.Array|gpulua.Buffer the new elements
+---@return gpulua.Buffer self this buffer
 function Buffer:write(data) end
 
 ---Sets every element, on the device.
----@param value gpulua.Element
----@return gpulua.Buffer self
+---@param value gpulua.Element the value for every element
+---@return gpulua.Buffer self this buffer
 function Buffer:fill(value) end
 
 ---A flat buffer that shares elements `first` to `last` with this one. OpenCL passes a slice to a
 ---kernel only if it starts at a multiple of the device's alignment.
----@param first integer
----@param last? integer the end by default
----@return gpulua.Buffer
+---@param first integer the first element, from 1
+---@param last? integer the last element; by default the buffer's last
+---@return gpulua.Buffer # the slice
 function Buffer:slice(first, last) end
 
 ---A buffer that shares these bytes and reads them as another type.
----@param type gpulua.Type
----@return gpulua.Buffer
+---@param type gpulua.Type the new element type
+---@return gpulua.Buffer # the view
 function Buffer:view(type) end
 
 ---Releases the buffer. Pending work, slices and views are not affected.
@@ -258,35 +264,36 @@ function Buffer:close() end
 
 ---A 2-D OpenCL image.
 ---@class gpulua.Image
----@field type gpulua.ScalarType
----@field width integer
----@field height integer
----@field channels integer
----@field normalized boolean
+---@field type gpulua.ScalarType the type of each channel
+---@field width integer the pixels in a row
+---@field height integer the number of rows
+---@field channels integer the values in a pixel
+---@field normalized boolean whether kernels see its integers as floats
 local Image = {}
 
+---What `ctx:image` takes.
 ---@class gpulua.ImageSettings
 ---@field type? gpulua.ScalarType of each channel; by default that of `data`, or `"f32"`
 ---@field width? integer by default from the shape of `data`: `{ height, width [, channels] }`
----@field height? integer
+---@field height? integer the number of rows; by default from that shape
 ---@field channels? 1|2|4 by default from that shape, or 1
 ---@field normalized? boolean kernels see 8- and 16-bit integers as floats from 0, or -1, to 1
 ---@field data? table|gpulua.Array the pixels, row after row; zeros by default
 
 ---Makes an image for an `image2d_t` parameter.
----@param settings gpulua.ImageSettings
----@return gpulua.Image
+---@param settings gpulua.ImageSettings its format, size and contents
+---@return gpulua.Image # the new image
 function Context:image(settings) end
 
 ---Waits for earlier work, and gives the pixels, shaped `{ height, width, channels }`, or
 ---`{ height, width }` for one channel.
 ---@param into? gpulua.Array one of the same type and length, to fill in place of a new one
----@return gpulua.Array
+---@return gpulua.Array # the pixels, on the host
 function Image:read(into) end
 
 ---Replaces all the pixels.
----@param data table|gpulua.Array
----@return gpulua.Image self
+---@param data table|gpulua.Array the new pixels, row after row
+---@return gpulua.Image self this image
 function Image:write(data) end
 
 ---Releases the image.
@@ -294,19 +301,20 @@ function Image:close() end
 
 ---How a kernel reads an image.
 ---@class gpulua.Sampler
----@field addressing string
----@field filter string
----@field normalized boolean
+---@field addressing string what a coordinate outside the image reads
+---@field filter string whether neighbouring pixels are blended
+---@field normalized boolean whether coordinates run from 0 to 1
 local Sampler = {}
 
+---What `ctx:sampler` takes.
 ---@class gpulua.SamplerSettings
----@field addressing? "clamp_to_edge"|"clamp"|"repeat"|"mirrored_repeat"|"none" the first by default
----@field filter? "nearest"|"linear" the first by default
+---@field addressing? "clamp_to_edge"|"clamp"|"repeat"|"mirrored_repeat"|"none" what a coordinate outside the image reads; "clamp_to_edge" by default
+---@field filter? "nearest"|"linear" whether neighbouring pixels are blended; "nearest" by default
 ---@field normalized? boolean coordinates run from 0 to 1, as the repeating modes need
 
 ---Makes a sampler for a `sampler_t` parameter.
----@param settings? gpulua.SamplerSettings
----@return gpulua.Sampler
+---@param settings? gpulua.SamplerSettings how it reads
+---@return gpulua.Sampler # the new sampler
 function Context:sampler(settings) end
 
 ---Releases the sampler.

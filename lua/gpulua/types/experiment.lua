@@ -6,9 +6,9 @@ local gpu = {}
 ---What `gpu.experiment` takes: a kernel or a pipeline, the variants to try, and how to judge them.
 ---@class gpulua.ExperimentSettings
 ---@field name? string Its title in reports. The default is the kernel's or the pipeline's name.
----@field program? gpulua.Program
----@field kernel? string
----@field launch? gpulua.Range|fun(params: table): gpulua.Range
+---@field program? gpulua.Program The program that has the kernel.
+---@field kernel? string The kernel's name.
+---@field launch? gpulua.Range|fun(params: table): gpulua.Range The size of the launch, or a function that gives it for a configuration.
 ---@field args? any[]|fun(params: table): any[] Kernel arguments, arrays, `gpu.out` and `gpu.every`.
 ---@field pipeline? gpulua.Pipeline In place of `program`, `kernel`, `launch` and `args`.
 ---@field inputs? table<string, gpulua.Array|number[]> First contents of the pipeline's buffers.
@@ -17,7 +17,7 @@ local gpu = {}
 ---@field defines? table<string, any> For every row, the strict one too.
 ---@field policy? gpulua.Policy|gpulua.PolicySettings What waivers add to; the context's by default.
 ---@field targets? (string|gpulua.Context|gpulua.Device)[] The default is the program's context.
----@field variants? gpulua.Variant[]
+---@field variants? gpulua.Variant[] The rows to try besides the strict one.
 ---@field space? table<string, any[]> The values of each define, and of a variant's other keys.
 ---@field constraint? fun(params: table): boolean Whether a configuration of the space is wanted.
 ---@field baseline? table<string, any> The strict row's configuration; the space's first by default.
@@ -48,7 +48,7 @@ local gpu = {}
 ---@class gpulua.Variant
 ---@field name? string The default is made from the rest.
 ---@field options? gpulua.Options They follow the experiment's own.
----@field defines? table<string, any>
+---@field defines? table<string, any> They are added to the experiment's own.
 ---@field waive? boolean|gpulua.Rule[]|"all" In place of the experiment's.
 ---@field reproducible? boolean In place of the policy's.
 ---@field group? integer|integer[] In place of the launch's.
@@ -58,23 +58,24 @@ local gpu = {}
 ---A row is within tolerance if it keeps every bound that is given.
 ---@class gpulua.Tolerance
 ---@field ulp? number The most that `max_ulp` may be.
----@field mean_ulp? number
----@field mismatches? integer
+---@field mean_ulp? number The most that `mean_ulp` may be.
+---@field mismatches? integer The most elements whose bits may differ.
 
+---How a row ended. Only "ok" has measurements.
 ---@alias gpulua.RowStatus "ok"|"refused"|"compile_error"|"launch_error"|"crash"|"timeout"|"pending"
 
 ---One variant on one device. What was not measured is `nil`.
 ---@class gpulua.Row
----@field name string
+---@field name string The variant's name.
 ---@field params table<string, any> Its defines, and its `options`, `waive`, `group` and the like.
 ---@field status gpulua.RowStatus `"pending"` if it is left to a shard that has not run it.
 ---@field kind? string The kind of the error, if it failed.
 ---@field message? string The message of the error, if it failed.
 ---@field device string The device's id.
----@field device_name string
+---@field device_name string The device's name.
 ---@field options? string[] Its own compiler options.
----@field waived? gpulua.Rule[]
----@field conformant? boolean
+---@field waived? gpulua.Rule[] The rules that its policy waives.
+---@field conformant? boolean Whether its builds enforce every rule.
 ---@field reproducible? boolean Whether its builds are, if its policy asks for that.
 ---@field difference? string The first reason why they are not.
 ---@field seconds? number The median device time.
@@ -82,15 +83,15 @@ local gpu = {}
 ---@field runs? integer How many were timed.
 ---@field speedup? number Against the strict row of the same device.
 ---@field count? integer The elements compared.
----@field mismatches? integer This and the next six are as `gpu.compare` gives them.
----@field max_ulp? number
----@field mean_ulp? number
----@field nan_changes? integer
----@field infinity_changes? integer
----@field subnormal_changes? integer
----@field zero_sign_changes? integer
----@field worst? gpulua.Worst
----@field within_tolerance? boolean
+---@field mismatches? integer The elements whose bits differ from the reference.
+---@field max_ulp? number The largest error, in ULP.
+---@field mean_ulp? number The mean of the finite errors, in ULP.
+---@field nan_changes? integer The elements that are NaN on one side only.
+---@field infinity_changes? integer The elements that are infinite on one side only, or of opposite signs.
+---@field subnormal_changes? integer The elements that are subnormal on one side only.
+---@field zero_sign_changes? integer The zeros of opposite signs.
+---@field worst? gpulua.Worst The element with the largest error.
+---@field within_tolerance? boolean Whether it keeps every bound of the tolerance.
 ---@field repeatable? boolean Whether its first and last runs gave the same bits.
 ---@field cause? "options"|"waiver"|"both" What makes it differ from its own configuration, strict.
 ---@field waiver? gpulua.Row The same row with its waivers but without the options that need them.
@@ -105,9 +106,9 @@ local gpu = {}
 ---The first element with the largest error.
 ---@class gpulua.Worst
 ---@field output integer Which of the outputs has it.
----@field index integer
----@field actual number
----@field expected number
+---@field index integer Its index in that output, from 1.
+---@field actual number The value that the row gave.
+---@field expected number The value of the reference.
 ---@field inputs number[] The element at that index of each input that is as long as the output.
 ---@field input? number The first of them.
 
@@ -115,26 +116,26 @@ local gpu = {}
 ---@class gpulua.RowCode
 ---@field added? integer Lines that the strict row's listing lacks.
 ---@field removed? integer Lines that only the strict row's listing has.
----@field fused? integer Instructions, as `build:audit()` counts them.
----@field approximate? integer
----@field flushing? integer
----@field registers? integer The most of any kernel.
----@field spills? integer The most of any kernel.
+---@field fused? integer The fused instructions, as `build:audit()` counts them.
+---@field approximate? integer The instructions that are not correctly rounded.
+---@field flushing? integer The instructions that take subnormals as zero.
+---@field registers? integer The most registers of any kernel.
+---@field spills? integer The most spilled registers of any kernel.
 
 ---The rows of one target that were measured on like devices, and so may be ranked together.
 ---@class gpulua.ExperimentDevice
----@field id string
----@field name string
----@field toolchain string
----@field driver? string
+---@field id string The device's id.
+---@field name string The device's name.
+---@field toolchain string The compiler and its version.
+---@field driver? string The driver's version.
 ---@field rows gpulua.Row[] The strict one first.
 ---@field best? gpulua.Row The fastest within tolerance.
 
 ---The result of an experiment. It prints as a table.
 ---@class gpulua.Experiment
----@field name string
+---@field name string Its title in reports.
 ---@field rows gpulua.Row[] For each device, the strict row and then the variants.
----@field devices gpulua.ExperimentDevice[]
+---@field devices gpulua.ExperimentDevice[] The rows again, grouped by device.
 ---@field best? gpulua.Row The fastest row within tolerance, on the first device that has one.
 ---@field culprit? gpulua.Row After `bisect`, the row with the smallest set of `options`.
 ---@field complete boolean False while any row is `"pending"`.
@@ -146,12 +147,12 @@ local Experiment = {}
 function Experiment:print() end
 
 ---Writes a `.csv`, `.json` or `.html` file, unless this process is not the `leader`.
----@param path string
+---@param path string Its extension chooses the format.
 function Experiment:save(path) end
 
 ---How a row's machine code differs from its strict row's. Raises `unavailable` where there is none.
 ---@param row gpulua.Row|integer|string The row, its position or its name.
----@return string
+---@return string # The lines that differ.
 function Experiment:diff(row) end
 
 ---Releases the builds. Rows that were taken from it stay usable.
@@ -159,8 +160,8 @@ function Experiment:close() end
 
 ---Builds variants of a kernel or a pipeline in parallel, runs each in a process that can be killed,
 ---and gives its time and its error against a reference. A killed sweep resumes where it stopped.
----@param settings gpulua.ExperimentSettings
----@return gpulua.Experiment
+---@param settings gpulua.ExperimentSettings What to run, the variants, and how to judge them.
+---@return gpulua.Experiment # A row for each variant and device.
 function gpu.experiment(settings) end
 
 ---An argument of an experiment that is compared after the run.
@@ -169,19 +170,20 @@ function gpu.experiment(settings) end
 ---Marks an output among an experiment's `args`. A type and a count give zeros. An array, a buffer
 ---or an image gives its contents, for a kernel that works in place. Beside `gpu.every`, give just
 ---the type.
----@param type gpulua.Type|gpulua.Array|gpulua.Buffer|gpulua.Image
----@param count? integer
----@return gpulua.Output
+---@param type gpulua.Type|gpulua.Array|gpulua.Buffer|gpulua.Image An element type, or the output's first contents.
+---@param count? integer The number of elements, after a type.
+---@return gpulua.Output # An item for `args`.
 function gpu.out(type, count) end
 
 ---The inputs of an exhaustive sweep.
 ---@class gpulua.Domain
----@field type "bf16"|"f16"|"f32"
+---@field type "bf16"|"f16"|"f32" The element type.
 ---@field count integer The inputs in all.
 ---@field chunk integer The most inputs in one launch, for a kernel that takes their count.
 ---@field first integer The rank of the first among all bit patterns, in order of value.
----@field step integer
+---@field step integer The distance between two inputs in that order.
 
+---Narrows the inputs of `gpu.every`.
 ---@class gpulua.DomainRange
 ---@field finite? boolean Leaves out infinities and NaNs.
 ---@field from? number The least input. With this or `to`, there are no NaNs.
@@ -190,7 +192,7 @@ function gpu.out(type, count) end
 
 ---Among an experiment's `args`, a buffer that takes every bit pattern of the type in turn. The
 ---kernel gets one work-item for each element. Inputs are made and outputs compared on the device.
----@param type "bf16"|"f16"|"f32"
----@param range? gpulua.DomainRange
----@return gpulua.Domain
+---@param type "bf16"|"f16"|"f32" The element type.
+---@param range? gpulua.DomainRange Which of the patterns; all by default.
+---@return gpulua.Domain # An item for `args`.
 function gpu.every(type, range) end

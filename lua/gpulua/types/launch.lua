@@ -6,116 +6,117 @@ local gpu = {}
 
 ---A kernel argument that carries its own type.
 ---@class gpulua.Value
----@field kind "scalar"|"vec"|"struct"|"shared"|"null"
+---@field kind "scalar"|"vec"|"struct"|"shared"|"null" what sort of argument it is
 ---@field type? gpulua.ScalarType of a scalar, or of a vector's elements
 ---@field value? any a scalar's, after rounding; a list for a vector, or `{ re, im }`
----@field size integer in bytes
+---@field size integer its size in bytes
 local Value = {}
 
 ---Releases the value. `gpu.null` stays open.
 function Value:close() end
 
+---Anything that a kernel's parameter can take.
 ---@alias gpulua.Argument number|boolean|gpulua.Value|gpulua.Buffer|gpulua.Accumulators|gpulua.Image|gpulua.Sampler
 
 ---A typed scalar: 16-bit float.
----@param value number
----@return gpulua.Value
+---@param value number it is rounded once, to nearest even
+---@return gpulua.Value # a kernel argument of this type
 function gpu.f16(value) end
 
 ---A typed scalar: 32-bit float.
----@param value number
----@return gpulua.Value
+---@param value number it is rounded once, to nearest even
+---@return gpulua.Value # a kernel argument of this type
 function gpu.f32(value) end
 
 ---A typed scalar: 64-bit float.
----@param value number
----@return gpulua.Value
+---@param value number it is rounded once, to nearest even
+---@return gpulua.Value # a kernel argument of this type
 function gpu.f64(value) end
 
 ---A typed scalar: signed 8-bit integer.
----@param value number
----@return gpulua.Value
+---@param value number a whole number that the type can hold
+---@return gpulua.Value # a kernel argument of this type
 function gpu.i8(value) end
 
 ---A typed scalar: signed 16-bit integer.
----@param value number
----@return gpulua.Value
+---@param value number a whole number that the type can hold
+---@return gpulua.Value # a kernel argument of this type
 function gpu.i16(value) end
 
 ---A typed scalar: signed 32-bit integer.
----@param value number
----@return gpulua.Value
+---@param value number a whole number that the type can hold
+---@return gpulua.Value # a kernel argument of this type
 function gpu.i32(value) end
 
 ---A typed scalar: signed 64-bit integer.
----@param value number
----@return gpulua.Value
+---@param value number a whole number that the type can hold
+---@return gpulua.Value # a kernel argument of this type
 function gpu.i64(value) end
 
 ---A typed scalar: unsigned 8-bit integer.
----@param value number
----@return gpulua.Value
+---@param value number a whole number that the type can hold
+---@return gpulua.Value # a kernel argument of this type
 function gpu.u8(value) end
 
 ---A typed scalar: unsigned 16-bit integer.
----@param value number
----@return gpulua.Value
+---@param value number a whole number that the type can hold
+---@return gpulua.Value # a kernel argument of this type
 function gpu.u16(value) end
 
 ---A typed scalar: unsigned 32-bit integer.
----@param value number
----@return gpulua.Value
+---@param value number a whole number that the type can hold
+---@return gpulua.Value # a kernel argument of this type
 function gpu.u32(value) end
 
 ---A typed scalar: unsigned 64-bit integer.
----@param value number
----@return gpulua.Value
+---@param value number a whole number that the type can hold
+---@return gpulua.Value # a kernel argument of this type
 function gpu.u64(value) end
 
 ---A typed scalar: bfloat16.
----@param value number
----@return gpulua.Value
+---@param value number it is rounded once, to nearest even
+---@return gpulua.Value # a kernel argument of this type
 function gpu.bf16(value) end
 
 ---A typed scalar: a byte that is true or false.
----@param value boolean|0|1
----@return gpulua.Value
+---@param value boolean|0|1 the truth value
+---@return gpulua.Value # a kernel argument of this type
 function gpu.bool(value) end
 
 ---A typed scalar: complex, of two 32-bit floats.
----@param re number
----@param im? number 0 by default
----@return gpulua.Value
+---@param re number the real part
+---@param im? number the imaginary part; 0 by default
+---@return gpulua.Value # a kernel argument of this type
 function gpu.c64(re, im) end
 
 ---A typed scalar: complex, of two 64-bit floats.
----@param re number
----@param im? number 0 by default
----@return gpulua.Value
+---@param re number the real part
+---@param im? number the imaginary part; 0 by default
+---@return gpulua.Value # a kernel argument of this type
 function gpu.c128(re, im) end
 
 ---A vector of 2, 3, 4, 8 or 16 elements: `gpu.vec("f32", { 1, 2, 3, 4 })` is a `float4`. The
 ---elements may also follow the type one by one.
----@param type gpulua.ScalarType
----@param ... gpulua.Element|gpulua.Element[]
----@return gpulua.Value
+---@param type gpulua.ScalarType the type of each element
+---@param ... gpulua.Element|gpulua.Element[] the elements
+---@return gpulua.Value # a kernel argument
 function gpu.vec(type, ...) end
 
 ---A struct to pass by value, padded as C pads it: `gpu.struct { gpu.i32(1), gpu.f64(2) }`. Members
 ---are typed scalars, vectors, structs and arrays, in a list or one by one.
----@param ... gpulua.Value|gpulua.Array|(gpulua.Value|gpulua.Array)[]
----@return gpulua.Value
+---@param ... gpulua.Value|gpulua.Array|(gpulua.Value|gpulua.Array)[] the members, in order
+---@return gpulua.Value # a kernel argument
 function gpu.struct(...) end
 
 ---Memory that the work-items of a group share. In OpenCL it is the argument of a `__local` pointer.
 ---On HIP and CUDA it follows the last argument, and sizes the kernel's `extern __shared__` array.
----@param bytes integer
----@return gpulua.Value
+---@param bytes integer its size for each group
+---@return gpulua.Value # a kernel argument
 function gpu.shared(bytes) end
 
 ---One function of a build, ready to launch.
 ---@class gpulua.Kernel
----@field name string
+---@field name string the function's name
 ---@field max_group integer the most work-items that one of its groups may have
 local Kernel = {}
 
@@ -123,8 +124,8 @@ local Kernel = {}
 local Build = {}
 
 ---Makes a kernel. On HIP and CUDA, `name` may be a C++ name expression such as `"k<float, 2>"`.
----@param name string
----@return gpulua.Kernel
+---@param name string the function's name
+---@return gpulua.Kernel # the kernel, ready to launch
 function Build:kernel(name) end
 
 ---The size of a launch: `global` and perhaps `group`, or else `grid` and `block`. Each is a number
@@ -138,9 +139,9 @@ function Build:kernel(name) end
 
 ---Checks the arguments against the kernel's parameters, and queues it. Work on one device runs in
 ---order. The launch is timed only if the caller takes the event.
----@param range gpulua.Range
----@param ... gpulua.Argument
----@return gpulua.Event
+---@param range gpulua.Range how many work-items, and in what groups
+---@param ... gpulua.Argument an argument for each parameter
+---@return gpulua.Event # for waiting on this launch, or timing it
 function Kernel:launch(range, ...) end
 
 ---Releases the kernel. Pending launches are not affected.
@@ -151,11 +152,11 @@ function Kernel:close() end
 local Event = {}
 
 ---Waits for the launch to end.
----@return gpulua.Event self
+---@return gpulua.Event self this event
 function Event:wait() end
 
 ---Waits, and gives the time that the launch took on the device.
----@return number
+---@return number # the time in seconds
 function Event:seconds() end
 
 ---Releases the event.

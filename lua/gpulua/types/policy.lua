@@ -37,16 +37,16 @@ local gpu = {}
 
 ---Which rules a build must keep. A policy never changes.
 ---@class gpulua.Policy
----@field waive gpulua.Rule[]
----@field reason string?
----@field on_conflict "refuse"|"override"
----@field trust string[]
----@field intrinsics "allow"|"refuse"
----@field warnings "warn"|"error"
----@field reproducible boolean
----@field rules table<string, gpulua.TeamRule>
----@field binaries boolean
----@field experiments boolean
+---@field waive gpulua.Rule[] The rules that are not enforced.
+---@field reason string? Why they are waived.
+---@field on_conflict "refuse"|"override" What happens to a relaxing option or pragma.
+---@field trust string[] The unknown options that are accepted.
+---@field intrinsics "allow"|"refuse" Whether explicit approximations may be called.
+---@field warnings "warn"|"error" Whether a warning about a rule fails the build.
+---@field reproducible boolean Whether math functions are correctly rounded.
+---@field rules table<string, gpulua.TeamRule> The custom rules, by name.
+---@field binaries boolean Whether, as a project's policy, it permits programs made from binaries.
+---@field experiments boolean Whether, as a project's policy, it permits relaxed rows in experiments.
 local Policy = {}
 
 ---The error that a build would raise, with all the rules at stake.
@@ -56,20 +56,20 @@ local Policy = {}
 ---What a policy says of some options.
 ---@class gpulua.Verdict
 ---@field ok boolean Whether there are no violations.
----@field violations gpulua.Violation[]
+---@field violations gpulua.Violation[] One for each refused option or variable.
 ---@field warnings string[] One for each overridden option.
 ---@field options string[] The effective options, less those that depend on the device.
 
 ---Makes a policy; with no settings, the strict one. It raises `fp_policy` if the result would be
 ---looser than the project's policy.
----@param settings? gpulua.PolicySettings|gpulua.Policy
----@return gpulua.Policy
+---@param settings? gpulua.PolicySettings|gpulua.Policy Settings, or a policy to copy.
+---@return gpulua.Policy # The policy.
 function gpu.policy(settings) end
 
 ---Screens options and the drivers' environment variables. Needs no device and no compiler.
 ---@param backend string "opencl", "hip" or "cuda"
----@param options? gpulua.Options
----@return gpulua.Verdict
+---@param options? gpulua.Options The options to judge.
+---@return gpulua.Verdict # Every violation and warning.
 function Policy:check(backend, options) end
 
 ---Releases the policy. Contexts and builds that were given it keep their own copy.
