@@ -17,10 +17,12 @@
 
 static void find(Cache *cache, Lookup *lookups, size_t count) {
   database_refresh(cache);
+  store_keep_tables(cache->store, true);
   for (size_t i = 0; i < count; i++) {
     catalog_find(cache, lookups[i].request, &lookups[i].entry);
     database_warn_of_fault(cache);
   }
+  store_keep_tables(cache->store, false);
 }
 
 static void store(Cache *cache, Entry *entries, size_t count) {

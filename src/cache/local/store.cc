@@ -26,17 +26,17 @@ using std::string;
 #define WRITE_BUFFER_BYTES (2 << 20)
 #define BLOCK_CACHE_BYTES (1 << 20)
 #define CACHED_TABLES 74
+#define KEPT_TABLES 8
 // A table ends with four varints, which locate two blocks, then padding and this number.
 #define FOOTER_SIZE 48
 #define FOOTER_VARINTS 4
 #define FOOTER_MAGIC "\x57\xfb\x80\x8b\x24\x75\x47\xdb"
+#define CRC_MASK 0xa282ead8U
 
 namespace {
 
 // No checksum covers a footer, and LevelDB aborts if it cannot allocate the size that one gives.
-bool is_absurd_footer(const char *bytes, size_t size, uint64_t offset) {
-  if (size != FOOTER_SIZE || memcmp(bytes + size - strlen(FOOTER_MAGIC), FOOTER_MAGIC, 8) != 0)
-    return false;
+bool is_absurd_footer(const char *bytes, uint64_t offset) {
   for (int i = 0; i < FOOTER_VARINTS; i++) {
     uint64_t value = 0;
     unsigned shift = 0;
@@ -48,6 +48,46 @@ bool is_absurd_footer(const char *bytes, size_t size, uint64_t offset) {
       return true;
   }
   return false;
+}
+
+// LevelDB's portable CRC would be the largest part of a hit. So where the processor has one, blocks
+// are checked as they are read, in its place.
+#ifdef __x86_64__
+bool has_quick_crc() {
+  return __builtin_cpu_supports("sse4.2");
+}
+
+// A block ends with the CRC-32C of the rest, rotated and with a constant added.
+__attribute__((target("sse4.2"))) bool is_damaged_block(const char *bytes, size_t size) {
+  uint32_t stored = 0;
+  if (size < sizeof stored)
+    return true;
+  const char *end = bytes + size - sizeof stored;
+  memcpy(&stored, end, sizeof stored);
+  uint64_t sum = UINT32_MAX, word = 0;
+  for (; size_t(end - bytes) >= sizeof word; bytes += sizeof word) {
+    memcpy(&word, bytes, sizeof word);
+    sum = __builtin_ia32_crc32di(sum, word);
+  }
+  for (; bytes < end; bytes++)
+    sum = __builtin_ia32_crc32qi(uint32_t(sum), uint8_t(*bytes));
+  uint32_t crc = ~uint32_t(sum);
+  return stored != (crc >> 15 | crc << 17) + CRC_MASK;
+}
+#else
+bool has_quick_crc() {
+  return false;
+}
+
+bool is_damaged_block(const char *, size_t) {
+  return false;
+}
+#endif
+
+bool is_damaged(const char *bytes, size_t size, uint64_t offset) {
+  if (size == FOOTER_SIZE && memcmp(bytes + size - strlen(FOOTER_MAGIC), FOOTER_MAGIC, 8) == 0)
+    return is_absurd_footer(bytes, offset);
+  return has_quick_crc() && is_damaged_block(bytes, size);
 }
 
 // Stops a writer at its next read of a table, which ends a repair or a compaction. All that follows
@@ -66,25 +106,54 @@ Status interrupted() {
   return Status::IOError("interrupted");
 }
 
-// It is opened for each read. A mapped table would count as memory, and raise SIGBUS if it were cut
-// short. An open one would keep its disk space after another process had deleted it.
+// The tables that a reader has open during one series of reads.
+struct Descriptors {
+  bool are_kept = false;
+  std::vector<std::pair<string, int>> kept;
+
+  ssize_t read(const string &path, char *bytes, size_t size, off_t offset) {
+    for (const auto &[name, descriptor] : kept)
+      if (name == path)
+        return pread(descriptor, bytes, size, offset);
+    int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+      return -1;
+    ssize_t got = pread(descriptor, bytes, size, offset);
+    int cause = errno;
+    if (kept.size() == KEPT_TABLES)
+      close_all();
+    if (are_kept)
+      kept.emplace_back(path, descriptor);
+    else
+      close(descriptor);
+    errno = cause;
+    return got;
+  }
+
+  void close_all() {
+    for (const auto &table : kept)
+      close(table.second);
+    kept.clear();
+  }
+};
+
+// It is open only while it is being read. A mapped table would count as memory, and raise SIGBUS if
+// it were cut short. An open one would keep its disk space after another process had deleted it.
 struct Table : leveldb::RandomAccessFile {
   string path;
   Brake *brake;
+  Descriptors *descriptors;
 
-  Table(string name, Brake *shared) : path(std::move(name)), brake(shared) {}
+  Table(string name, Brake *shared, Descriptors *open)
+      : path(std::move(name)), brake(shared), descriptors(open) {}
 
   Status Read(uint64_t offset, size_t size, Slice *result, char *scratch) const override {
     if (brake->check())
       return interrupted();
-    int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    ssize_t got = descriptor < 0 ? -1 : pread(descriptor, scratch, size, off_t(offset));
-    int cause = errno;
-    if (descriptor >= 0)
-      close(descriptor);
-    if (got < 0 && cause != ENOENT)
-      return Status::IOError(path, strerror(cause));
-    if (got != ssize_t(size) || is_absurd_footer(scratch, size, offset))
+    ssize_t got = descriptors->read(path, scratch, size, off_t(offset));
+    if (got < 0 && errno != ENOENT)
+      return Status::IOError(path, strerror(errno));
+    if (got != ssize_t(size) || is_damaged(scratch, size, offset))
       return Status::Corruption(path);
     *result = Slice(scratch, size);
     return Status::OK();
@@ -184,6 +253,7 @@ struct Compactor {
 struct Files : leveldb::EnvWrapper {
   bool writable = false;
   Brake brake;
+  Descriptors descriptors;
   Compactor compactor;
   std::list<std::function<void()>> postponed; // A reader's compactions.
 
@@ -195,7 +265,7 @@ struct Files : leveldb::EnvWrapper {
   }
 
   Status NewRandomAccessFile(const string &path, leveldb::RandomAccessFile **file) override {
-    *file = new Table(path, &brake);
+    *file = new Table(path, &brake, &descriptors);
     return Status::OK();
   }
 
@@ -297,7 +367,7 @@ Store *store_new(const char *path) {
   store->options.max_file_size = TABLE_BYTES;
   store->options.write_buffer_size = WRITE_BUFFER_BYTES;
   store->options.max_open_files = CACHED_TABLES;
-  store->reading.verify_checksums = true;
+  store->reading.verify_checksums = !has_quick_crc();
   return store;
 }
 
@@ -346,6 +416,12 @@ void store_close(Store *store) {
   delete store->db;
   store->db = nullptr;
   store->files.compactor.wait();
+  store->files.descriptors.close_all();
+}
+
+void store_keep_tables(Store *store, bool keep) {
+  store->files.descriptors.close_all();
+  store->files.descriptors.are_kept = keep;
 }
 
 StoreResult store_repair(Store *store) {

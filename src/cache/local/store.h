@@ -33,6 +33,8 @@ uint64_t store_disk_bytes(Store *store);
 StoreResult store_open(Store *store, bool writable);
 bool store_is_open(const Store *store);
 void store_close(Store *store);
+// Lets a reader's tables stay open between reads, until this is called with false.
+void store_keep_tables(Store *store, bool keep);
 // Salvages what it can of a closed database, and moves the rest to a directory `lost` within it.
 // It reads every table, and rewrites those that are damaged.
 StoreResult store_repair(Store *store);
