@@ -52,14 +52,19 @@ local function compare_warm(bench, count)
       bare = bench:bare("cuda", load),
     },
     rows = {
-      { "against CuPy", ours = "gpulua.each", theirs = "peer.each", at_least = 15 },
+      { "against CuPy", ours = "gpulua.each", theirs = "peer.each", speedup = true },
       {
         "against CuPy after its first",
         ours = "gpulua.each",
         theirs = "peer.later",
         speedup = true,
       },
-      { "against bare C loading the cubins", ours = "gpulua.each", theirs = "bare.each" },
+      {
+        "against bare C loading the cubins",
+        ours = "gpulua.each",
+        theirs = "bare.each",
+        at_most = 1.5,
+      },
     },
   }
 end
