@@ -18,9 +18,14 @@ static void print_warning(const char *message, void *unused) {
   fprintf(stderr, "gpulua: warning: %s\n", message);
 }
 
+static void describe(const void *number, Facts *facts) {
+  facts_add(facts, "number", number);
+}
+
 static CacheRequest make_request(unsigned long number) {
   CacheRequest request = {.name = "filler", .device = "filler", .unit = &unit};
-  *LIST_ADD(&request.facts) = (Pair){mem_string("number"), mem_format("%lu", number)};
+  request.describe = describe;
+  request.owner = mem_format("%lu", number);
   cache_seal(&request);
   return request;
 }
@@ -68,7 +73,7 @@ static double build(unsigned long number, size_t bytes, bool writes) {
   artifact_release(hit.artifact);
   artifact_release(expected);
   manifest_free(&hit.manifest);
-  pairs_free(&request.facts);
+  free(request.owner);
   return right ? seconds : -1;
 }
 

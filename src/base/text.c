@@ -2,10 +2,14 @@
 
 #include <string.h>
 
+// malloc gives at least this much anyway.
+#define SMALLEST_BLOCK 24
+
 char *text_extend(Text *text, size_t size) {
   size_t needed = text->size + size + 1;
   if (needed > text->capacity) {
-    text->capacity = needed > text->capacity * 2 ? needed : text->capacity * 2;
+    size_t usual = text->capacity ? text->capacity * 2 : SMALLEST_BLOCK;
+    text->capacity = needed > usual ? needed : usual;
     text->data = mem_resize(text->data, text->capacity);
   }
   char *added = text->data + text->size;

@@ -20,8 +20,11 @@ void wire_put_f64(Text *out, double value) {
 }
 
 void wire_put_bytes(Text *out, const void *bytes, size_t size) {
-  wire_put_u32(out, (uint32_t)size);
-  text_add_bytes(out, bytes, size);
+  uint32_t length = htole32((uint32_t)size);
+  char *added = text_extend(out, sizeof length + size);
+  memcpy(added, &length, sizeof length);
+  if (size)
+    memcpy(added + sizeof length, bytes, size);
 }
 
 void wire_put_string(Text *out, const char *string) {
@@ -46,6 +49,20 @@ void wire_put_pairs(Text *out, const Pairs *pairs) {
     wire_put_string(out, pairs->items[i].name);
     wire_put_string(out, pairs->items[i].value);
   }
+}
+
+void facts_add(Facts *facts, const char *label, const char *value) {
+  wire_put_string(&facts->bytes, label);
+  wire_put_string(&facts->bytes, value);
+  facts->count++;
+}
+
+void facts_add_named(Facts *facts, const char *kind, const char *name, const char *value) {
+  wire_put_u32(&facts->bytes, (uint32_t)(strlen(kind) + strlen(name)));
+  text_add(&facts->bytes, kind);
+  text_add(&facts->bytes, name);
+  wire_put_string(&facts->bytes, value);
+  facts->count++;
 }
 
 Reader wire_reader(const void *bytes, size_t size) {
@@ -76,8 +93,10 @@ void wire_get_raw(Reader *in, void *bytes, size_t size) {
 }
 
 uint32_t wire_get_u32(Reader *in) {
-  uint32_t value;
-  wire_get_raw(in, &value, sizeof value);
+  uint32_t value = 0;
+  Reader taken = take(in, sizeof value);
+  if (!taken.failed)
+    memcpy(&value, taken.next, sizeof value);
   return le32toh(value);
 }
 

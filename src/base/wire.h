@@ -14,6 +14,16 @@ void wire_put_optional(Text *out, const char *string);
 void wire_put_strings(Text *out, const Strings *strings);
 void wire_put_pairs(Text *out, const Pairs *pairs);
 
+// Labelled values, such as "driver" and "580.1", encoded as they come. All zeroes is empty.
+typedef struct {
+  Text bytes; // What wire_put_pairs would write after the count.
+  uint32_t count;
+} Facts;
+
+void facts_add(Facts *facts, const char *label, const char *value);
+// The label is `kind` and then `name`.
+void facts_add_named(Facts *facts, const char *kind, const char *name, const char *value);
+
 // Reads untrusted bytes, which it borrows. After the first fault `failed` stays set and every read
 // gives zero or an empty value, so a decoder checks once, at its end.
 typedef struct {

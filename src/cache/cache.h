@@ -41,7 +41,8 @@ void cache_keep_findings(Cache *cache, const Digest *name, const Pairs *findings
 
 // All that is known of a build before its compiler runs. The caller owns every field.
 typedef struct {
-  Pairs facts;   // Labelled for people, such as "driver" and "580.1". The key covers just these.
+  // Adds the facts that the key covers, labelled for people. They are the same at every call.
+  void (*describe)(const void *owner, Facts *facts);
   Digest digest; // Set by cache_seal.
   // Outside the key, for listings and explanations.
   const char *name;
@@ -53,7 +54,7 @@ typedef struct {
   void *owner;
 } CacheRequest;
 
-// Call once the facts are complete, and before any of the calls below.
+// Call before any of the calls below.
 void cache_seal(CacheRequest *request);
 // The name of the entry that this request and manifest lead to.
 Digest cache_entry_key(const CacheRequest *request, const Manifest *manifest);

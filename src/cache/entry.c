@@ -2,17 +2,22 @@
 
 #include "cache/level.h"
 
+#include <endian.h>
 #include <string.h>
 
 // Longer facts are stored only as a digest.
 #define FACT_MAX_BYTES 1000
+#define USUAL_FACTS_BYTES 1024
 
 void cache_seal(CacheRequest *request) {
-  Text covered = {0};
-  record_begin(&covered, "GLrq");
-  wire_put_pairs(&covered, &request->facts);
-  request->digest = digest_of(covered.data, covered.size);
-  text_free(&covered);
+  Facts covered = {.bytes = {mem_resize(NULL, USUAL_FACTS_BYTES), 0, USUAL_FACTS_BYTES}};
+  record_begin(&covered.bytes, "GLrq");
+  size_t count_at = covered.bytes.size;
+  wire_put_u32(&covered.bytes, 0);
+  request->describe(request->owner, &covered);
+  memcpy(covered.bytes.data + count_at, &(uint32_t){htole32(covered.count)}, sizeof covered.count);
+  request->digest = digest_of(covered.bytes.data, covered.bytes.size);
+  text_free(&covered.bytes);
 }
 
 Digest cache_entry_key(const CacheRequest *request, const Manifest *manifest) {
@@ -24,17 +29,22 @@ Digest cache_entry_key(const CacheRequest *request, const Manifest *manifest) {
   return key;
 }
 
-void facts_abridge(const Pairs *facts, Pairs *out) {
-  for (size_t i = 0; i < facts->count; i++) {
-    const Pair *fact = &facts->items[i];
-    size_t size = strlen(fact->value);
-    if (size <= FACT_MAX_BYTES) {
-      pairs_add(out, fact->name, fact->value);
-      continue;
+void facts_abridge(const CacheRequest *request, Pairs *out) {
+  Facts facts = {0};
+  request->describe(request->owner, &facts);
+  for (Reader in = text_reader(&facts.bytes); in.left > 0;) {
+    char *label = wire_get_string(&in);
+    Reader value = wire_get_view(&in);
+    Pair *fact = LIST_ADD(out);
+    fact->name = label;
+    if (value.left <= FACT_MAX_BYTES) {
+      fact->value = mem_substring(value.next, value.left);
+    } else {
+      Digest digest = digest_of(value.next, value.left);
+      fact->value = mem_string(digest_hex(&digest).string);
     }
-    Digest digest = digest_of(fact->value, size);
-    pairs_add(out, fact->name, digest_hex(&digest).string);
   }
+  text_free(&facts.bytes);
   pairs_sort(out);
 }
 
@@ -48,7 +58,7 @@ void entry_make(Entry *entry, const CacheRequest *request, const Manifest *manif
                    .artifact = artifact_retain(artifact)};
   manifest_copy(&entry->manifest, manifest);
   Pairs facts = {0};
-  facts_abridge(&request->facts, &facts);
+  facts_abridge(request, &facts);
   wire_put_pairs(&entry->facts, &facts);
   wire_put_u32(&entry->facts, CHECKS_REVISION);
   pairs_free(&facts);

@@ -20,8 +20,8 @@ typedef struct {
   uint64_t number; // Its place in the local database, or 0. It is no part of the encoding.
 } Entry;
 
-// Appends the facts, sorted, with each long value replaced by its digest.
-void facts_abridge(const Pairs *facts, Pairs *out);
+// Appends its facts, sorted, with each long value replaced by its digest.
+void facts_abridge(const CacheRequest *request, Pairs *out);
 
 // Each fills an empty entry.
 void entry_make(Entry *entry, const CacheRequest *request, const Manifest *manifest,

@@ -74,7 +74,7 @@ static void compare(Cache *cache, const Entry *last, const CacheRequest *request
   Pairs before = {0}, after = {0};
   Reader in = text_reader(&last->facts);
   wire_get_pairs(&in, &before);
-  facts_abridge(&request->facts, &after);
+  facts_abridge(request, &after);
   Strings all = {0};
   compare_facts(&before, &after, &all);
   if (has_same_roots(&before, &after))

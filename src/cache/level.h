@@ -41,7 +41,7 @@ typedef struct {
   void (*after_fork)(Cache *cache);
 
   void (*find)(Cache *cache, Lookup *lookups, size_t count);
-  // Copies the entries. It may set their numbers.
+  // Copies the entries. It may set their numbers. Memory, which is last, takes their facts.
   void (*store)(Cache *cache, Entry *entries, size_t count);
 
   // Tries for the right to compile, and then looks again: a holder stores before it releases. If

@@ -100,7 +100,7 @@ const Entry *memory_find_last(Cache *cache, const char *name) {
 }
 
 // The copy takes the place of any entry with its key.
-static void add(Memory *memory, const Entry *entry) {
+static void add(Memory *memory, Entry *entry) {
   size_t variants = 0;
   for (Item *item = LIST_FIRST(bucket_of(memory, &entry->request)), *next; item; item = next) {
     next = LIST_NEXT(item, in_bucket);
@@ -117,7 +117,8 @@ static void add(Memory *memory, const Entry *entry) {
   item->entry =
       (Entry){.request = entry->request, .key = entry->key, .name = mem_string(entry->name)};
   item->entry.checks = CHECKS_REVISION;
-  text_add_bytes(&item->entry.facts, entry->facts.data, entry->facts.size);
+  item->entry.facts = entry->facts;
+  entry->facts = (Text){0};
   copy_result(&item->entry, entry);
   link_first(memory, item);
 }

@@ -37,11 +37,22 @@ static void add_if_vendors(const char *directory, Strings *system_dirs) {
     strings_add(system_dirs, directory);
 }
 
+static SharedHeader portable;
+
+static void describe_portable_header(void) {
+  const EmbeddedFile *file = embedded_find(embedded_kernels, PORTABLE_HEADER);
+  Digest digest = digest_of(file->bytes, strlen(file->bytes));
+  portable = (SharedHeader){PORTABLE_HEADER, file->bytes, digest_hex(&digest)};
+}
+
+static const SharedHeader *portable_header(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, describe_portable_header);
+  return &portable;
+}
+
 static void assemble(const CompileRequest *request, const Device *device,
                      const Screening *screening, Unit *unit) {
-  Pairs headers = {0};
-  pairs_add(&headers, PORTABLE_HEADER, embedded_find(embedded_kernels, PORTABLE_HEADER)->bytes);
-  pairs_set_all(&headers, &device->system_headers);
   Strings system_dirs = {0};
   strings_add_all(&system_dirs, &device->system_dirs);
   for (size_t i = 0; i < request->source->include_dirs.count; i++)
@@ -53,10 +64,10 @@ static void assemble(const CompileRequest *request, const Device *device,
                        .forced_includes = &screening->forced_includes,
                        .include_dirs = &screening->include_dirs,
                        .system_dirs = &system_dirs,
-                       .system_headers = &headers};
+                       .system_headers = &device->system_headers,
+                       .shared_header = portable_header()};
   unit_assemble(unit, request->source, &extras);
   strings_free(&system_dirs);
-  pairs_free(&headers);
 }
 
 Compilation *compilation_draft(Session *session, const CompileRequest *request,
@@ -132,7 +143,6 @@ void compilation_free(Compilation *compilation) {
   artifact_release(compilation->artifact);
   artifact_release(compilation->typed);
   manifest_free(&compilation->manifest);
-  pairs_free(&compilation->request.facts);
   strings_free(&compilation->kernels);
   strings_free(&compilation->warnings);
   strings_free(&compilation->miss_reasons);

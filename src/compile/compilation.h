@@ -81,7 +81,7 @@ void compilation_keep_compiler(Compilation *compilation);
 // once `kernels` is complete.
 Compilation *compilation_new(Session *session, const Device *device, CompileInputs *inputs,
                              bool is_instance);
-// Fills its `request` with labelled facts that hold no path, and their digest.
+// Fills its `request`, whose facts hold no path.
 void key_seal(Compilation *compilation);
 // Gives it its result. Takes over `artifact` and `manifest`.
 void compilation_settle(Compilation *compilation, Artifact *artifact, Manifest *manifest,

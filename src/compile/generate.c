@@ -54,23 +54,35 @@ static void store(Session *session, const CacheRequest *entry, Artifact *code) {
   session_unlock(session);
 }
 
+typedef struct {
+  const Digest *build;
+  const CodeRequest *code;
+} Wanted;
+
+static void describe(const void *owner, Facts *facts) {
+  const Wanted *wanted = owner;
+  facts_add(facts, "code of build", digest_hex(wanted->build).string);
+  facts_add(facts, "code format", CODE_FORMAT);
+  facts_add(facts, "program", digest_hex(&wanted->code->program).string);
+  facts_add(facts, "kernel", wanted->code->kernel);
+  facts_add(facts, "variant", wanted->code->variant);
+}
+
 static Artifact *obtain(const Compilation *compilation, const CodeRequest *request, Error *error) {
   if (!compilation->cached)
     return ask_worker(compilation, request, error);
   char *name =
       code_name(compilation->inputs->name, request->kernel, request->variant, &compilation->key);
-  CacheRequest entry = {
-      .name = name, .device = compilation->device->id, .unit = &compilation->inputs->unit};
-  pairs_add(&entry.facts, "code of build", digest_hex(&compilation->key).string);
-  pairs_add(&entry.facts, "code format", CODE_FORMAT);
-  pairs_add(&entry.facts, "program", digest_hex(&request->program).string);
-  pairs_add(&entry.facts, "kernel", request->kernel);
-  pairs_add(&entry.facts, "variant", request->variant);
+  Wanted wanted = {&compilation->key, request};
+  CacheRequest entry = {.describe = describe,
+                        .owner = &wanted,
+                        .name = name,
+                        .device = compilation->device->id,
+                        .unit = &compilation->inputs->unit};
   cache_seal(&entry);
   Artifact *code = find(compilation->session, &entry);
   if (!code && (code = ask_worker(compilation, request, error)))
     store(compilation->session, &entry, code);
-  pairs_free(&entry.facts);
   free(name);
   return code;
 }

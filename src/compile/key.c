@@ -10,7 +10,7 @@
 #define KEY_REVISION "1"
 
 // Length-delimited where it must be, since an item may hold the separator.
-static void add_list_fact(Pairs *facts, const char *label, const Strings *list) {
+static void add_list_fact(Facts *facts, const char *label, const Strings *list) {
   Text value = {0};
   for (size_t i = 0; i < list->count; i++) {
     const char *item = list->items[i];
@@ -20,31 +20,37 @@ static void add_list_fact(Pairs *facts, const char *label, const Strings *list) 
     else
       text_add(&value, item);
   }
-  pairs_add(facts, label, text_string(&value));
+  facts_add(facts, label, text_string(&value));
   text_free(&value);
 }
 
-void key_seal(Compilation *compilation) {
+static void add_all(Facts *facts, const char *kind, const Pairs *pairs) {
+  for (size_t i = 0; i < pairs->count; i++)
+    facts_add_named(facts, kind, pairs->items[i].name, pairs->items[i].value);
+}
+
+static void describe(const void *owner, Facts *facts) {
+  const Compilation *compilation = owner;
   const CompileInputs *inputs = compilation->inputs;
   const Screening *screening = &inputs->screening;
-  Pairs *facts = &compilation->request.facts;
-  pairs_add(facts, "key revision", KEY_REVISION);
-  pairs_add(facts, "back end", compilation->device->target.backend->name);
-  pairs_set_all(facts, &compilation->device->identity);
+  facts_add(facts, "key revision", KEY_REVISION);
+  facts_add(facts, "back end", compilation->device->target.backend->name);
+  add_all(facts, "", &compilation->device->identity);
   if (inputs->replaced)
-    pairs_add(facts, "request that had host code", inputs->replaced);
+    facts_add(facts, "request that had host code", inputs->replaced);
   add_list_fact(facts, "options", &screening->passed);
   add_list_fact(facts, "kernels", &compilation->kernels);
-  pairs_add(facts, "prelude", text_string(&screening->prelude));
-  for (size_t i = 0; i < screening->environment.count; i++) {
-    const Pair *variable = &screening->environment.items[i];
-    *LIST_ADD(facts) = (Pair){mem_format("$%s", variable->name), mem_string(variable->value)};
-  }
+  facts_add(facts, "prelude", text_string(&screening->prelude));
+  add_all(facts, "$", &screening->environment);
   policy_describe(&inputs->policy, facts);
   unit_describe(&inputs->unit, facts);
+}
+
+void key_seal(Compilation *compilation) {
+  compilation->request.describe = describe;
   compilation->request.name = compilation->inputs->name;
   compilation->request.device = compilation->device->id;
-  compilation->request.unit = &inputs->unit;
+  compilation->request.unit = &compilation->inputs->unit;
   compilation->request.is_outdated = outdated_by_a_fix;
   compilation->request.owner = compilation;
   cache_seal(&compilation->request);

@@ -22,7 +22,7 @@ bool policy_warn(const Policy *policy, RuleSet rules, char *message, Strings *wa
 }
 
 // The reason changes no code, and a trusted option is among the options if it is used.
-void policy_describe(const Policy *policy, Pairs *facts) {
+void policy_describe(const Policy *policy, Facts *facts) {
   Text waived = {0};
   for (Rule rule = 0; rule < RULE_COUNT; rule++) {
     if (policy->waived & RULE_BIT(rule)) {
@@ -30,13 +30,13 @@ void policy_describe(const Policy *policy, Pairs *facts) {
       text_add(&waived, rule_name(rule));
     }
   }
-  pairs_add(facts, "waived rules", waived.size ? waived.data : "none");
-  pairs_add(facts, "on_conflict", policy->override ? "override" : "refuse");
-  pairs_add(facts, "intrinsics", policy->refuse_intrinsics ? "refuse" : "allow");
-  pairs_add(facts, "warnings", policy->warnings_are_errors ? "error" : "warn");
+  facts_add(facts, "waived rules", waived.size ? waived.data : "none");
+  facts_add(facts, "on_conflict", policy->override ? "override" : "refuse");
+  facts_add(facts, "intrinsics", policy->refuse_intrinsics ? "refuse" : "allow");
+  facts_add(facts, "warnings", policy->warnings_are_errors ? "error" : "warn");
   // Other policies keep the keys that they had before there was such a setting.
   if (policy->reproducible)
-    pairs_add(facts, "reproducible", "true, revision " REPRODUCIBLE_REVISION);
+    facts_add(facts, "reproducible", "true, revision " REPRODUCIBLE_REVISION);
   text_free(&waived);
 }
 

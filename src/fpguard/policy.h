@@ -27,7 +27,7 @@ bool policy_check_reason(const Policy *policy, Error *error);
 bool policy_warn(const Policy *policy, RuleSet rules, char *message, Strings *warnings,
                  Error *error);
 // Appends, as labelled facts, the parts of a policy that can change what a compile gives.
-void policy_describe(const Policy *policy, Pairs *facts);
+void policy_describe(const Policy *policy, Facts *facts);
 void policy_copy(Policy *to, const Policy *from);
 void policy_encode(Text *out, const Policy *policy);
 void policy_decode(Reader *in, Policy *policy);

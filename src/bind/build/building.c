@@ -13,6 +13,7 @@ typedef struct {
   size_t count;
   Build **builds;
   Error *errors;
+  CompileRequest *request; // That of the item that is being prepared.
   // Stack indices of tables by position: each item's program, its policy object and what its source
   // rules were given, then the results.
   int programs, policies, subjects, built, failed;
@@ -27,6 +28,8 @@ static void free_batch(void *block) {
   }
   free(batch->builds);
   free(batch->errors);
+  compile_request_free(batch->request);
+  free(batch->request);
 }
 
 static int push_table(lua_State *L) {
@@ -39,6 +42,7 @@ static Batch *push_batch(lua_State *L, size_t count) {
   Batch *batch = bind_scope(L, sizeof *batch, free_batch);
   batch->builds = mem_zeroed(count * sizeof(Build *));
   batch->errors = mem_zeroed(count * sizeof(Error));
+  batch->request = mem_zeroed(sizeof(CompileRequest));
   batch->count = count;
   batch->programs = push_table(L);
   batch->policies = push_table(L);
@@ -48,23 +52,25 @@ static Batch *push_batch(lua_State *L, size_t count) {
   return batch;
 }
 
-// Pushes the policy in `settings`, or else that of the program's context.
-static const Policy *push_policy(lua_State *L, int program, int settings) {
+// Pushes the policy in `settings`, or else that of the program's context. That needs no copy, since
+// no script can reach it.
+static const Policy *push_policy(lua_State *L, int program, int settings, const Ceiling *ceiling) {
   if (bind_field(L, settings, "policy"))
     return bind_push_policy(L, -1);
   lua_getiuservalue(L, program, 1);
   lua_getiuservalue(L, -1, 1);
-  return bind_push_policy(L, -1);
-}
-
-static void free_request(void *request) {
-  compile_request_free(request);
+  const Program *self = bind_check(L, program, &program_type, "the program");
+  Error error = {0};
+  if (!ceiling_admits(ceiling, &self->context->policy, &error))
+    bind_raise(L, &error);
+  return &self->context->policy;
 }
 
 // Leaves the policy object on top of the stack.
-static CompileRequest *push_request(lua_State *L, int program, int settings,
-                                    const Backend *backend) {
-  CompileRequest *request = bind_scope(L, sizeof *request, free_request);
+static void read_request(lua_State *L, int program, int settings, const Backend *backend,
+                         CompileRequest *request) {
+  compile_request_free(request);
+  *request = (CompileRequest){0};
   if (bind_field(L, settings, "options"))
     bind_check_options(L, -1, backend, &request->options);
   if (bind_field(L, settings, "kernels"))
@@ -76,8 +82,7 @@ static CompileRequest *push_request(lua_State *L, int program, int settings,
   }
   bind_read_defines_and_headers(L, settings, &request->overrides);
   request->ceiling = bind_ceiling(L);
-  request->policy = push_policy(L, program, settings);
-  return request;
+  request->policy = push_policy(L, program, settings, request->ceiling);
 }
 
 static void push_merged(lua_State *L, const Pairs *program, const Pairs *overrides) {
@@ -116,14 +121,15 @@ static void reject(lua_State *L, Batch *batch, size_t item) {
 }
 
 // Called with the program, the settings, the device, the item's position from 0, the batch, and
-// its five tables. A call of its own lets each item's request go as soon as it has been read.
+// its five tables. A call of its own lets each item's values go as soon as they have been read.
 static int prepare_item(lua_State *L) {
   size_t item = (size_t)lua_tointeger(L, 4);
   Batch batch = *(Batch *)lua_touserdata(L, 5);
   batch.programs = 6, batch.policies = 7, batch.subjects = 8, batch.built = 9, batch.failed = 10;
   const Context *context = ((Program *)bind_check(L, 1, &program_type, "the program"))->context;
   size_t lane = bind_check_lane(L, 3, context);
-  CompileRequest *request = push_request(L, 1, 2, context->lanes[lane].device->target.backend);
+  CompileRequest *request = batch.request;
+  read_request(L, 1, 2, context->lanes[lane].device->target.backend, request);
   int policy = lua_gettop(L);
   Program *program = bind_check(L, 1, &program_type, "the program");
   Build *build = batch.builds[item] = build_prepare(program, lane, request, &batch.errors[item]);
@@ -183,17 +189,21 @@ static void deliver(lua_State *L, Batch *batch, size_t item) {
   }
   lua_pushvalue(L, policy + 1);
   lua_rawseti(L, batch->built, position);
-  bind_account(L, build_footprint(build));
 }
 
 static void complete(lua_State *L, Batch *batch, size_t jobs) {
   Error error = {0};
   if (!builds_complete(bind_session(), batch->builds, batch->errors, batch->count, jobs, &error))
     bind_raise(L, &error);
+  size_t bytes = 0;
   for (size_t i = 0; i < batch->count; i++) {
     deliver(L, batch, i);
     lua_settop(L, batch->failed);
+    if (batch->builds[i] && batch->builds[i]->compilation->artifact)
+      bytes += build_footprint(batch->builds[i]);
   }
+  // Once for all, since no cycle of the collector could free any of them meanwhile.
+  bind_account(L, bytes);
 }
 
 // Leaves just the program and a table of settings on the stack.
@@ -311,6 +321,10 @@ static int core_screen_all(lua_State *L) {
 
 static void free_screening(void *screening) {
   screening_free(screening);
+}
+
+static void free_request(void *request) {
+  compile_request_free(request);
 }
 
 // Only a request that is prepared in full finds the compiler that a program names.

@@ -15,8 +15,10 @@ static uint32_t add_root(Unit *unit, char *label, char *directory, bool searched
 }
 
 static void add_searched_root(Unit *unit, const char *label, const char *directory, bool system) {
-  add_root(unit, mem_format("%s%s", label, ends_with(label, "/") || !*label ? "" : "/"),
-           file_absolute_path(directory), true, system);
+  Text prefix = {0};
+  text_add(&prefix, label);
+  text_add(&prefix, ends_with(label, "/") || !*label ? "" : "/");
+  add_root(unit, text_take(&prefix), file_absolute_path(directory), true, system);
 }
 
 static const char *base_name(const char *path) {
@@ -86,37 +88,58 @@ void unit_assemble(Unit *unit, const Source *source, const UnitExtras *extras) {
   pairs_set_all(&unit->headers, extras->system_headers);
   pairs_set_all(&unit->headers, &source->headers);
   pairs_set_all(&unit->headers, &extras->overrides->headers);
+  if (!pairs_get(&unit->headers, extras->shared_header->name)) {
+    unit->shared = extras->shared_header;
+    *LIST_ADD(&unit->headers) = (Pair){mem_string(unit->shared->name), (char *)unit->shared->text};
+  }
   pairs_sort(&unit->headers);
 }
 
-static void add_digest_fact(Pairs *facts, char *label, const char *text) {
-  Digest digest = digest_of(text, strlen(text));
-  *LIST_ADD(facts) = (Pair){label, mem_string(digest_hex(&digest).string)};
+static bool is_shared(const Unit *unit, const char *text) {
+  return unit->shared && text == unit->shared->text;
 }
 
-void unit_describe(const Unit *unit, Pairs *facts) {
+static DigestHex text_digest(const Unit *unit, const char *text) {
+  if (is_shared(unit, text))
+    return unit->shared->digest;
+  Digest digest = digest_of(text, strlen(text));
+  return digest_hex(&digest);
+}
+
+// A format costs over a thousand instructions, and most of these numbers have one digit.
+static void add_number(Text *out, const char *before, size_t number, const char *after) {
+  text_add(out, before);
+  if (number < 10)
+    *text_extend(out, 1) = (char)('0' + number);
+  else
+    text_format(out, "%zu", number);
+  text_add(out, after);
+}
+
+void unit_describe(const Unit *unit, Facts *facts) {
   // A readable preamble starts with "#", so it cannot be mistaken for a digest.
   const char *preamble = unit->parts.items[0].text;
-  if (strlen(preamble) <= READABLE_FACT_BYTES)
-    pairs_add(facts, "defines", preamble);
-  else
-    add_digest_fact(facts, mem_string("defines"), preamble);
+  facts_add(facts, "defines",
+            strlen(preamble) <= READABLE_FACT_BYTES ? preamble
+                                                    : text_digest(unit, preamble).string);
 
   Text layout = {0};
   for (size_t i = 1; i < unit->parts.count; i++) {
-    add_digest_fact(facts, i == 1 ? mem_string("source") : mem_format("source %zu", i),
-                    unit->parts.items[i].text);
-    text_format(&layout, "source in %u, ", unit->parts.items[i].root);
+    char *label = i == 1 ? NULL : mem_format("source %zu", i);
+    facts_add(facts, label ? label : "source", text_digest(unit, unit->parts.items[i].text).string);
+    free(label);
+    add_number(&layout, "source in ", unit->parts.items[i].root, ", ");
   }
   text_add(&layout, "search");
   for (size_t i = 0; i < unit->roots.count; i++)
     if (unit->roots.items[i].searched)
-      text_format(&layout, " %zu%s", i, unit->roots.items[i].system ? "s" : "");
-  *LIST_ADD(facts) = (Pair){mem_string("directory layout"), text_take(&layout)};
+      add_number(&layout, " ", i, unit->roots.items[i].system ? "s" : "");
+  facts_add(facts, "directory layout", layout.data);
+  text_free(&layout);
 
   for (size_t i = 0; i < unit->headers.count; i++)
-    add_digest_fact(facts, mem_format("header %s", unit->headers.items[i].name),
-                    unit->headers.items[i].value);
+    facts_add_named(facts, "header ", unit->headers.items[i].name,
+                    text_digest(unit, unit->headers.items[i].value).string);
 }
 
 Digest unit_location(const Unit *unit) {
@@ -223,6 +246,9 @@ void unit_free(Unit *unit) {
   }
   free(unit->roots.items);
   free(unit->parts.items);
+  for (size_t i = 0; i < unit->headers.count; i++)
+    if (is_shared(unit, unit->headers.items[i].value))
+      unit->headers.items[i].value = NULL;
   pairs_free(&unit->headers);
   *unit = (Unit){0};
 }

@@ -28,12 +28,19 @@ typedef struct {
   char *text;
 } UnitPart;
 
+// A header that never changes and outlives every unit, so it is neither copied nor hashed again.
+typedef struct {
+  const char *name, *text;
+  DigestHex digest;
+} SharedHeader;
+
 // The compiler reads the parts in order. The first holds the defines, as #define lines, and an
 // #include for each forced header. A name in `headers` hides a file of that name beside a part.
 typedef struct {
   LIST(UnitRoot) roots;
   LIST(UnitPart) parts;
-  Pairs headers; // Sorted by name.
+  Pairs headers;              // Sorted by name.
+  const SharedHeader *shared; // If not NULL, one of `headers` borrows its text.
 } Unit;
 
 // What a build adds to its program's source. Each pointer is borrowed, and none is NULL.
@@ -42,13 +49,14 @@ typedef struct {
   const char *macros;      // #define and #undef lines that came from options.
   const Strings *forced_includes, *include_dirs;
   const Strings *system_dirs;
-  const Pairs *system_headers; // The user's header map overrides these.
+  const Pairs *system_headers;       // The user's header map overrides these,
+  const SharedHeader *shared_header; // and either overrides this.
 } UnitExtras;
 
 // Fills an empty unit.
 void unit_assemble(Unit *unit, const Source *source, const UnitExtras *extras);
 // Appends what a cache key must cover, as labelled facts.
-void unit_describe(const Unit *unit, Pairs *facts);
+void unit_describe(const Unit *unit, Facts *facts);
 // Covers every label and directory, for a compile whose result depends on them.
 Digest unit_location(const Unit *unit);
 // `text` with each of the compiler's names for a file replaced by the user's. The caller frees it.

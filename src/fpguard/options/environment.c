@@ -1,6 +1,7 @@
 // The screen for the environment variables that compilers read.
 #include "fpguard/options/table.h"
 
+#include <limits.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -90,7 +91,12 @@ static void screen_variable(const Policy *policy, const OptionTable *table, cons
 }
 
 void screen_environment(const Policy *policy, const FpTarget *target, Screening *out) {
+  bool starts_a_row[UCHAR_MAX + 1] = {0};
+  for (const VariableRow *row = target->table->variables; row->pattern; row++)
+    starts_a_row[(unsigned char)row->pattern[0]] = true;
   for (char **entry = environ; entry && *entry; entry++) {
+    if (!starts_a_row[(unsigned char)**entry])
+      continue;
     size_t size = strcspn(*entry, "=");
     const VariableRow *row = (*entry)[size] ? find_variable(target, *entry, size) : NULL;
     if (!row || row->kind == VARIABLE_IGNORED || row->kind == VARIABLE_PATH)

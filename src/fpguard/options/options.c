@@ -198,11 +198,10 @@ void fpguard_screen(const Policy *policy, const FpTarget *target, const Strings 
   screen_environment(policy, target, out);
   warn_of_unkept(policy, target, out);
 
-  Strings required = {0};
-  add_required(policy, target, &required, &out->prelude);
-  strings_add_all(&out->effective, &required);
-  strings_add_all(&out->passed, &required);
-  strings_free(&required);
+  size_t own = out->effective.count;
+  add_required(policy, target, &out->effective, &out->prelude);
+  for (size_t i = own; i < out->effective.count; i++)
+    strings_add(&out->passed, out->effective.items[i]);
 }
 
 // Finds the last place where `list` holds all of `run`, in order and together.
