@@ -1,5 +1,5 @@
 -- Every example and every snippet of the manual runs, each in an empty directory, and a snippet
--- prints what its `-->` comments say.
+-- prints what its `-->` comments say. The manual's links lead somewhere, and it stays short.
 
 local dir = require "pl.dir"
 local path = require "pl.path"
@@ -11,23 +11,36 @@ local function files_under(directory, pattern)
   return files
 end
 
-local function run(script, cache)
+local function run(arguments, cache)
   local env = { GPULUA_DEVICE = support.opencl, GPULUA_CACHE_DIR = cache }
   local options = { cwd = support.directory(), env = env }
-  local result = support.gpulua({ script }, options)
-  assert.are.equal(0, result.status, result.stderr)
+  local result = support.gpulua(arguments, options)
+  assert.are.equal(0, result.status, result.stdout .. result.stderr)
   return result.stdout
 end
 
--- The page with all but its ```lua blocks blanked, so that errors have the page's line numbers.
-local function script_of(page)
+-- The page with all but its blocks of one kind blanked, so that errors have the page's line numbers.
+local function script_of(page, kind)
   local lines, inside = {}, false
   for line in io.lines(page) do
     inside = inside and not line:match("^%s*```")
     lines[#lines + 1] = inside and line or ""
-    inside = inside or line:match("^%s*```lua%s*$") ~= nil
+    inside = inside or line:match("^%s*```(.-)%s*$") == kind
   end
   return table.concat(lines, "\n")
+end
+
+local function prose_of(page)
+  return (support.read(page):gsub("```.-```", ""))
+end
+
+-- The anchors that GitHub gives a page's headings, less the numbered ones of repeated headings.
+local function anchors_of(page)
+  local anchors = {}
+  for heading in ("\n" .. prose_of(page)):gmatch("\n#+ ([^\n]*)") do
+    anchors[heading:lower():gsub("[^%w_ -]", ""):gsub(" ", "-")] = true
+  end
+  return anchors
 end
 
 local pages = files_under("docs", "*.md")
@@ -35,12 +48,12 @@ table.insert(pages, support.root .. "/README.md")
 
 describe("the manual", function()
   for _, page in ipairs(pages) do
-    local name, script = path.relpath(page, support.root), script_of(page)
+    local name, script = path.relpath(page, support.root), script_of(page, "lua")
     if script:find("%S") then
       local tags = name == "docs/check.md" and " #pocl #slow #oclgrind" or " #pocl #slow"
       it("has snippets that run, in " .. name .. tags, function()
         local file = support.write(support.directory() .. "/" .. path.basename(page), script)
-        local output = run(file, support.directory() .. "/cache")
+        local output = run({ file }, support.directory() .. "/cache")
         local rest = "\n" .. output:gsub("[ \t]+", " ")
         for promised in script:gmatch("%-%-> ([^\n]*)") do
           local _, last = rest:find("\n" .. promised:gsub(" +", " ") .. "\n", 1, true)
@@ -48,15 +61,49 @@ describe("the manual", function()
         end
       end)
     end
+
+    local spec = script_of(page, "lua spec")
+    if spec:find("%S") then
+      it("has a spec that passes, in " .. name .. " #pocl #slow", function()
+        local file = support.write(support.directory() .. "/page_spec.lua", spec)
+        assert.matches("[1-9]%d* success", run { "test", file })
+      end)
+    end
   end
 
-  it("links only to files that exist", function()
-    for _, page in ipairs(pages) do
-      local prose = support.read(page):gsub("```.-```", "")
-      for target in prose:gmatch("%]%(([%w_./-]+)[#)]") do
-        assert(path.exists(path.dirname(page) .. "/" .. target), page .. " links to " .. target)
+  it("links only to files and headings that exist", function()
+    local anchors, dead = require("pl.utils").memoize(anchors_of), {}
+    for _, page in ipairs(require("pl.List")(pages) .. files_under("examples", "*.md")) do
+      for file, anchor in prose_of(page):gmatch("%]%(([%w_./-]*)#?([%w_-]*)%)") do
+        local target = file == "" and page or path.dirname(page) .. "/" .. file
+        if not path.exists(target) or anchor ~= "" and not anchors(target)[anchor] then
+          dead[#dead + 1] = ("%s: %s#%s"):format(path.relpath(page, support.root), file, anchor)
+        end
       end
     end
+    assert.are.same({}, dead)
+  end)
+
+  it("lists each page in the README or in the index of the internals", function()
+    local readme = support.read(support.root .. "/README.md")
+    local index = support.read(support.root .. "/docs/internals/README.md")
+    for _, page in ipairs(files_under("docs", "*.md")) do
+      local name = path.relpath(page, support.root)
+      local in_index = name:find("/internals/")
+        and index:find("(" .. path.basename(name) .. ")", 1, true)
+      assert(readme:find("(" .. name .. ")", 1, true) or in_index, name .. " is not listed")
+    end
+  end)
+
+  it("keeps the user's pages within 12,000 words", function()
+    local words = 0
+    for _, page in ipairs(pages) do
+      local name = path.relpath(page, support.root)
+      if not name:find("^docs/.*/") and name ~= "docs/reference.md" then
+        words = words + select(2, support.read(page):gsub("%S+", ""))
+      end
+    end
+    assert(words <= 12000, ("the README and docs/*.md have %d words"):format(words))
   end)
 end)
 
@@ -64,7 +111,7 @@ describe("the examples", function()
   for _, script in ipairs(files_under("examples", "*.lua")) do
     if not script:match("_spec%.lua$") then
       it("run: " .. path.relpath(script, support.root) .. " #pocl #slow", function()
-        run(script)
+        run { script }
       end)
     end
   end
@@ -72,7 +119,7 @@ end)
 
 describe("the demo #opencl", function()
   it("shows an exact sum, a broken one, a refusal and a hit", function()
-    local output = run(support.root .. "/examples/demo.lua")
+    local output = run { support.root .. "/examples/demo.lua" }
     assert.matches("under the policy +%d+  exact", output)
     assert.matches("relaxed%-math +%d+  off by", output)
     assert.matches("fp_policy error: [^\n]*%-cl%-fast%-relaxed%-math", output)

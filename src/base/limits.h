@@ -1,4 +1,4 @@
-// The sizes past which input is refused with a `limit` error. docs/limits.md lists them for users.
+// The sizes past which input is refused with a `limit` error. docs/reference/limits.md lists them.
 #pragma once
 
 #include <stddef.h>

@@ -64,7 +64,7 @@ Array *array_get_field(const Array *array, const RecordField *field, Error *erro
 void array_set_field(Array *array, const RecordField *field, const char *values);
 
 // Ranges and seeded random values. Scripts rely on getting the same bits for ever, so the
-// arithmetic here never changes; docs/data.md states it. A failure leaves the array as it was.
+// arithmetic here never changes; docs/internals/runtime.md states it. A failure changes nothing.
 bool generate_range(Array *array, Number start, Number step, Error *error);
 // The bounds are of the type of the array's parts, or NULL for the defaults.
 bool generate_uniform(Array *array, uint64_t seed, const Element *low, const Element *high,

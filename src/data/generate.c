@@ -1,5 +1,5 @@
 // Ranges and seeded random values. Scripts rely on getting the same bits for ever, so the
-// arithmetic here never changes; docs/data.md states it. A failure leaves the array as it was.
+// arithmetic here never changes; docs/internals/runtime.md states it. A failure changes nothing.
 #include "data/array.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
--- Reads the files of a capture, and believes nothing in them. docs/replay.md has the format.
+-- Reads the files of a capture, and checks every field. See docs/internals/formats.md.
 
 local core = require "gpulua.core"
 local errors = require "gpulua.errors"

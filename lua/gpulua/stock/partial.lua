@@ -1,5 +1,5 @@
 -- A sum that is not rounded yet, on the host. Its number is a two's complement integer in 32-bit
--- limbs, whose unit is the square of the least subnormal. docs/sums.md has the stored format.
+-- limbs, whose unit is the square of the least subnormal. docs/internals/formats.md has the format.
 
 local class = require "gpulua.class"
 local core = require "gpulua.core"

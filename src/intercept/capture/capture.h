@@ -1,5 +1,5 @@
-// Saves launches for gpu.replay, in the format that docs/replay.md describes. A hook calls
-// capture_begin, describes the launch, and then:
+// Saves launches for gpu.replay, in the format that docs/internals/formats.md describes. A hook
+// calls capture_begin, describes the launch, and then:
 //
 //   if (capture_reserve(capture)) {
 //     fill each region's `bytes`, and call capture_save_before
