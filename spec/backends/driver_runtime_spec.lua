@@ -1,6 +1,7 @@
 -- The runtime that CUDA and HIP share, over a stand-in driver that injects a GPU and its faults.
 
 local gpu = require "gpulua"
+local stand_in = require "spec.support.stand_in"
 local support = require "spec.support"
 
 local SOURCE = [[
@@ -10,17 +11,10 @@ extern "C" __global__ void k(float *p, int n) {}
 local function on_cuda(code, fault)
   local prelude = ([[
     local source = %q
-    local context = gpu.context("cuda:0")
     local kernel = context:program(source):build():kernel("k")
     local function launch(range, buffer) kernel:launch(range, buffer or gpu.null, gpu.i32(0)) end
-    local function failure(...) local _, err = pcall(...) print(err.kind, err.code, err.message) end
   ]]):format(SOURCE)
-  local inherited = os.getenv "LD_LIBRARY_PATH"
-  local libraries = support.build_dir .. "/fixtures/cuda" .. (inherited and ":" .. inherited or "")
-  local env = { LD_LIBRARY_PATH = libraries, GPU_FAULT = fault }
-  local output, warnings = support.script(prelude .. code, { env = env })
-  -- The context is set once, however much follows.
-  return (assert(output:match("^set context\n?(.*)$"), output)), warnings
+  return stand_in.cuda(prelude .. code, { GPU_FAULT = fault })
 end
 
 describe("a CUDA device #cuda", function()
@@ -207,6 +201,37 @@ describe("a HIP device #hip", function()
     )
     assert.matches("launch 2x1x1 of 256x1x1, 0 shared\nhip:0\tgfx90a\t", output)
     assert.matches("for gfx90a:xnack+, but the device is gfx90a:sramecc+:xnack-", output, 1, true)
+  end)
+
+  it("has variables and cooperative launches, and 32 bits for a grid's work-items", function()
+    local source = SOURCE .. "namespace filter { __constant__ float taps[3]; }"
+    local binary = gpu.context("hip:gfx90a"):program(source):build():binary()
+    local output = on_hip(
+      ([[
+      local binary = io.open(%q .. "/code"):read("a")
+      local build = gpu.context("hip"):program_from_binary(binary):build()
+      local kernel = build:kernel("k")
+      for _, range in ipairs {
+        { grid = (1 << 24) - 1, block = 256 }, { grid = 1 << 24, block = 256 },
+        { grid = 2, block = 64, cooperative = true }, { grid = 2, block = 64, cluster = 2 },
+      } do
+        local ok, err = pcall(kernel.launch, kernel, range, gpu.null, gpu.i32(0))
+        io.write(ok and "" or err.kind .. " " .. err.message .. "\n")
+      end
+      print(#build:global("filter::taps"), #build:global("filter::taps", "f32"))
+    ]]):format(support.directory { code = binary }),
+      { OCL_ICD_VENDORS = support.directory() }
+    )
+    assert.are.equal(
+      [[
+set context
+launch 16777215x1x1 of 256x1x1, 0 shared
+limit k: 4294967296 work-items in dimension 1 are more than HIP's limit of 4294967295
+cooperative launch 2x1x1 of 64x1x1, 0 shared
+unavailable hip:0 has no clusters; CUDA offers them from sm_90 on
+12	3]],
+      output
+    )
   end)
 
   it("is listed under WSL2, which has /dev/dxg in place of /dev/kfd", function()

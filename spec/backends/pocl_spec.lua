@@ -116,10 +116,11 @@ describe("a first launch on PoCL #pocl #opencl", function()
       for _, global in ipairs { 65534, 65535, { 30, 70000 }, { 1, 2, 70000 }, { 1, 1, 256 } } do
         k:launch({ global = global }, x)
       end
+      k:launch({ global = 65534, offset = 1 }, x)
       x:read()
     ]]
     run(ranges, { POCL_CACHE_DIR = cache, GPULUA_CACHE = "readonly" })
-    assert.are.equal(5, #libraries(cache))
+    assert.are.equal(6, #libraries(cache))
     -- Without a worker, PoCL generates the code, and shows which it wants.
     local own = support.directory()
     local _, warnings = run(ranges, { POCL_CACHE_DIR = own, TMPDIR = NO_WORKER })
@@ -128,7 +129,7 @@ describe("a first launch on PoCL #pocl #opencl", function()
       local supplied = support.read(cache .. library:sub(#own + 1))
       assert.are.equal(#support.read(library) + 32, #supplied)
     end
-    assert.are.equal(5, #libraries(own))
+    assert.are.equal(6, #libraries(own))
   end)
 
   it("needs no worker where either cache has the code", function()

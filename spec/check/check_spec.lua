@@ -70,6 +70,8 @@ describe("gpu.check #oclgrind", function()
       { result.findings[1].work_item, result.findings[1].operands }
     )
     assert.are.same({ "Oclgrind ran 2 of the groups" }, result.notes)
+    given.launch.offset, given.groups = { 8, 2 }, { { 6, 498 } }
+    assert.are.same({ 33, 999, 0 }, gpu.check(given).findings[1].work_item)
     given.groups = { { 0, 500 } }
     support.raises("usage", function()
       gpu.check(given)

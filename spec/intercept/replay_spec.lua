@@ -33,6 +33,15 @@ describe("a capture of version 1", function()
     assert_replays(launch)
   end)
 
+  it("keeps a global offset", function()
+    local launch = gpu.replay(edited(function(record)
+      record.range.global, record.range.offset, record.range.group = { 128 }, { 128 }, nil
+    end))[1]
+    local output, expected = launch:run()[1], launch.expected[1]
+    assert.are.equal(expected:slice(129):bytes(), output:slice(129):bytes())
+    assert.are_not.equal(expected:slice(1, 128):bytes(), output:slice(1, 128):bytes())
+  end)
+
   it("is read with a byte-order mark and CRLF", function()
     local folder = edited(function(_, _, text)
       return "\u{FEFF}" .. text:gsub("\n", "\r\n")
@@ -115,7 +124,6 @@ describe("gpu.replay", function()
       ["a value of 2 bytes, which does not fit"] = set("bytes", "0000", "arguments", 1),
       ["it has 2 arguments, but its kernel takes 3"] = set(3, nil, "arguments"),
       ["no kernel of that name"] = set("kernel", "other"),
-      ["a global offset"] = set("offset", { 8 }, "range"),
       ["not all of one size"] = set("group", { 7 }, "range"),
       ["includes /gone.h by its place on disk"] = function(record)
         record.headers[2] = { name = "/gone.h", text = record.source }

@@ -41,10 +41,58 @@ describe("an image", function()
     assert.are.equal(pixels:random_bits(1):bytes(), image:write(pixels):read():bytes())
   end)
 
+  it("may have one or three dimensions #opencl", function()
+    local build = ctx
+      :program([[
+      __constant sampler_t linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+      __kernel void line(read_only image1d_t image, __global float *out) {
+        *out = read_imagef(image, linear, 2.0f).x;
+      }
+      __kernel void solid(read_only image3d_t image, __global float *out) {
+        out[0] = read_imagef(image, linear, (float4)(1, 1, 1, 0)).x;
+        out[1] = read_imagef(image, linear, (float4)(1.5f, 0.5f, 1.5f, 0)).x;
+      }]])
+      :build()
+    local one, out = { global = 1 }, ctx:buffer("f32", 2)
+    local cube = ctx:image { width = 2, height = 2, depth = 2, data = { 0, 1, 2, 3, 4, 5, 6, 7 } }
+    build:kernel("solid"):launch(one, cube, out)
+    assert.are.same({ 3.5, 5 }, out:read():totable())
+    build:kernel("line"):launch(one, ctx:image { data = { 1, 2, 4 } }, out)
+    assert.are.equal(3, out:read()[1])
+    support.raises("usage", function()
+      build:kernel("line"):launch(one, cube, out)
+    end, "argument 1", "cannot take a 3-D image")
+  end)
+
+  it("takes its dimensions from its sizes, or from its data", function()
+    for settings, expected in pairs {
+      [{ shape = { 5 } }] = { 1, 5, [5] = 1 },
+      [{ shape = { 5, 4 }, dimensions = 1 }] = { 1, 5, [5] = 4 },
+      [{ shape = { 3, 5, 4 } }] = { 2, 5, 3, [5] = 4 },
+      [{ shape = { 3, 5, 4 }, depth = 3 }] = { 3, 4, 5, 3, 1 },
+      [{ shape = { 2, 3, 5, 4 } }] = { 3, 5, 3, 2, 4 },
+    } do
+      local count = 1
+      for _, length in ipairs(settings.shape) do
+        count = count * length
+      end
+      local data = gpu.array("u32", count):random_bits(1):reshape(settings.shape)
+      local made =
+        ctx:image { data = data, dimensions = settings.dimensions, depth = settings.depth }
+      assert.are.same(
+        expected,
+        { made.dimensions, made.width, made.height, made.depth, made.channels }
+      )
+      assert.are.same({ data.shape, data:bytes() }, { made:read().shape, made:read():bytes() })
+    end
+  end)
+
   it("is refused with the cause", function()
     for cause, settings in pairs {
       ["1, 2 or 4 channels"] = { width = 1, height = 1, channels = 3 },
-      ["a width and a height"] = { data = { 1, 2 } },
+      ["a width and a height"] = { height = 2, data = { 1, 2 } },
+      ["a width, a height and a depth"] = { width = 2, depth = 2 },
+      ["a 2-D image has no depth"] = { width = 2, height = 2, depth = 2, dimensions = 2 },
       ["4 elements, not 2"] = { width = 2, height = 2, data = { 1, 2 } },
       ["cannot hold f64"] = { width = 1, height = 1, type = "f64" },
       ["8- or 16-bit"] = { width = 1, height = 1, normalized = true },

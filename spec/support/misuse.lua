@@ -171,6 +171,7 @@ local plain = table.pack(
   { {} },
   { [2] = true },
   { global = 1 },
+  { grid = 2, block = 1, cluster = 2, cooperative = true, offset = 1 << 62 },
   cycle,
   print,
   coroutine.create(print),
@@ -259,7 +260,7 @@ local function right_calls()
   local kernel, ctx = family()
   local buffer, array = ctx:buffer("f32", 3), gpu.array("f32", 3)
   local program, sequence = ctx:program(source), core.sequence(ctx)
-  local range = { global = { 1 }, group = 1, shared = 0 }
+  local range = { global = { 1 }, group = 1, shared = 0, offset = { 1 }, cooperative = false }
   local stage = { name = "k", kernel = "k", program = program, launch = range, args = { "k", 1 } }
   sequence:launch(kernel, range, buffer, 1)
   array:save("k.raw", { format = "raw" })
@@ -269,7 +270,11 @@ local function right_calls()
     ["array:reshape"] = { array.reshape, array, { 3, 1 } },
     ["buffer:slice"] = { buffer.slice, buffer, 1, 2 },
     ["context:buffer"] = { ctx.buffer, ctx, "f32", { { 1 }, { 2 } } },
-    ["context:image"] = { ctx.image, ctx, { data = array, width = 3, height = 1, channels = 1 } },
+    ["context:image"] = {
+      ctx.image,
+      ctx,
+      { data = array, width = 3, height = 1, depth = 1, dimensions = 3, channels = 1 },
+    },
     ["context:pipeline"] = { ctx.pipeline, ctx, { buffers = { k = buffer }, stages = { stage } } },
     ["context:program"] = { ctx.program, ctx, { source = "", name = "k", defines = { A = 1 } } },
     ["gpu.build_all"] = { gpu.build_all, { program, { program, options = {} } }, { jobs = 1 } },

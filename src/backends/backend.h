@@ -48,7 +48,7 @@ typedef struct {
   size_t max_group, max_group_sizes[3];
   uint32_t compute_units;
   uint32_t slice_alignment; // In bytes, of a slice that is passed to a kernel.
-  bool has_f16, has_f64, has_images;
+  bool has_f16, has_f64, has_images, has_cooperative, has_clusters;
   void *native; // The back end's own.
 } Device;
 

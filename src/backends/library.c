@@ -145,3 +145,12 @@ bool library_load(const char *path, const LibrarySymbol *symbols, size_t count, 
   }
   return true;
 }
+
+void library_load_optional(const char *path, const LibrarySymbol *symbols, size_t count,
+                           void *table) {
+  Error ignored = {0};
+  for (size_t i = 0; i < count; i++) {
+    library_load(path, &symbols[i], 1, table, &ignored);
+    error_free(&ignored);
+  }
+}

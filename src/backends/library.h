@@ -43,3 +43,6 @@ typedef struct {
 // Loads a library for good, and fills `table`. Fails with `unavailable`.
 bool library_load(const char *path, const LibrarySymbol *symbols, size_t count, void *table,
                   Error *error);
+// The same for one that is loaded, leaving NULL for each symbol that it lacks.
+void library_load_optional(const char *path, const LibrarySymbol *symbols, size_t count,
+                           void *table);

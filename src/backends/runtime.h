@@ -54,14 +54,39 @@ typedef struct {
 
 typedef struct {
   unsigned dimensions;
+  bool is_cooperative; // All of its groups run at once.
+  bool has_offset;     // Whether `offset` is not all 0.
   size_t global[3];    // In work-items, and 1 in unused dimensions.
   size_t group[3];     // Divides `global`. All 0 lets the back end choose a size that does.
   size_t shared_bytes; // Dynamic shared memory, on HIP and CUDA.
+  size_t cluster[3];   // In groups. It divides their count, or is all 0.
+  size_t offset[3];    // Added to each global id.
 } Range;
 
+// Whether the two differ in nothing but their offsets and their count of dimensions.
+static inline bool range_same_groups(const Range *a, const Range *b) {
+  size_t differences =
+      (a->shared_bytes ^ b->shared_bytes) | (a->is_cooperative ^ b->is_cooperative);
+  for (size_t d = 0; d < 3; d++)
+    differences |= (a->global[d] ^ b->global[d]) | (a->group[d] ^ b->group[d]) |
+                   (a->cluster[d] ^ b->cluster[d]);
+  return differences == 0;
+}
+
+// A __constant__ or __device__ variable of a binary.
 typedef struct {
-  size_t width, height;
-  unsigned channels; // 1, 2 or 4
+  char *name, *lowered; // As in Symbol.
+  size_t size;
+  bool is_writable;   // By kernels, as far as the binary tells.
+  bool holds_address; // It starts with one, which is right only in its own module.
+} Variable;
+
+typedef LIST(Variable) Variables;
+
+typedef struct {
+  unsigned dimensions;
+  size_t width, height, depth; // 1 in unused dimensions.
+  unsigned channels;           // 1, 2 or 4
   ScalarType scalar;
   bool normalized; // Kernels read 8- and 16-bit integers as floats.
 } ImageFormat;
@@ -92,6 +117,7 @@ typedef void Release(DeviceQueue *queue, void *handle);
 struct Runtime {
   // Whether local memory is passed as ARG_LOCAL, as in OpenCL, and not in Range.shared_bytes.
   bool has_local_arguments;
+  bool has_offsets; // Otherwise `launch` ignores Range.offset, and runtime/ passes it on.
   // The host waits once this many commands are pending, or this much memory waits to be released.
   size_t most_pending, most_retired_bytes;
   // How long closing waits for work whose results nobody can read any more.
@@ -118,13 +144,22 @@ struct Runtime {
   bool (*launch)(DeviceQueue *queue, DeviceFunction *function, const Range *range, const Arg *args,
                  DeviceTimer **timer, Error *error);
   // Fails where `launch` would for a reason that only the driver knows, and runs nothing. The
-  // handles in `args` may all be NULL. May be NULL.
+  // handles in `args` may all be NULL. The range is not empty.
   bool (*check_launch)(DeviceQueue *queue, DeviceFunction *function, const Range *range,
                        const Arg *args, Error *error);
 
+  // NULL in a back end whose programs have no variables. The caller frees the list and its names.
+  void (*list_variables)(const Artifact *artifact, Variables *out);
+  // False only if neither the kernel nor any function that it might call reads the variable.
+  bool (*may_read)(const Artifact *artifact, const Symbol *kernel, const Variable *variable);
+  // Release it with release_memory, before the module.
+  DeviceMemory *(*find_variable)(DeviceQueue *queue, DeviceModule *module, const Variable *variable,
+                                 Error *error);
+
   // Sizes are in bytes and never 0. New memory is not cleared.
   DeviceMemory *(*allocate)(DeviceQueue *queue, size_t size, Error *error);
-  // Part of memory that came from `allocate`, to pass to a kernel. It is released first.
+  // Part of memory that came from `allocate` or `find_variable`, to pass to a kernel. It is
+  // released first.
   DeviceMemory *(*slice)(DeviceQueue *queue, DeviceMemory *whole, size_t offset, size_t size,
                          Error *error);
   Release *release_memory;

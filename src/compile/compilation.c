@@ -130,7 +130,10 @@ void compilation_free(Compilation *compilation) {
     compilation_free(compilation->instances.items[i]);
   free((void *)compilation->instances.items);
   CompileInputs *inputs = compilation->inputs;
-  if (!compilation->is_instance) {
+  if (compilation->owns_unit) {
+    unit_free(&inputs->unit);
+    free(inputs);
+  } else if (!compilation->is_instance) {
     free(inputs->name);
     free(inputs->replaced);
     policy_free(&inputs->policy);

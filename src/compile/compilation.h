@@ -7,6 +7,7 @@
 #include "fpguard/ceiling.h"
 
 #define PORTABLE_HEADER "gpulua.h"
+#define OFFSET_VARIABLE "gpulua_offset"
 
 // What a caller asks for. It owns its lists and borrows the rest. All zeroes but the first four
 // gives the defaults.
@@ -44,6 +45,7 @@ struct Compilation {
   const Device *device;
   CompileInputs *inputs;
   bool is_instance; // It borrows `inputs` from the compilation that holds it.
+  bool owns_unit;   // Its `inputs` are a shallow copy of those, with other text.
   Strings kernels;  // C++ name expressions.
   CacheRequest request;
   // What an offline compiler would need to take over, or NULL if none may. It borrows the source.
@@ -63,6 +65,7 @@ struct Compilation {
   Artifact *typed; // What compilation_typed_symbol has made of an old `artifact`, or NULL.
 
   LIST(Compilation *) instances; // The same inputs compiled for one name expression each.
+  Compilation *shifted; // What compilation_shift has made of this one, or NULL. It is borrowed.
 };
 
 // The steps before the cache: holds the policy to the project's ceiling, screens the request, reads
@@ -112,6 +115,14 @@ bool compilation_predict(const Compilation *compilation, Strings *reasons, Error
 // On HIP and CUDA, a name expression that it lacks is instantiated through the cache. The symbol
 // holds while `*owner` lives, which becomes the instance that has the kernel, if one does.
 const Symbol *compilation_find_symbol(Compilation **owner, const char *name, Error *error);
+
+// On HIP and CUDA, the instance of `whole` that has the kernels of `owner`, whose gpu_global_id
+// adds the variable OFFSET_VARIABLE. `owner` is `whole` or one of its instances.
+const Compilation *compilation_shift(Compilation *whole, Compilation *owner, Error *error);
+// Asks the compiler, through the cache, for the type of a variable or of its elements, and gives a
+// pointer to that, with no names. It is all zeroes if the compiler cannot tell.
+bool compilation_variable_type(const Compilation *compilation, const char *name, Param *pointer,
+                               Error *error);
 
 // The same symbol, for checking arguments. An entry of the first release lacks what its typedefs
 // stand for, so this may compile once and store the answers. It warns where they cannot be had.

@@ -2,9 +2,18 @@
 // with a `driver` error if a file that it read has changed since.
 #include "compile/compilation.h"
 
+#include "base/embedded.h"
+
 #include <string.h>
 
 #define LISTED_KERNELS 20
+#define TYPE_KERNEL "gpulua_variable"
+// A kernel's mangled name spells out the types of its parameters.
+#define TYPE_QUESTION                                                                              \
+  "\n\ntemplate <class gpulua_T> struct gpulua_element { typedef gpulua_T gpulua_type; };\n"       \
+  "template <class gpulua_T, unsigned long gpulua_N>\n"                                            \
+  "struct gpulua_element<gpulua_T[gpulua_N]> : gpulua_element<gpulua_T> {};\n"                     \
+  "__global__ void " TYPE_KERNEL "(gpulua_element<decltype(::%s)>::gpulua_type *) {}\n"
 
 static void no_such_kernel(const Compilation *compilation, const char *name, Error *error) {
   const Artifact *artifact = compilation->artifact;
@@ -38,12 +47,10 @@ static bool inputs_unchanged(const Compilation *compilation, const Manifest *lat
   return same;
 }
 
-static Compilation *instantiate(Compilation *compilation, const char *expression, Error *error) {
-  Compilation *instance =
-      compilation_new(compilation->session, compilation->device, compilation->inputs, true);
-  strings_add(&instance->kernels, expression);
+// Gives a new instance of `compilation` its result, or frees it.
+static bool complete(const Compilation *compilation, Compilation *instance, const char *purpose,
+                     Error *error) {
   key_seal(instance);
-  const char *purpose = "to instantiate a kernel";
   Error failure = {0};
   bool ok = inputs_unchanged(compilation, NULL, purpose, error) &&
             compilations_complete(compilation->session, &instance, &failure, 1, 0, error) &&
@@ -51,17 +58,87 @@ static Compilation *instantiate(Compilation *compilation, const char *expression
             inputs_unchanged(compilation, &instance->manifest, purpose, error);
   if (failure.kind != ERROR_NONE) {
     error_move(error, &failure);
-    error_prefix(error, "cannot instantiate %s: ", expression);
+    if (instance->owns_unit)
+      error_prefix(error, "cannot compile %s again %s: ", compilation->inputs->name, purpose);
+    else
+      error_prefix(error, "cannot instantiate %s: ", instance->kernels.items[0]);
   }
-  if (!ok) {
+  if (!ok)
     compilation_free(instance);
-    return NULL;
-  }
+  return ok;
+}
+
+static Compilation *adopt(Compilation *compilation, Compilation *instance) {
   *LIST_ADD(&compilation->instances) = instance;
   for (size_t i = 0; i < instance->warnings.count; i++)
     if (!strings_contain(&compilation->warnings, instance->warnings.items[i]))
       strings_add(&compilation->warnings, instance->warnings.items[i]);
   return instance;
+}
+
+static Compilation *instantiate(Compilation *compilation, const char *expression, Error *error) {
+  Compilation *instance =
+      compilation_new(compilation->session, compilation->device, compilation->inputs, true);
+  strings_add(&instance->kernels, expression);
+  return complete(compilation, instance, "to instantiate a kernel", error)
+             ? adopt(compilation, instance)
+             : NULL;
+}
+
+// An instance whose texts may be changed before it is completed.
+static Compilation *with_own_unit(const Compilation *compilation) {
+  CompileInputs *inputs = mem_zeroed(sizeof *inputs);
+  *inputs = *compilation->inputs;
+  inputs->unit = (Unit){0};
+  Text bytes = {0};
+  unit_encode(&bytes, &compilation->inputs->unit);
+  Reader in = wire_reader(bytes.data, bytes.size);
+  unit_decode(&in, &inputs->unit);
+  text_free(&bytes);
+  Compilation *instance = compilation_new(compilation->session, compilation->device, inputs, true);
+  instance->owns_unit = true;
+  return instance;
+}
+
+// The header itself is in every key, so it cannot change; and kernels with no offset pay nothing.
+const Compilation *compilation_shift(Compilation *whole, Compilation *owner, Error *error) {
+  if (owner->shifted)
+    return owner->shifted;
+  Compilation *instance = with_own_unit(whole);
+  Pairs *headers = &instance->inputs->unit.headers;
+  char *header = mem_format("%s\n%s", pairs_get(headers, PORTABLE_HEADER),
+                            embedded_find(embedded_kernels, "offset.h")->bytes);
+  pairs_set(headers, PORTABLE_HEADER, header);
+  free(header);
+  strings_add_all(&instance->kernels, &owner->kernels);
+  if (complete(whole, instance, "for a launch with an offset", error))
+    owner->shifted = adopt(whole, instance);
+  return owner->shifted;
+}
+
+bool compilation_variable_type(const Compilation *compilation, const char *name, Param *pointer,
+                               Error *error) {
+  *pointer = (Param){0};
+  if (compilation->inputs->is_foreign)
+    return true;
+  Compilation *instance = with_own_unit(compilation);
+  const Unit *unit = &instance->inputs->unit;
+  UnitPart *last = &unit->parts.items[unit->parts.count - 1];
+  char *text = mem_format("%s" TYPE_QUESTION, last->text, name);
+  free(last->text);
+  last->text = text;
+  if (!complete(compilation, instance, "to learn the type of a variable", error)) {
+    // Such as a function's own static variable, which nothing outside it can name.
+    if (error->kind == ERROR_COMPILE)
+      error_free(error);
+    return error->kind == ERROR_NONE;
+  }
+  const Symbol *symbol = artifact_find_symbol(instance->artifact, TYPE_KERNEL);
+  if (symbol && symbol->params.count == 1)
+    *pointer = param_with_resolved(&symbol->params.items[0]);
+  pointer->name = pointer->type_name = NULL;
+  compilation_free(instance);
+  return true;
 }
 
 const Symbol *compilation_find_symbol(Compilation **owner, const char *name, Error *error) {

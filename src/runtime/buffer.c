@@ -32,6 +32,16 @@ Buffer *buffer_new(Context *context, const Layout *layout, const void *contents,
   return NULL;
 }
 
+Buffer *buffer_wrap(Context *context, size_t lane, DeviceMemory *memory, const Layout *layout,
+                    void *owner, void (*release_owner)(void *)) {
+  Buffer *buffer = make_empty(context, layout);
+  buffer->lane = lane;
+  buffer->memories[lane] = memory;
+  buffer->owner = owner;
+  buffer->release_owner = release_owner;
+  return buffer;
+}
+
 Buffer *buffer_view(Buffer *buffer, size_t offset, const Layout *layout, Error *error) {
   offset += buffer->offset;
   if (offset % layout_alignment(layout) != 0) {
@@ -61,6 +71,8 @@ void buffer_release(Buffer *buffer) {
   }
   if (buffer->whole != buffer)
     buffer_release(buffer->whole);
+  if (buffer->owner)
+    buffer->release_owner(buffer->owner);
   context_release(buffer->context);
   record_release(buffer->layout.record);
   free(buffer);
@@ -91,6 +103,11 @@ Array *pinned_array_new(Context *context, const Layout *layout, Error *error) {
 static bool move_to(Buffer *whole, size_t index, Error *error) {
   if (whole->lane == index)
     return true;
+  if (whole->owner)
+    return FAIL(error, ERROR_USAGE,
+                "a variable of a build for %s cannot be used on %s; read it, and pass on the array",
+                whole->context->lanes[whole->lane].device->id,
+                whole->context->lanes[index].device->id);
   if (!allocate_on(whole, index, error))
     return false;
   const Lane *from = &whole->context->lanes[whole->lane], *to = &whole->context->lanes[index];

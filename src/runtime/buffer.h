@@ -14,12 +14,17 @@ struct Buffer {
   size_t offset; // In bytes, within `whole`.
   size_t lane;   // The lane that has the contents. Only that of `whole` counts.
   Layout layout;
+  void *owner; // Or NULL. Memory that has one is not the buffer's own, and cannot leave its lane.
+  void (*release_owner)(void *owner);
   // For each lane, NULL until needed: the allocation of a whole, or the handle of a slice.
   DeviceMemory *memories[];
 };
 
 // `contents` has that layout, or is NULL for zeros.
 Buffer *buffer_new(Context *context, const Layout *layout, const void *contents, Error *error);
+// Takes over `memory`, which is on that lane, and a reference to the `owner` that keeps it there.
+Buffer *buffer_wrap(Context *context, size_t lane, DeviceMemory *memory, const Layout *layout,
+                    void *owner, void (*release_owner)(void *));
 // Shares the bytes from `offset` on, which must be enough for `layout`.
 Buffer *buffer_view(Buffer *buffer, size_t offset, const Layout *layout, Error *error);
 Buffer *buffer_retain(Buffer *buffer);

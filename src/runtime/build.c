@@ -47,15 +47,28 @@ Build *build_retain(Build *build) {
   return build;
 }
 
+static void unload(const Lane *lane, Loaded *loaded) {
+  for (size_t i = 0; i < loaded->variables.count; i++) {
+    LoadedVariable *own = &loaded->variables.items[i];
+    if (own->memory)
+      queue_retire(lane->queue, lane->runtime->release_memory, own->memory, 0);
+    free(own->variable.name);
+    free(own->variable.lowered);
+  }
+  free(loaded->variables.items);
+  queue_retire(lane->queue, lane->runtime->unload, loaded->module, 0);
+  artifact_release(loaded->fresh);
+  free(loaded);
+}
+
 void build_release(Build *build) {
   if (!build || --build->references > 0)
     return;
   const Lane *lane = &build->program->context->lanes[build->lane];
-  for (size_t i = 0; i < build->loaded.count; i++) {
-    queue_retire(lane->queue, lane->runtime->unload, build->loaded.items[i].module, 0);
-    artifact_release(build->loaded.items[i].fresh);
-  }
-  free(build->loaded.items);
+  for (size_t i = 0; i < build->loaded.count; i++)
+    unload(lane, build->loaded.items[i]);
+  free((void *)build->loaded.items);
+  free((void *)build->shared.items);
   compilation_free(build->compilation);
   program_release(build->program);
   free(build);
@@ -117,19 +130,16 @@ static bool load_fresh(Load *load, Error *error) {
   return ok;
 }
 
-static DeviceModule *module_of(Build *build, const Compilation *owner, Error *error) {
+Loaded *build_load(Build *build, const Compilation *owner, Error *error) {
   for (size_t i = 0; i < build->loaded.count; i++)
-    if (build->loaded.items[i].of == owner)
-      return build->loaded.items[i].module;
-  Load load = {.lane = &build->program->context->lanes[build->lane], .loaded.of = owner};
-  if (load_binary(&load, owner->artifact, error) || load_fresh(&load, error))
-    *LIST_ADD(&build->loaded) = load.loaded;
-  return load.loaded.module;
-}
-
-bool build_kernel_code(Build *build, const char *name, KernelCode *code, Error *error) {
-  Compilation *owner = build->compilation;
-  code->symbol = compilation_find_symbol(&owner, name, error);
-  return code->symbol && context_open_lane(build->program->context, build->lane, error) &&
-         (code->module = module_of(build, owner, error));
+    if (build->loaded.items[i]->of == owner)
+      return build->loaded.items[i];
+  Load load = {.lane = context_open_lane(build->program->context, build->lane, error),
+               .loaded.of = owner};
+  if (!load.lane || (!load_binary(&load, owner->artifact, error) && !load_fresh(&load, error)))
+    return NULL;
+  Loaded *loaded = mem_zeroed(sizeof *loaded);
+  *loaded = load.loaded;
+  *LIST_ADD(&build->loaded) = loaded;
+  return loaded;
 }

@@ -4,11 +4,25 @@
 #include "compile/compilation.h"
 #include "runtime/program.h"
 
+// A variable in one module.
+typedef struct {
+  Variable variable;
+  DeviceMemory *memory; // NULL until it is needed.
+  // Where the build keeps it, once it is shared: `memory`, or that of another module.
+  DeviceMemory *home;
+} LoadedVariable;
+
 // The binary of a compilation, or of one of its instances, in the driver.
 typedef struct {
   const Compilation *of;
   DeviceModule *module;
   Artifact *fresh; // The compile that took the place of a refused binary, or NULL.
+  bool has_run;
+
+  // The rest is kept by runtime/variable.c.
+  bool is_listed;
+  LIST(LoadedVariable) variables;
+  size_t shared_seen; // How many of the build's shared variables it has looked for.
 } Loaded;
 
 typedef struct {
@@ -16,7 +30,8 @@ typedef struct {
   Program *program;
   size_t lane;
   Compilation *compilation;
-  LIST(Loaded) loaded;
+  LIST(Loaded *) loaded;
+  LIST(const LoadedVariable *) shared; // The home of each variable that its modules share.
 } Build;
 
 // Takes over the compilation.
@@ -32,11 +47,6 @@ void build_release(Build *build);
 // Roughly the bytes that a finished build keeps.
 size_t build_footprint(const Build *build);
 
-// Where to find one kernel. Both pointers hold while the build lives.
-typedef struct {
-  const Symbol *symbol;
-  DeviceModule *module; // Loaded on the queue of the build's lane.
-} KernelCode;
-
-// Opens the lane and loads the binary at first use, and compiles again if the driver refuses it.
-bool build_kernel_code(Build *build, const char *name, KernelCode *code, Error *error);
+// Opens the lane and loads the binary of the build's compilation, or of an instance, at first use.
+// It compiles again if the driver refuses that. The result holds while the build lives.
+Loaded *build_load(Build *build, const Compilation *owner, Error *error);

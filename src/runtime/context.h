@@ -20,7 +20,8 @@ typedef struct {
   Session *session; // It outlives the context.
   Policy policy;
   bool use_cache;
-  size_t lane_count; // At least 1.
+  size_t variables_shared; // Each changes what launches do, so that older graphs are out of date.
+  size_t lane_count;       // At least 1.
   Lane lanes[];
 } Context;
 

@@ -38,8 +38,11 @@ static bool objects_release(LaneObjects *on, size_t bytes) {
 
 bool image_layout(const ImageFormat *format, Layout *layout, Error *error) {
   size_t size = scalar_size(format->scalar);
-  if (format->width == 0 || format->height == 0)
-    return FAIL(error, ERROR_USAGE, "an image needs a width and a height of at least 1");
+  static const char *const needs[] = {"a width", "a width and a height",
+                                      "a width, a height and a depth"};
+  if (format->width == 0 || format->height == 0 || format->depth == 0)
+    return FAIL(error, ERROR_USAGE, "a %u-D image needs %s of at least 1", format->dimensions,
+                needs[format->dimensions - 1]);
   if (format->channels != 1 && format->channels != 2 && format->channels != 4)
     return FAIL(error, ERROR_USAGE, "an image has 1, 2 or 4 channels, not %u", format->channels);
   if (size > 4 || format->scalar == SCALAR_BF16 || format->scalar == SCALAR_BOOL)
@@ -47,9 +50,9 @@ bool image_layout(const ImageFormat *format, Layout *layout, Error *error) {
   if (format->normalized && (size > 2 || scalar_is_float(format->scalar)))
     return FAIL(error, ERROR_USAGE, "a normalized image holds 8- or 16-bit integers, not %s",
                 scalar_name(format->scalar));
-  *layout = (Layout){.type = format->scalar,
-                     .rank = format->channels == 1 ? 2 : 3,
-                     .lengths = {format->height, format->width, format->channels}};
+  const size_t lengths[] = {format->depth, format->height, format->width, format->channels};
+  *layout = (Layout){.type = format->scalar, .rank = format->dimensions + (format->channels > 1)};
+  memcpy(layout->lengths, lengths + 3 - format->dimensions, layout->rank * sizeof *lengths);
   return layout_measure(layout, error);
 }
 

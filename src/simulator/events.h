@@ -53,7 +53,7 @@ extern "C" {
 
 void on_attach(void);
 // Says whether the notes of an earlier check must be dropped.
-bool on_launch(const size_t group_size[3]);
+bool on_launch(const size_t group_size[3], const size_t offset[3]);
 void on_group(const size_t group[3]);
 void on_barrier(bool fences_local, bool fences_global);
 void on_item_begin(const Running *running);

@@ -52,13 +52,17 @@ static void relocate(const Item *item, const Running *running, const Step *step,
   for (size_t d = 0; d < 3; d++)
     sizes[d] = check.group_counts[d] * launch_group_size[d];
   if (step->action == ACTION_LINEAR_ID) {
-    answer = item->id[0] + sizes[0] * (item->id[1] + sizes[1] * item->id[2]);
+    uint32_t id[3];
+    for (size_t d = 0; d < 3; d++)
+      id[d] = item->id[d] - (uint32_t)launch_offset[d];
+    answer = id[0] + sizes[0] * (id[1] + sizes[1] * id[2]);
   } else {
     uint64_t d = actual_unsigned(running->operand(running, step->operands.items[0].value), 0);
     if (d >= 3)
       return;
     uint64_t answers[] = {launch_group_id[d],
-                          launch_group_id[d] * launch_group_size[d] + running->local[d],
+                          launch_offset[d] + launch_group_id[d] * launch_group_size[d] +
+                              running->local[d],
                           check.group_counts[d], sizes[d]};
     answer = answers[step->action - ACTION_GROUP_ID];
   }

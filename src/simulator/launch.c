@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-size_t launch_group_size[3], launch_group_id[3];
+size_t launch_group_size[3], launch_group_id[3], launch_offset[3];
 static Blocks global_blocks, local_blocks;
 // By position in the group. Without barriers only one is in use at a time, so they are shared.
 static LIST(Item *) items, spare_items;
@@ -33,7 +33,8 @@ void on_attach(void) {
   check_is_attached = true;
 }
 
-bool on_launch(const size_t sizes[3]) {
+bool on_launch(const size_t sizes[3], const size_t offset[3]) {
+  memcpy(launch_offset, offset, sizeof launch_offset);
   memcpy(launch_group_size, sizes, sizeof launch_group_size);
   while (items.count < sizes[0] * sizes[1] * sizes[2])
     *LIST_ADD(&items) = NULL;
@@ -64,7 +65,8 @@ void on_item_begin(const Running *running) {
   Item *item = *slot =
       spare_items.count ? spare_items.items[--spare_items.count] : mem_zeroed(sizeof *item);
   for (size_t d = 0; d < 3; d++)
-    item->id[d] = (uint32_t)(launch_group_id[d] * launch_group_size[d] + running->local[d]);
+    item->id[d] = (uint32_t)(launch_offset[d] + launch_group_id[d] * launch_group_size[d] +
+                             running->local[d]);
   item->lanes.count = item->calls.count = item->library_depth = 0;
   steps_note_kernel(running->instruction);
 }
@@ -89,7 +91,7 @@ static const Step *blamed_step(const Item *item, const Running *running) {
 Moment launch_moment(const Item *item, const Running *running) {
   Moment moment = item_moment(item, blamed_step(item, running));
   for (size_t d = 0; item == &launch_whole && d < 3; d++)
-    moment.item[d] = (uint32_t)(launch_group_id[d] * launch_group_size[d]);
+    moment.item[d] = (uint32_t)(launch_offset[d] + launch_group_id[d] * launch_group_size[d]);
   return moment;
 }
 

@@ -4,7 +4,7 @@
 #include "simulator/item.h"
 
 // The id is the one that the kernel sees.
-extern size_t launch_group_size[3], launch_group_id[3];
+extern size_t launch_group_size[3], launch_group_id[3], launch_offset[3];
 // Stands for a group or the host, which have no lanes or variables.
 extern Item launch_whole;
 

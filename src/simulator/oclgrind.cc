@@ -69,7 +69,9 @@ public:
     launch = invocation;
     Size3 size = invocation->getLocalSize();
     const size_t sizes[] = {size.x, size.y, size.z};
-    if (on_launch(sizes))
+    Size3 first = invocation->getGlobalOffset();
+    const size_t offset[] = {first.x, first.y, first.z};
+    if (on_launch(sizes, offset))
       notes.clear();
   }
 

@@ -111,8 +111,11 @@ local function finding_of(job, fault, builds)
   local size = job.work.launch and (job.work.launch.block or job.work.launch.group)
   if size and fault.thread and fault.block then
     size, finding.work_item = type(size) == "table" and size or { size }, {}
+    local offset = job.work.launch.offset
+    offset = type(offset) == "table" and offset or { offset }
     for axis = 1, 3 do
-      finding.work_item[axis] = fault.block[axis] * (size[axis] or 1) + fault.thread[axis]
+      local id = fault.block[axis] * (size[axis] or 1) + fault.thread[axis]
+      finding.work_item[axis] = (offset[axis] or 0) + id
     end
   end
   return finding

@@ -83,7 +83,7 @@ local function read_groups(list, range)
   local axes =
     math.max(type(whole) == "table" and #whole or 1, type(given) == "table" and #given or 1)
   local launch = { grid = { table.unpack({ #chosen, 1, 1 }, 1, axes) }, shared = range.shared }
-  launch.block = { table.unpack(size, 1, axes) }
+  launch.block, launch.offset = { table.unpack(size, 1, axes) }, range.offset
   return { launch = launch, chosen = maps.flatten(chosen), counts = counts }
 end
 

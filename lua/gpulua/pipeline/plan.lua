@@ -111,7 +111,7 @@ end
 ---@return gpulua.PlanStage
 local function plan_launch(planner, stage)
   errors.check_type(stage.kernel, "kernel", "string")
-  errors.check_keys(stage.launch, "launch", { "global", "group", "grid", "block", "shared" })
+  errors.check_keys(stage.launch, "launch", core.range_keys)
   local args = {}
   for index, argument in ipairs(check_list(stage.args == nil and {} or stage.args, "args")) do
     if type(argument) == "string" then

@@ -79,16 +79,13 @@ end
 ---@return gpulua.Range
 local function range_of(launch)
   local range = launch.range
-  if range.offset then
-    errors.raise("unavailable", "it has a global offset, which gpulua's launches cannot have")
-  end
   for axis, size in ipairs(range.group or {}) do
     if range.global[axis] % size ~= 0 then
       errors.raise("unavailable", "its groups are not all of one size, as gpulua's must be")
     end
   end
   local shared = range.shared > 0 and range.shared or nil
-  return { global = range.global, group = range.group, shared = shared }
+  return { global = range.global, group = range.group, offset = range.offset, shared = shared }
 end
 
 ---@param build gpulua.Build

@@ -42,6 +42,8 @@ local gpu = {}
 ---@field f16? boolean whether kernels can compute in half precision
 ---@field f64? boolean whether kernels can compute in double precision
 ---@field images? boolean whether `ctx:image` works on it
+---@field cooperative? boolean whether a launch on it can be `cooperative`
+---@field clusters? boolean whether a launch on it can have a `cluster`
 
 ---A device of a context: its table, its id, or its position in `ctx.devices`.
 ---@alias gpulua.DeviceChoice gpulua.Device|string|integer

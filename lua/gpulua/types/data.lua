@@ -262,31 +262,35 @@ function Buffer:view(type) end
 ---Releases the buffer. Pending work, slices and views are not affected.
 function Buffer:close() end
 
----A 2-D OpenCL image.
+---An OpenCL image of 1 to 3 dimensions.
 ---@class gpulua.Image
 ---@field type gpulua.ScalarType the type of each channel
+---@field dimensions 1|2|3 how many dimensions it has
 ---@field width integer the pixels in a row
----@field height integer the number of rows
+---@field height? integer the rows of a 2-D image, or of each layer of a 3-D one
+---@field depth? integer the layers of a 3-D image
 ---@field channels integer the values in a pixel
 ---@field normalized boolean whether kernels see its integers as floats
 local Image = {}
 
----What `ctx:image` takes.
+---Sizes that are left out come from the shape of `data`: `{ [[depth,] height,] width [, channels] }`.
 ---@class gpulua.ImageSettings
 ---@field type? gpulua.ScalarType of each channel; by default that of `data`, or `"f32"`
----@field width? integer by default from the shape of `data`: `{ height, width [, channels] }`
----@field height? integer the number of rows; by default from that shape
----@field channels? 1|2|4 by default from that shape, or 1
+---@field width? integer the pixels in a row
+---@field height? integer the rows, for 2 or 3 dimensions
+---@field depth? integer the layers, for 3 dimensions
+---@field dimensions? 1|2|3 by default as many as have a size; `data` of rank 2 or 3 alone is a 2-D image
+---@field channels? 1|2|4 the values in a pixel; 1 by default
 ---@field normalized? boolean kernels see 8- and 16-bit integers as floats from 0, or -1, to 1
 ---@field data? table|gpulua.Array the pixels, row after row; zeros by default
 
----Makes an image for an `image2d_t` parameter.
+---Makes an image for an `image1d_t`, `image2d_t` or `image3d_t` parameter.
 ---@param settings gpulua.ImageSettings its format, size and contents
 ---@return gpulua.Image # the new image
 function Context:image(settings) end
 
----Waits for earlier work, and gives the pixels, shaped `{ height, width, channels }`, or
----`{ height, width }` for one channel.
+---Waits for earlier work, and gives the pixels, shaped `{ depth, height, width, channels }`. The
+---shape leaves out the dimensions that the image lacks, and a single channel.
 ---@param into? gpulua.Array one of the same type and length, to fill in place of a new one
 ---@return gpulua.Array # the pixels, on the host
 function Image:read(into) end

@@ -128,6 +128,14 @@ local Build = {}
 ---@return gpulua.Kernel # the kernel, ready to launch
 function Build:kernel(name) end
 
+---Gives a `__constant__` or `__device__` variable of a HIP or CUDA build as a flat buffer, which keeps
+---the build alive. Each build has its own variables. Learning the type takes one more compile, which
+---is cached. A struct, or a variable of a program made from a binary, is bytes unless `type` is given.
+---@param name string with any namespaces, as in `"filter::taps"`
+---@param type? gpulua.Type it must agree with the declaration
+---@return gpulua.Buffer # the variable's own memory
+function Build:global(name, type) end
+
 ---The size of a launch: `global` and perhaps `group`, or else `grid` and `block`. Each is a number
 ---or a list of up to three. Nothing is rounded up, and a launch of no work-items does nothing.
 ---@class gpulua.Range
@@ -136,6 +144,9 @@ function Build:kernel(name) end
 ---@field grid? integer|integer[] blocks in all
 ---@field block? integer|integer[] work-items in a block
 ---@field shared? integer bytes of dynamic shared memory, on HIP and CUDA
+---@field offset? integer|integer[] added to each global id, in work-items. On HIP and CUDA only `gpu_global_id` adds it, at the cost of a second compile, and a kernel that does not use that is refused
+---@field cooperative? boolean all groups run at once, as a barrier across the grid needs; a grid too large for that is refused
+---@field cluster? integer|integer[] groups in a cluster, which can reach each other's shared memory; it must divide the groups. CUDA has clusters from sm_90 on
 
 ---Checks the arguments against the kernel's parameters, and queues it. Work on one device runs in
 ---order. The launch is timed only if the caller takes the event.

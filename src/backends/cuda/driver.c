@@ -8,6 +8,10 @@ static const LibrarySymbol symbols[] = {
     {"cuGetErrorName", offsetof(StreamApi, cuda_error_name)},
     STREAM_FUNCTIONS(SYMBOL) //
 };
+static const LibrarySymbol later_symbols[] = {
+    STREAM_LATER_FUNCTIONS(SYMBOL)   //
+    STREAM_CLUSTER_FUNCTIONS(SYMBOL) //
+};
 
 static const char *status_name(const StreamApi *api, int status) {
   const char *name = NULL;
@@ -45,6 +49,9 @@ static const DriverKind kind = {
     .name = "CUDA",
     .symbols = symbols,
     .symbol_count = COUNT_OF(symbols),
+    .later_symbols = later_symbols,
+    .later_symbol_count = COUNT_OF(later_symbols),
+    .most_items = SIZE_MAX,
     .attributes = {STREAM_ATTRIBUTES(ATTRIBUTE)},
     .status_name = status_name,
     .describe_version = describe_version,

@@ -15,6 +15,9 @@ static const LibrarySymbol symbols[] = {
     {"hipGetDeviceProperties", offsetof(StreamApi, hip_properties)},
     STREAM_FUNCTIONS(SYMBOL) //
 };
+static const LibrarySymbol later_symbols[] = {
+    STREAM_LATER_FUNCTIONS(SYMBOL) //
+};
 
 static const char *status_name(const StreamApi *api, int status) {
   return api->hip_error_name(status);
@@ -55,6 +58,9 @@ static const DriverKind kind = {
     .name = "HIP",
     .symbols = symbols,
     .symbol_count = COUNT_OF(symbols),
+    .later_symbols = later_symbols,
+    .later_symbol_count = COUNT_OF(later_symbols),
+    .most_items = UINT32_MAX, // An AMD GPU takes the size of a grid in work-items, in 32 bits.
     .attributes = {STREAM_ATTRIBUTES(ATTRIBUTE)},
     .status_name = status_name,
     .describe_version = describe_version,

@@ -128,6 +128,15 @@ static bool check_required_group(const DeviceFunction *function, const Range *ra
   return true;
 }
 
+// NVIDIA's driver passes an offset in a register of 32 bits.
+static bool check_offset(const Device *device, const Range *range, Error *error) {
+  for (size_t i = 0; i < 3 && starts_with(device->vendor, "NVIDIA"); i++)
+    if (range->offset[i] > 0 && range->offset[i] + range->global[i] - 1 > INT32_MAX)
+      return FAIL(error, ERROR_LIMIT, "with an offset, each global id on %s must be below 2^31",
+                  device->id);
+  return true;
+}
+
 static bool refuse_launch(const DeviceFunction *function, cl_int status, Error *error) {
   bool too_large = status == CL_INVALID_WORK_GROUP_SIZE || status == CL_OUT_OF_RESOURCES;
   char *action = mem_format("launch kernel %s%s", function->symbol->name,
@@ -160,10 +169,11 @@ static bool choose_group(const DeviceFunction *function, const Range *range, siz
 static bool prepare(const DeviceQueue *queue, DeviceFunction *function, const Range *range,
                     const Arg *args, size_t group[3], Error *error) {
   return check_required_group(function, range, error) &&
+         (!range->has_offset || check_offset(queue->device, range, error)) &&
          choose_group(function, range, group, error) &&
          set_arguments(queue, function, args, error) &&
          (!function->pocl || pocl_prepare_launch(function->pocl, function->kernel, function->symbol,
-                                                 range->global, group, error));
+                                                 range, group, error));
 }
 
 bool opencl_check_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
@@ -177,8 +187,9 @@ bool opencl_launch(DeviceQueue *queue, DeviceFunction *function, const Range *ra
   size_t group[3];
   if (!prepare(queue, function, range, args, group, error))
     return false;
-  cl_int status = clEnqueueNDRangeKernel(queue->commands, function->kernel, range->dimensions, NULL,
-                                         range->global, group[0] ? group : NULL, 0, NULL,
-                                         opencl_event_slot(timer));
+  cl_int status =
+      clEnqueueNDRangeKernel(queue->commands, function->kernel, range->dimensions,
+                             range->has_offset ? range->offset : NULL, range->global,
+                             group[0] ? group : NULL, 0, NULL, opencl_event_slot(timer));
   return status == CL_SUCCESS || refuse_launch(function, status, error);
 }

@@ -1,4 +1,4 @@
-// OpenCL's 2-D images and samplers.
+// OpenCL's images and samplers.
 #include "backends/opencl/queue.h"
 
 static const size_t origin[3] = {0};
@@ -19,12 +19,17 @@ static cl_image_format to_opencl(const ImageFormat *format) {
   return (cl_image_format){orders[format->channels], types[format->scalar][format->normalized]};
 }
 
-static bool is_supported(cl_context context, cl_image_format wanted) {
+static cl_mem_object_type type_of(const ImageFormat *format) {
+  static const cl_mem_object_type types[] = {CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D,
+                                             CL_MEM_OBJECT_IMAGE3D};
+  return types[format->dimensions - 1];
+}
+
+static bool is_supported(cl_context context, cl_mem_object_type type, cl_image_format wanted) {
   cl_uint count = 0;
-  clGetSupportedImageFormats(context, CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D, 0, NULL, &count);
+  clGetSupportedImageFormats(context, CL_MEM_READ_WRITE, type, 0, NULL, &count);
   cl_image_format *formats = mem_zeroed(count * sizeof *formats);
-  clGetSupportedImageFormats(context, CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D, count, formats,
-                             NULL);
+  clGetSupportedImageFormats(context, CL_MEM_READ_WRITE, type, count, formats, NULL);
   bool found = false;
   for (cl_uint i = 0; i < count && !found; i++)
     found = formats[i].image_channel_order == wanted.image_channel_order &&
@@ -34,17 +39,24 @@ static bool is_supported(cl_context context, cl_image_format wanted) {
 }
 
 static bool check_format(const DeviceQueue *queue, const ImageFormat *format, Error *error) {
-  cl_device_id id = opencl_device_id(queue->device);
-  size_t width = 0, height = 0;
-  clGetDeviceInfo(id, CL_DEVICE_IMAGE2D_MAX_WIDTH, sizeof width, &width, NULL);
-  clGetDeviceInfo(id, CL_DEVICE_IMAGE2D_MAX_HEIGHT, sizeof height, &height, NULL);
-  if (format->width > width || format->height > height)
-    return FAIL(error, ERROR_LIMIT, "an image on %s may be %zu x %zu at most, not %zu x %zu",
-                queue->device->id, width, height, format->width, format->height);
-  return is_supported(queue->context, to_opencl(format)) ||
-         FAIL(error, ERROR_UNAVAILABLE, "%s has no images with %u channels of %s%s",
-              queue->device->id, format->channels, format->normalized ? "normalized " : "",
-              scalar_name(format->scalar));
+  // A 1-D image may be as wide as a 2-D one.
+  static const cl_device_info flat[3] = {CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT},
+                              solid[3] = {CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT,
+                                          CL_DEVICE_IMAGE3D_MAX_DEPTH};
+  static const char *const names[] = {"width", "height", "depth"};
+  const size_t sizes[] = {format->width, format->height, format->depth};
+  for (size_t d = 0; d < 3 && d < format->dimensions; d++) {
+    size_t most = 0;
+    clGetDeviceInfo(opencl_device_id(queue->device), (format->dimensions == 3 ? solid : flat)[d],
+                    sizeof most, &most, NULL);
+    if (sizes[d] > most)
+      return FAIL(error, ERROR_LIMIT, "the %s of a %u-D image on %s may be %zu at most, not %zu",
+                  names[d], format->dimensions, queue->device->id, most, sizes[d]);
+  }
+  return is_supported(queue->context, type_of(format), to_opencl(format)) ||
+         FAIL(error, ERROR_UNAVAILABLE, "%s has no %u-D images with %u channels of %s%s",
+              queue->device->id, format->dimensions, format->channels,
+              format->normalized ? "normalized " : "", scalar_name(format->scalar));
 }
 
 static DeviceObject *wrap(DeviceQueue *queue, DeviceObject made) {
@@ -58,14 +70,16 @@ DeviceObject *opencl_make_image(DeviceQueue *queue, const ImageFormat *format, E
   if (!check_format(queue, format, error))
     return NULL;
   cl_image_format pixels = to_opencl(format);
-  cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D,
+  cl_image_desc shape = {.image_type = type_of(format),
                          .image_width = format->width,
-                         .image_height = format->height};
+                         .image_height = format->height,
+                         .image_depth = format->depth};
   cl_int status = CL_SUCCESS;
   cl_mem image = clCreateImage(queue->context, CL_MEM_READ_WRITE, &pixels, &shape, NULL, &status);
   if (!opencl_check(status, "make the image", error))
     return NULL;
-  return wrap(queue, (DeviceObject){.image = image, .region = {format->width, format->height, 1}});
+  return wrap(queue, (DeviceObject){.image = image,
+                                    .region = {format->width, format->height, format->depth}});
 }
 
 bool opencl_write_image(DeviceQueue *queue, DeviceObject *image, const void *host, Error *error) {

@@ -80,4 +80,4 @@ void pocl_program_free(PoclProgram *pocl);
 // Sets a `group` that is all 0 as PoCL would, and sees that PoCL will find the launch's code. Once
 // it has seen to a variant, it allocates nothing.
 bool pocl_prepare_launch(PoclProgram *pocl, cl_kernel kernel, const Symbol *symbol,
-                         const size_t global[3], size_t group[3], Error *error);
+                         const Range *range, size_t group[3], Error *error);

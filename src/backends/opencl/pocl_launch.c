@@ -16,7 +16,7 @@ typedef void GroupChooser7(cl_device_id, cl_kernel, unsigned device_index, size_
 typedef struct {
   const Symbol *symbol;
   size_t group[3];
-  bool is_small;
+  bool is_small, has_offset;
 } Variant;
 
 struct PoclProgram {
@@ -120,8 +120,8 @@ static char *spell_variant(const Variant *variant) {
   if (specialises && *specialises != '1')
     return mem_string(POCL_GENERAL_VARIANT);
   const size_t *group = variant->group;
-  return mem_format("%zu-%zu-%zu-goffs0%s", group[0], group[1], group[2],
-                    variant->is_small ? "-smallgrid" : "");
+  return mem_format("%zu-%zu-%zu%s%s", group[0], group[1], group[2],
+                    variant->has_offset ? "" : "-goffs0", variant->is_small ? "-smallgrid" : "");
 }
 
 static bool provide(const PoclProgram *pocl, const Variant *variant, Error *error) {
@@ -144,7 +144,8 @@ static bool provide(const PoclProgram *pocl, const Variant *variant, Error *erro
 }
 
 bool pocl_prepare_launch(PoclProgram *pocl, cl_kernel kernel, const Symbol *symbol,
-                         const size_t global[3], size_t group[3], Error *error) {
+                         const Range *range, size_t group[3], Error *error) {
+  const size_t *global = range->global;
   if (!global[0] || !global[1] || !global[2])
     return true;
   if (!group[0])
@@ -155,10 +156,11 @@ bool pocl_prepare_launch(PoclProgram *pocl, cl_kernel kernel, const Symbol *symb
   for (size_t i = pocl->ready.count; i-- > 0;) {
     const Variant *ready = &pocl->ready.items[i];
     if (ready->symbol == symbol && ready->is_small == is_small &&
+        ready->has_offset == range->has_offset &&
         memcmp(ready->group, group, sizeof ready->group) == 0)
       return true;
   }
-  Variant variant = {symbol, {group[0], group[1], group[2]}, is_small};
+  Variant variant = {symbol, {group[0], group[1], group[2]}, is_small, range->has_offset};
   if (!provide(pocl, &variant, error))
     return false;
   *LIST_ADD(&pocl->ready) = variant;

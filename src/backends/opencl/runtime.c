@@ -103,6 +103,7 @@ static void release_timer(DeviceQueue *queue, DeviceTimer *timer) {
 
 const Runtime opencl_runtime = {
     .has_local_arguments = true,
+    .has_offsets = true,
     .most_pending = 8192, // A driver keeps every pending command in memory.
     .most_retired_bytes = (size_t)64 << 20,
     .close_seconds = 3,

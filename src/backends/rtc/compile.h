@@ -23,6 +23,8 @@ bool rtc_name_kernel(Artifact *artifact, const char *lowered, const char *expres
 // where they agree with the sizes that the code object gave. Overloads are named with their
 // parameters, as in "k(float*)".
 void signatures_apply(Artifact *artifact);
+// The C++ name of a variable, such as "ns::taps". The caller frees it.
+char *signature_variable(const char *lowered);
 // The scalar or vector type that the demangler spells so, or SCALAR_NONE.
 ScalarType signature_scalar(const char *type, uint32_t *lanes);
 

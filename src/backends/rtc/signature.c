@@ -98,13 +98,29 @@ static char *demangle_kernel(const char *mangled) {
   return text ? text : demangle(mangled, NULL, NULL, &status);
 }
 
+static void erase_anonymous(char *text) {
+  for (char *found; (found = strstr(text, ANONYMOUS));)
+    memmove(found, found + strlen(ANONYMOUS), strlen(found + strlen(ANONYMOUS)) + 1);
+}
+
+char *signature_variable(const char *lowered) {
+  char *text = starts_with(lowered, "_Z") ? demangle_kernel(lowered) : NULL;
+  if (!text)
+    return mem_string(lowered);
+  erase_anonymous(text);
+  // NVIDIA's compilers put what is static into a namespace of their own.
+  const char *inner = starts_with(text, "_INTERNAL_") ? strstr(text, "::") : NULL;
+  if (inner)
+    memmove(text, inner + 2, strlen(inner + 2) + 1);
+  return text;
+}
+
 // Renames the symbol, and gives its list of parameters, which the caller frees; or NULL.
 static char *apply_signature(Symbol *symbol) {
   char *text = starts_with(symbol->lowered, "_Z") ? demangle_kernel(symbol->lowered) : NULL;
   if (!text)
     return NULL;
-  for (char *found; (found = strstr(text, ANONYMOUS));)
-    memmove(found, found + strlen(ANONYMOUS), strlen(found + strlen(ANONYMOUS)) + 1);
+  erase_anonymous(text);
   char *open = ends_with(text, ")") ? last_outside_brackets(text, strlen(text), '(') : NULL;
   char *list = NULL;
   if (open) {

@@ -7,6 +7,22 @@
 // A context, stream, event, module, function or graph; or an address on the device.
 typedef void *Handle;
 
+// CUDA's CUlaunchAttribute and CUlaunchConfig.
+typedef struct {
+  int id;
+  union {
+    unsigned value[16];
+    void *alignment;
+  };
+} LaunchAttribute;
+
+typedef struct {
+  unsigned grid[3], block[3], shared_bytes;
+  Handle stream;
+  const LaunchAttribute *attributes;
+  unsigned attribute_count;
+} LaunchConfig;
+
 // Each row has our name, CUDA's, HIP's, and the parameters. Every call returns a status.
 #define STREAM_FUNCTIONS(X)                                                                        \
   X(init, cuInit, hipInit, (unsigned))                                                             \
@@ -32,6 +48,10 @@ typedef void *Handle;
   X(module_load, cuModuleLoadData, hipModuleLoadData, (Handle *, const void *))                    \
   X(module_unload, cuModuleUnload, hipModuleUnload, (Handle))                                      \
   X(function_get, cuModuleGetFunction, hipModuleGetFunction, (Handle *, Handle, const char *))     \
+  X(variable_get, cuModuleGetGlobal_v2, hipModuleGetGlobal,                                        \
+    (Handle *, size_t *, Handle, const char *))                                                    \
+  X(groups_per_unit, cuOccupancyMaxActiveBlocksPerMultiprocessor,                                  \
+    hipModuleOccupancyMaxActiveBlocksPerMultiprocessor, (int *, Handle, int, size_t))              \
   X(function_attribute, cuFuncGetAttribute, hipFuncGetAttribute, (int *, int, Handle))             \
   X(function_set_attribute, cuFuncSetAttribute, hipFuncSetAttribute, (Handle, int, int))           \
   X(launch, cuLaunchKernel, hipModuleLaunchKernel,                                                 \
@@ -55,9 +75,19 @@ typedef void *Handle;
   X(replay_launch, cuGraphLaunch, hipGraphLaunch, (Handle, Handle))                                \
   X(replay_destroy, cuGraphExecDestroy, hipGraphExecDestroy, (Handle))
 
+// The same, for calls that older drivers lack, and which are then NULL.
+#define STREAM_LATER_FUNCTIONS(X)                                                                  \
+  X(launch_cooperative, cuLaunchCooperativeKernel, hipModuleLaunchCooperativeKernel,               \
+    (Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle,         \
+     void **))
+#define STREAM_CLUSTER_FUNCTIONS(X)                                                                \
+  X(launch_configured, cuLaunchKernelEx, , (const LaunchConfig *, Handle, void **, void **))       \
+  X(clusters_at_once, cuOccupancyMaxActiveClusters, , (int *, Handle, const LaunchConfig *))
+
 // Each row has our name, the value, and CUDA's and HIP's names for it.
 #define STREAM_CONSTANTS(X)                                                                        \
   X(STREAM_OK, 0, CUDA_SUCCESS, hipSuccess)                                                        \
+  X(STREAM_INVALID_VALUE, 1, CUDA_ERROR_INVALID_VALUE, hipErrorInvalidValue)                       \
   X(STREAM_OUT_OF_MEMORY, 2, CUDA_ERROR_OUT_OF_MEMORY, hipErrorOutOfMemory)                        \
   X(STREAM_NOT_READY, 600, CUDA_ERROR_NOT_READY, hipErrorNotReady)                                 \
   X(STREAM_ILLEGAL_ADDRESS, 700, CUDA_ERROR_ILLEGAL_ADDRESS, hipErrorIllegalAddress)               \
@@ -90,11 +120,18 @@ typedef void *Handle;
   X(ATTRIBUTE_SHARED_ON_REQUEST, 97, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 74,    \
     hipDeviceAttributeMaxSharedMemoryPerBlock)                                                     \
   X(ATTRIBUTE_UNITS, 16, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 63,                             \
-    hipDeviceAttributeMultiprocessorCount)
+    hipDeviceAttributeMultiprocessorCount)                                                         \
+  X(ATTRIBUTE_COOPERATIVE, 95, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 10,                         \
+    hipDeviceAttributeCooperativeLaunch)
 
 // What the two do not share.
 #define STREAM_CUDA_CAPABILITY_MAJOR 75
 #define STREAM_CUDA_CAPABILITY_MINOR 76
+#define STREAM_CUDA_HAS_CLUSTERS 120
+#define STREAM_CUDA_LAUNCH_COOPERATIVE 2
+#define STREAM_CUDA_LAUNCH_CLUSTER 4
+#define STREAM_CUDA_FUNCTION_LARGE_CLUSTERS 14
+#define STREAM_CUDA_INVALID_CLUSTER 912
 // HIP 6 changed hipDeviceProp_t, and kept the old layout for callers of the unversioned function.
 typedef struct {
   char before[396];
@@ -107,6 +144,8 @@ typedef struct {
 // NOLINTEND(bugprone-macro-parentheses)
 typedef struct {
   STREAM_FUNCTIONS(STREAM_MEMBER)
+  STREAM_LATER_FUNCTIONS(STREAM_MEMBER)
+  STREAM_CLUSTER_FUNCTIONS(STREAM_MEMBER)
   int (*cuda_error_name)(int, const char **);
   const char *(*hip_error_name)(int);
   int (*hip_properties)(HipProperties *, int);

@@ -35,6 +35,10 @@ static int query_gpu(const Driver *driver, int ordinal, Gpu *gpu) {
     status = api->device_attribute(&value, driver->kind->attributes[i], gpu->handle);
     gpu->attributes[i] = (unsigned)value;
   }
+  int has_clusters = 0;
+  if (api->launch_configured && api->clusters_at_once)
+    api->device_attribute(&has_clusters, STREAM_CUDA_HAS_CLUSTERS, gpu->handle);
+  gpu->has_clusters = has_clusters;
   gpu->arch = status == STREAM_OK ? driver->kind->gpu_arch(api, gpu->handle) : NULL;
   gpu->name = gpu->arch ? mem_string(name[0] ? name : gpu->arch) : NULL;
   return status;
@@ -46,6 +50,7 @@ bool driver_start(Driver *driver, const char *library, Error *error) {
     return true;
   if (!library_load(library, kind->symbols, kind->symbol_count, &driver->api, error))
     return false;
+  library_load_optional(library, kind->later_symbols, kind->later_symbol_count, &driver->api);
   int version = 0, count = 0;
   int status = driver->api.init(0);
   if (status == STREAM_OK)
@@ -137,5 +142,8 @@ void gpu_describe(Gpu *gpu, Device *device) {
   device->compute_units = (uint32_t)gpu->attributes[ATTRIBUTE_UNITS];
   device->slice_alignment = 1;
   device->has_f16 = device->has_f64 = true;
+  device->has_cooperative =
+      gpu->attributes[ATTRIBUTE_COOPERATIVE] && gpu->driver->api.launch_cooperative;
+  device->has_clusters = gpu->has_clusters;
   device->native = gpu;
 }

@@ -15,14 +15,16 @@ typedef struct {
   char *arch; // Its own, with any features: "sm_90", "gfx90a:sramecc+:xnack-".
   size_t memory_bytes;
   size_t attributes[ATTRIBUTE_COUNT];
+  bool has_clusters;
   _Atomic Handle context; // The primary one. It takes long to make, so once made it stays.
 } Gpu;
 
 // What tells one vendor's driver from the other's. Callers free the strings that they get.
 typedef struct {
   const char *name; // "CUDA"
-  const LibrarySymbol *symbols;
-  size_t symbol_count;
+  const LibrarySymbol *symbols, *later_symbols;
+  size_t symbol_count, later_symbol_count;
+  size_t most_items; // Work-items in each dimension of a launch.
   int attributes[ATTRIBUTE_COUNT];
   // NULL if the driver has no name for the status.
   const char *(*status_name)(const StreamApi *api, int status);

@@ -5,6 +5,8 @@
 // A group of this size keeps any GPU busy, and whole warps waste no lanes.
 #define USUAL_GROUP 256
 #define WARP 32
+// Every GPU with clusters has them up to this size. A function must ask for larger ones.
+#define PORTABLE_CLUSTER 8
 
 typedef struct {
   Handle handle;
@@ -13,8 +15,9 @@ typedef struct {
   size_t max_group, static_shared;
   size_t shared_granted; // The dynamic shared memory that it may have without asking.
   // The last range, and its sizes as the driver takes them. Most loops repeat one range.
-  size_t global[3], group[3];
-  unsigned grid[3], block[3];
+  Range range;
+  LaunchConfig config;
+  LaunchAttribute attributes[2];
   void *values[];
 } Function;
 
@@ -94,24 +97,24 @@ static void choose_group(const Gpu *gpu, size_t max_group, const size_t global[3
   }
 }
 
-static bool set_range(const Gpu *gpu, Function *function, const Range *range, Error *error) {
+static bool set_grid(const Gpu *gpu, Function *function, const Range *range, Error *error) {
+  const DriverKind *kind = gpu->driver->kind;
   size_t group[3];
   memcpy(group, range->group, sizeof group);
   if (!group[0])
     choose_group(gpu, function->max_group, range->global, group);
   for (size_t d = 0; d < 3; d++) {
-    group[d] += !group[d];
     size_t most = gpu->attributes[ATTRIBUTE_GRID_X + d];
+    if (range->global[d] > kind->most_items)
+      return FAIL(error, ERROR_LIMIT,
+                  "%s: %zu work-items in dimension %zu are more than %s's limit of %zu",
+                  function->symbol->name, range->global[d], d + 1, kind->name, kind->most_items);
     if (range->global[d] / group[d] > most)
       return FAIL(error, ERROR_LIMIT,
                   "%s: %zu groups in dimension %zu are more than the device's limit of %zu",
                   function->symbol->name, range->global[d] / group[d], d + 1, most);
-  }
-  for (size_t d = 0; d < 3; d++) {
-    function->global[d] = range->global[d];
-    function->group[d] = range->group[d];
-    function->grid[d] = (unsigned)(range->global[d] / group[d]);
-    function->block[d] = (unsigned)group[d];
+    function->config.grid[d] = (unsigned)(range->global[d] / group[d]);
+    function->config.block[d] = (unsigned)group[d];
   }
   return true;
 }
@@ -131,6 +134,80 @@ static bool grant_shared(const StreamQueue *queue, Function *function, size_t by
   return stream_check(queue, status, "grant shared memory", error);
 }
 
+static size_t volume(const unsigned sizes[3]) {
+  return (size_t)sizes[0] * sizes[1] * sizes[2];
+}
+
+// Gives how many groups the device runs at once in such clusters.
+static bool set_cluster(const StreamQueue *queue, Function *function, const size_t cluster[3],
+                        size_t *at_once, Error *error) {
+  LaunchAttribute *attribute = &function->attributes[function->config.attribute_count++];
+  *attribute = (LaunchAttribute){
+      .id = STREAM_CUDA_LAUNCH_CLUSTER,
+      .value = {(unsigned)cluster[0], (unsigned)cluster[1], (unsigned)cluster[2]}};
+  size_t size = volume(attribute->value);
+  int clusters = 0, status = STREAM_OK;
+  if (size > PORTABLE_CLUSTER)
+    status = queue->api->function_set_attribute(function->handle,
+                                                STREAM_CUDA_FUNCTION_LARGE_CLUSTERS, 1);
+  if (status == STREAM_OK)
+    status = queue->api->clusters_at_once(&clusters, function->handle, &function->config);
+  *at_once = (size_t)clusters * size;
+  if (status != STREAM_OK && status != STREAM_INVALID_VALUE &&
+      status != STREAM_CUDA_INVALID_CLUSTER)
+    return stream_check(queue, status, "measure a cluster", error);
+  return (status == STREAM_OK && clusters > 0) ||
+         FAIL(error, ERROR_LIMIT, "%s: the device cannot run it in clusters of %zu groups; %s",
+              function->symbol->name, size,
+              size > PORTABLE_CLUSTER
+                  ? "every device that has clusters allows 8"
+                  : "they must match any __cluster_dims__, or its groups are too large");
+}
+
+static bool set_cooperative(const StreamQueue *queue, Function *function, size_t at_once,
+                            Error *error) {
+  LaunchConfig *config = &function->config;
+  if (!at_once) {
+    int per_unit = 0;
+    int status = queue->api->groups_per_unit(&per_unit, function->handle,
+                                             (int)volume(config->block), config->shared_bytes);
+    if (!stream_check(queue, status, "count the groups that run at once", error))
+      return false;
+    at_once = (size_t)per_unit * queue->gpu->attributes[ATTRIBUTE_UNITS];
+  }
+  function->attributes[config->attribute_count++] =
+      (LaunchAttribute){.id = STREAM_CUDA_LAUNCH_COOPERATIVE, .value = {1}};
+  return volume(config->grid) <= at_once ||
+         FAIL(error, ERROR_LIMIT,
+              "%s: a cooperative launch runs all its groups at once, and the device has room for "
+              "%zu groups of %zu work-items, not %zu",
+              function->symbol->name, at_once, volume(config->block), volume(config->grid));
+}
+
+static bool set_range(const StreamQueue *queue, Function *function, const Range *range,
+                      Error *error) {
+  function->range = (Range){0};
+  function->config = (LaunchConfig){.shared_bytes = (unsigned)range->shared_bytes,
+                                    .stream = queue->stream,
+                                    .attributes = function->attributes};
+  size_t at_once = 0;
+  bool ok = set_grid(queue->gpu, function, range, error) &&
+            (range->shared_bytes <= function->shared_granted ||
+             grant_shared(queue, function, range->shared_bytes, error)) &&
+            (!range->cluster[0] || set_cluster(queue, function, range->cluster, &at_once, error)) &&
+            (!range->is_cooperative || set_cooperative(queue, function, at_once, error));
+  if (ok)
+    function->range = *range;
+  return ok;
+}
+
+bool stream_check_launch(DeviceQueue *handle, DeviceFunction *function, const Range *range,
+                         const Arg *args, Error *error) {
+  (void)args;
+  const StreamQueue *queue = stream_enter(handle, error);
+  return queue && set_range(queue, (Function *)function, range, error);
+}
+
 static bool set_values(Function *function, const Arg *args, Error *error) {
   static Handle null_address;
   for (size_t i = 0; i < function->symbol->params.count; i++) {
@@ -146,24 +223,24 @@ static bool set_values(Function *function, const Arg *args, Error *error) {
   return true;
 }
 
+static int launch(const StreamApi *api, Function *function) {
+  const LaunchConfig *config = &function->config;
+  const unsigned *grid = config->grid, *block = config->block;
+  if (config->attribute_count == 0)
+    return api->launch(function->handle, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                       config->shared_bytes, config->stream, function->values, NULL);
+  if (function->range.cluster[0])
+    return api->launch_configured(config, function->handle, function->values, NULL);
+  return api->launch_cooperative(function->handle, grid[0], grid[1], grid[2], block[0], block[1],
+                                 block[2], config->shared_bytes, config->stream, function->values);
+}
+
 bool stream_launch(DeviceQueue *handle, DeviceFunction *target, const Range *range, const Arg *args,
                    DeviceTimer **timer, Error *error) {
   Function *function = (Function *)target;
   StreamQueue *queue = stream_enter(handle, error);
-  if (!queue || !set_values(function, args, error))
-    return false;
-  bool same_range = memcmp(function->global, range->global, sizeof range->global) == 0 &&
-                    memcmp(function->group, range->group, sizeof range->group) == 0;
-  if (!same_range && !set_range(queue->gpu, function, range, error))
-    return false;
-  if (range->shared_bytes > function->shared_granted &&
-      !grant_shared(queue, function, range->shared_bytes, error))
-    return false;
-  if (!timer_begin(queue, timer, error))
-    return false;
-  const unsigned *grid = function->grid, *block = function->block;
-  int status =
-      queue->api->launch(function->handle, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                         (unsigned)range->shared_bytes, queue->stream, function->values, NULL);
-  return timer_end(queue, timer, status, function->action, error);
+  return queue && set_values(function, args, error) &&
+         (range_same_groups(&function->range, range) || set_range(queue, function, range, error)) &&
+         timer_begin(queue, timer, error) &&
+         timer_end(queue, timer, launch(queue->api, function), function->action, error);
 }

@@ -44,6 +44,22 @@ DeviceMemory *stream_slice(DeviceQueue *queue, DeviceMemory *whole, size_t offse
   return wrap((Memory){.address = address_of(whole, offset)});
 }
 
+DeviceMemory *stream_find_variable(DeviceQueue *handle, DeviceModule *module,
+                                   const Variable *variable, Error *error) {
+  StreamQueue *queue = stream_enter(handle, error);
+  if (!queue)
+    return NULL;
+  Memory memory = {0};
+  size_t size = 0;
+  int status = queue->api->variable_get(&memory.address, &size, module, variable->lowered);
+  if (stream_check(queue, status, "find the variable, which may be static", error) &&
+      (size >= variable->size ||
+       FAIL(error, ERROR_DRIVER, "the driver gives it %zu bytes, not %zu", size, variable->size)))
+    return wrap(memory);
+  error_prefix(error, "%s: ", variable->name);
+  return NULL;
+}
+
 void stream_release_memory(DeviceQueue *queue, void *handle) {
   (void)queue;
   Memory *memory = handle;

@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct {
   Handle address;
-  int (*destroy)(Handle); // NULL for a slice.
+  int (*destroy)(Handle); // NULL for a slice or a variable.
 } Memory;
 
 static inline bool stream_check(const StreamQueue *queue, int status, const char *action,
@@ -57,8 +57,15 @@ Release stream_unload;
 DeviceFunction *stream_find_function(DeviceQueue *queue, DeviceModule *module, const Symbol *symbol,
                                      size_t *max_group, Error *error);
 Release stream_release_function;
+bool stream_check_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
+                         const Arg *args, Error *error);
 bool stream_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
                    const Arg *args, DeviceTimer **timer, Error *error);
+
+void stream_list_variables(const Artifact *artifact, Variables *out);
+bool stream_may_read(const Artifact *artifact, const Symbol *kernel, const Variable *variable);
+DeviceMemory *stream_find_variable(DeviceQueue *queue, DeviceModule *module,
+                                   const Variable *variable, Error *error);
 
 DeviceMemory *stream_allocate(DeviceQueue *queue, size_t size, Error *error);
 DeviceMemory *stream_allocate_pinned(DeviceQueue *queue, size_t size, void **host, Error *error);

@@ -27,6 +27,8 @@ void bind_push_device(lua_State *L, const Device *device) {
     bind_set_boolean(L, "f16", device->has_f16);
     bind_set_boolean(L, "f64", device->has_f64);
     bind_set_boolean(L, "images", device->has_images);
+    bind_set_boolean(L, "cooperative", device->has_cooperative);
+    bind_set_boolean(L, "clusters", device->has_clusters);
   }
   luaL_setmetatable(L, "gpulua.device");
   lua_pushvalue(L, -1);

@@ -1,5 +1,7 @@
 #include "bind/launch/launch.h"
 
+#include "runtime/variable.h"
+
 static Buffer *self(lua_State *L) {
   return bind_check(L, 1, &buffer_type, "self");
 }
@@ -28,6 +30,19 @@ static int context_buffer(lua_State *L) {
   if (!*slot)
     bind_raise(L, &error);
   bind_account(L, layout_bytes(&layout));
+  return 1;
+}
+
+static int build_global(lua_State *L) {
+  void **slot = bind_result(L, 3, &buffer_type);
+  Build *build = bind_check(L, 1, &build_type, "self");
+  const char *name = bind_check_string(L, 2, "the variable's name");
+  bool has_type = !lua_isnil(L, 3);
+  Layout type = has_type ? bind_check_type(L, 3, "the type") : (Layout){0};
+  Error error = {0};
+  *slot = variable_buffer(build, name, has_type ? &type : NULL, &error);
+  if (!*slot)
+    bind_raise(L, &error);
   return 1;
 }
 
@@ -128,4 +143,5 @@ void bind_open_buffer(lua_State *L) {
   static const luaL_Reg of_context[] = {{"buffer", context_buffer}, {0}};
   bind_register(L, &buffer_type);
   bind_add_methods(L, &context_type, of_context);
+  bind_add_methods(L, &build_type, (const luaL_Reg[]){{"global", build_global}, {0}});
 }

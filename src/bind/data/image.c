@@ -38,20 +38,34 @@ static ScalarType read_pixels(lua_State *L, Array **held) {
   return type;
 }
 
+// Data of rank 3 is a 2-D image with channels, unless the settings say otherwise.
+static unsigned read_dimensions(lua_State *L, size_t rank) {
+  bool has_height = bind_field(L, SETTINGS, "height"), has_depth = bind_field(L, SETTINGS, "depth");
+  if (!bind_field(L, SETTINGS, "dimensions"))
+    return has_depth || (rank == 4 && !has_height) ? 3 : has_height || rank > 1 ? 2 : 1;
+  unsigned dimensions = (unsigned)bind_check_integer(L, lua_gettop(L), "dimensions", 1, 3);
+  if ((has_depth && dimensions < 3) || (has_height && dimensions < 2))
+    bind_usage(L, "a %u-D image has no %s", dimensions, has_depth ? "depth" : "height");
+  return dimensions;
+}
+
 static ImageFormat read_format(lua_State *L, ScalarType type, const Array *pixels) {
   size_t rank = pixels ? pixels->layout.rank : 0;
-  const size_t *shape = rank == 2 || rank == 3 ? pixels->layout.lengths : NULL;
-  ImageFormat format = {.scalar = type};
-  format.height = size_setting(L, "height", shape ? shape[0] : 0);
-  format.width = size_setting(L, "width", shape ? shape[1] : 0);
-  format.channels = (unsigned)size_setting(L, "channels", rank == 3 ? shape[2] : 1);
+  unsigned count = read_dimensions(L, rank);
+  const size_t *shape =
+      pixels && (rank == count || rank == count + 1) ? pixels->layout.lengths : NULL;
+  ImageFormat format = {.dimensions = count, .scalar = type};
+  format.width = size_setting(L, "width", shape ? shape[count - 1] : 0);
+  format.height = size_setting(L, "height", count < 2 ? 1 : shape ? shape[count - 2] : 0);
+  format.depth = size_setting(L, "depth", count < 3 ? 1 : shape ? shape[0] : 0);
+  format.channels = (unsigned)size_setting(L, "channels", shape && rank > count ? shape[count] : 1);
   format.normalized = flag_setting(L, "normalized");
   return format;
 }
 
 static int context_image(lua_State *L) {
-  static const char *const keys[] = {"type",       "width", "height", "channels",
-                                     "normalized", "data",  NULL};
+  static const char *const keys[] = {"type",     "width",      "height", "depth", "dimensions",
+                                     "channels", "normalized", "data",   NULL};
   Array **held = bind_array_scope(L, SETTINGS);
   void **slot = bind_new(L, &image_type);
   int result = lua_gettop(L);
@@ -96,7 +110,11 @@ static int field(lua_State *L) {
   lua_newtable(L);
   bind_set_string(L, "type", scalar_name(format.scalar));
   bind_set_integer(L, "width", (lua_Integer)format.width);
-  bind_set_integer(L, "height", (lua_Integer)format.height);
+  if (format.dimensions > 1)
+    bind_set_integer(L, "height", (lua_Integer)format.height);
+  if (format.dimensions > 2)
+    bind_set_integer(L, "depth", (lua_Integer)format.depth);
+  bind_set_integer(L, "dimensions", format.dimensions);
   bind_set_integer(L, "channels", format.channels);
   bind_set_boolean(L, "normalized", format.normalized);
   return bind_pick_field(L);
@@ -108,8 +126,11 @@ static void release_image(void *image) {
 
 static void describe_image(const void *object, Text *out) {
   const ImageFormat *format = &((const Image *)object)->format;
-  text_format(out, "%zu x %zu, %u of %s%s", format->width, format->height, format->channels,
-              format->normalized ? "normalized " : "", scalar_name(format->scalar));
+  text_format(out, "%zu", format->width);
+  for (unsigned d = 1; d < format->dimensions; d++)
+    text_format(out, " x %zu", d == 1 ? format->height : format->depth);
+  text_format(out, ", %u of %s%s", format->channels, format->normalized ? "normalized " : "",
+              scalar_name(format->scalar));
 }
 
 const BindType image_type = {
@@ -118,6 +139,8 @@ const BindType image_type = {
     .fields = (const luaL_Reg[]){{"type", field},
                                  {"width", field},
                                  {"height", field},
+                                 {"depth", field},
+                                 {"dimensions", field},
                                  {"channels", field},
                                  {"normalized", field},
                                  {0}},

@@ -7,10 +7,14 @@ typedef enum {
   KEY_GRID,
   KEY_BLOCK,
   KEY_SHARED,
+  KEY_OFFSET,
+  KEY_CLUSTER,
+  KEY_COOPERATIVE,
   KEY_COUNT,
 } Key;
 
-static const char *const keys[] = {"global", "group", "grid", "block", "shared", NULL};
+static const char *const keys[] = {"global", "group",   "grid",        "block", "shared",
+                                   "offset", "cluster", "cooperative", NULL};
 
 typedef struct {
   unsigned dimensions; // 0 if it was not given.
@@ -19,12 +23,17 @@ typedef struct {
 
 // Of the value on top of the stack.
 static size_t check_size(lua_State *L, Key key) {
-  lua_Integer least = key == KEY_GROUP || key == KEY_BLOCK;
+  lua_Integer least = key == KEY_GROUP || key == KEY_BLOCK || key == KEY_CLUSTER;
   return (size_t)bind_check_integer(L, -1, keys[key], least, LUA_MAXINTEGER);
 }
 
 static void read_extent(lua_State *L, Key key, Extent *extent) {
-  *extent = (Extent){.dimensions = 1, .sizes = {1, 1, 1}};
+  size_t unused = key != KEY_OFFSET;
+  *extent = (Extent){.dimensions = 1, .sizes = {unused, unused, unused}};
+  if (key == KEY_COOPERATIVE) {
+    extent->sizes[0] = bind_check_boolean(L, lua_gettop(L), keys[key]);
+    return;
+  }
   if (key == KEY_SHARED || !lua_istable(L, -1)) {
     extent->sizes[0] = check_size(L, key);
     return;
@@ -48,12 +57,15 @@ static Key find_key(lua_State *L) {
   size_t length = 0;
   const char *name = lua_type(L, -2) == LUA_TSTRING ? lua_tolstring(L, -2, &length) : "";
 #define IS(word) (length == sizeof(word) - 1 && memcmp(name, word, sizeof(word) - 1) == 0)
-  return IS("global")   ? KEY_GLOBAL
-         : IS("group")  ? KEY_GROUP
-         : IS("grid")   ? KEY_GRID
-         : IS("block")  ? KEY_BLOCK
-         : IS("shared") ? KEY_SHARED
-                        : KEY_COUNT;
+  return IS("global")        ? KEY_GLOBAL
+         : IS("group")       ? KEY_GROUP
+         : IS("grid")        ? KEY_GRID
+         : IS("block")       ? KEY_BLOCK
+         : IS("shared")      ? KEY_SHARED
+         : IS("offset")      ? KEY_OFFSET
+         : IS("cluster")     ? KEY_CLUSTER
+         : IS("cooperative") ? KEY_COOPERATIVE
+                             : KEY_COUNT;
 #undef IS
 }
 
@@ -82,11 +94,27 @@ static void read_range(lua_State *L, int index, Range *range) {
 
   range->dimensions = all->dimensions > group->dimensions ? all->dimensions : group->dimensions;
   range->shared_bytes = extents[KEY_SHARED].sizes[0];
+  range->is_cooperative = extents[KEY_COOPERATIVE].sizes[0];
+  for (Key key = KEY_OFFSET; key <= KEY_CLUSTER; key++)
+    if (extents[key].dimensions > range->dimensions)
+      bind_usage(L, "%s has %u dimensions, but the launch has %u", keys[key],
+                 extents[key].dimensions, range->dimensions);
+  const size_t *offset = extents[KEY_OFFSET].sizes;
+  range->has_offset = offset[0] | offset[1] | offset[2];
   for (size_t i = 0; i < 3; i++) {
+    range->offset[i] = offset[i];
+    range->cluster[i] = extents[KEY_CLUSTER].sizes[i];
     range->group[i] = group->sizes[i];
     if (__builtin_mul_overflow(all->sizes[i], in_blocks ? group->sizes[i] : 1, &range->global[i]))
       range->global[i] = SIZE_MAX; // call_bind refuses it.
   }
+}
+
+void bind_publish_range_keys(lua_State *L) {
+  bind_push_core(L);
+  bind_push_strings(L, &(Strings){.items = (char **)keys, .count = KEY_COUNT});
+  lua_setfield(L, -2, "range_keys");
+  lua_pop(L, 1);
 }
 
 static ArgumentKind read_object(lua_State *L, int index, Argument *argument) {

@@ -78,6 +78,7 @@ void bind_open_kernel(lua_State *L) {
   static const luaL_Reg of_build[] = {{"kernel", build_kernel}, {0}};
   static const luaL_Reg of_context[] = {{"finish", context_wait}, {0}};
   bind_probe_results(L);
+  bind_publish_range_keys(L);
   bind_register(L, &kernel_type);
   bind_register(L, &event_type);
   bind_add_methods(L, &build_type, of_build);

@@ -1,5 +1,6 @@
 // Captures launches on CUDA. Only under --capture does a launch come here at all.
 #include "backends/library.h"
+#include "backends/stream/api.h"
 #include "compile/library/result.h"
 #include "intercept/capture/request.h"
 #include "intercept/rtc/hooks.h"
@@ -7,21 +8,6 @@
 #include <stdatomic.h>
 #include <string.h>
 
-// CUlaunchAttribute and CUlaunchConfig.
-typedef struct {
-  int id, padding;
-  unsigned value[16];
-} LaunchAttribute;
-
-typedef struct {
-  unsigned grid[3], block[3], shared_bytes;
-  void *stream;
-  const LaunchAttribute *attributes;
-  unsigned attribute_count;
-} LaunchConfig;
-
-#define LAUNCH_COOPERATIVE 2
-#define LAUNCH_CLUSTER 4
 #define STREAM_PER_THREAD ((void *)2)
 
 typedef struct {
@@ -80,8 +66,10 @@ static void describe_range(Launch *launch) {
   capture_set_range(launch->capture, &range);
   for (unsigned i = 0; config->attributes && i < config->attribute_count; i++) {
     const unsigned *value = config->attributes[i].value;
-    launch->is_cooperative |= config->attributes[i].id == LAUNCH_COOPERATIVE && value[0];
-    if (config->attributes[i].id == LAUNCH_CLUSTER && value[0] * value[1] * value[2] > 1)
+    launch->is_cooperative |=
+        config->attributes[i].id == STREAM_CUDA_LAUNCH_COOPERATIVE && value[0];
+    if (config->attributes[i].id == STREAM_CUDA_LAUNCH_CLUSTER &&
+        value[0] * value[1] * value[2] > 1)
       capture_refuse(launch->capture, "it was launched in clusters");
   }
   if (launch->is_cooperative)

@@ -1,5 +1,8 @@
 #include "runtime/launch/kernel.h"
 
+#include "runtime/launch/offset.h"
+#include "runtime/variable.h"
+
 #include <inttypes.h>
 
 void call_init(Call *call, Kernel *kernel) {
@@ -37,6 +40,42 @@ static bool check_group(const Kernel *kernel, const Range *range, Error *error) 
               kernel->max_group, kernel->symbol->name, device->id);
 }
 
+static bool check_cluster(const Device *device, const Range *range, Error *error) {
+  if (!device->has_clusters)
+    return FAIL(error, ERROR_UNAVAILABLE, "%s has no clusters; CUDA offers them from sm_90 on",
+                device->id);
+  if (range->group[0] == 0)
+    return FAIL(error, ERROR_USAGE,
+                "`cluster` counts groups, so the range needs `group` or `block`");
+  for (unsigned i = 0; i < 3; i++) {
+    size_t groups = range->global[i] / range->group[i];
+    if (groups % range->cluster[i] != 0)
+      return FAIL(error, ERROR_USAGE,
+                  "the cluster size %zu does not divide the %zu groups in dimension %u",
+                  range->cluster[i], groups, i + 1);
+  }
+  return true;
+}
+
+static bool check_cooperative(const Device *device, Error *error) {
+  return device->has_cooperative ||
+         FAIL(error, ERROR_UNAVAILABLE,
+              "%s has no cooperative launches; CUDA offers them, and HIP with a recent runtime",
+              device->id);
+}
+
+// It comes last, since it may compile.
+static bool bind_offset(Call *call, Error *error) {
+  for (unsigned i = 0; i < 3; i++)
+    if (call->range.global[i] > INT64_MAX - call->range.offset[i])
+      return FAIL(error, ERROR_LIMIT,
+                  "`offset` and the size of a launch must add up to less than 2^63");
+  if (call->kernel->lane->runtime->has_offsets)
+    return true;
+  call->code = &call->kernel->shifted;
+  return offset_prepare(call->kernel, error);
+}
+
 static bool bind_range(Call *call, Error *error) {
   const Range *range = &call->asked;
   call->range = *range;
@@ -49,7 +88,10 @@ static bool bind_range(Call *call, Error *error) {
     return FAIL(error, ERROR_USAGE,
                 "`shared` is for HIP and CUDA; in OpenCL, pass gpu.shared(bytes) to a __local "
                 "pointer");
-  return range->group[0] == 0 || check_group(call->kernel, range, error);
+  const Device *device = call->kernel->lane->device;
+  return (range->group[0] == 0 || check_group(call->kernel, range, error)) &&
+         (range->cluster[0] == 0 || check_cluster(device, range, error)) &&
+         (!range->is_cooperative || check_cooperative(device, error));
 }
 
 static bool wrong_count(const Call *call, Error *error) {
@@ -109,15 +151,16 @@ bool call_bind(Call *call, Error *error) {
     if (call->args[i].kind == ARG_LOCAL)
       shared += call->args[i].size;
   }
-  return check_shared(kernel, shared, error);
+  call->code = &kernel->plain;
+  return check_shared(kernel, shared, error) &&
+         (!call->range.has_offset || bind_offset(call, error));
 }
 
 bool call_bind_ahead(Call *call, Error *error) {
   const Lane *lane = call->kernel->lane;
   return call_bind(call, error) &&
-         (!lane->runtime->check_launch ||
-          lane->runtime->check_launch(lane->queue->handle, call->kernel->function, &call->range,
-                                      call->args, error));
+         (call->is_empty || lane->runtime->check_launch(lane->queue->handle, call->code->function,
+                                                        &call->range, call->args, error));
 }
 
 static bool fetch_handle(const Argument *argument, size_t lane, Arg *arg, Error *error) {
@@ -132,12 +175,26 @@ static bool fetch_handle(const Argument *argument, size_t lane, Arg *arg, Error 
 
 bool call_run(Call *call, DeviceTimer **timer, Error *error) {
   const Kernel *kernel = call->kernel;
+  const Lane *lane = kernel->lane;
   if (call->is_empty)
     return true;
   for (size_t i = 0; i < kernel->symbol->params.count; i++)
     if (!fetch_handle(&call->arguments[i], kernel->build->lane, &call->args[i], error))
       return false;
-  return queue_make_room(kernel->lane->queue, error) &&
-         kernel->lane->runtime->launch(kernel->lane->queue->handle, kernel->function, &call->range,
-                                       call->args, timer, error);
+  const KernelCode *code = call->code;
+  bool shares = kernel->build->shared.count > 0;
+  if ((code->offset && !offset_set(kernel, call->range.offset, error)) ||
+      (shares && !variables_copy_in(kernel->build, code->loaded, error)) ||
+      !queue_make_room(lane->queue, error) ||
+      !lane->runtime->launch(lane->queue->handle, code->function, &call->range, call->args, timer,
+                             error))
+    return false;
+  code->loaded->has_run = true;
+  if (!shares || variables_copy_back(kernel->build, code->loaded, error))
+    return true;
+  if (timer) {
+    lane->runtime->release_timer(lane->queue->handle, *timer);
+    *timer = NULL;
+  }
+  return false;
 }

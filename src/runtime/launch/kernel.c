@@ -2,16 +2,16 @@
 
 Kernel *kernel_new(Build *build, const char *name, Error *error) {
   Context *context = build->program->context;
-  KernelCode code;
-  if (!build_kernel_code(build, name, &code, error))
-    return NULL;
-  const Symbol *symbol = compilation_typed_symbol(build->compilation, name, error);
+  Compilation *owner = build->compilation;
+  const Symbol *compiled = compilation_find_symbol(&owner, name, error);
+  Loaded *loaded = compiled ? build_load(build, owner, error) : NULL;
+  const Symbol *symbol = loaded ? compilation_typed_symbol(build->compilation, name, error) : NULL;
   if (!symbol)
     return NULL;
   const Lane *lane = &context->lanes[build->lane];
   size_t max_group = 0;
-  DeviceFunction *function = lane->runtime->find_function(lane->queue->handle, code.module,
-                                                          code.symbol, &max_group, error);
+  DeviceFunction *function = lane->runtime->find_function(lane->queue->handle, loaded->module,
+                                                          compiled, &max_group, error);
   if (!function)
     return NULL;
 
@@ -21,7 +21,8 @@ Kernel *kernel_new(Build *build, const char *name, Error *error) {
                      .context = context,
                      .lane = lane,
                      .symbol = symbol,
-                     .function = function,
+                     .owner = owner,
+                     .plain = {.loaded = loaded, .function = function},
                      .max_group = max_group};
   call_init(&kernel->call, kernel);
   build->program->live_kernels++;
@@ -37,7 +38,11 @@ void kernel_release(Kernel *kernel) {
   if (!kernel || --kernel->references > 0)
     return;
   call_free(&kernel->call);
-  queue_retire(kernel->lane->queue, kernel->lane->runtime->release_function, kernel->function, 0);
+  queue_retire(kernel->lane->queue, kernel->lane->runtime->release_function, kernel->plain.function,
+               0);
+  if (kernel->shifted.function)
+    queue_retire(kernel->lane->queue, kernel->lane->runtime->release_function,
+                 kernel->shifted.function, 0);
   kernel->build->program->live_kernels--;
   build_release(kernel->build);
   free(kernel);

@@ -6,6 +6,13 @@
 
 typedef struct Kernel Kernel;
 
+// A kernel in one module of its build.
+typedef struct {
+  Loaded *loaded;
+  DeviceFunction *function;
+  DeviceMemory *offset; // Where its gpu_global_id finds the offset, or NULL. It is borrowed.
+} KernelCode;
+
 // A launch: what was asked for, and what call_bind made of it. It borrows all that it refers to.
 typedef struct {
   Kernel *kernel;
@@ -14,6 +21,7 @@ typedef struct {
   Argument *arguments;   // Room for call_capacity.
 
   Range range;
+  const KernelCode *code;
   bool is_empty; // It has no work-items.
   Arg *args;
   Element *bits;
@@ -25,7 +33,9 @@ struct Kernel {
   Context *context;
   const Lane *lane;
   const Symbol *symbol;
-  DeviceFunction *function;
+  Compilation *owner; // The build's, or the instance that has the kernel.
+  KernelCode plain;
+  KernelCode shifted; // For a back end without offsets. All NULL until it is needed.
   size_t max_group;
   Call call; // For launches that run at once, which then allocate nothing.
 };
@@ -42,7 +52,8 @@ static inline size_t call_capacity(const Call *call) {
   return call->kernel->symbol->params.count + 1;
 }
 
-// Checks `asked` and the arguments against the kernel and its device. It calls no driver.
+// Checks `asked` and the arguments against the kernel and its device. Only a first offset
+// on HIP or CUDA makes it call a compiler or a driver.
 bool call_bind(Call *call, Error *error);
 // The same, for a call that runs later: it also finds now what the driver would refuse then.
 bool call_bind_ahead(Call *call, Error *error);

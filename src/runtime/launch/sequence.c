@@ -127,6 +127,9 @@ static bool record_graph(Sequence *sequence, const Lane *lane, Error *error) {
 // Neither are those of several devices, whose buffers may have to move between two steps.
 bool sequence_run(Sequence *sequence, Error *error) {
   const Lane *lane = &sequence->context->lanes[0];
+  if (sequence->variables_shared != sequence->context->variables_shared)
+    mark_changed(sequence);
+  sequence->variables_shared = sequence->context->variables_shared;
   if (sequence->has_run && sequence->steps.count > 0 && sequence->context->lane_count == 1 &&
       lane->runtime->begin_graph)
     return (sequence->graph || record_graph(sequence, lane, error)) &&

@@ -21,8 +21,9 @@ typedef struct {
 typedef struct {
   Context *context;
   LIST(Step) steps;
-  bool has_run;       // Since the last change.
-  DeviceGraph *graph; // Of the steps as they are.
+  bool has_run;            // Since the last change.
+  DeviceGraph *graph;      // Of the steps as they are.
+  size_t variables_shared; // The context's count, at the last run.
 } Sequence;
 
 Sequence *sequence_new(Context *context);

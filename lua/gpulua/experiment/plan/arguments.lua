@@ -155,7 +155,7 @@ local function capture_one(value, position)
     return { kind = "buffer", type = data.type, count = #data, data = data }
   elseif kind == "image" then
     local settings = { width = value.width, height = value.height, channels = value.channels }
-    settings.normalized = value.normalized
+    settings.normalized, settings.depth = value.normalized, value.depth
     return { kind = "image", type = value.type, settings = settings, data = value:read() }
   elseif kind == "sampler" then
     local settings = { addressing = value.addressing, filter = value.filter }

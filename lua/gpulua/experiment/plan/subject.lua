@@ -2,6 +2,7 @@
 
 local arguments = require "gpulua.experiment.plan.arguments"
 local codec = require "gpulua.experiment.codec"
+local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local gpu = require "gpulua"
 local maps = require "gpulua.maps"
@@ -56,8 +57,8 @@ end
 local function range_of(given, params, size)
   errors.check_type(given, "launch", "table", size and "nil" or "table")
   local range = maps.merge(given)
-  errors.check_keys(range, "launch", { "global", "group", "grid", "block", "shared" })
-  if size and (range.global or range.grid or range.block) then
+  errors.check_keys(range, "launch", core.range_keys)
+  if size and (range.global or range.grid or range.block or range.offset) then
     errors.usage("gpu.every() sets the size of the launch, which may give only `group`")
   elseif params.group and range.grid then
     errors.usage("a variant's `group` needs a launch with `global`, not `grid`")

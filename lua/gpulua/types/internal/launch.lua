@@ -12,6 +12,7 @@
 
 ---@class gpulua.core
 ---@field element_types { [integer]: string, [gpulua.Type|string]: gpulua.ElementType } names, and rows by type
+---@field range_keys string[] those of a launch's range
 local core = {}
 
 ---@param fields gpulua.RecordField[]
