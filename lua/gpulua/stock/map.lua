@@ -1,8 +1,14 @@
 -- The stock map.
 
+local core = require "gpulua.core"
 local gpu = require "gpulua"
 local operator = require "gpulua.builder.operator"
 local work = require "gpulua.stock.work"
+
+-- What a work-item loads at once. Each element needs its own copy of the operator's code.
+local BATCH_BYTES, MOST_ELEMENTS = 32, 8
+-- Up to here each element has a work-item, which fills a GPU and lets gpu.check name the element.
+local MOST_UNBATCHED = 1 << 20
 
 ---@class gpulua.StockMap: gpulua.StockKernel
 local map = { options = { "output" } }
@@ -19,14 +25,18 @@ end
 ---@param call gpulua.StockCall
 function map.lay_out(queue, call)
   local op, inputs, output = call.operator, call.inputs, call.output
+  local batch = math.min(MOST_ELEMENTS, BATCH_BYTES // core.element_types[op.a].size)
   local recipe = {
     name = "map",
     operators = { map = op },
     types = { a = op.a, b = op.b, out = output.type },
+    defines = { GPULUA_BATCH = batch },
   }
-  local range = work.range(work.tiles(output.count, work.GROUP))
-  local count = gpu.u64(output.count)
-  queue.launch(recipe, "map_elements", range, output.argument, count, work.arguments(inputs))
+  local tile = work.GROUP * (output.count > MOST_UNBATCHED and batch or 1)
+  local range = work.range(work.tiles(output.count, tile))
+  local arguments =
+    { output.argument, gpu.u64(output.count), gpu.u32(tile), work.arguments(inputs) }
+  queue.launch(recipe, "map_elements", range, table.unpack(arguments))
 end
 
 return map
