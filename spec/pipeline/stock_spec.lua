@@ -107,6 +107,54 @@ describe("the stock kernels", function()
           runners.assert_same_bits(gpu.array("f32", shifted), buffer:read())
         end
       end)
+
+      it("map a buffer that is long enough for batches, in place", function()
+        local ctx <close> = gpu.context(device.id(pending))
+        local values = random((1 << 20) + 2048 + 259)
+        local whole = ctx:buffer("f32", values)
+        local x = whole:slice(1, #values - 1)
+        ctx:map(plus, { x, x }, { output = x })
+        local expected = gpu.array("f32", values)
+        for index = 1, #x do
+          expected[index] = 2 * values[index]
+        end
+        runners.assert_same_bits(expected, whole:read())
+      end)
+
+      it("take slices that start anywhere, and write nothing outside them", function()
+        local ctx <close> = gpu.context(device.id(pending))
+        local counting = gpu.array("f32", 30)
+        for index = 1, #counting do
+          counting[index] = index - 1
+        end
+        assert.are.equal(145, ctx:reduce(plus, ctx:buffer("f32", counting):slice(11, 20)))
+
+        local values, count = random(20003), 20000
+        local x, y = ctx:buffer("f32", values), ctx:buffer("f32", #values):fill(9)
+        local input, output = x:slice(2, count + 1), y:slice(3, count + 2)
+        local copy = ctx:buffer("f32", input:read())
+        local function holds(expected)
+          runners.assert_same_bits(expected:read(), output:read())
+          assert.are.same({ 9, 9 }, { y:read()[2], y:read()[count + 3] })
+        end
+        ctx:scan(plus, input, { output = output })
+        holds(ctx:scan(plus, copy))
+        ctx:map(plus, { input, output }, { output = output })
+        holds(ctx:map(plus, { copy, ctx:scan(plus, copy) }))
+        assert.are.equal(ctx:dot(copy, copy), ctx:dot(input, input))
+
+        local one = x:slice(count + 3, count + 3)
+        local pipeline <close> = ctx:pipeline {
+          buffers = { input = input, output = output, one = one },
+          stages = {
+            { name = "scan", scan = plus, input = "input", output = "output" },
+            { name = "sum", sum = "input", output = "one" },
+          },
+        }
+        assert.are.equal(ctx:sum(copy), pipeline:run():read("one")[1])
+        holds(ctx:scan(plus, copy))
+        assert.are.equal(0, ctx:accumulators("f32", 1):round(one):read()[1])
+      end)
     end)
   end
 

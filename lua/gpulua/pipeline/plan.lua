@@ -155,13 +155,17 @@ end
 ---@param steps gpulua.PlanStep[] Gets the launches.
 ---@return gpulua.Work
 local function planned_work(planner, stage, steps)
-  local queue, buffers = {}, planner.plan.buffers
+  local queue, buffers = { device = planner.context.devices[1] }, planner.plan.buffers
 
   function queue.launch(recipe, kernel, range, ...)
     local program = plan_program(planner, stage, work.key(recipe), function()
       return work.builder(planner.context, recipe)
     end)
     steps[#steps + 1] = { program = program, kernel = kernel, launch = range, args = { ... } }
+  end
+
+  function queue.copy(to, from)
+    steps[#steps + 1] = { copy = from.argument, output = to.argument }
   end
 
   function queue.scratch(type, count)
@@ -190,7 +194,7 @@ local function plan_stock(planner, stage, kind)
   call.output = find_operand(planner, stage.output, "output")
   work.check_operand(call.output, "the output", kernel.check(call))
   local steps = {}
-  kernel.lay_out(planned_work(planner, stage, steps), call)
+  work.lay_out(planned_work(planner, stage, steps), kernel, call)
   return { name = stage.name, steps = steps }
 end
 
@@ -341,6 +345,7 @@ return function(context, definition)
     local layout = accumulators.is(given) and accumulators.operand(given).layout or nil
     plan.buffers[index] = buffer
     operands[name] = { type = buffer.type, count = buffer.count, argument = name, layout = layout }
+    operands[name].is_unaligned = buffer.borrowed and core.is_unaligned(buffer.borrowed)
   end
   plan.stages = plan_stages({
     context = context,

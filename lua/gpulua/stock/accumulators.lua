@@ -52,7 +52,9 @@ end
 ---@param output gpulua.Operand
 function accumulators.round(queue, sums, output)
   work.check_output(output, sums.layout.type, sums.layout.count)
-  words.round(queue, words.recipe(sums.layout.type), sums, output)
+  work.aligned(queue, {}, output, function(_, target)
+    words.round(queue, words.recipe(sums.layout.type), sums, assert(target))
+  end)
 end
 
 ---@param state gpulua.AccumulatorsState

@@ -1,5 +1,6 @@
 -- Runs the launches of stock kernels at once, outside a pipeline.
 
+local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local work = require "gpulua.stock.work"
 
@@ -22,10 +23,10 @@ local immediate = {}
 function immediate.work(context)
   errors.check_type(context, "the context", "context")
   -- Reading a field raises if the context is closed, which the kept kernels would not notice.
-  local _ = context.devices
+  local device = context.devices[1]
   local space = workspaces[context] or { kernels = {}, kernel_count = 0, scratch = {} }
   workspaces[context] = space
-  local queue, scratch_used = {}, 0
+  local queue, scratch_used = { device = device }, 0
 
   function queue.launch(recipe, name, range, ...)
     local key = name .. " " .. work.key(recipe)
@@ -37,6 +38,13 @@ function immediate.work(context)
       space.kernels[key], space.kernel_count = kernel, space.kernel_count + 1
     end
     space.kernels[key]:launch(range, ...)
+  end
+
+  function queue.copy(to, from)
+    -- A scratch buffer may be longer than its operand.
+    local target <close> = (to.argument --[[@as gpulua.Buffer]]):slice(1, to.count)
+    local source <close> = (from.argument --[[@as gpulua.Buffer]]):slice(1, from.count)
+    target:write(source)
   end
 
   -- Launches run in order, so each call can take over the buffers of the call before.
@@ -58,7 +66,8 @@ end
 ---@return gpulua.Operand
 function immediate.operand(buffer, what)
   errors.check_type(buffer, what, "buffer")
-  return { type = buffer.type, count = #buffer, argument = buffer }
+  local is_unaligned = core.is_unaligned(buffer)
+  return { type = buffer.type, count = #buffer, argument = buffer, is_unaligned = is_unaligned }
 end
 
 return immediate

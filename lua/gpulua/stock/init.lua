@@ -31,7 +31,7 @@ local function run(name, context, op, input, options)
   else
     call.output = operand(context:buffer(element, count), "the output")
   end
-  kernel.lay_out(queue, call)
+  work.lay_out(queue, kernel, call)
   return call.output.argument --[[@as gpulua.Buffer]]
 end
 

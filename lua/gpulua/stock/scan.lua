@@ -2,14 +2,24 @@
 -- n is result n - w combined with the balanced tree of the last w elements. The tile's size has no
 -- part in that. Results depend on this order, so it can never change.
 
+local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local gpu = require "gpulua"
+local maps = require "gpulua.maps"
 local work = require "gpulua.stock.work"
 
 local TILE = 2048
+-- A chunk is one load, and each of its elements takes a register.
+local CHUNK_BYTES, MOST_IN_CHUNK = 16, 4
+-- In words. It keeps the posts off the cache line that says whether a group gave up.
+local BOARD_HEADER = 16
 
 ---@class gpulua.StockScan: gpulua.StockKernel
 local scan = { options = { "output", "exclusive" } }
+
+---Of the scan in one pass. A group needs a work-item for each digit of each of the board's levels.
+---The patience counts reads of one post, and comes to tens of milliseconds.
+scan.shape = { GPULUA_GROUP = 128, GPULUA_CHUNKS = 16, GPULUA_DIGIT = 4, GPULUA_PATIENCE = 1 << 16 }
 
 ---@param call gpulua.StockCall
 function scan.check(call)
@@ -22,22 +32,71 @@ function scan.check(call)
   return op.a, inputs[1].count
 end
 
+---@param call gpulua.StockCall
+---@return gpulua.Value shift, gpulua.Value initial
+local function start_of(call)
+  return gpu.u32(call.exclusive ~= nil and 1 or 0), gpu[call.operator.a](call.exclusive or 0)
+end
+
 ---@param queue gpulua.Work
 ---@param call gpulua.StockCall
-function scan.lay_out(queue, call)
+local function in_two_passes(queue, call)
   local op, inputs, output = call.operator, call.inputs, call.output
   local recipe = { name = "scan", operators = { scan = op }, types = { type = op.a } }
   local input, count = inputs[1].argument, output.count
-  local shift, initial = gpu.u32(call.exclusive ~= nil and 1 or 0), gpu[op.a](call.exclusive or 0)
   local ends = inputs[1]
   if count > TILE then
     ends = queue.scratch(op.a, count // TILE)
     queue.launch(recipe, "total_tiles", work.range(ends.count), ends.argument, input)
-    scan.lay_out(queue, { operator = op, inputs = { ends }, output = ends })
+    in_two_passes(queue, { operator = op, inputs = { ends }, output = ends })
   end
   local range = work.range(work.tiles(count, TILE))
-  local arguments = { output.argument, input, ends.argument, gpu.u64(count), shift, initial }
+  local arguments = { output.argument, input, ends.argument, gpu.u64(count), start_of(call) }
   queue.launch(recipe, "scan_tiles", range, table.unpack(arguments))
+end
+
+---@param queue gpulua.Work
+---@param call gpulua.StockCall
+local function in_one_pass(queue, call)
+  local op, count, shape = call.operator, call.output.count, scan.shape
+  local size = core.element_types[op.a].size
+  local width = math.min(CHUNK_BYTES // size, MOST_IN_CHUNK)
+  local recipe = {
+    name = "one_pass",
+    library = "board",
+    operators = { scan = op },
+    types = { type = op.a },
+    defines = maps.merge(shape, { GPULUA_WIDTH = width, GPULUA_HEADER = BOARD_HEADER }),
+  }
+  local tiles = count // (shape.GPULUA_GROUP * shape.GPULUA_CHUNKS * width)
+  local board = queue.scratch("u64", BOARD_HEADER + 2 * tiles * work.tiles(size, 4))
+  local function launch(kernel, groups)
+    local range = { grid = groups, block = shape.GPULUA_GROUP }
+    local buffers = { call.output.argument, call.inputs[1].argument, board.argument }
+    local arguments = maps.flatten { buffers, { gpu.u64(count), start_of(call) } }
+    queue.launch(recipe, kernel, range, table.unpack(arguments))
+  end
+  if tiles > 0 then
+    local range = work.range(work.tiles(board.count, work.GROUP))
+    queue.launch(recipe, "clear_board", range, board.argument, gpu.u64(board.count))
+    launch("scan_tiles", tiles)
+  end
+  launch("finish_tiles", 1)
+end
+
+---Whether one pass is known to be the quicker. It is right on any device, but a CPU starts groups
+---in an order that makes them wait.
+---@param device gpulua.Device
+---@return boolean
+function scan.takes_one_pass(device)
+  return device.vendor:find("NVIDIA") ~= nil
+end
+
+---@param queue gpulua.Work
+---@param call gpulua.StockCall
+function scan.lay_out(queue, call)
+  local lay_out = scan.takes_one_pass(queue.device) and in_one_pass or in_two_passes
+  lay_out(queue, call)
 end
 
 return scan

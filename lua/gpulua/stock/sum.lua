@@ -46,9 +46,9 @@ end
 
 ---@param queue gpulua.Work
 ---@param inputs gpulua.Operand[]
----@param output? gpulua.Operand Without it, the sum is not rounded.
+---@param output? gpulua.Operand
 ---@return gpulua.Operand words
-function sum.lay_out(queue, inputs, output)
+local function add_up(queue, inputs, output)
   local type, count = inputs[1].type, inputs[1].count
   local format, shape = words.formats[type], sum.shapes[type][#inputs]
   local bin_rows = #inputs * format.top // shape.digit + 1 + shape.spill
@@ -72,6 +72,16 @@ function sum.lay_out(queue, inputs, output)
     words.round(queue, recipe, total, output)
   end
   return total
+end
+
+---@param queue gpulua.Work
+---@param inputs gpulua.Operand[]
+---@param output? gpulua.Operand Without it, the sum is not rounded.
+---@return gpulua.Operand words
+function sum.lay_out(queue, inputs, output)
+  return work.aligned(queue, inputs, output, function(...)
+    return add_up(queue, ...)
+  end) --[[@as gpulua.Operand]]
 end
 
 return sum

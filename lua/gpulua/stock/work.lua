@@ -12,10 +12,13 @@ local operator = require "gpulua.builder.operator"
 ---@field type string
 ---@field count integer
 ---@field argument gpulua.Buffer|string What a launch is given for it.
+---@field is_unaligned? boolean A slice that the device cannot pass to a kernel.
 ---@field layout? gpulua.SumLayout If it holds exact sums.
 
 ---@class gpulua.Work
+---@field device gpulua.Device
 ---@field launch fun(recipe: gpulua.Recipe, kernel: string, range: gpulua.Range, ...: any)
+---@field copy fun(to: gpulua.Operand, from: gpulua.Operand)
 ---@field scratch fun(type: string, count: integer): gpulua.Operand Its contents are undefined.
 
 ---A stock source with its operators and types, which the source sees as `gpulua_NAME`.
@@ -61,6 +64,39 @@ end
 ---@return gpulua.Buffer|string ...
 function work.arguments(inputs)
   return table.unpack(maps.pluck(inputs, "argument"))
+end
+
+---Calls `lay_out` with operands that kernels can take. An unaligned slice goes through a copy.
+---@param queue gpulua.Work
+---@param inputs gpulua.Operand[]
+---@param output? gpulua.Operand
+---@param lay_out fun(inputs: gpulua.Operand[], output: gpulua.Operand?): gpulua.Operand?
+---@return gpulua.Operand? result of `lay_out`
+function work.aligned(queue, inputs, output, lay_out)
+  local function stand_in(operand)
+    return operand and operand.is_unaligned and queue.scratch(operand.type, operand.count)
+      or operand
+  end
+  local copies, target = maps.convert(inputs, stand_in), stand_in(output)
+  for index, input in ipairs(inputs) do
+    if input.is_unaligned then
+      queue.copy(copies[index], input)
+    end
+  end
+  local result = lay_out(copies, target)
+  if output and output.is_unaligned then
+    queue.copy(output, target)
+  end
+  return result
+end
+
+---@param queue gpulua.Work
+---@param kernel gpulua.StockKernel
+---@param call gpulua.StockCall
+function work.lay_out(queue, kernel, call)
+  work.aligned(queue, call.inputs, call.output, function(inputs, output)
+    kernel.lay_out(queue, maps.merge(call, { inputs = inputs, output = output }))
+  end)
 end
 
 ---Equal for recipes that give the same program.

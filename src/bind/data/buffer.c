@@ -102,6 +102,13 @@ static int method_view(lua_State *L) {
   return give_view(L, slot, 0, &layout);
 }
 
+static int is_unaligned(lua_State *L) {
+  const Buffer *buffer = self(L);
+  size_t alignment = buffer->context->lanes[0].device->slice_alignment;
+  lua_pushboolean(L, alignment && buffer->layout.count && buffer->offset % alignment);
+  return 1;
+}
+
 static int field(lua_State *L) {
   return bind_layout_field(L, self(L)->layout);
 }
@@ -143,5 +150,6 @@ void bind_open_buffer(lua_State *L) {
   static const luaL_Reg of_context[] = {{"buffer", context_buffer}, {0}};
   bind_register(L, &buffer_type);
   bind_add_methods(L, &context_type, of_context);
+  bind_add_internals(L, (const luaL_Reg[]){{"is_unaligned", is_unaligned}, {0}});
   bind_add_methods(L, &build_type, (const luaL_Reg[]){{"global", build_global}, {0}});
 }

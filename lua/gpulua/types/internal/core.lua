@@ -56,6 +56,11 @@ function core.import_build(context, bytes, binary) end
 ---@return string? path if it is
 function core.source_file(build, name) end
 
+---Whether it is a slice that its context's first device cannot pass to a kernel.
+---@param buffer gpulua.Buffer
+---@return boolean
+function core.is_unaligned(buffer) end
+
 ---Prints no warning from now on.
 function core.silence_warnings() end
 

@@ -1,0 +1,81 @@
+-- The scan that NVIDIA's GPUs take, against the one that stock_spec.lua holds to the documented order.
+
+local gpu = require "gpulua"
+local runners = require "spec.support.runners"
+local scan = require "gpulua.stock.scan"
+local support = require "spec.support"
+
+local shape, takes_one_pass = scan.shape, scan.takes_one_pass
+
+local function scan_in(passes, ctx, buffer, options)
+  scan.takes_one_pass = function()
+    return passes == 1
+  end
+  return ctx:scan(gpu.op.plus(buffer.type), buffer, options):read()
+end
+
+describe("the scan in one pass", function()
+  after_each(function()
+    scan.shape, scan.takes_one_pass = shape, takes_one_pass
+  end)
+
+  for _, device in ipairs { { "on OpenCL", support.opencl }, { "on CUDA #gpu", support.gpu("cuda") } } do
+    for type, patience in pairs { f32 = 1, f64 = 1 << 10 } do
+      it(
+        ("has the same bits if groups give up after %d reads, %s"):format(patience, device[1]),
+        function()
+          local ctx <close> = gpu.context(device[2] or pending("needs an NVIDIA GPU"))
+          -- With these small tiles and digits, the last count reaches four levels of the board.
+          scan.shape =
+            { GPULUA_GROUP = 64, GPULUA_CHUNKS = 2, GPULUA_DIGIT = 2, GPULUA_PATIENCE = patience }
+          for _, count in ipairs { 0, 1, 3, 511, 512, 513, 2048, 32768, 512 * 83 + 9 } do
+            local buffer = ctx:buffer(type, gpu.array(type, count):random(count, -1, 1))
+            runners.assert_same_bits(scan_in(2, ctx, buffer), scan_in(1, ctx, buffer))
+            local expected = scan_in(2, ctx, buffer, { exclusive = 7 })
+            local actual = scan_in(1, ctx, buffer, { exclusive = 7, output = buffer })
+            runners.assert_same_bits(expected, actual)
+          end
+        end
+      )
+    end
+  end
+
+  for _, id in ipairs { "cuda", support.opencl } do
+    it("has the same bits for every width of element, on " .. id .. " #gpu", function()
+      local ctx <close> = gpu.context(support.gpu("cuda") and id or pending("needs an NVIDIA GPU"))
+      for _, type in ipairs {
+        "u8",
+        "bf16",
+        "f32",
+        "i64",
+        "f64",
+        "c64",
+        "c128",
+        id == "cuda" and "f16" or nil,
+      } do
+        local parts = ({ c64 = "f32", c128 = "f64" })[type]
+        local values = gpu.array(parts or type, 2 * (8192 * 273 + 77))
+        values = type:find("^[ui]") and values:random_bits(1) or values:random(1, -1, 1)
+        local buffer = ctx:buffer(type, values:view(type))
+        runners.assert_same_bits(scan_in(2, ctx, buffer), scan_in(1, ctx, buffer))
+      end
+    end)
+  end
+
+  it("builds for elements that are classes and structs #cuda", function()
+    local stages, buffers = {}, {}
+    for index, type in ipairs { "f16", "c128" } do
+      buffers[type] = { type, 5 }
+      stages[index] = { name = type, scan = gpu.op.plus(type), input = type, output = type }
+    end
+    local pipeline <close> =
+      gpu
+        .context("cuda:sm_90")
+        :pipeline { buffers = buffers, stages = stages, policy = { reproducible = true } }
+    for type in pairs(buffers) do
+      local build = pipeline:build(type)
+      assert.are.same({ true, true, "" }, { build.conformant, build.reproducible, build.log })
+      assert.matches("finish_tiles", build:disassemble())
+    end
+  end)
+end)
