@@ -158,11 +158,35 @@ static void run_transfer(size_t bytes, int trials) {
   report_trials("read", trials, 1, read_buffer);
 }
 
-int main(int argc, char **argv) {
-  const char *task = argc > 2 ? argv[1] : "";
+static void start(void) {
   open_device();
   x = zeros(ITEMS * sizeof(float));
   y = zeros(ITEMS * sizeof(float));
+}
+
+static const char *setting(const char *name) {
+  const char *value = getenv(name);
+  if (!value)
+    fail(name, "is not set");
+  return value;
+}
+
+// Lua calls this in the library, so that these launches can take turns with gpulua's in one
+// process.
+__attribute__((visibility("default"))) int bare_launches(void *lua);
+int bare_launches(void *lua) {
+  (void)lua;
+  if (!kernel) {
+    start();
+    load(setting("BENCH_CUBIN"), "axpy");
+  }
+  launch_plain(read_count(setting("BENCH_LAUNCHES")));
+  return 0;
+}
+
+int main(int argc, char **argv) {
+  const char *task = argc > 2 ? argv[1] : "";
+  start();
   if (strcmp(task, "load") == 0)
     run_load(argv + 2, argc - 2);
   else if (strcmp(task, "launch") == 0 && argc == 5)

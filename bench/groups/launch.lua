@@ -17,13 +17,19 @@ local function compare(bench, backend)
     return bench:gpulua(counted)().allocations
   end
 
+  local in_turns = command("gpulua", "launch_in_turns", bench.built "bare-cuda.so", 4 * trials)
+  in_turns.environment = { BENCH_CUBIN = binary, BENCH_LAUNCHES = tostring(count) }
+
+  local target = backend == "cuda" and 1.10 or 1.15
   local rows = {
-    { "against bare C", ours = "gpulua.plain", theirs = "bare.plain", at_most = 1.15 },
+    { "against bare C", ours = "gpulua.plain", theirs = "bare.plain", at_most = target },
     { "with an event, against bare C with one", ours = "gpulua.event", theirs = "bare.event" },
     { "allocations", ours = "counter.each", unit = "a launch", at_most = 0 },
   }
   if backend == "cuda" then
     rows[4] = { "against CuPy", ours = "gpulua.plain", theirs = "peer.plain", speedup = true }
+    local title = "against bare C, taking turns in one process"
+    rows[5] = { title, ours = "turns.plain", theirs = "turns.bare", at_most = target }
   else
     local title = "against bare C on a queue that can time launches"
     rows[4] = { title, ours = "gpulua.plain", theirs = "bare.profiled" }
@@ -43,6 +49,7 @@ local function compare(bench, backend)
       bare = bench:bare(backend, command("bare", "launch", binary, count, trials)),
       peer = backend == "cuda" and bench:peer("cupy", command("peer", "launch", count, trials))
         or nil,
+      turns = backend == "cuda" and bench:gpulua(in_turns) or nil,
       counter = function()
         return counted
       end,

@@ -187,6 +187,25 @@ function tasks.launch(count, trials)
   report_trials("event", trials, count, timed)
 end
 
+---Bare C's launches take turns with gpulua's, so that both meet the same clocks and driver.
+function tasks.launch_in_turns(library, trials)
+  local count = assert(tonumber(os.getenv "BENCH_LAUNCHES"))
+  local names = { "plain", "bare" }
+  local sides = { plain = launcher(), bare = assert(package.loadlib(library, "bare_launches")) }
+  -- The first quarter is left out, while the clocks rise.
+  for trial = -(trials // 3), trials do
+    for turn = 0, 1 do
+      local name = names[(trial + turn) % 2 + 1]
+      local started = clock()
+      sides[name](count)
+      local seconds = clock() - started
+      if trial > 0 then
+        report(name, seconds / count)
+      end
+    end
+  end
+end
+
 function tasks.launch_plain(count)
   launcher()(count)
 end

@@ -4,6 +4,9 @@ target_link_libraries(bench-bare-opencl PRIVATE PkgConfig::PLUMBING)
 
 add_executable(bench-bare-cuda bench/bare/cuda.c bench/bare/support.c)
 target_link_libraries(bench-bare-cuda PRIVATE ${CMAKE_DL_LIBS})
+add_library(bench-bare-cuda-module MODULE bench/bare/cuda.c bench/bare/support.c)
+target_link_libraries(bench-bare-cuda-module PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(bench-bare-cuda-module PROPERTIES PREFIX "" OUTPUT_NAME bench-bare-cuda)
 
 add_executable(bench-bare-nvrtc bench/bare/nvrtc.c bench/bare/support.c)
 target_link_libraries(bench-bare-nvrtc PRIVATE ${CMAKE_DL_LIBS})

@@ -63,16 +63,6 @@ typedef struct {
   size_t offset[3];    // Added to each global id.
 } Range;
 
-// Whether the two differ in nothing but their offsets and their count of dimensions.
-static inline bool range_same_groups(const Range *a, const Range *b) {
-  size_t differences =
-      (a->shared_bytes ^ b->shared_bytes) | (a->is_cooperative ^ b->is_cooperative);
-  for (size_t d = 0; d < 3; d++)
-    differences |= (a->global[d] ^ b->global[d]) | (a->group[d] ^ b->group[d]) |
-                   (a->cluster[d] ^ b->cluster[d]);
-  return differences == 0;
-}
-
 // A __constant__ or __device__ variable of a binary.
 typedef struct {
   char *name, *lowered; // As in Symbol.

@@ -25,6 +25,24 @@ typedef struct {
   void (*prepare)(lua_State *L, void *object);
 } BindType;
 
+// The userdata of such a type. Only handle.c, and the reading of a launch, look inside.
+typedef struct {
+  void *object;
+  void *deferred; // The object, once a finalizer has closed the handle.
+  const BindType *type;
+  const void *mark; // &bind_handle_mark, which no other userdata of this size holds.
+} BindHandle;
+
+extern const char bind_handle_mark;
+
+// NULL for any other value.
+static inline BindHandle *bind_to_handle(lua_State *L, int index) {
+  BindHandle *handle = lua_touserdata(L, index);
+  return handle && lua_rawlen(L, index) == sizeof *handle && handle->mark == &bind_handle_mark
+             ? handle
+             : NULL;
+}
+
 // Ends a function that serves several fields, and has put them all in the table on top.
 #define bind_pick_field(L) (lua_getfield(L, -1, lua_tostring(L, 2)), 1)
 
@@ -40,6 +58,9 @@ void bind_register(lua_State *L, const BindType *type);
 void bind_add_methods(lua_State *L, const BindType *type, const luaL_Reg *methods);
 // Pushes a closed handle and gives the slot for its object. The handle has one user value.
 void **bind_new(lua_State *L, const BindType *type);
+// For the open handle on top of the stack, whose fields never change: Lua then finds its fields and
+// methods in tables, without calling C, until it is closed.
+void bind_freeze_fields(lua_State *L);
 // The object at `index`. Raises `usage`, naming `what`, for any other value, and `closed`.
 void *bind_check(lua_State *L, int index, const BindType *type, const char *what);
 // The same, but NULL for a value of another type.

@@ -3,20 +3,7 @@
 
 #include <string.h>
 
-typedef struct {
-  void *object;
-  void *deferred; // The object, once a finalizer has closed the handle.
-  const BindType *type;
-  const void *mark; // &handle_mark, which no other userdata of this size holds.
-} Handle;
-
-static const char handle_mark;
-
-static Handle *to_handle(lua_State *L, int index) {
-  Handle *handle = lua_touserdata(L, index);
-  return handle && lua_rawlen(L, index) == sizeof *handle && handle->mark == &handle_mark ? handle
-                                                                                          : NULL;
-}
+const char bind_handle_mark;
 
 // Lua counts garbage that has a finalizer as live when it plans its next cycle. Left alone, a loop
 // that makes only such objects is collected ever more rarely, and grows without bound.
@@ -32,15 +19,15 @@ static void hasten_collector(lua_State *L) {
 
 void **bind_new(lua_State *L, const BindType *type) {
   hasten_collector(L);
-  Handle *handle = lua_newuserdatauv(L, sizeof *handle, 1);
-  *handle = (Handle){.type = type, .mark = &handle_mark};
+  BindHandle *handle = lua_newuserdatauv(L, sizeof *handle, 1);
+  *handle = (BindHandle){.type = type, .mark = &bind_handle_mark};
   lua_rawgetp(L, LUA_REGISTRYINDEX, type);
   lua_setmetatable(L, -2);
   return &handle->object;
 }
 
 void *bind_peek(lua_State *L, int index, const BindType *type) {
-  const Handle *handle = to_handle(L, index);
+  const BindHandle *handle = bind_to_handle(L, index);
   if (!handle || handle->type != type)
     return NULL;
   if (!handle->object)
@@ -69,21 +56,27 @@ void *bind_check(lua_State *L, int index, const BindType *type, const char *what
 }
 
 const char *bind_type_name(lua_State *L, int index) {
-  const Handle *handle = to_handle(L, index);
+  const BindHandle *handle = bind_to_handle(L, index);
   return handle ? handle->type->name : lua_isnone(L, index) ? "nil" : luaL_typename(L, index);
 }
 
 // Each of the functions below has its type as its first upvalue. The handle may be closed.
-static Handle *check_self(lua_State *L) {
+static BindHandle *check_self(lua_State *L) {
   const BindType *type = lua_touserdata(L, lua_upvalueindex(1));
-  Handle *handle = to_handle(L, 1);
+  BindHandle *handle = bind_to_handle(L, 1);
   if (!handle || handle->type != type)
     wrong_type(L, 1, type, "self");
   return handle;
 }
 
+// Undoes bind_freeze_fields, so that a field of a closed handle raises.
+static void thaw_fields(lua_State *L, const BindType *type) {
+  lua_rawgetp(L, LUA_REGISTRYINDEX, type);
+  lua_setmetatable(L, 1);
+}
+
 static int handle_collect(lua_State *L) {
-  Handle *handle = check_self(L);
+  BindHandle *handle = check_self(L);
   void *object = handle->object ? handle->object : handle->deferred;
   handle->object = handle->deferred = NULL;
   if (object)
@@ -95,9 +88,10 @@ static int handle_collect(lua_State *L) {
 // object. So what a finalizer closes is released only with its handle, which that call holds.
 static int handle_close(lua_State *L) {
   bool in_finalizer = lua_gc(L, LUA_GCISRUNNING) < 0;
+  BindHandle *handle = check_self(L);
+  thaw_fields(L, handle->type);
   if (!in_finalizer)
     return handle_collect(L);
-  Handle *handle = check_self(L);
   if (handle->object)
     handle->deferred = handle->object;
   handle->object = NULL;
@@ -105,7 +99,7 @@ static int handle_close(lua_State *L) {
 }
 
 static int handle_tostring(lua_State *L) {
-  const Handle *handle = check_self(L);
+  const BindHandle *handle = check_self(L);
   Text *text = bind_scope(L, sizeof *text, bind_free_text);
   text_format(text, "%s ", handle->type->name);
   if (!handle->object)
@@ -207,4 +201,29 @@ void bind_add_methods(lua_State *L, const BindType *type, const luaL_Reg *method
   lua_getfield(L, -1, "methods");
   luaL_setfuncs(L, methods, 0);
   lua_pop(L, 2);
+}
+
+void bind_freeze_fields(lua_State *L) {
+  int self = lua_gettop(L);
+  const BindType *type = bind_to_handle(L, self)->type;
+  lua_createtable(L, 0, 8);
+  lua_getmetatable(L, self);
+  for (lua_pushnil(L); lua_next(L, -2); lua_rawset(L, self + 1)) {
+    lua_pushvalue(L, -2);
+    lua_insert(L, -2);
+  }
+  lua_newtable(L);
+  for (const luaL_Reg *field = type->fields; field->name; field++) {
+    lua_getfield(L, self, field->name);
+    lua_setfield(L, -2, field->name);
+  }
+  lua_createtable(L, 0, 1);
+  push_class(L, type);
+  lua_getfield(L, -1, "methods");
+  lua_setfield(L, -3, "__index");
+  lua_pop(L, 1);
+  lua_setmetatable(L, -2);
+  lua_setfield(L, self + 1, "__index");
+  lua_pop(L, 1);
+  lua_setmetatable(L, self);
 }

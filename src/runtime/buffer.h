@@ -40,6 +40,10 @@ static inline size_t buffer_lane(const Buffer *buffer) {
 
 // Brings the contents to the lane and gives what to pass to a kernel: NULL if it is empty.
 bool buffer_memory(Buffer *buffer, size_t lane, DeviceMemory **memory, Error *error);
+// The same for the usual case, and NULL for any other.
+static inline DeviceMemory *buffer_memory_at_hand(const Buffer *buffer, size_t lane) {
+  return buffer_lane(buffer) == lane ? buffer->memories[lane] : NULL;
+}
 
 // `host` has the buffer's layout.
 bool buffer_read(const Buffer *buffer, void *host, Error *error);

@@ -39,6 +39,36 @@ describe("a launch", function()
     assert.are.same({ 0, 1, 2, 3, 4, 5, 6, -1 }, out:read():totable())
   end)
 
+  spec("checks again whatever has changed since the last launch", function(ctx, kernels, fixture)
+    local range, x, y =
+      { global = 2, group = 2 }, ctx:buffer("f32", 4):fill(1), ctx:buffer("f32", 4)
+    local other <close> = gpu.context(fixture.id)
+    local function passes()
+      kernels.axpy:launch(range, 1, x, y, 4)
+    end
+    for cause, change in pairs {
+      ["does not divide"] = { "group", 3 },
+      ["global must be"] = { "global", "2" },
+      ["did you mean 'shared'"] = { "shard", 0 },
+      ["needs `global`"] = { "global", nil },
+    } do
+      passes()
+      local old = range[change[1]]
+      range[change[1]] = change[2]
+      refused("usage", kernels.axpy, { range, 1, x, y, 4 }, cause)
+      refused("usage", kernels.axpy, { range, 1, x, y, 4 }, cause)
+      range[change[1]] = old
+    end
+    passes()
+    refused("usage", kernels.axpy, { range, 1, x:view "i32", y, 4 }, "not a buffer of i32")
+    refused("usage", kernels.axpy, { range, 1, other:buffer("f32", 4), y, 4 }, "another context")
+    refused("usage", kernels.axpy, { range, 1, x, y, 1 << 40 }, "argument 4")
+    refused("usage", kernels.axpy, { range, true, x, y, 4 }, "not a boolean")
+    range.global = 4
+    passes()
+    assert.are.same({ 6, 6, 1, 1 }, y:read():totable())
+  end)
+
   spec("refuses a range that is unclear, uneven or too large", function(ctx, kernels)
     local function refuses(kind, range, ...)
       refused(kind, kernels.place, { range, ctx:buffer("i32", 1), gpu.null }, ...)

@@ -210,7 +210,7 @@ bool stream_check_launch(DeviceQueue *handle, DeviceFunction *function, const Ra
 
 static bool set_values(Function *function, const Arg *args, Error *error) {
   static Handle null_address;
-  for (size_t i = 0; i < function->symbol->params.count; i++) {
+  for (size_t i = 0, count = function->symbol->params.count; i < count; i++) {
     if (args[i].kind == ARG_MEMORY)
       function->values[i] =
           (void *)(args[i].memory ? &((Memory *)args[i].memory)->address : &null_address);
@@ -221,6 +221,12 @@ static bool set_values(Function *function, const Arg *args, Error *error) {
                   function->symbol->name, i + 1);
   }
   return true;
+}
+
+static bool has_same_groups(const Range *a, const Range *b) {
+  const size_t first = offsetof(Range, global), end = offsetof(Range, offset);
+  return a->is_cooperative == b->is_cooperative &&
+         memcmp((const char *)a + first, (const char *)b + first, end - first) == 0;
 }
 
 static int launch(const StreamApi *api, Function *function) {
@@ -239,8 +245,11 @@ bool stream_launch(DeviceQueue *handle, DeviceFunction *target, const Range *ran
                    DeviceTimer **timer, Error *error) {
   Function *function = (Function *)target;
   StreamQueue *queue = stream_enter(handle, error);
-  return queue && set_values(function, args, error) &&
-         (range_same_groups(&function->range, range) || set_range(queue, function, range, error)) &&
-         timer_begin(queue, timer, error) &&
-         timer_end(queue, timer, launch(queue->api, function), function->action, error);
+  if (!queue || !set_values(function, args, error) ||
+      (!has_same_groups(&function->range, range) && !set_range(queue, function, range, error)) ||
+      (timer && !timer_begin(queue, timer, error)))
+    return false;
+  int status = launch(queue->api, function);
+  return (!timer && status == STREAM_OK) ||
+         timer_end(queue, timer, status, function->action, error);
 }

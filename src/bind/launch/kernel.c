@@ -13,16 +13,20 @@ static int build_kernel(lua_State *L) {
   *slot = kernel_new(build, bind_check_string(L, 2, "the kernel's name"), &error);
   if (!*slot)
     bind_raise(L, &error);
+  bind_note_range_keys(L, &((Kernel *)*slot)->call);
+  bind_freeze_fields(L);
   return 1;
 }
 
 // Timing a launch costs as much as the launch itself, so one whose event is dropped is not timed.
 static int method_launch(lua_State *L) {
-  if (lua_gettop(L) < 2)
-    lua_settop(L, 2);
   int last = lua_gettop(L);
+  if (last < 2)
+    lua_settop(L, last = 2);
   void **event = bind_result_is_used(L) ? bind_new(L, &event_type) : NULL;
-  Kernel *kernel = self(L);
+  const BindHandle *handle = bind_to_handle(L, 1);
+  Kernel *kernel =
+      handle && handle->type == &kernel_type && handle->object ? handle->object : self(L);
   Call *call = bind_read_call(L, kernel, 2, last);
   DeviceTimer *timer = NULL;
   Error error = {0};

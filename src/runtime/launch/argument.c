@@ -310,3 +310,12 @@ bool argument_bind(const Destination *to, const Argument *argument, Arg *arg, El
     return mismatch(to, argument, error);
   }
 }
+
+void argument_note_fit(const Argument *argument, const Destination *to, Fit *fit) {
+  if (argument->kind == ARGUMENT_NUMBER)
+    fit->number = param_with_resolved(param_of(to)).scalar;
+  else if (argument->kind == ARGUMENT_VALUE && argument->value->kind == VALUE_SCALAR)
+    fit->scalar = argument->value->type;
+  else if (argument->kind == ARGUMENT_BUFFER)
+    fit->buffer = argument->buffer->layout.type;
+}

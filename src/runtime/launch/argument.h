@@ -44,5 +44,33 @@ typedef struct {
 // is converted into `bits`, to which `arg` then points.
 bool argument_bind(const Destination *to, const Argument *argument, Arg *arg, Element *bits,
                    Error *error);
+
+// The types that a parameter has last been found to take, or SCALAR_NONE. All zeroes is none yet.
+typedef struct {
+  ScalarType number, scalar, buffer;
+} Fit;
+
+// For an argument that has passed argument_bind.
+void argument_note_fit(const Argument *argument, const Destination *to, Fit *fit);
+
+// Does what argument_bind would, if `fit` shows that the argument passes. Most loops repeat types.
+static inline bool argument_bind_again(const Fit *fit, const Context *context,
+                                       const Argument *argument, Arg *arg, Element *bits) {
+  if (argument->kind == ARGUMENT_BUFFER) {
+    const Buffer *buffer = argument->buffer;
+    *arg = (Arg){.kind = ARG_MEMORY};
+    return fit->buffer != SCALAR_NONE && buffer->layout.type == fit->buffer &&
+           buffer->context == context && buffer->offset == 0;
+  }
+  if (argument->kind == ARGUMENT_VALUE) {
+    const Value *value = argument->value;
+    *arg = (Arg){.kind = ARG_VALUE, .size = value->size, .value = value->bytes};
+    return value->kind == VALUE_SCALAR && value->type == fit->scalar;
+  }
+  *arg = (Arg){.kind = ARG_VALUE, .size = scalar_size(fit->number), .value = bits};
+  return argument->kind == ARGUMENT_NUMBER && fit->number != SCALAR_NONE &&
+         element_encode(fit->number, argument->number, bits);
+}
+
 // Appends such as "argument 2 (float* x) of kernel saxpy".
 void destination_describe(const Destination *to, Text *out);

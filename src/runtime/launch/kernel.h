@@ -3,6 +3,7 @@
 
 #include "runtime/build.h"
 #include "runtime/launch/argument.h"
+#include "runtime/launch/range.h"
 
 typedef struct Kernel Kernel;
 
@@ -16,15 +17,19 @@ typedef struct {
 // A launch: what was asked for, and what call_bind made of it. It borrows all that it refers to.
 typedef struct {
   Kernel *kernel;
-  Range asked;
+  RangeFields fields;
+  const void *key_addresses[RANGE_KEY_COUNT]; // By which the script's language knows their names.
+  bool is_range_bound;   // Whoever changes `fields` clears this. Most loops repeat one range.
   size_t argument_count; // As given, so perhaps more than `arguments` holds.
   Argument *arguments;   // Room for call_capacity.
 
   Range range;
+  size_t asked_shared; // By the range, as opposed to a gpu.shared.
   const KernelCode *code;
   bool is_empty; // It has no work-items.
   Arg *args;
   Element *bits;
+  Fit *fits;
 } Call;
 
 struct Kernel {
@@ -52,7 +57,7 @@ static inline size_t call_capacity(const Call *call) {
   return call->kernel->symbol->params.count + 1;
 }
 
-// Checks `asked` and the arguments against the kernel and its device. Only a first offset
+// Checks `fields` and the arguments against the kernel and its device. Only a first offset
 // on HIP or CUDA makes it call a compiler or a driver.
 bool call_bind(Call *call, Error *error);
 // The same, for a call that runs later: it also finds now what the driver would refuse then.

@@ -49,7 +49,7 @@ bool sequence_add_launch(Sequence *sequence, const Call *call, Error *error) {
     return false;
   Step step = {.kind = STEP_LAUNCH};
   call_init(&step.call, call->kernel);
-  step.call.asked = call->asked;
+  step.call.fields = call->fields;
   step.call.argument_count = call->argument_count;
   memcpy(step.call.arguments, call->arguments, call_capacity(call) * sizeof *call->arguments);
   if (!call_bind_ahead(&step.call, error)) {
