@@ -31,6 +31,9 @@ describe("a faulty cache #rtc", function()
     ["has a flipped bit"] = function(bytes)
       return caches.flip(bytes, assert(bytes:find("\127ELF", 1, true)) + 500)
     end,
+    ["has a flipped bit in a key, which only its block's CRC covers"] = function(bytes)
+      return caches.flip(bytes, assert(bytes:find("E\0\0\0", 1, true)) + 2)
+    end,
     ["claims a block of a petabyte"] = function(bytes)
       return bytes:sub(1, -49) .. "\0\0\0" .. ("\255"):rep(7) .. "\1" .. bytes:sub(-37)
     end,

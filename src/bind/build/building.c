@@ -303,6 +303,8 @@ static int build_all(lua_State *L, bool only_screens) {
   Batch *batch = push_batch(L, bind_check_list(L, 1, "the programs"));
   batch->only_screens = only_screens;
   for (size_t i = 0; i < batch->count; i++) {
+    if (i > 0)
+      mem_map_ahead();
     lua_rawgeti(L, 1, (lua_Integer)i + 1);
     unpack_item(L);
     prepare(L, batch, i);

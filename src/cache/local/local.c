@@ -19,6 +19,8 @@ static void find(Cache *cache, Lookup *lookups, size_t count) {
   database_refresh(cache);
   store_keep_tables(cache->store, true);
   for (size_t i = 0; i < count; i++) {
+    if (i > 0)
+      mem_map_ahead();
     catalog_find(cache, lookups[i].request, &lookups[i].entry);
     database_warn_of_fault(cache);
   }

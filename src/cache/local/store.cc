@@ -13,6 +13,7 @@ extern "C" {
 #include <leveldb/cache.h>
 #include <leveldb/db.h>
 #include <leveldb/env.h>
+#include <leveldb/filter_policy.h>
 #include <leveldb/write_batch.h>
 #include <list>
 #include <sys/stat.h>
@@ -27,6 +28,8 @@ using std::string;
 #define BLOCK_CACHE_BYTES (1 << 20)
 #define CACHED_TABLES 74
 #define KEPT_TABLES 8
+#define KEPT_VALUE_BYTES (64 << 10)
+#define FILTER_BITS 10
 // A table ends with four varints, which locate two blocks, then padding and this number.
 #define FOOTER_SIZE 48
 #define FOOTER_VARINTS 4
@@ -58,7 +61,7 @@ bool has_quick_crc() {
 }
 
 // A block ends with the CRC-32C of the rest, rotated and with a constant added.
-__attribute__((target("sse4.2"))) bool is_damaged_block(const char *bytes, size_t size) {
+[[gnu::target("sse4.2")]] bool is_damaged_block(const char *bytes, size_t size) {
   uint32_t stored = 0;
   if (size < sizeof stored)
     return true;
@@ -334,6 +337,7 @@ struct Store {
   string path, cause, value;
   Files files;
   std::unique_ptr<leveldb::Cache> blocks{leveldb::NewLRUCache(BLOCK_CACHE_BYTES)};
+  std::unique_ptr<const leveldb::FilterPolicy> filter{leveldb::NewBloomFilterPolicy(FILTER_BITS)};
   leveldb::Options options;
   leveldb::ReadOptions reading;
   leveldb::WriteBatch batch;
@@ -361,6 +365,8 @@ Store *store_new(const char *path) {
   store->path = path;
   store->options.env = &store->files;
   store->options.block_cache = store->blocks.get();
+  // Each new table spans all the indexes, so a lookup would search every one of them.
+  store->options.filter_policy = store->filter.get();
   store->options.create_if_missing = true;
   store->options.paranoid_checks = true;
   store->options.compression = leveldb::kNoCompression;
@@ -453,7 +459,8 @@ static Status read_next(Store *store, Key *key, Slice *value) {
 
 StoreResult store_read(Store *store, ReadMode mode, Key *key, Reader *value) {
   store->reading.fill_cache = mode != READ_ONCE;
-  string().swap(store->value);
+  if (store->value.capacity() > KEPT_VALUE_BYTES)
+    string().swap(store->value);
   Slice bytes;
   Status status = mode == READ_NEXT ? read_next(store, key, &bytes)
                                     : store->db->Get(store->reading, slice_of(*key), &store->value);
