@@ -146,3 +146,26 @@ describe("saving an experiment's results", function()
     assert.are.same({ { { 1 } }, {} }, { store:find("first"), store:find("second") })
   end)
 end)
+
+describe("a file that is saved in place", function()
+  it("is whole after a refusal, and has nothing left of it after a save", function()
+    local gpu = require "gpulua"
+    local old = ("old"):rep(1000)
+    local path = support.directory { data = old } .. "/data"
+    local script = [[
+      local function save(type)
+        return pcall(gpu.save, "/dev/fd/3", { x = gpu.array(type, 1) }, { format = "safetensors" })
+      end
+      print((save "c128"), io.open("/dev/fd/3"):seek "end", (save "f32"))]]
+    local result = support.execute {
+      "sh",
+      "-c",
+      'exec "$0" -e "$1" 3<>"$2"',
+      support.executable,
+      'local gpu = require "gpulua" ' .. script,
+      path,
+    }
+    assert.are.equal("false\t3000\ttrue\n", result.stdout, result.stderr)
+    assert.are.equal(1, #gpu.load(path, { format = "safetensors" }).x)
+  end)
+end)

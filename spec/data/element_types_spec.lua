@@ -238,6 +238,14 @@ describe("the newer element types", function()
     assert.are.same({ 0, 0, 1, 2, 1, 2 }, pairs:read():view("f64"):totable())
   end)
 
+  spec("take the answers of a select operator", function(ctx)
+    local x, above = ctx:buffer("f32", { 1, 3 }), gpu.op.select("f32", "a > 2 // strictly")
+    for _, type in ipairs { "bf16", "c64" } do
+      local answers = ctx:map(above, x, { output = ctx:buffer(type, 2) })
+      assert.are.equal(gpu.array(type, { 0, 1 }):bytes(), answers:read():bytes())
+    end
+  end)
+
   spec("work in the stock kernels", function(ctx)
     local z = ctx:buffer("c64", 3):fill(gpu.c64(1, 1))
     assert.are.same({ -2, 2 }, ctx:reduce(gpu.op.times("c64"), z).value)

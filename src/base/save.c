@@ -50,7 +50,7 @@ static char *follow_links(const char *path) {
 // Without O_NONBLOCK, opening a pipe that nobody reads would wait for ever.
 static void open_in_place(Save *save, const char *path, const struct stat *old) {
   for (double deadline = clock_seconds() + READER_SECONDS;; clock_sleep(0.01)) {
-    save->descriptor = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    save->descriptor = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     if (save->descriptor >= 0 || errno != ENXIO || !S_ISFIFO(old->st_mode))
       break;
     if (clock_seconds() > deadline) {
@@ -59,6 +59,14 @@ static void open_in_place(Save *save, const char *path, const struct stat *old) 
     }
   }
   check(save, save->descriptor >= 0 && fcntl(save->descriptor, F_SETFL, 0) == 0);
+  save->has_old_bytes = S_ISREG(old->st_mode);
+}
+
+// As late as can be, so that a save that is refused before its first byte loses nothing.
+static void drop_old_bytes(Save *save) {
+  if (save->has_old_bytes && !save->failure)
+    check(save, ftruncate(save->descriptor, 0) == 0);
+  save->has_old_bytes = false;
 }
 
 // Only root can give a file away, and only a member to a group. The old group's rights must not
@@ -102,6 +110,7 @@ void save_begin(Save *save, const char *path) {
 }
 
 void save_write(Save *save, const void *bytes, size_t size) {
+  drop_old_bytes(save);
   if (!save->failure)
     check(save, file_write_all(save->descriptor, bytes, size));
 }
@@ -128,6 +137,7 @@ static void end(Save *save, bool keep) {
 }
 
 bool save_finish(Save *save) {
+  drop_old_bytes(save);
   end(save, true);
   errno = save->failure;
   return !save->failure;

@@ -2,7 +2,7 @@
 // one step, so a failure leaves the old file whole. A symbolic link stays, and its target is
 // replaced. An old file's permissions stay, with its owner and group where that is allowed, and a
 // new file's follow the umask. A pipe, a device, /dev/stdout and a file in a directory that cannot
-// be written are written in place.
+// be written are written in place, and keep their old bytes until the first write.
 #pragma once
 
 #include "base/memory.h"
@@ -11,7 +11,8 @@
 
 typedef struct {
   bool is_begun;
-  bool replaces; // There is an old file.
+  bool replaces;      // There is an old file.
+  bool has_old_bytes; // It is written in place, and has not been emptied yet.
   int descriptor;
   int failure;  // The errno of the first step that failed. Later steps then do nothing.
   char *draft;  // NULL when writing in place.

@@ -71,6 +71,20 @@ function operator.check(value, what)
   end
 end
 
+---A select operator's answer as 1 or 0 of a type that no `bool` converts to. Others stay as they are.
+---@param op gpulua.Operator
+---@param result string
+---@return gpulua.Operator
+function operator.into(op, result)
+  local is_complex = core.element_types[result].kind == "complex"
+  if op.kind ~= "select" or not is_complex and result ~= "bf16" then
+    return op
+  end
+  local layout = is_complex and "gpu_" .. result .. "_make((bool)(%s\n), 0)"
+    or "(float)(bool)(%s\n)"
+  return operator.new("unary", { a = op.a, result = result }, layout:format(op.expression))
+end
+
 -- How a function returns an expression as each type that a cast would not give.
 local returns = {
   bf16 = "GPULUA_AUTO gpulua_value = (%s); GPULUA_RETURN_BF16(gpulua_value);",

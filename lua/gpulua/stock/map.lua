@@ -28,7 +28,7 @@ function map.lay_out(queue, call)
   local batch = math.min(MOST_ELEMENTS, BATCH_BYTES // core.element_types[op.a].size)
   local recipe = {
     name = "map",
-    operators = { map = op },
+    operators = { map = operator.into(op, output.type) },
     types = { a = op.a, b = op.b, out = output.type },
     defines = { GPULUA_BATCH = batch },
   }

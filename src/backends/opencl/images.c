@@ -20,9 +20,9 @@ static cl_image_format to_opencl(const ImageFormat *format) {
 }
 
 static cl_mem_object_type type_of(const ImageFormat *format) {
-  static const cl_mem_object_type types[] = {CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D,
-                                             CL_MEM_OBJECT_IMAGE3D};
-  return types[format->dimensions - 1];
+  return format->dimensions == 1   ? CL_MEM_OBJECT_IMAGE1D
+         : format->dimensions == 2 ? CL_MEM_OBJECT_IMAGE2D
+                                   : CL_MEM_OBJECT_IMAGE3D;
 }
 
 static bool is_supported(cl_context context, cl_mem_object_type type, cl_image_format wanted) {
