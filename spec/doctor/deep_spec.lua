@@ -102,6 +102,35 @@ describe("the deep check", function()
     end
   end)
 
+  it("does not let a neighbour's lost claim excuse a wrong result #pocl", function()
+    local tester = new_tester(support.opencl)
+    tester.dialect.types.f32.abs = "cbrt"
+    local preamble = "#if 0\n_Pragma(x) vectorize(enable)\n#endif"
+    tester.dialect.types.f64 = { name = "double", preamble = preamble, abs = "cbrt" }
+    local x = input(8.0)
+    local wide = { op = "convert", type = formats.f64, x }
+    local plain = { root = { op = "abs", type = f32, x }, width = 1, group = 1 }
+    local flagged = { root = { op = "abs", type = formats.f64, wide }, width = 1, group = 1 }
+    -- As for the expressions that are expected to cost a claim, the program is not split.
+    function tester.build_in_parts(self, cases, _, use)
+      Tester.build_in_parts(self, cases, false, use)
+    end
+    local outcomes = tester:check { plain, flagged }
+    assert.is_false(outcomes[plain].fault.excused)
+    assert.is_true(outcomes[flagged].fault.excused)
+  end)
+
+  it("can build each expression in a program of its own #cuda", function()
+    local tester, sizes = new_tester("cuda:sm_90"), {}
+    tester.plan = require("gpulua.doctor.deep").plan { alone = true }
+    function tester.build(self, cases)
+      sizes[#sizes + 1] = #cases
+      return Tester.build(self, cases)
+    end
+    local tally = require("gpulua.doctor.deep.tasks").test(tester, { first = 1, last = 3 })
+    assert.are.same({ 3, { 1, 1, 1 } }, { tally.claimed, sizes })
+  end)
+
   it("builds apart, and only once, what is expected to cost a claim #cuda", function()
     local tester, cases, builds = new_tester("cuda:sm_90"), {}, 0
     for number = 1, 8 do

@@ -20,6 +20,7 @@ function command.define(parser)
   } do
     parser:option(option[1], option[2]):argname("<n>"):convert(tonumber)
   end
+  parser:flag("--alone", "Build each expression in a program of its own, which is much slower.")
   parser:flag("--control", "Waive every rule for the expressions, which must then differ.")
 end
 
@@ -27,7 +28,7 @@ end
 ---@return integer status
 function command.run(args)
   local deep = {}
-  for _, name in ipairs { "count", "seconds", "seed", "shrink", "jobs", "control" } do
+  for _, name in ipairs { "count", "seconds", "seed", "shrink", "jobs", "alone", "control" } do
     deep[name] = args[name]
     if args[name] and not args.deep then
       errors.usage("--%s needs --deep", name)

@@ -141,6 +141,7 @@ function Build:audit(kernel) end
 ---@field seed? integer which expressions; by default 1
 ---@field shrink? integer how many failures to shrink into findings; by default 10, or 0 in a control
 ---@field jobs? integer how many processes check them; by default one for each core
+---@field alone? boolean build each expression in a program of its own, where no other can call for a repair; much slower
 ---@field control? boolean waive every rule and add the vendor's fast options; `ok` then needs a difference
 
 ---What `gpu.doctor` takes.

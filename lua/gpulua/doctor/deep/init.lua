@@ -10,7 +10,7 @@ local terminal = require "gpulua.terminal"
 
 local deep = { describe = require "gpulua.doctor.deep.describe" }
 
-local PER_BATCH = 1000
+local PER_BATCH, PER_BATCH_ALONE = 1000, 50
 ---A long run reports as it goes, in case it is cut off.
 local PER_TALLY = 10 * PER_BATCH
 local TALLY = "%s, after %d expressions: %d claimed, %d wrong, %d not checked\n"
@@ -22,6 +22,7 @@ local COUNTS = { "claimed", "wrong", "excused", "differences", "unchecked" }
 ---@field shrink integer
 ---@field jobs integer
 ---@field control boolean
+---@field alone boolean
 ---@field seconds? integer
 
 ---Checks the settings and fills in their defaults. Raises `fp_policy` for a control that the
@@ -31,8 +32,13 @@ local COUNTS = { "claimed", "wrong", "excused", "differences", "unchecked" }
 function deep.plan(settings)
   errors.check_type(settings, "deep", "boolean", "table")
   settings = settings == true and {} or settings --[[@as gpulua.DeepSettings]]
-  errors.check_keys(settings, "deep", { "count", "seed", "shrink", "jobs", "control", "seconds" })
+  errors.check_keys(
+    settings,
+    "deep",
+    { "count", "seed", "shrink", "jobs", "control", "seconds", "alone" }
+  )
   errors.check_type(settings.control, "control", "boolean", "nil")
+  errors.check_type(settings.alone, "alone", "boolean", "nil")
   if settings.control then
     relaxing.policy()
   end
@@ -42,6 +48,7 @@ function deep.plan(settings)
     shrink = errors.check_integer(settings.shrink or (settings.control and 0 or 10), "shrink", 0),
     jobs = errors.check_integer(settings.jobs or core.cores(), "jobs", 1),
     control = settings.control or false,
+    alone = settings.alone or false,
     seconds = settings.seconds and errors.check_integer(settings.seconds, "seconds", 1),
   }
 end
@@ -172,7 +179,8 @@ function deep.check(device, plan)
   }
   local failures = {}
   local deadline = plan.seconds and started + plan.seconds
-  test(check, job, { first = 1, last = plan.count }, PER_BATCH, failures, deadline)
+  local size = plan.alone and PER_BATCH_ALONE or PER_BATCH
+  test(check, job, { first = 1, last = plan.count }, size, failures, deadline)
   check.count = check.claimed + check.excused + check.unchecked
   explain(check, job, choose(failures, plan.shrink))
   check.seconds = core.clock() - started

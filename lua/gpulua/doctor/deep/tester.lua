@@ -125,7 +125,11 @@ end
 ---@return table<gpulua.DeepCase, gpulua.DeepOutcome>
 function Tester:check(cases)
   local outcomes = {}
-  self:build_in_parts(cases, true, function(part, build, program)
+  local together, alone = cases, {}
+  if self.plan.alone and #cases > 1 then
+    together, alone = {}, cases
+  end
+  self:build_in_parts(together, true, function(part, build, program)
     if not build then
       for _, case in ipairs(part) do
         outcomes[case] = self.plan.control and { case = case, excuse = "no relaxed build" }
@@ -140,7 +144,12 @@ function Tester:check(cases)
     if #cases == 1 then
       listed, listing = pcall(build.disassemble, build)
     end
+    local shares_loss = #part > 1 and claims.any_lost(fp, self.dialect.usual)
     for _, case in ipairs(part) do
+      -- A difference may owe its excuse to a neighbour.
+      if shares_loss and not self.plan.control and faults[case] and faults[case].excused then
+        alone[#alone + 1] = case
+      end
       outcomes[case] = {
         case = case,
         excuse = claims.excuse(fp, case.root),
@@ -149,6 +158,9 @@ function Tester:check(cases)
       }
     end
   end)
+  for _, case in ipairs(alone) do
+    outcomes[case] = self:check({ case })[case]
+  end
   return outcomes
 end
 
