@@ -7,6 +7,7 @@ local errors = require "gpulua.errors"
 local luassert = require "luassert"
 local say = require "say"
 local tablex = require "pl.tablex"
+local tolerance = require "gpulua.tolerance"
 
 local MOST_LINES = 8
 
@@ -136,7 +137,7 @@ end
 
 ---@param expected gpulua.Array|gpulua.Buffer|number[]
 ---@param actual gpulua.Array|gpulua.Buffer
----@param options? { nan?: "equal"|"bits" }
+---@param options? gpulua.CompareOptions
 ---@return gpulua.Comparison
 ---@return string[] evidence
 local function compare(expected, actual, options)
@@ -145,13 +146,15 @@ local function compare(expected, actual, options)
     or on_host(expected --[[@as gpulua.Array]], "the expected data")
   local result = gpu.compare(got, wanted, options)
   local evidence = { ("%d of %d elements differ"):format(result.mismatches, result.count) }
-  if result.worst then
-    table.insert(
-      evidence,
-      ("the worst is element %d, by %.9g ULP"):format(result.worst, result.max_ulp)
-    )
-    table.insert(evidence, "expected: " .. show_element(wanted, result.worst))
-    table.insert(evidence, "actual:   " .. show_element(got, result.worst))
+  local shown = result.first_outlier or result.worst
+  if shown then
+    local outliers = "%d out of tolerance; the first is element %d"
+    evidence[2] = result.first_outlier and outliers:format(result.outliers, shown)
+      or ("the worst is element %d, by %.9g ULP"):format(shown, result.max_ulp)
+    table.insert(evidence, "expected: " .. show_element(wanted, shown))
+    table.insert(evidence, "actual:   " .. show_element(got, shown))
+    local largest = "the largest errors are %.9g absolute and %.9g relative"
+    table.insert(evidence, largest:format(result.max_absolute, result.max_relative))
   end
   for _, change in ipairs { "nan", "infinity", "subnormal", "zero_sign" } do
     local count = result[change .. "_changes"]
@@ -171,6 +174,18 @@ function checks.within_ulp(expected, actual, ulp)
   errors.check_type(ulp, "the tolerance in ULP", "number")
   local result, evidence = compare(expected, actual)
   return result.max_ulp <= ulp, "the arrays", ("be within %g ULP"):format(ulp), evidence
+end
+
+function checks.within_tolerance(expected, actual, bounds, options)
+  tolerance.check(bounds)
+  if next(bounds) == nil then
+    errors.usage("the tolerance needs a bound, such as { absolute = 1e-6 }")
+  end
+  errors.check_keys(options or {}, "the options", { "nan" })
+  local result, evidence =
+    compare(expected, actual, { tolerance = bounds, nan = (options or {}).nan })
+  local claim = "be within " .. tolerance.describe(bounds)
+  return result.within_tolerance == true, "the arrays", claim, evidence
 end
 
 ---The name of the instruction on a line of PTX or AMD machine code. Labels, directives and comments

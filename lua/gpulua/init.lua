@@ -8,11 +8,13 @@ local core = require "gpulua.core"
 local fields = {
   op = { "gpulua.builder.op" },
   merge_sums = { "gpulua.stock.partial", "merge" },
+  compare = { "gpulua.tolerance", "compare" },
   record = { "gpulua.record", "new" },
 
   experiment = { "gpulua.experiment", "run" },
   out = { "gpulua.experiment.plan.arguments", "out" },
   every = { "gpulua.experiment.plan.arguments", "every" },
+  tuned = { "gpulua.tuning", "tuned" },
   check = { "gpulua.check", "run" },
   replay = { "gpulua.replay", "read" },
 

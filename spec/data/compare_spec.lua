@@ -17,6 +17,8 @@ describe("gpu.compare", function()
       infinity_changes = 0,
       subnormal_changes = 0,
       zero_sign_changes = 1,
+      max_absolute = 5 * 2 ^ -24,
+      max_relative = 5 / 3,
     }, compare({ 1, 0x3f7fffff, 0x80000002, 0x80000000 }, { 1, 0x3f800002, 3, 0 }))
   end)
 

@@ -24,7 +24,8 @@ GPU_KERNEL void scramble(GPU_GLOBAL float *x, GPU_GLOBAL float *y, GPU_GLOBAL gp
 ]]
 
 local MEASURES = [[count mismatches max_ulp nan_changes infinity_changes subnormal_changes
-  zero_sign_changes]]
+  zero_sign_changes max_absolute max_relative outliers reference_nans reference_infinities]]
+local TOLERANCE = { absolute = 2 ^ -147, relative = 2.5e-7 }
 
 local function sweep(device, inputs, settings)
   settings = settings or {}
@@ -42,10 +43,10 @@ local function check_against_host(device)
     { gpu.every("f32", { step = 65521 }), "bits" },
     { gpu.every("f32", { from = -2 ^ -140, to = 2 ^ -140 }) },
   } do
-    local on_device = sweep(device, case[1], { nan = case[2] })
+    local on_device = sweep(device, case[1], { nan = case[2], tolerance = TOLERANCE })
     local on_host = sweep(device, case[1], {
       compare = function(actual, expected)
-        return gpu.compare(actual, expected, { nan = case[2] })
+        return gpu.compare(actual, expected, { nan = case[2], tolerance = TOLERANCE })
       end,
     })
     assert.is_true(on_device.nan_changes > 0 and on_device.subnormal_changes > 0)
@@ -56,12 +57,56 @@ local function check_against_host(device)
     assert.is_near(on_host.mean_ulp, on_device.mean_ulp, on_host.mean_ulp * 1e-9)
     assert.are.equal(on_host.worst.index, on_device.worst.index)
     assert.are.equal(on_host.worst.output, on_device.worst.output)
+    assert.are.equal(on_host.first_outlier.index, on_device.first_outlier.index)
   end
   local row = sweep(device, gpu.every("f32", { from = 1, to = 1 + 2 ^ -16 }))
   local input = 1 + 5 * 2 ^ -23
   assert.are.same({ 2 * 129, 2 }, { row.count, row.mismatches })
   assert.are.same({ 2, 6, input }, { row.worst.output, row.worst.index, row.worst.input })
   assert.are.equal(65536, row.worst.actual - row.worst.expected)
+end
+
+-- Random finite values, each moved by a few steps, and a few to the other sign.
+local NUDGED = [[
+#include <gpulua.h>
+GPU_KERNEL void nudge(GPU_GLOBAL const float *x, GPU_GLOBAL void *y) {
+  gpu_u32 input = ((GPU_GLOBAL const gpu_u32 *)x)[gpu_global_id(0)], width = 8 * sizeof(BITS);
+  gpu_u64 bits = (input * (gpu_u64)0x9E3779B97F4A7C15 & 0xBFFFFFFFFFFFFFFF) >> (64 - width) | 1;
+  bits += (gpu_u64)(MOVE * (input % 5) * 2) << (width == 64 ? 41 : 0);
+  bits ^= (gpu_u64)(MOVE && input % 101 == 0) << (width - 1);
+  ((GPU_GLOBAL BITS *)y)[gpu_global_id(0)] = (BITS)bits;
+}]]
+
+local function check_closeness(device)
+  local tolerance = { absolute = 2 ^ -23, relative = 2 ^ -9 }
+  for type, bits in pairs { f16 = "gpu_u16", f64 = "gpu_u64", i8 = "gpu_u8" } do
+    local function measure(compare)
+      local row = gpu.experiment({
+        program = gpu.context(device):program(NUDGED),
+        kernel = "nudge",
+        args = { gpu.every("f32", { step = 1000003 }), gpu.out(type) },
+        launch = { group = 64 },
+        defines = { BITS = bits, MOVE = 0 },
+        variants = { { defines = { MOVE = 1 } } },
+        tolerance = tolerance,
+        compare = compare,
+        repeats = 1,
+        store = false,
+      }).rows[2]
+      assert.is_true(row.outliers > 0 and row.max_absolute < math.huge, type)
+      return {
+        row.max_absolute,
+        row.max_relative,
+        row.outliers,
+        row.first_outlier.index,
+        row.first_outlier.actual,
+      }
+    end
+    local on_host = measure(function(actual, expected)
+      return gpu.compare(actual, expected, { tolerance = tolerance })
+    end)
+    assert.are.same(on_host, measure(), type)
+  end
 end
 
 local function example(name, ...)
@@ -90,12 +135,17 @@ describe("an exhaustive sweep", function()
     check_against_host(support.opencl)
   end)
 
+  it("measures absolute and relative errors of each type as the host does", function()
+    check_closeness(support.opencl)
+  end)
+
   it("does so on CUDA, and covers all 2^32 inputs #gpu", function()
     local cuda = support.gpu("cuda")
     if not cuda then
       return pending("needs an NVIDIA GPU")
     end
     check_against_host(cuda)
+    check_closeness(cuda)
     local row = sweep(cuda, gpu.every("f32"))
     assert.are.same({ 2 << 32, 2 }, { row.count, row.zero_sign_changes })
   end)
@@ -118,6 +168,8 @@ describe("an exhaustive sweep", function()
         local build =
           require("gpulua.experiment.run.sweep").build_tools(gpu.context(target), "f32", output)
         assert.are.equal(3, #build:symbols())
+        build = require("gpulua.experiment.run.sweep").build_closeness(gpu.context(target), output)
+        assert.are.equal(2, #build:symbols())
       end
     end)
   end

@@ -28,7 +28,7 @@ describe("an experiment's report", function()
   it("on a terminal has the figures, the worst input and the verdict", function()
     local text = tostring(result)
     assert.matches(
-      "\nvariant +time +spread +speed%-up +mismatches +max ULP +mean ULP +verdict\n",
+      "\nvariant +time +spread +speed%-up +by relaxing +mismatches +max ULP +mean ULP +verdict\n",
       text
     )
     assert.matches("1  8.64e%+08  2.16e%+08  out of tolerance\n", text)
@@ -61,7 +61,7 @@ describe("an experiment's report", function()
 
   it("as HTML has a plot, keeps text as text and loads nothing", function()
     local page = saved("report.html")
-    assert.are.equal(2, select(2, page:gsub("<circle", "")))
+    assert.are.equal(2, select(2, page:match('class="narrow".-</svg>'):gsub("<circle", "")))
     assert.matches("<h1>&lt;b&gt;&amp;</h1>", page, 1, true)
     assert.matches("&quot;&lt;script&gt;alert", page, 1, true)
     assert.are.equal(1, select(2, page:gsub("<script", "")))

@@ -100,6 +100,21 @@ describe("the assertions on data", function()
     fails(assert.within_ulp, { ones, off, 2 }, "within 2 ULP", "by 3 ULP")
     fails(assert.within_ulp, { ones, gpu.array("f32", { 1, 0 / 0, 0 }), 1e9 }, "nan changes: 1")
   end)
+
+  it("allow an absolute and a relative error, and show the first element past them", function()
+    local actual = gpu.array("f32", { 2 ^ -30, 101, 2 })
+    assert.within_tolerance({ 0, 100, 2 }, actual, { absolute = 1e-6, relative = 0.01 })
+    fails(
+      assert.within_tolerance,
+      { { 0, 100, 2 }, actual, { absolute = 1e-6 } },
+      "be within 1e-06 absolute",
+      "1 out of tolerance; the first is element 2",
+      "largest errors are 1 absolute and inf relative"
+    )
+    support.raises("usage", function()
+      assert.within_tolerance(actual, actual, {})
+    end, "needs a bound")
+  end)
 end)
 
 describe("the assertions on builds", function()

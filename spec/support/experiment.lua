@@ -41,6 +41,25 @@ function lab.run(settings, device)
   return gpu.experiment(merged)
 end
 
+-- A made-up time: it falls with the size of the group, and by a fifth where the first result is fused.
+function lab.seconds(job, reply)
+  return 4 / job.work.launch.group * (reply.outputs[1][1] ~= 0 and 0.8 or 1)
+end
+
+-- Runs for real, but with the times that `seconds_of` gives, so that a spec knows who wins.
+function lab.timed(settings, seconds_of)
+  local runner = require "gpulua.experiment.run.runner"
+  local run = runner.run
+  function runner.run(job, ...)
+    local reply = run(job, ...)
+    reply.samples = reply.samples and { seconds_of(job, reply) }
+    return reply
+  end
+  local ok, result = pcall(lab.run, settings)
+  runner.run = run
+  return ok and result or error(result, 0)
+end
+
 -- One field of every row, with "-" for nil.
 function lab.column(result, field)
   local values = {}

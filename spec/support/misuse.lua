@@ -278,7 +278,7 @@ local function right_calls()
     ["context:pipeline"] = { ctx.pipeline, ctx, { buffers = { k = buffer }, stages = { stage } } },
     ["context:program"] = { ctx.program, ctx, { source = "", name = "k", defines = { A = 1 } } },
     ["gpu.build_all"] = { gpu.build_all, { program, { program, options = {} } }, { jobs = 1 } },
-    ["gpu.compare"] = { gpu.compare, array, array, { nan = "bits" } },
+    ["gpu.compare"] = { gpu.compare, array, array, { nan = "bits", tolerance = { absolute = 1 } } },
     ["gpu.context"] = { gpu.context, { devices = { device }, policy = {}, cache = true } },
     ["gpu.policy"] = { gpu.policy, { waive = { "atomics" }, reason = "k", trust = { "-k" } } },
     ["gpu.record"] = {

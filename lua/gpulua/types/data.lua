@@ -198,13 +198,23 @@ function Array:close() end
 ---@field infinity_changes integer elements that are infinite on one side only, or of opposite signs
 ---@field subnormal_changes integer elements that are subnormal on one side only
 ---@field zero_sign_changes integer zeros of opposite signs
+---@field max_absolute number the largest `abs(actual - expected)`, worked out in `f64`
+---@field max_relative number the largest such error over `abs(expected)`; `math.huge` if a 0 changed
+---@field outliers? integer with an `absolute` or `relative` tolerance, the elements that break it
+---@field first_outlier? integer the index of the first of those
+---@field within_tolerance? boolean with a tolerance, whether every bound of it is kept
+
+---How `gpu.compare` judges.
+---@class gpulua.CompareOptions
+---@field nan? "equal"|"bits" whether NaNs of different bits match; they do by default
+---@field tolerance? gpulua.Tolerance the bounds for `within_tolerance`
 
 ---Compares two arrays of one type and length. An `f64` `expected` may also serve a narrower float,
 ---and a `c128` a `c64`: errors are then fractions of the narrow type's ULP, and an element matches
 ---if it is `expected` correctly rounded. Any NaN equals any other, unless `nan` is `"bits"`.
 ---@param actual gpulua.Array the values to judge
 ---@param expected gpulua.Array the values that they should have
----@param options? { nan?: "equal"|"bits" } how to compare
+---@param options? gpulua.CompareOptions how to compare
 ---@return gpulua.Comparison # the counts and the errors
 function gpu.compare(actual, expected, options) end
 

@@ -55,8 +55,14 @@ local gpu = {}
 ---@field launch? gpulua.Range In place of the experiment's.
 ---@field kernel? string In place of the experiment's.
 
----A row is within tolerance if it keeps every bound that is given.
+---A result is within tolerance if it keeps every bound that is given. `absolute` and `relative`
+---make one bound, as in NumPy: an element passes if its error is at most
+---`absolute + relative * abs(expected)`. Under it, a NaN passes only against a NaN, and an infinity
+---only against the same infinity. A complex number is measured by its modulus, and a record passes
+---if each number in it does. With `gpu.every`, these two need a device that has `f64`.
 ---@class gpulua.Tolerance
+---@field absolute? number The error that any element may have; 0 if only `relative` is given.
+---@field relative? number The further error, as a part of the expected value; 0 by default.
 ---@field ulp? number The most that `max_ulp` may be.
 ---@field mean_ulp? number The most that `mean_ulp` may be.
 ---@field mismatches? integer The most elements whose bits may differ.
@@ -82,10 +88,18 @@ local gpu = {}
 ---@field spread? number The interquartile range of the device times, in seconds.
 ---@field runs? integer How many were timed.
 ---@field speedup? number Against the strict row of the same device.
+---@field unrelaxed? gpulua.Row In a relaxed row that is within tolerance or has a `cause`, the same configuration without its waivers and the options that need them.
+---@field relaxing_speedup? number Against `unrelaxed`, and so what relaxing alone gains.
 ---@field count? integer The elements compared.
 ---@field mismatches? integer The elements whose bits differ from the reference.
 ---@field max_ulp? number The largest error, in ULP.
 ---@field mean_ulp? number The mean of the finite errors, in ULP.
+---@field max_absolute? number The largest absolute error.
+---@field max_relative? number The largest relative error.
+---@field outliers? integer With an `absolute` or `relative` tolerance, the elements that break it. A `compare` function must then return this count.
+---@field first_outlier? gpulua.Worst The first of them.
+---@field reference_nans? integer The elements of the reference that hold a NaN.
+---@field reference_infinities? integer The elements of the reference that hold an infinity.
 ---@field nan_changes? integer The elements that are NaN on one side only.
 ---@field infinity_changes? integer The elements that are infinite on one side only, or of opposite signs.
 ---@field subnormal_changes? integer The elements that are subnormal on one side only.
@@ -103,7 +117,7 @@ local gpu = {}
 ---@field resumed? boolean Whether an earlier run measured it.
 ---@field rank? integer In a distributed sweep, the rank that it came from.
 
----The first element with the largest error.
+---An element that differs: the first with the largest error, or the first outlier.
 ---@class gpulua.Worst
 ---@field output integer Which of the outputs has it.
 ---@field index integer Its index in that output, from 1.
@@ -130,6 +144,7 @@ local gpu = {}
 ---@field driver? string The driver's version.
 ---@field rows gpulua.Row[] The strict one first.
 ---@field best? gpulua.Row The fastest within tolerance.
+---@field best_conformant? gpulua.Row The fastest conformant one within tolerance. It is a row's `unrelaxed` if that is clearly faster than any in `rows`.
 
 ---The result of an experiment. It prints as a table.
 ---@class gpulua.Experiment
@@ -137,6 +152,8 @@ local gpu = {}
 ---@field rows gpulua.Row[] For each device, the strict row and then the variants.
 ---@field devices gpulua.ExperimentDevice[] The rows again, grouped by device.
 ---@field best? gpulua.Row The fastest row within tolerance, on the first device that has one.
+---@field best_conformant? gpulua.Row The fastest conformant row within tolerance, on the same device.
+---@field unused_defines string[] The defines that no source, header or option mentions, and that neither `launch` nor `args` reads. Each gets a warning.
 ---@field culprit? gpulua.Row After `bisect`, the row with the smallest set of `options`.
 ---@field complete boolean False while any row is `"pending"`.
 ---@field check? gpulua.Check With `check`, what that found.
@@ -149,6 +166,20 @@ function Experiment:print() end
 ---Writes a `.csv`, `.json` or `.html` file, unless this process is not the `leader`.
 ---@param path string Its extension chooses the format.
 function Experiment:save(path) end
+
+---What winners are saved under, beside their device.
+---@class gpulua.WinnerSettings
+---@field size integer|integer[]|string The size of the problem, in any terms that `gpu.tuned` is given too.
+---@field name? string The default is the experiment's `kernel`, or else the program's name. Give one to keep apart two uses of a kernel, such as in `f32` and `f64`.
+
+---Adds the winners of a kernel's experiment to a file for `gpu.tuned`. For each device they are the
+---fastest strict row within tolerance, and the fastest under each set of waivers that gains more
+---than the noise. They replace earlier winners of the same name, device, compiler and size, but only
+---for the sets of waivers that were measured. All others stay. Raises `unavailable` if there is none.
+---@param path string The file, which is JSON. It is made if it is not there.
+---@param settings gpulua.WinnerSettings The size of the problem.
+---@return boolean # False, with nothing saved, unless this process is the `leader` and the result is `complete`.
+function Experiment:save_winners(path, settings) end
 
 ---How a row's machine code differs from its strict row's. Raises `unavailable` where there is none.
 ---@param row gpulua.Row|integer|string The row, its position or its name.

@@ -1,6 +1,8 @@
 // What the child processes of experiments and checks need of builds. Users are not promised it.
 #include "bind/types.h"
 
+#include "compile/included.h"
+
 static Compilation *check_build(lua_State *L) {
   return ((Build *)bind_check(L, 1, &build_type, "the build"))->compilation;
 }
@@ -47,6 +49,29 @@ static int source_file(lua_State *L) {
   return 3;
 }
 
+static void free_pairs(void *pairs) {
+  pairs_free(pairs);
+}
+
+static int source_texts(lua_State *L) {
+  lua_settop(L, 2);
+  Pairs *files = bind_scope(L, sizeof *files, free_pairs);
+  const Compilation *build = check_build(L);
+  const Unit *unit = &build->inputs->unit;
+  // The first part is made from the defines.
+  for (size_t i = 1; i < unit->parts.count; i++)
+    pairs_add(files, unit->parts.items[i].label, unit->parts.items[i].text);
+  Error error = {0};
+  if (!included_files(build, &build->manifest, files, lua_toboolean(L, 2) ? files : NULL, &error))
+    bind_raise(L, &error);
+  lua_newtable(L);
+  for (size_t i = 0; i < files->count; i++) {
+    lua_pushstring(L, files->items[i].value);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+  return 1;
+}
+
 static int silence_warnings(lua_State *L) {
   (void)L;
   bind_session()->warnings.report = NULL;
@@ -54,10 +79,9 @@ static int silence_warnings(lua_State *L) {
 }
 
 void bind_open_lab(lua_State *L) {
-  static const luaL_Reg internals[] = {{"export_build", export_build},
-                                       {"import_build", import_build},
-                                       {"source_file", source_file},
-                                       {"silence_warnings", silence_warnings},
-                                       {0}};
+  static const luaL_Reg internals[] = {
+      {"export_build", export_build},         {"import_build", import_build},
+      {"source_file", source_file},           {"source_texts", source_texts},
+      {"silence_warnings", silence_warnings}, {0}};
   bind_add_internals(L, internals);
 }

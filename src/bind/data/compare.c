@@ -1,21 +1,21 @@
-// Telling whether data is the same: gpu.compare and core.digest.
+// Telling whether data is the same, and how far apart it is if not.
 #include "bind/launch/launch.h"
 
 #include "base/digest.h"
+#include "data/closeness.h"
 #include "data/compare.h"
 
-static bool check_nan_bits(lua_State *L, int index) {
-  static const char *const keys[] = {"nan", NULL};
-  static const char *const modes[] = {"equal", "bits", NULL};
-  if (lua_isnoneornil(L, index))
-    return false;
-  bind_check_keys(L, index, "the options", keys);
-  return bind_field(L, index, "nan") && bind_check_choice(L, lua_gettop(L), "nan", modes) == 1;
+static double read_bound(lua_State *L, int index, const char *key) {
+  return bind_field(L, index, key) ? bind_check_number(L, lua_gettop(L), key) : 0;
 }
 
-static int gpu_compare(lua_State *L) {
-  lua_settop(L, 3);
-  bool nan_bits = check_nan_bits(L, 3);
+static int core_compare(lua_State *L) {
+  static const char *const modes[] = {"equal", "bits", NULL};
+  lua_settop(L, 4);
+  bool nan_bits = !lua_isnil(L, 3) && bind_check_choice(L, 3, "nan", modes) == 1;
+  bool has_allowance = lua_istable(L, 4);
+  Allowance allowance = {has_allowance ? read_bound(L, 4, "absolute") : 0,
+                         has_allowance ? read_bound(L, 4, "relative") : 0, nan_bits};
   const Array *actual = bind_check(L, 1, &array_type, "actual");
   const Array *expected = bind_check(L, 2, &array_type, "expected");
   Comparison result;
@@ -33,7 +33,21 @@ static int gpu_compare(lua_State *L) {
   bind_set_integer(L, "infinity_changes", (lua_Integer)result.infinity_changes);
   bind_set_integer(L, "subnormal_changes", (lua_Integer)result.subnormal_changes);
   bind_set_integer(L, "zero_sign_changes", (lua_Integer)result.zero_sign_changes);
+  Closeness closeness = closeness_of(actual, expected, allowance);
+  bind_set_number(L, "max_absolute", closeness.max_absolute);
+  bind_set_number(L, "max_relative", closeness.max_relative);
+  if (has_allowance)
+    bind_set_integer(L, "outliers", (lua_Integer)closeness.outliers);
+  if (has_allowance && closeness.outliers > 0)
+    bind_set_integer(L, "first_outlier", (lua_Integer)closeness.first_outlier + 1);
   return 1;
+}
+
+static int count_nonfinite(lua_State *L) {
+  Nonfinite found = nonfinite_in(bind_check(L, 1, &array_type, "the array"));
+  lua_pushinteger(L, (lua_Integer)found.nans);
+  lua_pushinteger(L, (lua_Integer)found.infinities);
+  return 2;
 }
 
 static int core_digest(lua_State *L) {
@@ -47,7 +61,9 @@ static int core_digest(lua_State *L) {
 }
 
 void bind_open_compare(lua_State *L) {
-  lua_pushcfunction(L, gpu_compare);
-  lua_setfield(L, -2, "compare");
-  bind_add_internals(L, (const luaL_Reg[]){{"digest", core_digest}, {0}});
+  static const luaL_Reg internals[] = {{"compare", core_compare},
+                                       {"count_nonfinite", count_nonfinite},
+                                       {"digest", core_digest},
+                                       {0}};
+  bind_add_internals(L, internals);
 }

@@ -1,17 +1,18 @@
 -- Checks what gpu.experiment was given, before anything is built, and fills in the defaults.
 
 local Space = require "gpulua.experiment.plan.space"
-local accuracy = require "gpulua.experiment.run.accuracy"
 local codec = require "gpulua.experiment.codec"
 local errors = require "gpulua.errors"
 local maps = require "gpulua.maps"
 local options = require "gpulua.experiment.plan.options"
+local tolerance = require "gpulua.tolerance"
 local variant = require "gpulua.experiment.plan.variant"
 
 ---@class gpulua.lab.Settings: gpulua.ExperimentSettings
 ---@field strict gpulua.lab.Variant
 ---@field named? gpulua.lab.Variant[]
 ---@field configurations? gpulua.lab.Space
+---@field allowance? gpulua.Allowance
 ---@field reference_is_build boolean
 ---@field is_check? boolean a check needs no outputs to be named, and takes its inputs from the host
 
@@ -120,16 +121,6 @@ local function check_combination(settings, caller)
   end
 end
 
----@param tolerance table
-local function check_tolerance(tolerance)
-  errors.check_keys(tolerance, "tolerance", codec.sorted_keys(accuracy.bounds))
-  for key, bound in pairs(tolerance) do
-    if type(bound) ~= "number" or bound < 0 or bound ~= bound then
-      errors.usage("tolerance.%s must be a number of at least 0", key)
-    end
-  end
-end
-
 ---@param list table[]
 ---@return gpulua.lab.Variant[]
 local function named_variants(list)
@@ -170,7 +161,8 @@ return function(given, caller, own_keys)
     settings[key] = check_value(key, value)
   end
   check_combination(given, caller)
-  check_tolerance(settings.tolerance or {})
+  tolerance.check(settings.tolerance or {})
+  settings.allowance = tolerance.allowance(settings.tolerance)
   settings.options = settings.options or options.of_program[settings.program]
   settings.patience = settings.patience or BUILD_PATIENCE + 2 * settings.timeout
   settings.reference_is_build = settings.reference == nil or type(settings.reference) == "string"

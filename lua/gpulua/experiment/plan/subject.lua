@@ -17,6 +17,7 @@ local subject = {}
 ---@field inputs_digest string of just what a reference function sees
 ---@field inputs gpulua.Array[]
 ---@field output_types gpulua.ScalarType[]
+---@field has_domain? boolean whether gpu.every() sets the size of the launch
 ---@field call fun(reference: function): any calls it with copies of the inputs
 
 ---@class gpulua.lab.Subject
@@ -89,7 +90,7 @@ end
 ---@param launch gpulua.Range
 ---@return gpulua.lab.Task
 local function kernel_task(captured, kernel, launch)
-  local task = { inputs = {}, output_types = {} }
+  local task = { inputs = {}, output_types = {}, has_domain = captured.size ~= nil }
   task.work = { kernel = kernel, launch = launch, args = captured.list, domain = captured.domain }
   task.work.kind = captured.domain and "exhaustive" or "kernel"
   task.digest, task.inputs_digest =

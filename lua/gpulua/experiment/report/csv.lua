@@ -12,6 +12,8 @@ local FIELDS = [[
   worst.output worst.index worst.input worst.actual worst.expected within_tolerance repeatable
   same_as cause waiver.seconds waiver.mismatches waiver.max_ulp sweep_seconds code.added
   code.removed code.fused code.approximate code.flushing code.registers code.spills message
+  max_absolute max_relative outliers first_outlier.output first_outlier.index reference_nans
+  reference_infinities unrelaxed.seconds relaxing_speedup
 ]]
 
 ---@param value any

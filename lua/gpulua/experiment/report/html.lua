@@ -2,6 +2,7 @@
 
 local code = require "gpulua.experiment.report.code"
 local diff = require "gpulua.diff"
+local headline = require "gpulua.experiment.report.headline"
 local maps = require "gpulua.maps"
 local markup = require "gpulua.experiment.report.markup"
 local page = require "gpulua.experiment.report.page"
@@ -15,53 +16,29 @@ local element = markup.element
 local MOST_UNSORTED = 20
 local MOST_DIFFS, MOST_DIFF_LINES = 8, 400
 
----@param title string
----@param figure string
----@param note string
+---@param finding gpulua.lab.Finding
 ---@return gpulua.lab.Markup
-local function card(title, figure, note)
-  return element(
-    "div",
-    { element("small", { title }), element("b", { figure }), element("span", { note }) }
-  )
+local function card(finding)
+  return element("div", {
+    element("small", { (finding.title:gsub("^%l", string.upper)) }),
+    element("b", { finding.figure }),
+    maps.convert(finding.notes, markup.sentence),
+  })
 end
 
 ---@param device gpulua.ExperimentDevice
----@return gpulua.lab.Markup|false
-local function cards(device)
-  local counts, strict, best = { within = 0, outside = 0, failed = 0 }, device.rows[1], device.best
+---@return string|false
+local function tally(device)
+  local counts = { within = 0, outside = 0, failed = 0 }
   for _, row in ipairs(device.rows) do
     local kind = row.kind and "failed"
       or row.within_tolerance and "within"
       or row.count and "outside"
     counts[kind or "other"] = (counts[kind] or 0) + 1
   end
-  if counts.within + counts.outside == 0 then
-    return false
-  end
-  local lead = best
-      and best.within_noise
-      and "Its lead over " .. best.runner_up .. " is within the noise."
-    or best and best.runner_up and "Ahead of " .. best.runner_up .. " by more than the noise."
-    or best and "No other binary is within tolerance."
-    or "No row is within tolerance."
-  local times = best
-    and strict.seconds
-    and words.time(strict.seconds) .. " → " .. words.time(best.seconds)
-  return element("div", {
-    class = "cards",
-    card("Fastest within tolerance", best and best.name or "none", lead),
-    card(
-      "Speed-up over strict",
-      best and best.speedup and words.speedup(best.speedup) or "–",
-      times or ""
-    ),
-    card(
-      "Within tolerance",
-      ("%s of %s"):format(words.count(counts.within), words.count(#device.rows)),
-      ("%d outside, %d failed"):format(counts.outside, counts.failed)
-    ),
-  })
+  local layout = "%s within tolerance, %d outside, %d failed"
+  return counts.within + counts.outside > 0
+    and layout:format(words.plural(counts.within, "row"), counts.outside, counts.failed)
 end
 
 ---@param row gpulua.Row
@@ -73,7 +50,10 @@ local function row_body(row, device, columns)
   for _, column in ipairs(columns) do
     local number = column.number(row)
     local exact = number and text.number(number)
-    cells[#cells + 1] = element("td", { title = exact, number and column.show(number) or "–" })
+    cells[#cells + 1] = element(
+      "td",
+      { title = exact, data_name = column.title, number and column.show(number) or "–" }
+    )
   end
   local verdict, class = words.verdict(row, device)
   cells[#cells + 1] =
@@ -100,7 +80,8 @@ local function figures(device)
   local rows = #device.rows > MOST_UNSORTED and words.by_merit(device.rows) or device.rows
   local bodies = maps.convert(rows, row_body, device, columns)
   local head = element("thead", { element("tr", titles) })
-  return element("div", { class = "panel rows", element("table", { head, bodies }) })
+  local class = #rows > MOST_UNSORTED and "panel long" or "panel"
+  return element("div", { class = class, element("table", { head, bodies }) })
 end
 
 ---@param lines gpulua.DiffLine[]
@@ -151,11 +132,14 @@ end
 ---@param report gpulua.lab.Report
 ---@return gpulua.lab.Markup
 local function section(device, report)
-  local chart = plot(device, not report.tolerance and 0 or report.tolerance.ulp)
+  local chart, counts = plot(device, report.tolerance), tally(device)
+  local findings, nonfinite = headline.findings(device), headline.nonfinite(device)
   return element("section", {
     element("h2", { device.name, element("small", { device.id, " · ", device.toolchain }) }),
-    cards(device),
+    nonfinite ~= nil and element("div", { class = "panel caution", markup.sentence(nonfinite) }),
+    #findings > 0 and element("div", { class = "cards", maps.convert(findings, card) }),
     chart and element("div", { class = "panel", chart }),
+    counts and element("h3", { counts }),
     figures(device),
     machine_code(report, device),
   })
@@ -175,7 +159,8 @@ return function(report)
     lead = maps.convert(maps.flatten { { summary }, words.remarks(report) }, markup.sentence),
     body = {
       maps.convert(report.devices, section, report),
-      report.findings and require "gpulua.check.html"(report.findings),
+      report.check
+        and require "gpulua.check.html"(require("gpulua.check.result").state(report.check)),
     },
     method = "Times are medians of device time, and spread is their interquartile range. ",
   }

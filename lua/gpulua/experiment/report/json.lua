@@ -14,7 +14,11 @@ local function plain_row(row)
   for key, value in pairs(row.params) do
     params[key] = core.type(value) == "value" and value.value or value
   end
-  return maps.merge(row, { params = params, waiver = row.waiver and plain_row(row.waiver) })
+  return maps.merge(row, {
+    params = params,
+    waiver = row.waiver and plain_row(row.waiver),
+    unrelaxed = row.unrelaxed and plain_row(row.unrelaxed),
+  })
 end
 
 ---@param report gpulua.lab.Report
@@ -26,10 +30,13 @@ return function(report)
   end
   for index, device in ipairs(report.devices) do
     devices[index] = maps.merge(device, { rows = {}, best = positions[device.best] })
+    -- It may be a control, which has no position.
+    devices[index].best_conformant = device.best_conformant and plain_row(device.best_conformant)
     for position, row in ipairs(device.rows) do
       devices[index].rows[position] = positions[row]
     end
   end
+  local check = report.check and require "gpulua.check.result"
   return json.encode({
     format = "gpulua experiment",
     version = VERSION,
@@ -42,6 +49,7 @@ return function(report)
     culprit = positions[report.culprit],
     devices = devices,
     rows = rows,
-    check = report.findings and require("gpulua.check.result").plain(report.findings),
+    unused_defines = report.unused_defines,
+    check = check and check.plain(check.state(report.check)),
   }, { indent = true }) .. "\n"
 end

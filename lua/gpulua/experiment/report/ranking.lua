@@ -1,5 +1,7 @@
 -- Orders the rows of an experiment by device, and works out what depends on several of them.
 
+local maps = require "gpulua.maps"
+
 local ranking = {}
 
 -- Timings of one kernel drift by about this much between rows, however steady within one.
@@ -61,7 +63,48 @@ local function set_speedup(row, strict)
   end
 end
 
----Sets `same_as` and `speedup` in every row, and `runner_up` and `within_noise` in the best.
+---@param row gpulua.Row
+---@param strict gpulua.Row
+---@return boolean whether it waives more than the experiment's policy does
+function ranking.is_relaxed(row, strict)
+  return #(row.waived or {}) > #(strict.waived or {})
+end
+
+---@param a gpulua.Row
+---@param b gpulua.Row
+---@return boolean whether the difference of their times may be chance
+function ranking.is_within_noise(a, b)
+  local floor = NOISE_FLOOR * math.min(a.seconds, b.seconds)
+  return math.abs(a.seconds - b.seconds) <= math.max((a.spread or 0) + (b.spread or 0), floor)
+end
+
+---@param a gpulua.Row
+---@param b gpulua.Row
+---@return boolean whether `a` is faster by more than the noise
+function ranking.is_ahead(a, b)
+  return a.seconds < b.seconds and not ranking.is_within_noise(a, b)
+end
+
+---The fastest wanted row within tolerance. A configuration that was listed only with waivers
+---counts too, by its strict control, if that is clearly ahead of every row.
+---@param rows gpulua.Row[]
+---@param is_wanted fun(row: gpulua.Row): boolean?
+---@return gpulua.Row?
+function ranking.fastest(rows, is_wanted)
+  local function among(candidates)
+    local best
+    for _, row in ipairs(candidates) do
+      if row.seconds and row.within_tolerance and is_wanted(row) then
+        best = best and best.seconds <= row.seconds and best or row
+      end
+    end
+    return best
+  end
+  local row, control = among(rows), among(maps.pluck(rows, "unrelaxed"))
+  return control and (not row or ranking.is_ahead(control, row)) and control or row
+end
+
+---Sets `same_as` and the speed-ups in every row, and `runner_up` and `within_noise` in the best.
 ---@param entries gpulua.lab.Entry[] of one group
 ---@return gpulua.Row? best
 function ranking.rank(entries)
@@ -71,6 +114,10 @@ function ranking.rank(entries)
     local row = entry.row
     set_speedup(row, entries[1].row)
     set_speedup(row.waiver, entries[1].row)
+    set_speedup(row.unrelaxed, entries[1].row)
+    if row.unrelaxed and row.seconds > 0 then
+      row.relaxing_speedup = row.unrelaxed.seconds / row.seconds
+    end
     if row.seconds and row.within_tolerance and not row.same_as then
       if not best or row.seconds < best.seconds then
         best, second = row, best
@@ -80,8 +127,7 @@ function ranking.rank(entries)
     end
   end
   if best and second then
-    local noise = math.max((best.spread or 0) + (second.spread or 0), NOISE_FLOOR * best.seconds)
-    best.runner_up, best.within_noise = second.name, second.seconds - best.seconds <= noise
+    best.runner_up, best.within_noise = second.name, ranking.is_within_noise(best, second)
   end
   return best
 end

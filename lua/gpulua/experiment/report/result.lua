@@ -2,9 +2,12 @@
 
 local class = require "gpulua.class"
 local code = require "gpulua.experiment.report.code"
+local core = require "gpulua.core"
+local defines = require "gpulua.experiment.plan.defines"
 local errors = require "gpulua.errors"
 local ranking = require "gpulua.experiment.report.ranking"
 local save = require "gpulua.experiment.report.save"
+local words = require "gpulua.experiment.report.words"
 
 local result = {}
 
@@ -14,14 +17,17 @@ local result = {}
 ---@field rows gpulua.Row[]
 ---@field devices gpulua.ExperimentDevice[]
 ---@field best? gpulua.Row
+---@field best_conformant? gpulua.Row
 ---@field culprit? gpulua.Row
 ---@field complete boolean
 ---@field leader boolean
 ---@field is_bisection boolean
 ---@field reference string for people
 ---@field tolerance? gpulua.Tolerance
----@field findings? gpulua.check.Report
----@field check? gpulua.Check the same, for the script
+---@field check? gpulua.Check
+---@field unused_defines string[]
+---@field study gpulua.lab.Study
+---@field evaluators table<gpulua.ExperimentDevice, gpulua.lab.Evaluator>
 ---@field diff fun(row: gpulua.Row): gpulua.DiffLine[] raises `unavailable` without machine code
 
 local methods = {}
@@ -29,10 +35,22 @@ local methods = {}
 local Result = class {
   name = "experiment",
   methods = methods,
-  fields = { "name", "rows", "best", "devices", "culprit", "complete", "leader", "check" },
+  fields = {
+    "name",
+    "rows",
+    "best",
+    "best_conformant",
+    "devices",
+    "culprit",
+    "complete",
+    "leader",
+    "check",
+    "unused_defines",
+  },
   is_painted = true,
   describe = function(report)
-    local check = report.findings and "\n" .. require("gpulua.check.text").report(report.findings)
+    local found = report.check and require("gpulua.check.result").state(report.check)
+    local check = found and "\n" .. require("gpulua.check.text").report(found)
     return require("gpulua.experiment.report.text")(report) .. (check or "")
   end,
 }
@@ -44,6 +62,13 @@ function methods:save(path)
   if report.leader then
     save.write(path, require("gpulua.experiment.report." .. format)(report))
   end
+end
+
+---@param path string
+---@param settings gpulua.WinnerSettings
+---@return boolean
+function methods:save_winners(path, settings)
+  return require("gpulua.tuning.save")(Result.state(self), path, settings)
 end
 
 function methods:print()
@@ -84,10 +109,10 @@ function result.new(name, study, outcomes)
   report.leader = not (place and place.job and place.index > 0)
   report.reference, report.tolerance = describe_reference(settings), settings.tolerance
   report.culprit, report.is_bisection = outcomes[1].culprit, settings.bisect ~= nil
-  report.findings = study.check
+  report.study, report.evaluators = study, {}
   report.check = study.check and require("gpulua.check.result").new(study.check)
 
-  local origins = {}
+  local origins, entries = {}, {}
   for _, outcome in ipairs(outcomes) do
     for _, group in ipairs(ranking.groups(outcome)) do
       local kind = group.device
@@ -97,11 +122,22 @@ function result.new(name, study, outcomes)
       for index, entry in ipairs(group.entries) do
         device.rows[index], report.rows[#report.rows + 1] = entry.row, entry.row
         origins[entry.row] = { group = group, entry = entry }
+        entries[#entries + 1] = entry
         report.complete = report.complete and entry.row.status ~= "pending"
       end
-      report.devices[#report.devices + 1] = device
-      report.best = report.best or device.best
+      device.best_conformant = ranking.fastest(device.rows, function(row)
+        return row.conformant
+      end)
+      report.devices[#report.devices + 1], report.evaluators[device] = device, group.evaluator
+      if not report.best then
+        report.best, report.best_conformant = device.best, device.best_conformant
+      end
     end
+    entries[#entries + 1] = outcome.evaluator.strict
+  end
+  report.unused_defines = defines.unused(settings, entries)
+  for _, define in ipairs(report.leader and report.unused_defines or {}) do
+    core.warn(("%s: %s"):format(name, words.unused(define)))
   end
 
   function report.diff(row)

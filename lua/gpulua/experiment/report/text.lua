@@ -1,12 +1,13 @@
 -- An experiment as tables for a terminal.
 
+local headline = require "gpulua.experiment.report.headline"
 local maps = require "gpulua.maps"
 local terminal = require "gpulua.terminal"
 local words = require "gpulua.experiment.report.words"
 
 -- A longer table shows only its best rows.
 local MOST_ROWS = 40
-local MOST_DETAIL_LINES = 4
+local MOST_DETAIL_LINES = 6
 
 local styles = { best = "green", poor = "yellow", failed = "red", plain = "dim" }
 
@@ -86,9 +87,17 @@ return function(report)
     end
     out[#out + 1] = "\n" .. plain_line(words.device(device)) .. figures(device, rows)
     out[#out + 1] = rest and omission(rest)
-    local notes, best = details(rows), words.best(device)
+    local notes, nonfinite = details(rows), headline.nonfinite(device)
     out[#out + 1] = notes ~= "" and "\n" .. notes or nil
-    out[#out + 1] = best and not report.is_bisection and "\n" .. plain_line(best) or nil
+    out[#out + 1] = nonfinite and "\n" .. plain_line(nonfinite)
+    for index, finding in ipairs(report.is_bisection and {} or headline.findings(device)) do
+      local line = ("%s: %s; %s"):format(
+        finding.title,
+        finding.figure,
+        table.concat(finding.notes, "; ")
+      )
+      out[#out + 1] = (index == 1 and "\n" or "") .. plain_line(line)
+    end
   end
   for index, remark in ipairs(words.remarks(report)) do
     out[#out + 1] = (index == 1 and report.is_bisection and "\n" or "") .. plain_line(remark)

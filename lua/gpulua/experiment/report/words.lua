@@ -1,9 +1,8 @@
 -- The figures and phrases that the terminal table and the HTML report share.
 
-local codec = require "gpulua.experiment.codec"
 local maps = require "gpulua.maps"
 local text = require "gpulua.text"
-local variant = require "gpulua.experiment.plan.variant"
+local tolerance = require "gpulua.tolerance"
 
 local words = {}
 
@@ -29,6 +28,12 @@ function words.plural(count, noun)
   return ("%s %s%s"):format(words.count(count), noun, count == 1 and "" or "s")
 end
 
+---@param items string[]
+---@return string
+function words.list(items)
+  return table.concat(items, ", ", 1, #items - 1) .. (#items > 1 and " and " or "") .. items[#items]
+end
+
 ---@param seconds number
 ---@return string
 function words.time(seconds)
@@ -44,6 +49,12 @@ end
 ---@return string
 function words.ulp(error)
   return error % 1 == 0 and error < 1e7 and words.count(error) or words.decimal("%.3g", error)
+end
+
+---@param error number absolute or relative
+---@return string
+function words.error(error)
+  return words.decimal("%.3g", error)
 end
 
 ---@param ratio number
@@ -65,16 +76,17 @@ end
 
 ---Only in an exhaustive sweep is an output known to come from the input at the same index.
 ---@param row gpulua.Row
+---@param worst gpulua.Worst
+---@param title string
 ---@return string
-local function describe_worst(row)
-  local worst = assert(row.worst)
+local function describe_element(row, worst, title)
   local inputs = maps.convert(worst.inputs, value)
   local change = ("%s, not %s"):format(value(worst.actual), value(worst.expected))
   if row.sweep_seconds then
-    return ("worst: input %s gives %s"):format(inputs[1], change)
+    return ("%s: input %s gives %s"):format(title, inputs[1], change)
   end
   local there = #inputs > 0 and (" (inputs there: %s)"):format(table.concat(inputs, ", ")) or ""
-  return ("worst: element %d is %s%s"):format(worst.index, change, there)
+  return ("%s: element %d is %s%s"):format(title, worst.index, change, there)
 end
 
 local changes = {
@@ -116,7 +128,18 @@ end
 function words.details(row)
   local lines = {}
   lines[#lines + 1] = row.message
-  lines[#lines + 1] = row.worst and describe_worst(row)
+  lines[#lines + 1] = row.worst and describe_element(row, row.worst, "worst")
+  local outlier = row.first_outlier
+  if
+    outlier
+    and not (row.worst and row.worst.index == outlier.index and row.worst.output == outlier.output)
+  then
+    lines[#lines + 1] = describe_element(row, outlier, "first outlier")
+  end
+  if not row.outliers and (row.max_absolute or 0) > 0 and row.max_relative then
+    local layout = "largest errors: %s absolute, %s relative"
+    lines[#lines + 1] = layout:format(words.error(row.max_absolute), words.error(row.max_relative))
+  end
   lines[#lines + 1] = describe_changes(row)
   lines[#lines + 1] = describe_cause(row)
   lines[#lines + 1] = row.difference and "not reproducible: " .. row.difference
@@ -133,33 +156,14 @@ function words.verdict(row, device)
     return (row.status:gsub("_", " ")), row.status == "pending" and "plain" or "failed"
   elseif row == device.best then
     return "best", "best"
+  elseif row == device.best_conformant then
+    return "fastest conformant", "best"
   elseif row.within_tolerance == false then
     return "out of tolerance", "poor"
   elseif row.same_as then
     return "same binary as " .. row.same_as, "plain"
   end
   return "ok", row.within_tolerance and "good" or "plain"
-end
-
----@param device gpulua.ExperimentDevice
----@return string?
-function words.best(device)
-  local best = device.best
-  if not best then
-    local was_compared = false
-    for _, row in ipairs(device.rows) do
-      was_compared = was_compared or row.within_tolerance ~= nil
-    end
-    return was_compared and "no row is within tolerance" or nil
-  end
-  local gain = best ~= device.rows[1]
-      and best.speedup
-      and ", " .. words.speedup(best.speedup) .. " strict"
-    or ""
-  local doubt = best.within_noise
-      and ("; its lead over %s is within the noise"):format(best.runner_up)
-    or ""
-  return ("best: %s, %s%s%s"):format(best.name, words.time(best.seconds), gain, doubt)
 end
 
 ---@param device gpulua.ExperimentDevice
@@ -171,12 +175,13 @@ end
 ---@param report gpulua.lab.Report
 ---@return string
 function words.tolerance(report)
-  local parts = {}
-  for index, key in ipairs(codec.sorted_keys(report.tolerance or {})) do
-    local unit = ({ ulp = "ULP", mean_ulp = "ULP on average" })[key] or key
-    parts[index] = variant.show(report.tolerance[key]) .. " " .. unit
-  end
-  return #parts > 0 and table.concat(parts, " and ") or report.tolerance and "any" or "exact"
+  return report.tolerance and tolerance.describe(report.tolerance) or "exact"
+end
+
+---@param define string
+---@return string
+function words.unused(define)
+  return ("no source or header mentions the define %s, so it changes nothing"):format(define)
 end
 
 ---Whether the strict rows of two devices differ, where `reproducible` might mend that.
@@ -212,6 +217,9 @@ function words.remarks(report)
   lines[#lines + 1] = targets_differ(report)
       and "the targets differ even when strict; policy = { reproducible = true } makes their math agree"
     or nil
+  for _, define in ipairs(report.unused_defines) do
+    lines[#lines + 1] = words.unused(define)
+  end
   lines[#lines + 1] = resumed > 0
       and words.plural(resumed, "row") .. " from an earlier run; resume = false measures again"
     or nil
@@ -239,6 +247,20 @@ local function column(title, show, field, holder)
   }
 end
 
+---These errors have columns where they are judged, and are otherwise among a row's details.
+---@param title string
+---@param field string
+---@return gpulua.lab.Column
+local function error_column(title, field)
+  return {
+    title = title,
+    show = words.error,
+    number = function(row)
+      return row.outliers and row[field]
+    end,
+  }
+end
+
 local columns = {
   column("time", words.time, "seconds"),
   {
@@ -251,9 +273,13 @@ local columns = {
     end,
   },
   column("speed-up", words.speedup, "speedup"),
+  column("by relaxing", words.speedup, "relaxing_speedup"),
   column("mismatches", words.count, "mismatches"),
   column("max ULP", words.ulp, "max_ulp"),
   column("mean ULP", words.ulp, "mean_ulp"),
+  error_column("max absolute", "max_absolute"),
+  error_column("max relative", "max_relative"),
+  column("outliers", words.count, "outliers"),
   column("lines added", words.count, "added", "code"),
   column("removed", words.count, "removed", "code"),
   column("fused", words.count, "fused", "code"),

@@ -3,11 +3,16 @@
 local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local gpu = require "gpulua"
+local maps = require "gpulua.maps"
+local tolerance = require "gpulua.tolerance"
 
 local accuracy = {}
 
 ---@class gpulua.lab.Accuracy: gpulua.Comparison
 ---@field worst? gpulua.Worst
+---@field first_outlier? gpulua.Worst
+---@field reference_nans? integer
+---@field reference_infinities? integer
 
 local counts = {
   "count",
@@ -16,11 +21,13 @@ local counts = {
   "infinity_changes",
   "subnormal_changes",
   "zero_sign_changes",
+  "outliers",
+  "reference_nans",
+  "reference_infinities",
 }
-local measures = { "max_ulp", "mean_ulp", "worst", table.unpack(counts) }
-
----The measure that each key of a tolerance bounds.
-accuracy.bounds = { ulp = "max_ulp", mean_ulp = "mean_ulp", mismatches = "mismatches" }
+local largest = { "max_ulp", "max_absolute", "max_relative" }
+local measures =
+  maps.flatten { counts, largest, { "mean_ulp", "worst", "first_outlier", "within_tolerance" } }
 
 ---One measure for all the outputs of a variant.
 ---@param parts gpulua.lab.Accuracy[]
@@ -34,7 +41,12 @@ function accuracy.combine(parts)
     if part.worst and (not total.worst or (part.max_ulp or 0) > (total.max_ulp or 0)) then
       total.worst, part.worst.output = part.worst, output
     end
-    total.max_ulp = part.max_ulp and math.max(part.max_ulp, total.max_ulp or 0.0) or total.max_ulp
+    if part.first_outlier and not total.first_outlier then
+      total.first_outlier, part.first_outlier.output = part.first_outlier, output
+    end
+    for _, field in ipairs(largest) do
+      total[field] = part[field] and math.max(part[field], total[field] or 0.0) or total[field]
+    end
     if part.mean_ulp then
       error_sum, weight = (error_sum or 0) + part.mean_ulp * part.count, weight + part.count
     end
@@ -55,7 +67,8 @@ local function call_compare(compare, actual, expected)
   errors.check_keys(answer, "what `compare` returns", measures)
   local part = { count = #actual }
   for field, value in pairs(answer) do
-    errors.check_type(value, field .. " from `compare`", "number")
+    local type = field == "within_tolerance" and "boolean" or "number"
+    errors.check_type(value, field .. " from `compare`", type)
     part[field] = value == value and value or math.huge
   end
   return part
@@ -100,9 +113,11 @@ function accuracy.measure(outputs, reference, inputs, settings)
   for index, actual in ipairs(outputs) do
     local expected = reference[index]
     local part = settings.compare and call_compare(settings.compare, actual, expected)
-      or gpu.compare(actual, expected, { nan = settings.nan }) --[[@as table]]
-    local at = part.worst --[[@as integer?]]
-    part.worst = at and describe_worst(at, actual, expected, inputs)
+      or core.compare(actual, expected, settings.nan, settings.allowance) --[[@as table]]
+    for _, field in ipairs { "worst", "first_outlier" } do
+      part[field] = part[field] and describe_worst(part[field], actual, expected, inputs)
+    end
+    part.reference_nans, part.reference_infinities = core.count_nonfinite(expected)
     parts[index] = part
   end
   return accuracy.combine(parts)
@@ -113,7 +128,13 @@ end
 ---@return gpulua.lab.Accuracy
 function accuracy.worse(a, b)
   local field = a.max_ulp ~= b.max_ulp and "max_ulp" or "mismatches"
-  return (b[field] or 0) > (a[field] or 0) and b or a
+  local worse = maps.merge((b[field] or 0) > (a[field] or 0) and b or a)
+  -- The run with the largest error in ULP need not be the one that is furthest by value.
+  for _, key in ipairs { "max_absolute", "max_relative", "outliers" } do
+    worse[key] = a[key] and b[key] and math.max(a[key], b[key])
+  end
+  worse.first_outlier = a.first_outlier or b.first_outlier
+  return worse
 end
 
 local is_element = { number = true, boolean = true, value = true }
@@ -150,25 +171,11 @@ function accuracy.reference_arrays(value, types)
 end
 
 ---@param row gpulua.Row
----@param tolerance gpulua.Tolerance?
+---@param given gpulua.Tolerance?
 ---@return boolean? nil if nothing was compared
-function accuracy.is_within(row, tolerance)
-  if not row.count then
-    return nil
-  end
-  tolerance = tolerance or (row.mismatches and { mismatches = 0 }) or { ulp = 0 }
-  for key, bound in pairs(tolerance) do
-    local value = row[accuracy.bounds[key]]
-    if not value then
-      errors.usage("tolerance.%s needs `compare` to return %s", key, accuracy.bounds[key])
-    elseif value > bound then
-      return false
-    elseif key == "mean_ulp" and row.max_ulp == math.huge and not tolerance.ulp then
-      -- The mean leaves out unbounded errors, so it would pass a row of nothing but NaN.
-      return false
-    end
-  end
-  return true
+function accuracy.is_within(row, given)
+  return row.count
+    and tolerance.holds(given or (row.mismatches and { mismatches = 0 }) or { ulp = 0 }, row)
 end
 
 return accuracy

@@ -104,10 +104,16 @@ end
 ---@param task gpulua.lab.Task
 ---@return gpulua.lab.SweepJob
 function Bench:sweep_job(entry, task)
-  local job = { tools = {}, nan = self.study.settings.nan }
+  local settings, device = self.study.settings, self.context.device
+  if settings.allowance and not device.f64 then
+    local layout = "gpu.every() needs f64 for an absolute or relative tolerance, which %s lacks"
+    errors.raise("unavailable", layout, device.id)
+  end
+  local job = { tools = {}, closeness = {}, nan = settings.nan, allowance = settings.allowance }
   for index, type in ipairs(task.output_types) do
     job.tools[index] =
       core.export_build(sweep.build_tools(self.context, task.work.domain.type, type))
+    job.closeness[index] = core.export_build(sweep.build_closeness(self.context, type))
   end
   if entry ~= self.reference then
     local own, other = task, self.reference_task
@@ -131,7 +137,7 @@ function Bench:run(entry, task)
   if reply.error then
     return measurement.of_failure(reply.error, study.settings.timeout)
   elseif domain then
-    return measurement.of_sweep(reply, task)
+    return measurement.of_sweep(reply, task, self.context.device, study.settings.allowance)
   elseif entry == self.reference and study.settings.reference_is_build then
     self.reference_outputs = reply.outputs
   end
@@ -150,7 +156,11 @@ function Bench:saved(key, entry)
   local is_retried = found
     and found.fields.kind
     and (entry.variant == settings.strict or (found.timeout or math.huge) < settings.timeout)
-  return not is_retried and found or nil
+  if not found or is_retried then
+    return nil
+  end
+  -- What `compare` counts depends on no setting.
+  return settings.compare and found or measurement.under(found, settings.allowance)
 end
 
 ---Fills the entry from a saved measurement, from one of the same binaries, or else by running it.
@@ -174,7 +184,7 @@ function Bench:measure(entry)
   local is_cached = entry.builds[1] ~= nil and entry.builds[1].cache ~= "off"
   local may_save = study.store and (is_cached or study.is_store_wanted)
   if may_save and result.is_lasting and not saved then
-    study.store:save(key, result)
+    study.store:save(key, maps.merge(result, { allowance = study.settings.allowance }))
   end
   for field, value in pairs(result.fields) do
     entry.row[field] = value

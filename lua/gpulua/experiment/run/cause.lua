@@ -3,17 +3,17 @@
 
 local maps = require "gpulua.maps"
 local options = require "gpulua.experiment.plan.options"
+local variant = require "gpulua.experiment.plan.variant"
 
 local cause = {}
 
----@param row gpulua.Row
+---@param row gpulua.Row a relaxed one that ran
 ---@param strict gpulua.Row the experiment's
 ---@return boolean
 function cause.is_in_question(row, strict)
-  local has_waivers = #(row.waived or {}) > #(strict.waived or {})
   -- Against a given reference, a row may differ from strict by being right.
   local may_differ = row.mismatches ~= 0 or strict.mismatches ~= 0
-  return has_waivers and row.status == "ok" and may_differ and row.repeatable ~= false
+  return may_differ and row.repeatable ~= false
 end
 
 ---@param row gpulua.Row
@@ -26,7 +26,12 @@ function cause.controls(row, backend)
     local params = maps.merge(row.params, { options = kept, waive = waive })
     return { name = row.name .. suffix, params = params }
   end
-  return control(" (strict)", false), control(" (waiver alone)", row.waived)
+  local strict = control(" (strict)", false)
+  if row.name == variant.label(row.params) then
+    strict.name = variant.label(strict.params):gsub(" ?waive=false", ""):gsub("^ ", "")
+    strict.name = strict.name ~= "" and strict.name or "strict"
+  end
+  return strict, control(" (waiver alone)", row.waived)
 end
 
 ---Sets the row's `cause` and `waiver`. Where nothing ran, the binaries stand for the outputs.

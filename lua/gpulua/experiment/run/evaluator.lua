@@ -7,6 +7,7 @@ local code = require "gpulua.experiment.report.code"
 local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local maps = require "gpulua.maps"
+local ranking = require "gpulua.experiment.report.ranking"
 local variant = require "gpulua.experiment.plan.variant"
 
 ---Devices whose times may be ranked together have the same key.
@@ -114,21 +115,31 @@ function Evaluator.open(study, context, device, on_row)
   return self
 end
 
+---The configuration of a relaxed row is also run strictly, which shows both what relaxing gains
+---and what causes its errors.
 ---@param entries gpulua.lab.Entry[]
-function Evaluator:find_causes(entries)
+function Evaluator:run_controls(entries)
   local asked, controls = {}, {}
   for _, entry in ipairs(entries) do
-    if cause.is_in_question(entry.row, self.strict.row) then
-      local strict, waiver = cause.controls(entry.row, self.context.device.backend)
-      asked[#asked + 1], controls[#controls + 1], controls[#controls + 2] = entry, strict, waiver
+    local row = entry.row
+    if row.status == "ok" and ranking.is_relaxed(row, self.strict.row) then
+      local strict, waiver = cause.controls(row, self.context.device.backend)
+      local in_question = cause.is_in_question(row, self.strict.row)
+      if in_question or row.within_tolerance then
+        asked[#asked + 1] = { entry = entry, at = #controls + 1, in_question = in_question }
+        controls[#controls + 1], controls[#controls + 2] = strict, in_question and waiver or nil
+      end
     end
   end
   local built = self:build(controls)
-  for index, entry in ipairs(asked) do
-    local strict, waiver = built[2 * index - 1], built[2 * index]
+  for _, item in ipairs(asked) do
+    local strict, waiver = built[item.at], built[item.at + 1]
     self:measure(strict)
-    self:measure(waiver)
-    cause.conclude(entry, strict, waiver)
+    item.entry.row.unrelaxed = strict.row.seconds and strict.row
+    if item.in_question then
+      self:measure(waiver)
+      cause.conclude(item.entry, strict, waiver)
+    end
   end
 end
 
@@ -144,7 +155,7 @@ function Evaluator:evaluate(variants, on_entry)
       self:measure(entry)
       self.on_row(entry.row)
     end
-    self:find_causes(batch)
+    self:run_controls(batch)
     for _, entry in ipairs(batch) do
       entries[#entries + 1], self.finished = entry, self.finished + 1
       if on_entry then

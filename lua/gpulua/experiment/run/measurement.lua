@@ -3,6 +3,7 @@
 local accuracy = require "gpulua.experiment.run.accuracy"
 local codec = require "gpulua.experiment.codec"
 local gpu = require "gpulua"
+local maps = require "gpulua.maps"
 local sweep = require "gpulua.experiment.run.sweep"
 
 local measurement = {}
@@ -11,6 +12,7 @@ local measurement = {}
 ---@field fields table<string, any> for the row
 ---@field outputs? string a digest of what the variant computed
 ---@field timeout? number the limit that it passed
+---@field allowance? gpulua.Allowance that by which its outliers were counted
 ---@field is_lasting boolean false for a fault that may pass, such as a lack of memory
 
 ---@param sorted number[]
@@ -64,14 +66,40 @@ end
 
 ---@param reply gpulua.lab.Reply with no tallies, if the variant is the reference itself
 ---@param task gpulua.lab.Task
+---@param device gpulua.Device
+---@param allowance gpulua.Allowance?
 ---@return gpulua.lab.Measurement
-function measurement.of_sweep(reply, task)
+function measurement.of_sweep(reply, task, device, allowance)
   local parts, tallies = {}, {}
   for index, type in ipairs(task.output_types) do
     tallies[index] = reply.tallies[index] or gpu.array("u64", #sweep.fields)
-    parts[index] = sweep.read_tally(tallies[index], task.work.domain, type)
+    parts[index] = maps.merge(
+      sweep.read_tally(tallies[index], task.work.domain, type),
+      sweep.read_closeness(reply.closeness[index], task.work.domain, type, device, allowance)
+    )
   end
   return of_success(reply, accuracy.combine(parts), codec.digest(tallies))
+end
+
+---A saved measurement under other `absolute` and `relative` bounds.
+---@param saved gpulua.lab.Measurement
+---@param allowance gpulua.Allowance?
+---@return gpulua.lab.Measurement? nil if only another run can count its outliers
+function measurement.under(saved, allowance)
+  local fields = maps.merge(saved.fields)
+  if fields.kind or codec.digest(saved.allowance) == codec.digest(allowance) then
+    return saved
+  end
+  local absolute, relative = fields.max_absolute or math.huge, fields.max_relative or math.huge
+  -- A quotient that equals its bound may have been rounded down to it.
+  local has_none = allowance
+    and absolute < math.huge
+    and (absolute <= allowance.absolute or relative < allowance.relative)
+  if allowance and not has_none then
+    return nil
+  end
+  fields.outliers, fields.first_outlier = allowance and 0, nil
+  return maps.merge(saved, { fields = fields })
 end
 
 return measurement

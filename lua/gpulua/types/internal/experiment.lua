@@ -50,6 +50,25 @@ function core.import_value(bytes) end
 ---@return table<string, string>
 function core.included_files(build) end
 
+---The text of each part of the build's program, and then of each of the user's headers that it
+---read. It raises `driver` if a header has changed since.
+---@param build gpulua.Build
+---@param with_system? boolean adds the toolchain's headers
+---@return string[]
+function core.source_texts(build, with_system) end
+
+---@param actual gpulua.Array
+---@param expected gpulua.Array
+---@param nan? "equal"|"bits"
+---@param allowance? gpulua.Allowance
+---@return gpulua.Comparison
+function core.compare(actual, expected, nan, allowance) end
+
+---@param array gpulua.Array
+---@return integer nans the elements that hold one
+---@return integer infinities
+function core.count_nonfinite(array) end
+
 ---@return string? path nil if no variable names one, or the cache's mode is not `on`
 function core.writable_cache_directory() end
 

@@ -18,6 +18,15 @@ local FOLD_FACTOR = 64
 ---@field launch gpulua.Range
 ---@field memory gpulua.lab.Memory
 
+---One way to compare one output.
+---@class gpulua.lab.Tallying
+---@field kind "tallies"|"closeness" the field of the reply that gets its total
+---@field compare gpulua.Kernel
+---@field fold gpulua.Kernel
+---@field fields integer how many a tally has
+---@field buffers gpulua.Buffer[] the actual outputs, the expected ones and the tallies
+---@field settings gpulua.Value[] the last arguments of `compare`
+
 ---@class gpulua.lab.Pass
 ---@field session gpulua.lab.Session
 ---@field domain gpulua.Domain
@@ -27,12 +36,11 @@ local FOLD_FACTOR = 64
 ---@field generate gpulua.Kernel
 ---@field variant gpulua.lab.Side
 ---@field reference? gpulua.lab.Side
----@field checks { compare: gpulua.Kernel, fold: gpulua.Kernel, buffers: gpulua.Buffer[] }[]
----@field nan_bits gpulua.Value
+---@field checks gpulua.lab.Tallying[]
 local Pass = {}
 Pass.__index = Pass
 
-local u32 = core.public.u32
+local u32, u64 = core.public.u32, core.public.u64
 
 ---@param buffer gpulua.Buffer|gpulua.Image
 ---@return gpulua.Buffer
@@ -49,6 +57,25 @@ function Pass:side(build, work)
   return { kernel = build:kernel(work.kernel), launch = work.launch, memory = memory }
 end
 
+---@param kind "tallies"|"closeness"
+---@param tools gpulua.Build
+---@param output integer
+---@param fields string[]
+---@param settings gpulua.Value[]
+function Pass:add_check(kind, tools, output, fields, settings)
+  local actual = self.variant.memory.outputs[output]
+  local expected = (self.reference or self.variant).memory.outputs[output]
+  local tallies = self.session.context:buffer("u64", #fields * self.range.global)
+  self.checks[#self.checks + 1] = {
+    kind = kind,
+    compare = tools:kernel("compare"),
+    fold = tools:kernel("fold"),
+    fields = #fields,
+    buffers = { as_bits(actual), as_bits(expected), tallies },
+    settings = settings,
+  }
+end
+
 ---@param job gpulua.lab.Job
 ---@param session gpulua.lab.Session
 ---@return gpulua.lab.Pass
@@ -60,24 +87,24 @@ function Pass.new(job, session)
   local self = setmetatable({ session = session, domain = domain, checks = {} }, Pass)
   self.range = { global = items, group = is_cpu and 1 or GROUP }
   self.layout = { u32(share), u32(is_cpu and share or 1), u32(is_cpu and 1 or items) }
-  self.nan_bits = u32(job.sweep.nan == "bits" and 1 or 0)
   self.inputs = context:buffer(domain.type, domain.chunk)
   self.variant = self:side(session.builds[1], job.work)
   if job.sweep.reference then
     self.reference = self:side(core.import_build(context, job.sweep.build), job.sweep.reference)
   end
+  local nan_bits, allowance = u32(job.sweep.nan == "bits" and 1 or 0), job.sweep.allowance or {}
+  local bounds = core.public.array("f64", 2)
+  bounds[1], bounds[2] = allowance.absolute or 0, allowance.relative or 0
+  local settings = { nan_bits, u64(bounds:bits(1)), u64(bounds:bits(2)) }
   for index, bytes in ipairs(job.sweep.tools) do
     local tools = core.import_build(context, bytes)
     self.generate = self.generate or tools:kernel("generate")
     if self.reference then
-      local actual, expected = self.variant.memory.outputs, self.reference.memory.outputs
-      local tallies = context:buffer("u64", #sweep.fields * items)
-      self.checks[index] = {
-        compare = tools:kernel("compare"),
-        fold = tools:kernel("fold"),
-        buffers = { as_bits(actual[index]), as_bits(expected[index]), tallies },
-      }
+      self:add_check("tallies", tools, index, sweep.fields, { nan_bits })
     end
+    -- The reference itself is compared with itself, which counts its NaNs and infinities.
+    local closeness = core.import_build(context, job.sweep.closeness[index])
+    self:add_check("closeness", closeness, index, sweep.closeness_fields, settings)
   end
   return self
 end
@@ -111,12 +138,14 @@ end
 function Pass:queue_chunk(first, comparing)
   local last = u32(math.min(self.domain.chunk, self.domain.count - first) - 1)
   local event = self:launch(self.variant, first, last)
-  if comparing and self.reference then
-    self:launch(self.reference, first, last):close()
+  if comparing then
+    if self.reference then
+      self:launch(self.reference, first, last):close()
+    end
     local share, spacing, stride = table.unpack(self.layout)
     for _, check in ipairs(self.checks) do
       local actual, expected, tallies = table.unpack(check.buffers)
-      local tail = { share, spacing, stride, last, u32(first), self.nan_bits }
+      local tail = { share, spacing, stride, last, u32(first), table.unpack(check.settings) }
       check.compare:launch(self.range, actual, expected, tallies, table.unpack(tail))
     end
   end
@@ -141,19 +170,19 @@ function Pass:run(count, comparing)
   return seconds
 end
 
----@return gpulua.Array[] tallies one for each output, or none without a reference
+---@return gpulua.lab.Reply reply with a total for each output, but no `tallies` without a reference
 function Pass:read_tallies()
-  local totals = {}
-  for index, check in ipairs(self.checks) do
+  local totals = { tallies = {}, closeness = {} }
+  for _, check in ipairs(self.checks) do
     local tallies, width = check.buffers[3], self.range.global
     while width > 1 do
       local fewer = math.max(width // FOLD_FACTOR, 1)
-      local folded = self.session.context:buffer("u64", #sweep.fields * fewer)
+      local folded = self.session.context:buffer("u64", check.fields * fewer)
       local range = { global = fewer, group = math.min(fewer, self.range.group) }
       check.fold:launch(range, tallies, folded, u32(width))
       tallies, width = folded, fewer
     end
-    totals[index] = tallies:read()
+    table.insert(totals[check.kind], tallies:read())
   end
   return totals
 end
@@ -172,7 +201,7 @@ return function(job, session)
 
   local started = core.clock()
   local seconds = pass:run(domain.count, true)
-  local reply = { tallies = pass:read_tallies() }
+  local reply = pass:read_tallies()
   reply.sweep_seconds = core.clock() - started
   pass.variant.memory:check_guards()
 

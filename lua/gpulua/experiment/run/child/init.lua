@@ -37,6 +37,7 @@ local IDLE_SECONDS = 30
 ---@field repeatable? boolean
 ---@field last_outputs? gpulua.Array[] those of the last run, if they are not the same
 ---@field tallies? gpulua.Array[] in place of `outputs`, after an exhaustive sweep
+---@field closeness? gpulua.Array[] the tallies of closeness.h
 ---@field sweep_seconds? number
 ---@field error? { kind: string, message: string, was_killed: boolean? }
 
