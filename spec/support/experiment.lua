@@ -55,6 +55,8 @@ function lab.timed(settings, seconds_of)
     reply.samples = reply.samples and { seconds_of(job, reply) }
     return reply
   end
+  -- busted loads modules again for each spec file, and `gpu` may hold an earlier file's copy.
+  gpu.experiment = require("gpulua.experiment").run
   local ok, result = pcall(lab.run, settings)
   runner.run = run
   return ok and result or error(result, 0)
