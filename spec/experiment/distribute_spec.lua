@@ -62,6 +62,14 @@ describe("a distributed sweep", function()
     assert.are.equal(0, #project.run(mpirun(2)).runs)
   end)
 
+  it("with a budget is one search, which any number of ranks retraces #tools", function()
+    local project = lab.project()
+    local first = project.run(mpirun(3), { BUDGET = "16" })
+    assert.are.equal(17, count(first.stdout, "\tok\t"), first.stderr)
+    local again = project.run({ support.executable, lab.sweep }, { BUDGET = "16" })
+    assert.are.same({ first.stdout, {} }, { again.stdout, again.runs })
+  end)
+
   it("is finished by the survivors where the launcher spares them", function()
     local env =
       { SLURM_STEP_NUM_TASKS = "2", SLURM_PROCID = "0", SLURM_LOCALID = "0", PATIENCE = "0.2" }

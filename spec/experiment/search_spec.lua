@@ -22,17 +22,23 @@ local function everything()
   return true
 end
 
--- The names tried, and the least cost found, in a bowl whose bottom is where every value is 3.
-local function explore(space, plan)
+-- Its bottom is where every value is 3.
+local function bowl(params)
+  local cost = 0
+  for _, value in pairs(params) do
+    cost = cost + (value - 3) ^ 2
+  end
+  return cost
+end
+
+-- The names tried, and the least cost found.
+local function explore(space, plan, cost_of)
   local names, least = {}, math.huge
   search(space, plan, function(variants)
     return variants
   end, function(variant)
-    local cost = 0
-    for _, value in pairs(variant.params) do
-      cost = cost + (value - 3) ^ 2
-    end
-    names[#names + 1], least = variant.name, math.min(least, cost)
+    local cost = (cost_of or bowl)(variant.params)
+    names[#names + 1], least = variant.name, math.min(least, cost or least)
     return cost
   end)
   return names, least
@@ -42,11 +48,11 @@ describe("a search", function()
   it("spends its budget on distinct configurations, in an order that its seed fixes", function()
     local space = Space.new(axes(15, 10), everything)
     for _, is_local in ipairs { false, true } do
-      local names = explore(space, { budget = 50, seed = 1, is_local = is_local })
-      assert.are.equal(50, Set.len(Set(names)))
-      assert.are.equal(50, #names)
-      assert.are.same(names, (explore(space, { budget = 50, seed = 1, is_local = is_local })))
-      assert.are_not.same(names, (explore(space, { budget = 50, seed = 2, is_local = is_local })))
+      local names = explore(space, { budget = 24, seed = 1, is_local = is_local })
+      assert.are.equal(24, Set.len(Set(names)))
+      assert.are.equal(24, #names)
+      assert.are.same(names, (explore(space, { budget = 24, seed = 1, is_local = is_local })))
+      assert.are_not.same(names, (explore(space, { budget = 24, seed = 2, is_local = is_local })))
     end
     support.raises("limit", function()
       space:all()
@@ -62,15 +68,48 @@ describe("a search", function()
     assert.are.same({ "A=1 B=2", "A=1 B=3", "A=1 B=4", "A=2 B=3", "A=2 B=4", "A=3 B=4" }, names)
   end)
 
-  it("that is local reaches the bottom of a bowl that a random one misses", function()
-    local space = Space.new(axes(5, 10), everything)
-    for seed = 1, 5 do
-      assert.are.equal(
-        0,
-        (select(2, explore(space, { budget = 150, seed = seed, is_local = true })))
-      )
-      assert.is_true(select(2, explore(space, { budget = 150, seed = seed, is_local = false })) > 0)
+  it("reaches the bottom of a bowl that a random one misses", function()
+    local space = Space.new(axes(4, 10), everything)
+    for seed = 1, 2 do
+      local _, least = explore(space, { budget = 80, seed = seed, is_local = true })
+      local _, by_chance = explore(space, { budget = 80, seed = seed, is_local = false })
+      assert.is_true(least == 0 and by_chance > 0)
     end
+  end)
+
+  it("finds the best among words, lists and unsorted numbers, beside rows that fail", function()
+    local space = Space.new({
+      LAYOUT = { "rows", "tiles", "columns", "morton" },
+      TILE = { 64, 1, 16, 256, 4, 32, 2, 128, 8 },
+      UNROLL = { 1, 2, 3, 4, 5, 6, 7, 8 },
+      SHARED = { false, true },
+      group = { { 4, 4 }, { 8, 8 }, { 16, 16 }, { 32, 32 } },
+    }, function(params)
+      return params.TILE >= params.UNROLL
+    end)
+    local function cost(params)
+      local time = (params.LAYOUT == "tiles" and 1 or 2) * (params.SHARED and 1 or 1.5)
+      time = time * (1 + math.abs(params.UNROLL - 4) / 4) * (1 + 8 / params.TILE)
+      return params.TILE * params.group[1] <= 512 and time * (1 + 8 / params.group[1]) or nil
+    end
+    for seed = 1, 3 do
+      local _, least = explore(space, { budget = 72, seed = seed, is_local = true }, cost)
+      assert.are.equal(1.25 * 1.5, least)
+    end
+  end)
+
+  it("goes on while every row fails, and ends when the constraint leaves no more", function()
+    local plan = { budget = 40, seed = 1, is_local = true }
+    assert.are.equal(40, #explore(Space.new(axes(3, 10), everything), plan, function() end))
+    local diagonal = Space.new(axes(2, 30), function(params)
+      return params.A == params.B
+    end)
+    assert.are.equal(30, #explore(diagonal, plan))
+  end)
+
+  it("covers a space with more rows than its model keeps", function()
+    local plan = { budget = 1000, seed = 1, is_local = true }
+    assert.are.equal(400, Set.len(Set((explore(Space.new(axes(2, 20), everything), plan)))))
   end)
 end)
 

@@ -147,7 +147,7 @@ local function explore(study, evaluator, ranks, listed)
     local plan = { budget = settings.budget, seed = settings.seed, is_local = is_local }
     search(settings.configurations, plan, evaluate, function(entry)
       local is_alike = entry.device.key == outcome.entries[1].device.key
-      return is_alike and entry.row.within_tolerance and entry.row.seconds or nil
+      return is_alike and entry.row.within_tolerance and entry.row.seconds or nil, not is_alike
     end)
   end
   outcome.strict = ranks and ranks:strict_entries() or { evaluator.strict }
