@@ -84,7 +84,7 @@ typedef struct {
 // With none of the following, the policy is the project's, or else strict. With any, it is as
 // gpu.policy makes it, and the project's policy is a ceiling on it.
 //
-//   waive +      a rule, or "all"
+//   waive +      a rule, several with commas between them, or "all"
 //   reason       why, which a waiver needs
 //   trust +      unknown options to vouch for
 //   on_conflict  "refuse" or "override"

@@ -28,12 +28,17 @@ function backends.of_file(file)
   return by_extension[name:match("%.(%w+)$")] or by_extension[name:match("%.(%w+)%.[ch][cpx+]*$")]
 end
 
+---@return string? id that of GPULUA_DEVICE
+function backends.chosen_device()
+  local id = os.getenv("GPULUA_DEVICE") or ""
+  return id ~= "" and id:lower() or nil
+end
+
 ---The device for a kernel file: GPULUA_DEVICE, or else its back end.
 ---@param file string
 ---@return string? id nil for the best device
 function backends.device_for(file)
-  local chosen = os.getenv("GPULUA_DEVICE")
-  return chosen ~= "" and chosen or backends.of_file(file)
+  return backends.chosen_device() or backends.of_file(file)
 end
 
 ---Makes a context. Where only the GPU is missing, the error says how to build without one.

@@ -37,14 +37,12 @@ local function build(settings)
     elseif key == "options" then
       local words = core.split_options(value)
       table.move(words, 1, #words, #order.options + 1, order.options)
-    elseif key == "waive" and value == "all" then
-      policy.waive = value
     elseif lists[key] then
       table.insert(lists[key], value)
     elseif key == "on_conflict" or key == "intrinsics" or key == "warnings" or key == "reason" then
       policy[key] = value
     elseif key == "reproducible" then
-      policy[key] = value == "true"
+      policy[key] = value:lower() == "true"
     end
   end
   for _, key in ipairs { "waive", "trust" } do
@@ -56,12 +54,15 @@ local function build(settings)
   program.compiler = given.compiler
   program.name, order.timeout = given.name, tonumber(given.timeout)
   if given.library then
-    core.setenv(given.device:find("^hip") and "GPULUA_HIPRTC" or "GPULUA_NVRTC", given.library)
+    core.setenv(
+      given.device:lower():find("^hip") and "GPULUA_HIPRTC" or "GPULUA_NVRTC",
+      given.library
+    )
   end
   local context = gpu.context {
     device = given.device,
     policy = next(policy) and policy or nil,
-    cache = given.cache ~= "off",
+    cache = (given.cache or ""):lower() ~= "off",
   }
   return {}, context:program(program):build(order).key
 end

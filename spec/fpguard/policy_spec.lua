@@ -51,7 +51,7 @@ describe("gpu.policy", function()
     { { waive = { "denormals" } }, "needs a reason" },
     { { waive = "all", reason = " " }, "needs a reason" },
     { { waive = { "denormal" }, reason = "x" }, "denormals" },
-    { { waive = "denormals", reason = "x" }, "a list of rules" },
+    { { waive = true, reason = "x" }, "a list of rules" },
     { { wave = {} }, "waive" },
     { { reason = 1 }, "reason" },
     { { on_conflict = "ignore" }, "override" },

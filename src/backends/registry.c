@@ -3,6 +3,7 @@
 #include "backends/rtc/toolchain.h"
 
 #include <string.h>
+#include <strings.h>
 
 const Backend *const backends[] = {&opencl_backend, &hip_backend, &cuda_backend, NULL};
 
@@ -49,7 +50,7 @@ const Compiler *target_compiler(const Target *target) {
 
 const Backend *backend_named(const char *name, Error *error) {
   for (size_t i = 0; backends[i]; i++)
-    if (strcmp(backends[i]->name, name) == 0)
+    if (strcasecmp(backends[i]->name, name) == 0)
       return backends[i];
   Text names = {0};
   for (size_t i = 0; backends[i]; i++)

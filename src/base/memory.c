@@ -29,6 +29,14 @@ char *mem_string(const char *string) {
   return string ? or_abort(strdup(string)) : NULL;
 }
 
+char *mem_lower_case(const char *string) {
+  char *copy = mem_string(string);
+  for (char *c = copy; c && *c; c++)
+    if (*c >= 'A' && *c <= 'Z')
+      *c += 'a' - 'A';
+  return copy;
+}
+
 char *mem_substring(const char *start, size_t size) {
   return or_abort(strndup(start, size));
 }

@@ -101,6 +101,7 @@ double bind_check_number(lua_State *L, int index, const char *what);
 lua_Integer bind_check_integer(lua_State *L, int index, const char *what, lua_Integer least,
                                lua_Integer most);
 // The position of a string among `choices`, which end with NULL.
+// The choices are in lower case, and the value may be in any.
 int bind_check_choice(lua_State *L, int index, const char *what, const char *const *choices);
 // The length of a table whose keys are just 1 to n, for n up to LIMIT_LIST_ITEMS.
 size_t bind_check_list(lua_State *L, int index, const char *what);

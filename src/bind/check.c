@@ -76,7 +76,9 @@ static int find_choice(const char *name, const char *const *choices) {
 
 int bind_check_choice(lua_State *L, int index, const char *what, const char *const *choices) {
   const char *name = bind_check_string(L, index, what);
-  int choice = find_choice(name, choices);
+  char *lower = mem_lower_case(name);
+  int choice = find_choice(lower, choices);
+  free(lower);
   if (choice < 0)
     bind_usage(L, "%s must be one of %s, not '%s'", what, push_choices(L, choices), name);
   return choice;

@@ -36,7 +36,7 @@ bool parse_size(const char *text, const char *what, uint64_t *size, Error *error
   const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
   if (unit) {
     value *= (double)((uint64_t)1 << (10 * (unit - units + 1)));
-    rest += rest[1] == 'i' ? 2 : 1;
+    rest += rest[1] == 'i' || rest[1] == 'I' ? 2 : 1;
   }
   if (!isdigit((unsigned char)*text) || (*rest && strcasecmp(rest, "B") != 0) || value >= 0x1p62)
     return FAIL(error, ERROR_USAGE, "%s must be a size such as 500M or 2G, not \"%s\"", what, text);
@@ -49,7 +49,7 @@ static void read_mode(Settings *settings) {
   if (!name)
     return;
   for (CacheMode mode = CACHE_ON; cache_mode_names[mode]; mode++)
-    if (strcmp(cache_mode_names[mode], name) == 0) {
+    if (strcasecmp(cache_mode_names[mode], name) == 0) {
       settings->mode = mode;
       return;
     }
@@ -133,12 +133,16 @@ static bool read_location(Server *server, const char *text) {
   return true;
 }
 
+static bool has_scheme(const char *url, const char *scheme) {
+  return strncasecmp(url, scheme, strlen(scheme)) == 0;
+}
+
 static bool read_server(Server *server, const char *url, Error *error) {
-  if (starts_with(url, "rediss://") || starts_with(url, "valkeys://"))
+  if (has_scheme(url, "rediss://") || has_scheme(url, "valkeys://"))
     return FAIL(
         error, ERROR_USAGE,
         "GPULUA_REMOTE asks for TLS, which gpulua does not speak; use redis:// to a tunnel");
-  return ((starts_with(url, "redis://") || starts_with(url, "valkey://")) &&
+  return ((has_scheme(url, "redis://") || has_scheme(url, "valkey://")) &&
           read_location(server, read_credentials(server, strchr(url, '/') + 2))) ||
          FAIL(error, ERROR_USAGE,
               "GPULUA_REMOTE must have the form redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]");

@@ -85,8 +85,10 @@ static const Device *with_arch(Session *session, const Backend *backend, const c
                  backend->name, arch);
     return NULL;
   }
-  return check_arch(session, backend->for_arch(backend, &session->inventory, arch, real, error),
-                    error);
+  char *lower = mem_lower_case(arch);
+  const Device *device = backend->for_arch(backend, &session->inventory, lower, real, error);
+  free(lower);
+  return check_arch(session, device, error);
 }
 
 static const Device *override_arch(Session *session, const Device *real, const char *arch,
@@ -164,8 +166,10 @@ const Device *device_of_library(Session *session, const char *id, const char *li
     const Device *real = numbered_device(session, backend, detail, error);
     detail = real ? real->target.fp.arch : NULL;
   }
+  char *arch = mem_lower_case(detail);
   const Device *device =
-      detail ? toolchain_of_library(backend, &session->inventory, library, detail, error) : NULL;
+      arch ? toolchain_of_library(backend, &session->inventory, library, arch, error) : NULL;
+  free(arch);
   device = check_arch(session, device, error);
   session_unlock(session);
   return device;

@@ -42,6 +42,8 @@ extern const RuleText rule_texts[RULE_COUNT];
 const char *rule_state_name(RuleState state);
 const char *rule_name(Rule rule);
 bool rule_from_name(const char *name, Rule *rule);
+// What may stand between the names in a list of rules.
+#define RULE_SEPARATORS ", \t\r\n"
 
 // The rule that best stands for a set, which is not empty.
 Rule rules_foremost(RuleSet rules);

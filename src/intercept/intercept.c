@@ -58,17 +58,13 @@ static void start_session(void) {
 }
 
 static void add_policy(Pairs *settings) {
-  static const char *const names[][2] = {
-      {"reason", "REASON"}, {"on_conflict", "ON_CONFLICT"}, {"reproducible", "REPRODUCIBLE"}};
+  static const char *const names[][2] = {{"waive", "WAIVE"},
+                                         {"reason", "REASON"},
+                                         {"on_conflict", "ON_CONFLICT"},
+                                         {"reproducible", "REPRODUCIBLE"}};
   for (size_t i = 0; i < COUNT_OF(names); i++)
     if (intercept_setting(names[i][1]))
       pairs_add(settings, names[i][0], intercept_setting(names[i][1]));
-  for (const char *at = intercept_setting("WAIVE"); at && *(at += strspn(at, ","));) {
-    char *rule = mem_substring(at, strcspn(at, ","));
-    pairs_add(settings, "waive", rule);
-    at += strlen(rule);
-    free(rule);
-  }
 }
 
 static const GpuluaResult *ask(const GpuluaResult *(*act)(GpuluaSession *, const GpuluaPair *),

@@ -94,7 +94,7 @@ local function read_kinds(given)
   local kinds = {}
   for _, kind in ipairs(given) do
     errors.check_type(kind, "each of kinds", "string")
-    kinds[kind] = true
+    kinds[kind:lower()] = true
   end
   errors.check_keys(kinds, "kinds", scope.kinds)
   if not next(kinds) then

@@ -81,17 +81,12 @@ end
 ---@param args table
 ---@return gpulua.Policy? policy nil for the default
 function command.policy_of(args)
-  local rules = {}
-  for _, list in ipairs(args.waive) do
-    for rule in list:gmatch("[^,]+") do
-      rules[#rules + 1] = rule
-    end
-  end
-  if #rules > 0 and not args.reason then
+  local is_waiving = table.concat(args.waive):find("[^,]")
+  if is_waiving and not args.reason then
     errors.usage("--waive needs a --reason")
-  elseif #rules > 0 or args.override or args.reproducible then
+  elseif is_waiving or args.override or args.reproducible then
     return gpu.policy {
-      waive = #rules == 1 and rules[1] == "all" and "all" or rules,
+      waive = args.waive,
       reason = args.reason,
       on_conflict = args.override and "override" or nil,
       reproducible = args.reproducible,
@@ -202,7 +197,7 @@ local function files_of(args)
   local outcomes = {}
   if args.compile_commands then
     local read = require "gpulua.findings.compile_commands"
-    local device = args.device or os.getenv("GPULUA_DEVICE")
+    local device = args.device or backends.chosen_device()
     outcomes = read(args.compile_commands, device, args.compiler)
   end
   for _, file in ipairs(args.files) do

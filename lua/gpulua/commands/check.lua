@@ -82,7 +82,7 @@ function command.run(args)
     errors.usage("gpulua check needs a script")
   end
   local wishes = { threshold = args.threshold }
-  wishes.kinds = args.kinds and require("pl.utils").split(args.kinds:lower(), "[%s,]+")
+  wishes.kinds = args.kinds and require("pl.utils").split(args.kinds, ",+")
   require("gpulua.check.scope").read(wishes, nil, DEFAULT_TIMEOUT)
   if args.timeout and args.timeout <= 0 then
     errors.usage("--timeout must be a number of seconds above 0")

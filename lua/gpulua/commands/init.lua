@@ -50,6 +50,28 @@ function commands.is_meant(name, words)
   return not fits or fits(words) or require("lfs").attributes(name, "mode") ~= "file"
 end
 
+-- The options whose values are gpulua's own words, and whether each takes a list of them.
+local takes_list = { ["--waive"] = true, ["--kinds"] = true }
+takes_list["--device"], takes_list["--compiler"], takes_list["--format"] = false, false, false
+
+---Reads such an option. A list that was typed as `a, b` without quotes arrives as several words.
+---@param words string[]
+---@param at integer
+---@return string? option as `--name=value`, in lower case and without spaces
+---@return integer last the position of its last word
+local function read_setting(words, at)
+  local name, value = words[at]:match("^(%-%-%l+)=(.*)")
+  local last = name and at or at + 1
+  name, value = name or words[at], value or words[last]
+  if takes_list[name] == nil or not value or value:find("^%-") then
+    return nil, at
+  end
+  while takes_list[name] and value:find(",$") and (words[last + 1] or ""):find("^[%a_,]+$") do
+    value, last = value .. words[last + 1], last + 1
+  end
+  return name .. "=" .. value:lower():match("^%s*(.-)%s*$"):gsub("[%s,]+", ","), last
+end
+
 ---Divides words into a command's own options, and all from the first word that is none.
 ---@param words string[]
 ---@param takes_value table<string, true> the options that the next word belongs to
@@ -58,7 +80,8 @@ end
 function commands.divide(words, takes_value)
   local at = 1
   while words[at] and words[at]:find("^%-.") and words[at] ~= "--" do
-    at = at + (takes_value[words[at]] and 2 or 1)
+    local _, last = read_setting(words, at)
+    at = math.max(last + 1, at + (takes_value[words[at]] and 2 or 1))
   end
   local first = words[at] == "--" and at + 1 or at
   return table.move(words, 1, at - 1, 1, {}), table.move(words, first, #words, 1, {})
@@ -94,6 +117,17 @@ local function take_policy(words)
     at = at + 1
   end
   return table.move(words, at, #words, #rest + 1, rest)
+end
+
+---@param words string[]
+---@return string[]
+local function with_plain_settings(words)
+  local plain, at = {}, 1
+  while words[at] and words[at] ~= "--" do
+    local option, last = read_setting(words, at)
+    plain[#plain + 1], at = option or words[at], last + 1
+  end
+  return table.move(words, at, #words, #plain + 1, plain)
 end
 
 ---@param parser any
@@ -132,7 +166,7 @@ function commands.run(name, words)
   if command.define then
     local parser = define(require("argparse")("gpulua " .. name), name)
     parser.error = refuse
-    args = parser:parse(args)
+    args = parser:parse(with_plain_settings(args))
     args.rest = rest
   end
   return command.run(args) or status.success

@@ -10,7 +10,7 @@ local options = {}
 ---@return gpulua.RuleDescription?
 local function rule_named(name)
   for _, rule in ipairs(core.rules()) do
-    if rule.name == name then
+    if rule.name == name:lower() then
       return rule
     end
   end
@@ -22,7 +22,7 @@ function options.describe_rule(name)
   local rule = rule_named(name)
   return rule
     and ("%s: %s\n  If relaxed: %s\n  Example: %s"):format(
-      terminal.paint("bold", name),
+      terminal.paint("bold", rule.name),
       rule.holds,
       rule.consequence,
       rule.example

@@ -5,6 +5,7 @@ local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local explanations = require "gpulua.help.options"
 local gpu = require "gpulua"
+local maps = require "gpulua.maps"
 local terminal = require "gpulua.terminal"
 
 local commands = {}
@@ -42,6 +43,13 @@ local function position_of(session, option)
   return session.options:map(table.concat):index(table.concat(option))
 end
 
+---@param words string[] the names of rules, with or without commas, or "all"
+---@return string[]
+local function rules_in(words)
+  local names = require("pl.utils").split(table.concat(words, ","):lower(), "[%s,]+")
+  return require("pl.List")(names):contains("all") and maps.pluck(core.rules(), "name") or names
+end
+
 ---@param session gpulua.Session
 local function need_file(session)
   if not session.file then
@@ -52,15 +60,24 @@ end
 ---@param session gpulua.Session
 ---@param words string[]
 local function load_file(session, words)
-  session.file = table.concat(words, " ")
+  local path = table.concat(words, " ")
+  local file <close>, message = io.open(path)
+  -- A directory opens, and fails only when it is read.
+  local problem = file and select(2, file:read(0))
+  if message or problem then
+    local kept = session.file and ("; %s is still loaded"):format(session.file) or ""
+    errors.usage("cannot read %s%s", message or path .. ": " .. problem, kept)
+  end
+  session.file = path
   session:show(DIFF_LINES)
 end
 
 ---@param session gpulua.Session
 ---@param words string[]
 local function choose_target(session, words)
-  backends.context(words[1]):close()
-  session.target = words[1]
+  local id = words[1]:lower()
+  backends.context(id):close()
+  session.target = id
   session:show(DIFF_LINES)
 end
 
@@ -92,18 +109,18 @@ local function drop_options(session, words)
 end
 
 ---@param session gpulua.Session
----@param rules string[]
-local function waive_rules(session, rules)
+---@param words string[]
+local function waive_rules(session, words)
   -- A misspelt rule, or one that the project forbids, must not stay in the session.
-  session:policy(rules):close()
-  session.waived:extend(rules)
+  session:policy(words):close()
+  session.waived:extend(rules_in(words))
   session:show(DIFF_LINES)
 end
 
 ---@param session gpulua.Session
 ---@param words string[]
 local function choose_math(session, words)
-  local word = table.concat(words, " ")
+  local word = table.concat(words, " "):lower()
   if word ~= "on" and word ~= "off" and word ~= "" then
     errors.usage(":reproducible takes on or off, not '%s'", word)
   end
@@ -114,8 +131,9 @@ local function choose_math(session, words)
 end
 
 ---@param session gpulua.Session
----@param rules string[]
-local function enforce_rules(session, rules)
+---@param words string[]
+local function enforce_rules(session, words)
+  local rules = table.concat(words):lower() == "all" and {} or rules_in(words)
   for _, rule in ipairs(rules) do
     if not session.waived:contains(rule) then
       errors.usage("%s is not waived", rule)
@@ -188,6 +206,15 @@ for index, row in ipairs {
   commands.list[index] = { name = row[1], takes = row[2], summary = row[3], run = row[4] }
 end
 
+---Whether a line such as `:acquire()` is the next call of a chain in Lua, and no command.
+---@param line string
+---@return boolean
+function commands.is_method_call(line)
+  local name, space = line:match("^%s*:([%a_][%w_]*)(%s*)[({\"'[]")
+  local is_command = require("pl.List")(maps.pluck(commands.list, "name")):contains(name)
+  return name ~= nil and (space == "" or not is_command)
+end
+
 ---Runs a line such as ":add -O2".
 ---@param session gpulua.Session
 ---@param line string
@@ -195,7 +222,7 @@ end
 function commands.run(session, line)
   local name, rest = line:match("^%s*:(%S*)(.*)")
   for _, command in ipairs(commands.list) do
-    if command.name == name then
+    if command.name == name:lower() then
       local words = core.split_options(rest)
       if #words == 0 and command.takes:match("^%u") or #words > 0 and command.takes == "" then
         errors.usage("write it as :%s %s", name, command.takes)

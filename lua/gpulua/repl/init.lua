@@ -79,7 +79,19 @@ local function compile(source)
   return chunk, message, not chunk and incomplete ~= nil
 end
 
+---What must go before a line such as `:acquire()` for it to carry on from an entry that has run.
+---@param source string
+---@return string?
+local function chain_from(source)
+  if load("return " .. source) then
+    return "_"
+  end
+  local names, value = without_local(source):match("^%s*([%w_.,%s]-)%s*=(.*)")
+  return names and load("return " .. value) and names .. " = " .. names:match("^[^,]*")
+end
+
 ---@param ... any
+---@return boolean any
 local function show_results(...)
   local results = table.pack(...)
   for index = 1, results.n do
@@ -89,6 +101,7 @@ local function show_results(...)
     _G._ = ...
     print(table.concat(results, "\t"))
   end
+  return results.n > 0
 end
 
 ---@param message string
@@ -104,7 +117,12 @@ end
 local function step(read, current)
   local source, cancelled = read("> ")
   local meant = source and commands.meant_by(source)
-  if source and source:match("^%s*:[^:]") then
+  local chain = current.chain
+  -- A chain may have comments and empty lines in it.
+  current.chain = source and not source:gsub("%-%-.*", ""):find("%S") and chain or nil
+  if source and commands.is_method_call(source) then
+    source = (chain or errors.usage("the line before gave no value to call a method of")) .. source
+  elseif source and source:match("^%s*:[^:]") then
     return commands.run(current, source)
   elseif meant then
     errors.usage("a command starts with a colon, as in %s", meant)
@@ -116,7 +134,8 @@ local function step(read, current)
   while source do
     local chunk, message, incomplete = compile(source)
     if chunk then
-      show_results(chunk())
+      local has_results, start = show_results(chunk()), chain_from(source)
+      current.chain = (has_results or start ~= "_") and start or current.chain
       return true
     elseif not incomplete then
       show_error(message or "")

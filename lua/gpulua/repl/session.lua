@@ -4,6 +4,7 @@ local List = require "pl.List"
 local backends = require "gpulua.backends"
 local core = require "gpulua.core"
 local diff = require "gpulua.diff"
+local gpu = require "gpulua"
 local maps = require "gpulua.maps"
 local status = require "gpulua.status"
 local summary = require "gpulua.summary"
@@ -18,6 +19,7 @@ local session = {}
 ---@field waived any a pl.List of rules
 ---@field reproducible? boolean in place of the default policy's
 ---@field build? gpulua.Build the latest, unless it failed
+---@field chain? string Lua that names the last entry's value, for a method call to follow
 ---@field private context? gpulua.Context
 ---@field private source? string of the file, when it was last read
 local Session = {}
@@ -91,25 +93,42 @@ local function shapes_source(option)
   return (name:find("^[DUI]") or name:find("^i[nsq]") or name:find("^[%w-]*std=")) ~= nil
 end
 
+---The strict build has the options that shape the source, since it may need them. If its code is
+---the same, they are what is left to show, and so it does without them, from the newest back.
 ---@private
 ---@param program gpulua.Program
 ---@return gpulua.DiffLine[]
+---@return string baseline
 function Session:diff_against_strict(program)
-  local listing = self.build:disassemble()
-  local strict = program:build { options = maps.flatten(self.options:filter(shapes_source)) }
-  return diff.lines(strict:disassemble(), listing)
+  local kept, dropped = self.options:filter(shapes_source), List()
+  local strict = program:build { options = maps.flatten(kept) }
+  local lines = diff.lines(strict:disassemble(), self.build:disassemble())
+  while #diff.hunks(lines, 0) == 0 and #kept > 0 do
+    dropped:put(table.concat(kept:pop(), " "))
+    local builds = gpu.build_all { { program, options = maps.flatten(kept) } }
+    if not builds[1] then
+      return lines, "strict, which does not build without " .. dropped:concat(" ")
+    end
+    lines = diff.lines(builds[1]:disassemble(), self.build:disassemble())
+  end
+  return lines, #dropped > 0 and "strict without " .. dropped:concat(" ") or "strict"
 end
 
 ---@param lines gpulua.DiffLine[]
+---@param baseline string
 ---@param limit number the most lines to print
-local function show_diff(lines, limit)
+local function show_diff(lines, baseline, limit)
   local counts = { [" "] = 0, ["-"] = 0, ["+"] = 0 }
   for _, line in ipairs(lines) do
     counts[line.op] = counts[line.op] + 1
   end
   local hunks, shown = diff.hunks(lines, DIFF_CONTEXT), 0
-  local change = ("against strict, lines removed: %d, added: %d"):format(counts["-"], counts["+"])
-  show_line("code", #hunks == 0 and "the same as strict" or change)
+  local change = ("against %s, lines removed: %d, added: %d"):format(
+    baseline,
+    counts["-"],
+    counts["+"]
+  )
+  show_line("code", #hunks == 0 and "the same as " .. baseline or change)
   for index, hunk in ipairs(hunks) do
     io.write(index > 1 and shown < limit and "  ...\n" or "")
     for _, line in ipairs(hunk) do
@@ -157,9 +176,9 @@ function Session:show(diff_lines)
     show_line("log", self.build.log:match("^(.*%S)"))
   end
   if #self.options + #self.waived > 0 or self.reproducible then
-    local ok, result = pcall(self.diff_against_strict, self, program)
+    local ok, result, baseline = pcall(self.diff_against_strict, self, program)
     if ok then
-      show_diff(result, diff_lines)
+      show_diff(result, baseline, diff_lines)
     elseif status.of(result) == status.interrupted then
       error(result)
     else

@@ -45,7 +45,7 @@ end
 ---@param chosen string|gpulua.Device|nil
 ---@return string|gpulua.Device
 local function device_for(launch, chosen)
-  local variable = os.getenv("GPULUA_DEVICE") or ""
+  local variable = (os.getenv("GPULUA_DEVICE") or ""):lower()
   if chosen or variable:match("^%l*") == launch.backend then
     return chosen or variable
   end

@@ -24,7 +24,7 @@ local gpu = {}
 
 ---The settings of a policy. All are optional.
 ---@class gpulua.PolicySettings
----@field waive? gpulua.Rule[]|"all" The rules to stop enforcing.
+---@field waive? gpulua.Rule[]|"all"|string The rules to stop enforcing, as a list or with commas between them.
 ---@field reason? string Why. A waiver needs one.
 ---@field on_conflict? "refuse"|"override" "override" drops relaxing options and pragmas.
 ---@field trust? string[] Unknown options that you vouch for.

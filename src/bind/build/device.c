@@ -2,6 +2,7 @@
 #include "bind/types.h"
 
 #include <string.h>
+#include <strings.h>
 
 // One table for each device, so that they compare equal.
 void bind_push_device(lua_State *L, const Device *device) {
@@ -64,7 +65,7 @@ size_t bind_check_lane(lua_State *L, int index, const Context *context) {
   const char *id = bind_check_device_id(L, index);
   for (size_t i = 0; i < context->lane_count; i++) {
     const Device *device = context->lanes[i].device;
-    if (strcmp(device->id, id) == 0 || strcmp(device->target.backend->name, id) == 0)
+    if (strcasecmp(device->id, id) == 0 || strcasecmp(device->target.backend->name, id) == 0)
       return i;
   }
   bind_usage(L, "the device '%s' is not in this context", id);

@@ -126,7 +126,7 @@ static void read_table(lua_State *L, int table, Source *source) {
   if (bind_field(L, table, "name"))
     source->name = mem_string(bind_check_string(L, -1, "name"));
   if (bind_field(L, table, "compiler"))
-    source->compiler = mem_string(bind_check_string(L, -1, "compiler"));
+    source->compiler = mem_lower_case(bind_check_string(L, -1, "compiler"));
   int forms = read_list(L, table, "files", source, add_file);
   forms += read_list(L, table, "sources", source, add_part);
   if (bind_field(L, table, "source")) {

@@ -8,19 +8,31 @@ static const char *const conflict_words[] = {"refuse", "override", NULL};
 static const char *const intrinsics_words[] = {"allow", "refuse", NULL};
 static const char *const warnings_words[] = {"warn", "error", NULL};
 
-RuleSet policy_check_rules(lua_State *L, int index, const char *what) {
-  if (lua_type(L, index) == LUA_TSTRING && strcmp(bind_check_string(L, index, what), "all") == 0)
-    return RULES_ALL;
-  if (!lua_istable(L, index))
-    bind_type_error(L, index, what, "a list of rules or \"all\"");
-  const char *names[RULE_COUNT + 1] = {0};
+static RuleSet check_rule_names(lua_State *L, int index) {
+  const char *names[RULE_COUNT + 2] = {[RULE_COUNT] = "all"};
   for (Rule rule = 0; rule < RULE_COUNT; rule++)
     names[rule] = rule_name(rule);
+  RuleSet rules = 0;
+  const char *rest = bind_check_string(L, index, "a waived rule");
+  while (*(rest += strspn(rest, RULE_SEPARATORS))) {
+    rest += strlen(lua_pushlstring(L, rest, strcspn(rest, RULE_SEPARATORS)));
+    int choice = bind_check_choice(L, -1, "a waived rule", names);
+    rules |= choice == RULE_COUNT ? RULES_ALL : RULE_BIT(choice);
+    lua_pop(L, 1);
+  }
+  return rules;
+}
+
+RuleSet policy_check_rules(lua_State *L, int index, const char *what) {
+  if (lua_type(L, index) == LUA_TSTRING)
+    return check_rule_names(L, index);
+  if (!lua_istable(L, index))
+    bind_type_error(L, index, what, "a list of rules or \"all\"");
   index = lua_absindex(L, index);
   RuleSet rules = 0;
   for (size_t i = bind_check_list(L, index, what); i > 0; i--) {
     lua_rawgeti(L, index, (lua_Integer)i);
-    rules |= RULE_BIT(bind_check_choice(L, -1, "a waived rule", names));
+    rules |= check_rule_names(L, -1);
     lua_pop(L, 1);
   }
   return rules;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 
 #include <string.h>
+#include <strings.h>
 
 void library_settings_add(Pairs *pairs, const char *key, const char *value) {
   static const char *const lists[] = {"source", "file",  "options", "include",
@@ -19,8 +20,8 @@ static bool is(const Pair *pair, const char *key) {
 
 static bool read_switch(const Pair *pair, const char *off, const char *on, bool *value,
                         Error *error) {
-  *value = strcmp(pair->value, on) == 0;
-  return *value || strcmp(pair->value, off) == 0 ||
+  *value = strcasecmp(pair->value, on) == 0;
+  return *value || strcasecmp(pair->value, off) == 0 ||
          FAIL(error, ERROR_USAGE, "%s must be %s or %s, not '%s'", pair->name, off, on,
               pair->value);
 }
@@ -34,9 +35,18 @@ static bool read_waiver(const char *name, RuleSet *waived, Error *error) {
   return true;
 }
 
+static bool read_waivers(const char *list, RuleSet *waived, Error *error) {
+  char *names = mem_lower_case(list), *rest = names;
+  bool ok = true;
+  for (const char *name; ok && (name = strsep(&rest, RULE_SEPARATORS));)
+    ok = !*name || read_waiver(name, waived, error);
+  free(names);
+  return ok;
+}
+
 static bool read_policy(const Pair *pair, Policy *policy, Error *error) {
   if (is(pair, "waive"))
-    return read_waiver(pair->value, &policy->waived, error);
+    return read_waivers(pair->value, &policy->waived, error);
   if (is(pair, "trust"))
     return options_split(pair->value, &policy->trusted, error);
   if (is(pair, "on_conflict"))
@@ -102,7 +112,7 @@ bool library_settings_read(const Pairs *pairs, const Ceiling *ceiling, LibrarySe
   *policy = ceiling_strict_policy(ceiling);
   policy->reason = mem_string(pairs_get(pairs, "reason"));
   source->name = mem_string(pairs_get(pairs, "name"));
-  source->compiler = mem_string(pairs_get(pairs, "compiler"));
+  source->compiler = mem_lower_case(pairs_get(pairs, "compiler"));
   settings->device = pairs_get(pairs, "device");
   settings->library = pairs_get(pairs, "library");
   bool has_policy = false;

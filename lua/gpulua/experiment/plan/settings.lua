@@ -92,6 +92,7 @@ local function check_value(key, value)
     errors.check_type(value, key, table.unpack(types[key]))
   end
   local choice = choices[key]
+  value = choice and value:lower() or value
   if choice and value ~= choice[1] and value ~= choice[2] then
     errors.usage('%s must be "%s" or "%s", not "%s"', key, choice[1], choice[2], value)
   elseif types[key][1] == "number" and (value <= 0 or value ~= value) then
