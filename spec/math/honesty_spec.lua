@@ -283,7 +283,7 @@ describe("an experiment whose targets differ", function()
       local function device(count)
         return { rows = { { mismatches = count, reproducible = reproducible } } }
       end
-      local report = { rows = {}, devices = { device(0), device(mismatches) } }
+      local report = { rows = {}, unused_defines = {}, devices = { device(0), device(mismatches) } }
       return table.concat(require("gpulua.experiment.report.words").remarks(report))
     end
     assert.matches("reproducible = true", remarks(7), 1, true)
