@@ -3,8 +3,9 @@
 local diff = {}
 
 ---@class gpulua.DiffLine
----@field op " "|"-"|"+"
+---@field op " "|"-"|"+"|"@" the last is a heading, which only hunks of machine code have
 ---@field text string
+---@field source? string the file, number and text of the line that an instruction comes from
 
 -- A search that has made this many edits keeps its furthest path and starts afresh from there.
 -- That bounds time and memory for unrelated listings, whose diff may then not be the shortest.

@@ -2,8 +2,8 @@
 
 local List = require "pl.List"
 local backends = require "gpulua.backends"
+local changes = require "gpulua.listing.changes"
 local core = require "gpulua.core"
-local diff = require "gpulua.diff"
 local gpu = require "gpulua"
 local maps = require "gpulua.maps"
 local status = require "gpulua.status"
@@ -26,6 +26,7 @@ local Session = {}
 Session.__index = Session
 
 local DIFF_CONTEXT = 2
+local DIFF_STYLES = { ["-"] = "red", ["+"] = "green", ["@"] = "bold" }
 
 ---@return gpulua.Session
 function session.new()
@@ -97,19 +98,26 @@ end
 ---the same, they are what is left to show, and so it does without them, from the newest back.
 ---@private
 ---@param program gpulua.Program
+---@param policy gpulua.Policy that of the latest build
 ---@return gpulua.DiffLine[]
 ---@return string baseline
-function Session:diff_against_strict(program)
+function Session:diff_against_strict(program, policy)
   local kept, dropped = self.options:filter(shapes_source), List()
+  local function with_lines(builds)
+    local is_latest = builds[1] == self.build
+    local line_option = changes.LINE_OPTIONS[self.build.device.backend]
+    local options = maps.flatten((is_latest and self.options or kept) .. { { line_option } })
+    return (gpu.build_all { { program, options = options, policy = is_latest and policy or nil } })
+  end
   local strict = program:build { options = maps.flatten(kept) }
-  local lines = diff.lines(strict:disassemble(), self.build:disassemble())
-  while #diff.hunks(lines, 0) == 0 and #kept > 0 do
+  local lines = changes.between({ strict }, { self.build }, with_lines)
+  while math.max(changes.count(lines)) == 0 and #kept > 0 do
     dropped:put(table.concat(kept:pop(), " "))
     local builds = gpu.build_all { { program, options = maps.flatten(kept) } }
     if not builds[1] then
       return lines, "strict, which does not build without " .. dropped:concat(" ")
     end
-    lines = diff.lines(builds[1]:disassemble(), self.build:disassemble())
+    lines = changes.between(builds, { self.build }, with_lines)
   end
   return lines, #dropped > 0 and "strict without " .. dropped:concat(" ") or "strict"
 end
@@ -118,16 +126,9 @@ end
 ---@param baseline string
 ---@param limit number the most lines to print
 local function show_diff(lines, baseline, limit)
-  local counts = { [" "] = 0, ["-"] = 0, ["+"] = 0 }
-  for _, line in ipairs(lines) do
-    counts[line.op] = counts[line.op] + 1
-  end
-  local hunks, shown = diff.hunks(lines, DIFF_CONTEXT), 0
-  local change = ("against %s, lines removed: %d, added: %d"):format(
-    baseline,
-    counts["-"],
-    counts["+"]
-  )
+  local added, removed = changes.count(lines)
+  local hunks, shown = changes.hunks(lines, DIFF_CONTEXT), 0
+  local change = ("against %s, lines removed: %d, added: %d"):format(baseline, removed, added)
   show_line("code", #hunks == 0 and "the same as " .. baseline or change)
   for index, hunk in ipairs(hunks) do
     io.write(index > 1 and shown < limit and "  ...\n" or "")
@@ -136,7 +137,7 @@ local function show_diff(lines, baseline, limit)
         return print("  ... (:diff shows the rest)")
       end
       shown = shown + 1
-      print(terminal.paint(({ ["-"] = "red", ["+"] = "green" })[line.op], line.op .. line.text))
+      print(terminal.paint(DIFF_STYLES[line.op], line.op .. line.text))
     end
   end
 end
@@ -176,7 +177,7 @@ function Session:show(diff_lines)
     show_line("log", self.build.log:match("^(.*%S)"))
   end
   if #self.options + #self.waived > 0 or self.reproducible then
-    local ok, result, baseline = pcall(self.diff_against_strict, self, program)
+    local ok, result, baseline = pcall(self.diff_against_strict, self, program, self:policy(waive))
     if ok then
       show_diff(result, baseline, diff_lines)
     elseif status.of(result) == status.interrupted then

@@ -2,6 +2,7 @@
 // and checked alike.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -24,6 +25,10 @@ typedef struct {
      void (*)(const char *, void *), void (*)(uint64_t, void *), ComgrHandle *))                   \
   X(disassemble, amd_comgr_disassemble_instruction, (ComgrHandle, uint64_t, void *, uint64_t *))   \
   X(destroy_disassembler, amd_comgr_destroy_disassembly_info, (ComgrHandle))                       \
+  X(create_symbolizer, amd_comgr_create_symbolizer_info,                                           \
+    (ComgrHandle, void (*)(const char *, void *), ComgrHandle *))                                  \
+  X(symbolize, amd_comgr_symbolize, (ComgrHandle, uint64_t, bool, void *))                         \
+  X(destroy_symbolizer, amd_comgr_destroy_symbolizer_info, (ComgrHandle))                          \
   X(create_data, amd_comgr_create_data, (int, ComgrHandle *))                                      \
   X(set_data, amd_comgr_set_data, (ComgrHandle, size_t, const char *))                             \
   X(name_data, amd_comgr_set_data_name, (ComgrHandle, const char *))                               \

@@ -10,6 +10,7 @@ typedef LIST(ObjectSymbol) Functions;
 typedef struct {
   uint64_t address;
   char *text;
+  Text places;     // In the source, if the code object tells: "FILE:LINE", with tabs between them.
   uint64_t target; // Of a branch, or 0.
   size_t label;    // From 1, if a branch leads here.
 } Line;
@@ -64,6 +65,20 @@ static void decode(const Comgr *comgr, ComgrHandle disassembler, Decoding *decod
   }
 }
 
+// comgr gives a line that ends in " at FILE:LINE:COLUMN" for the instruction, and one for each call
+// that it was inlined at.
+static void note_places(const char *text, void *context) {
+  Line *line = context;
+  while ((text = strstr(text, " at "))) {
+    text += strlen(" at ");
+    const char *column = memrchr(text, ':', strcspn(text, "\n"));
+    if (column)
+      text_format(&line->places, "%s%.*s", line->places.size ? "\t" : "", (int)(column - text),
+                  text);
+    text += strcspn(text, "\n");
+  }
+}
+
 static int compare_lines(const void *a, const void *b) {
   uint64_t left = ((const Line *)a)->address, right = ((const Line *)b)->address;
   return (left > right) - (left < right);
@@ -103,6 +118,9 @@ static void print_lines(Decoding *decoding, const Functions *functions, Text *li
     const char *name = counter ? callee(&lines[i], counter, functions) : NULL;
     if (lines[i].label)
       text_format(listing, ".L%zu:\n", lines[i].label);
+    const char *places = text_string(&lines[i].places);
+    if (strcmp(places, i ? text_string(&lines[i - 1].places) : "") != 0)
+      text_format(listing, "\t// %s\n", places);
     if (target)
       text_format(listing, "\t%.*s .L%zu\n", (int)strcspn(text, " "), text, target->label);
     else if (name)
@@ -134,6 +152,11 @@ static int compare_functions(const void *a, const void *b) {
 static void print_functions(const Comgr *comgr, ComgrHandle disassembler, const Artifact *code,
                             Text *listing) {
   Elf *elf = object_open(&code->binary, EM_AMDGPU);
+  ComgrHandle data = {0}, symbolizer;
+  bool has_lines = object_section(elf, ".debug_line", 0, &(GElf_Shdr){0}) &&
+                   comgr->create_data(COMGR_EXECUTABLE, &data) == COMGR_OK &&
+                   comgr->set_data(data, code->binary.size, code->binary.data) == COMGR_OK &&
+                   comgr->create_symbolizer(data, note_places, &symbolizer) == COMGR_OK;
   ObjectSymbol symbol;
   Functions functions = {0};
   for (size_t i = 0; object_symbol(elf, i, &symbol); i++)
@@ -145,12 +168,20 @@ static void print_functions(const Comgr *comgr, ComgrHandle disassembler, const 
     Decoding decoding = {.code = object_symbol_bytes(elf, &functions.items[i]),
                          .address = functions.items[i].entry.st_value};
     decode(comgr, disassembler, &decoding);
+    Line *lines = decoding.lines.items;
+    for (size_t line = 0; has_lines && line < decoding.lines.count; line++)
+      comgr->symbolize(symbolizer, lines[line].address, true, &lines[line]);
     print_label(functions.items[i].name, code, listing);
     print_lines(&decoding, &functions, listing);
-    for (size_t line = 0; line < decoding.lines.count; line++)
-      free(decoding.lines.items[line].text);
-    free(decoding.lines.items);
+    for (size_t line = 0; line < decoding.lines.count; line++) {
+      free(lines[line].text);
+      text_free(&lines[line].places);
+    }
+    free(lines);
   }
+  if (has_lines)
+    comgr->destroy_symbolizer(symbolizer);
+  comgr->release_data(data);
   free(functions.items);
   elf_end(elf);
 }

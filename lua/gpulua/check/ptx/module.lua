@@ -38,6 +38,18 @@ function module.join(functions, rest)
   return (text:gsub("(\n%.target [%w_]+), debug", "%1", 1))
 end
 
+---The name in a `.file` directive.
+---@param quoted string
+---@return string
+function module.unquote(quoted)
+  return (
+    quoted:gsub("\\(.)(%d?%d?)", function(first, digits)
+      local is_octal = first:find("%d") and #digits == 2
+      return is_octal and string.char(tonumber(first .. digits, 8)) or first .. digits
+    end)
+  )
+end
+
 ---@class gpulua.check.Instruction
 ---@field lead string what comes before it and its guard, such as a brace or a label
 ---@field guard? string such as "%p1" or "!%p1"

@@ -190,17 +190,6 @@ local function check_function(walk, body)
   return table.concat(parts)
 end
 
----@param quoted string
----@return string
-local function unquote(quoted)
-  return (
-    quoted:gsub("\\(.)(%d?%d?)", function(first, digits)
-      local is_octal = first:find("%d") and #digits == 2
-      return is_octal and string.char(tonumber(first .. digits, 8)) or first .. digits
-    end)
-  )
-end
-
 ---@param text string
 ---@param is_users fun(file: string): boolean
 ---@param list gpulua.check.Site[] gets the new ones, in the order of the record
@@ -208,7 +197,7 @@ end
 function sites.add(text, is_users, list)
   local walk = { list = list, files = {}, is_own = {} }
   for number, name in text:gmatch('\n%s*%.file%s+(%d+)%s+"([^\n]*)"') do
-    walk.files[number] = is_users(unquote(name)) and unquote(name) or nil
+    walk.files[number] = is_users(module.unquote(name)) and module.unquote(name) or nil
   end
   local functions, rest = module.functions(text)
   local own = {}

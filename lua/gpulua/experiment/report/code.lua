@@ -1,27 +1,9 @@
 -- The machine code of a row, against that of its strict build.
 
-local diff = require "gpulua.diff"
+local changes = require "gpulua.listing.changes"
 local errors = require "gpulua.errors"
 
 local code = { CONTEXT = 3 }
-
----@param builds gpulua.Build[]
----@return string
-local function listing(builds)
-  local parts = {}
-  for index, build in ipairs(builds) do
-    parts[index] = build:disassemble()
-  end
-  return table.concat(parts, "\n")
-end
-
----Raises `unavailable` where the driver shows no machine code.
----@param strict gpulua.Build[]
----@param builds gpulua.Build[]
----@return gpulua.DiffLine[]
-function code.diff(strict, builds)
-  return diff.lines(listing(strict), listing(builds))
-end
 
 ---Like pcall, for an action that needs machine code: nil and the reason if there is none.
 ---@generic T
@@ -37,21 +19,10 @@ function code.if_available(action, ...)
 end
 
 ---@param lines gpulua.DiffLine[]
----@return integer added
----@return integer removed
-function code.count_changes(lines)
-  local counts = { ["+"] = 0, ["-"] = 0, [" "] = 0 }
-  for _, line in ipairs(lines) do
-    counts[line.op] = counts[line.op] + 1
-  end
-  return counts["+"], counts["-"]
-end
-
----@param lines gpulua.DiffLine[]
 ---@return string
 function code.format(lines)
   local out = {}
-  for index, hunk in ipairs(diff.hunks(lines, code.CONTEXT)) do
+  for index, hunk in ipairs(changes.hunks(lines, code.CONTEXT)) do
     out[#out + 1] = index > 1 and "...\n" or nil
     for _, line in ipairs(hunk) do
       out[#out + 1] = line.op .. line.text .. "\n"
@@ -77,7 +48,7 @@ function code.summary(builds, strict)
     end
   end
   if strict then
-    summary.added, summary.removed = code.count_changes(code.diff(strict, builds))
+    summary.added, summary.removed = changes.count(changes.between(strict, builds))
   end
   return summary
 end

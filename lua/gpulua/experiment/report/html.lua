@@ -1,7 +1,7 @@
 -- An experiment as one HTML file that loads nothing else.
 
+local changes = require "gpulua.listing.changes"
 local code = require "gpulua.experiment.report.code"
-local diff = require "gpulua.diff"
 local headline = require "gpulua.experiment.report.headline"
 local maps = require "gpulua.maps"
 local markup = require "gpulua.experiment.report.markup"
@@ -87,8 +87,8 @@ end
 ---@param lines gpulua.DiffLine[]
 ---@return table
 local function diff_body(lines)
-  local classes, parts = { ["+"] = "added", ["-"] = "removed" }, {}
-  for index, hunk in ipairs(diff.hunks(lines, code.CONTEXT)) do
+  local classes, parts = { ["+"] = "added", ["-"] = "removed", ["@"] = "source" }, {}
+  for index, hunk in ipairs(changes.hunks(lines, code.CONTEXT)) do
     parts[#parts + 1] = index > 1 and element("span", { class = "gap", "⋯" }) or nil
     for _, line in ipairs(hunk) do
       if #parts >= MOST_DIFF_LINES then
@@ -112,7 +112,7 @@ local function machine_code(report, device)
       if not lines then
         break
       end
-      local change = ("%d added, %d removed"):format(code.count_changes(lines))
+      local change = ("%d added, %d removed"):format(changes.count(lines))
       blocks[#blocks + 1] = element("details", {
         class = "panel",
         open = #blocks == 0 and "",

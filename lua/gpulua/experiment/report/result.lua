@@ -142,7 +142,7 @@ function result.new(name, study, outcomes)
 
   function report.diff(row)
     local group, entry = origins[row].group, origins[row].entry
-    return code.diff(group.evaluator:builds_of(group.entries[1]), group.evaluator:builds_of(entry))
+    return group.evaluator:diff(group.entries[1], entry)
   end
   return Result.new(report)
 end

@@ -3,11 +3,13 @@
 local Bench = require "gpulua.experiment.run.bench"
 local building = require "gpulua.experiment.run.building"
 local cause = require "gpulua.experiment.run.cause"
+local changes = require "gpulua.listing.changes"
 local code = require "gpulua.experiment.report.code"
 local core = require "gpulua.core"
 local errors = require "gpulua.errors"
 local maps = require "gpulua.maps"
 local ranking = require "gpulua.experiment.report.ranking"
+local options = require "gpulua.experiment.plan.options"
 local variant = require "gpulua.experiment.plan.variant"
 
 ---Devices whose times may be ranked together have the same key.
@@ -91,8 +93,8 @@ function Evaluator.open(study, context, device, on_row)
   local settings = study.settings
   local variants = { settings.strict }
   if type(settings.reference) == "string" then
-    local changes = { kernel = settings.reference, waive = false }
-    variants[2] = { name = "reference", params = maps.merge(settings.strict.params, changes) }
+    local own = { kernel = settings.reference, waive = false }
+    variants[2] = { name = "reference", params = maps.merge(settings.strict.params, own) }
   end
   local entries = self:build(variants)
   self.strict = entries[1]
@@ -179,6 +181,19 @@ function Evaluator:builds_of(entry)
     errors.raise("unavailable", "this process does not have the build of '%s'", entry.row.name)
   end
   return entry.builds
+end
+
+---@param strict gpulua.lab.Entry
+---@param entry gpulua.lab.Entry
+---@return gpulua.DiffLine[]
+function Evaluator:diff(strict, entry)
+  local old, backend = self:builds_of(strict), self.context.device.backend
+  return changes.between(old, self:builds_of(entry), function(builds)
+    local row = builds == old and strict.row or entry.row
+    local more =
+      { options = options.join(backend, row.options, changes.LINE_OPTIONS), waive = row.waived }
+    return self:build({ { name = row.name, params = maps.merge(row.params, more) } })[1].builds
+  end)
 end
 
 return Evaluator
