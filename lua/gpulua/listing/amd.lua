@@ -39,14 +39,19 @@ local function take_registers(operand, names)
   return (operand:gsub("%f[%w_]([vsa])%[(%d+):(%d+)%]", take))
 end
 
+-- By opcode: how many operands are results, and whether their old values are read.
+local roles = require("pl.utils").memoize(function(opcode)
+  local results = only_reads(opcode) and 0 or has_two_results(opcode) and 2 or 1
+  return { results, keeps_part(opcode) or not only_writes(opcode) }
+end)
+
 ---@param code string one operation
 ---@param reads string[]
 ---@param writes string[]
 ---@return string shape
 local function read_operation(code, reads, writes)
   local opcode, operands = code:match("^%s*(%S*)(.*)")
-  local results = only_reads(opcode) and 0 or has_two_results(opcode) and 2 or 1
-  local reads_result = keeps_part(opcode) or not only_writes(opcode)
+  local results, reads_result = table.unpack(roles(opcode))
   local position = 0
   return opcode
     .. operands:gsub("[^,]+", function(operand)

@@ -12,7 +12,7 @@ local listing = {}
 
 -- Code has many instructions of one shape. So those are paired first whose operands have the same
 -- history this many steps back, and the shape alone decides only what is left between them.
-local HISTORY = 3
+local HISTORY = 1
 
 ---@param text string PTX or AMD machine code
 ---@return gpulua.listing.Instruction[]
@@ -147,7 +147,7 @@ local function check_renaming(routine, twins, changed)
     local twin = twins[instruction]
     for slot, access in ipairs(instruction.accesses) do
       local from, to = access.name, twin.accesses[slot].name
-      local is_fixed = routine.is_fixed(from) or twin.routine.is_fixed(to)
+      local is_fixed = routine.untraced[from] or routine.is_fixed(from) or twin.routine.is_fixed(to)
       if (forth[from] or to) ~= to or (back[to] or from) ~= from or (is_fixed and from ~= to) then
         changed[instruction] = true
       else

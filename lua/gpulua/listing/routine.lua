@@ -25,6 +25,7 @@
 ---@class gpulua.listing.Routine
 ---@field instructions gpulua.listing.Instruction[]
 ---@field is_fixed fun(name: string): boolean whether a register's number has a meaning that its accesses do not show
+---@field untraced table<string, boolean> registers that may or may not be read as they were at the start
 ---@field is_virtual? boolean its registers start undefined, and most are written once
 local Routine = {}
 Routine.__index = Routine
@@ -36,7 +37,10 @@ Routine.NUMBER = "\0"
 ---@param is_virtual? boolean
 ---@return gpulua.listing.Routine
 function Routine.new(is_fixed, is_virtual)
-  return setmetatable({ instructions = {}, is_fixed = is_fixed, is_virtual = is_virtual }, Routine)
+  return setmetatable(
+    { instructions = {}, untraced = {}, is_fixed = is_fixed, is_virtual = is_virtual },
+    Routine
+  )
 end
 
 ---@param text string
@@ -99,6 +103,9 @@ local function blocks_of(instructions)
   return blocks, writes
 end
 
+-- A value that an unrolled loop may update in each turn would take quadratic time to trace.
+local MOST_SOURCES, TOO_MANY = 32, { "many" }
+
 ---@param block gpulua.listing.Block
 ---@param name string
 ---@return (gpulua.listing.Access|string)[]
@@ -107,7 +114,9 @@ local function incoming(block, name)
   while waiting[1] and not block.incoming[name] do
     for _, before in ipairs(table.remove(waiting).before) do
       local known = before.last[name] and { before.last[name] } or before.incoming[name]
-      if not known and not seen[before] then
+      if known == TOO_MANY or #found > MOST_SOURCES then
+        block.incoming[name] = TOO_MANY
+      elseif not known and not seen[before] then
         waiting[#waiting + 1], seen[before] = before, true
       end
       for _, source in ipairs(known or {}) do
@@ -115,7 +124,7 @@ local function incoming(block, name)
       end
     end
   end
-  block.incoming[name] = block.incoming[name] or found
+  block.incoming[name] = block.incoming[name] or #found > MOST_SOURCES and TOO_MANY or found
   return block.incoming[name]
 end
 
@@ -128,6 +137,8 @@ function Routine:trace()
       local is_only = #all == 1 and (self.is_virtual or all[1].instruction.label)
       blocks[1].last[name] = self.is_virtual and "undefined" or name
       access.sources = is_only and all or incoming(block, name)
+      self.untraced[name] = self.untraced[name]
+        or access.sources == TOO_MANY and not self.is_virtual
     end
   end
 end
