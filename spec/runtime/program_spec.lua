@@ -104,6 +104,7 @@ describe("a program #opencl", function()
       { "unverified", false, "off" },
       { build.fp.contraction, build.conformant, build.cache }
     )
+    assert.matches("unverified, since the program was made from a binary", build.warnings[1])
     assert.are.same({ 2, 4, 6 }, run_saxpy(ctx, build))
     support.raises("usage", function()
       program:build { defines = { A = 1 } }

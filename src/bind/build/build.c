@@ -110,6 +110,12 @@ static const Unchecked *push_unchecked(lua_State *L) {
 static int build_warnings(lua_State *L) {
   const Unchecked *unchecked = push_unchecked(L);
   bind_push_strings(L, &check_self(L)->warnings);
+  // This one is not printed, since the script asked for the binary.
+  if (check_self(L)->inputs->is_foreign) {
+    lua_pushliteral(L, "every rule is unverified, since the program was made from a binary; "
+                       "build it from its source to have them enforced");
+    lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+  }
   for (size_t i = 0; i < unchecked->count; i++) {
     lua_pushstring(L, unchecked->items[i].warning);
     lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
