@@ -24,6 +24,7 @@ local CASES = {
   { "r = isless(x, 0.0f) ? x : 0;", -0.0, 0.0, seen = "NVIDIA", only = "opencl" },
   { "r = x > -0.0f ? x : -0.0f;", 0.0, -0.0, seen = "NVRTC NVIDIA" },
   { "r = -0.0f < x ? -0.0f : x;", 0.0, 0.0, seen = "" },
+  { "r = -0.0 < x ? -0.0 : x;", 0.0, 0.0, seen = "PoCL3" },
   { "r = x < 0 ? -0.0f : x;", 0.0, 0.0, seen = "PoCL3" },
   { "r = 1 / (0.0 < x ? 0.0 : x);", -0.0, -math.huge, seen = "NVRTC NVIDIA" },
   { "r = lift(x, 0);", -0.0, -0.0, seen = "" },

@@ -37,7 +37,7 @@ describe("gpulua build on darktable's programs #tools #slow", function()
     local kernels = 0
     for _, record in ipairs(records) do
       kernels = kernels + #record.kernels
-      assert.are.equal("enforced", record.fp.contraction)
+      assert.is_true(record.conformant, record.file)
     end
     assert.are.equal(289, kernels)
 
