@@ -2,7 +2,8 @@ rockspec_format = "3.0"
 package = "gpulua"
 version = "scm-1"
 
--- For `luarocks make`, which builds the checkout that it runs in and fetches nothing.
+-- `luarocks make` builds the checkout that it runs in, and ignores this. For `luarocks install`,
+-- `luarocks new_version gpulua-scm-1.rockspec scm-2 git+URL` writes a copy with a real address.
 source = { url = "git+file://." }
 
 description = {

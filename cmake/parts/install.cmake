@@ -11,9 +11,10 @@ set(data_dir "${CMAKE_INSTALL_DATADIR}/gpulua")
 install(DIRECTORY lua/gpulua/types/ DESTINATION "${data_dir}/types" PATTERN internal EXCLUDE)
 install(FILES packaging/gpulua.lua.in DESTINATION "${data_dir}/types" RENAME gpulua.lua)
 install(DIRECTORY examples DESTINATION "${data_dir}")
-install(FILES README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
-install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+# The manual keeps the layout of the checkout, with all that it links to.
+install(FILES README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(DIRECTORY docs examples include DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
 if(GPULUA_ROCK)
   # LuaRocks copies bin/ and lib/ to two places and follows links, so each gets real files.

@@ -1,3 +1,4 @@
+local links = require "spec.support.links"
 local support = require "spec.support"
 
 describe("an installation #tools #slow", function()
@@ -91,6 +92,14 @@ nvrtc.nvrtcCompileProgram(program, 1, (c.c_char_p * 1)(b"-arch=sm_80"))]]
     assert.matches("GPULUA_DEVICE", support.read(prefix .. "/share/man/man1/gpulua.1"))
     assert.matches("gpu.context", support.read(prefix .. "/share/gpulua/types/context.lua"))
     assert.is_false(require("pl.path").exists(prefix .. "/share/gpulua/types/internal"))
+  end)
+
+  it("has the whole manual, with no dead link", function()
+    local manual = prefix .. "/share/doc/gpulua"
+    succeed { "diff", "-r", support.root .. "/docs", manual .. "/docs" }
+    assert.are.same({}, links.dead_under(prefix))
+    assert(os.remove(manual .. "/LICENSE"))
+    assert.matches("README.md: LICENSE", links.dead_under(prefix)[1])
   end)
 
   it("completes commands and their options in bash", function()

@@ -2,6 +2,7 @@
 -- prints what its `-->` comments say. The manual's links lead somewhere, and it stays short.
 
 local dir = require "pl.dir"
+local links = require "spec.support.links"
 local path = require "pl.path"
 local support = require "spec.support"
 
@@ -28,19 +29,6 @@ local function script_of(page, kind)
     inside = inside or line:match("^%s*```(.-)%s*$") == kind
   end
   return table.concat(lines, "\n")
-end
-
-local function prose_of(page)
-  return (support.read(page):gsub("```.-```", ""))
-end
-
--- The anchors that GitHub gives a page's headings, less the numbered ones of repeated headings.
-local function anchors_of(page)
-  local anchors = {}
-  for heading in ("\n" .. prose_of(page)):gmatch("\n#+ ([^\n]*)") do
-    anchors[heading:lower():gsub("[^%w_ -]", ""):gsub(" ", "-")] = true
-  end
-  return anchors
 end
 
 local pages = files_under("docs", "*.md")
@@ -72,16 +60,8 @@ describe("the manual", function()
   end
 
   it("links only to files and headings that exist", function()
-    local anchors, dead = require("pl.utils").memoize(anchors_of), {}
-    for _, page in ipairs(require("pl.List")(pages) .. files_under("examples", "*.md")) do
-      for file, anchor in prose_of(page):gmatch("%]%(([%w_./-]*)#?([%w_-]*)%)") do
-        local target = file == "" and page or path.dirname(page) .. "/" .. file
-        if not path.exists(target) or anchor ~= "" and not anchors(target)[anchor] then
-          dead[#dead + 1] = ("%s: %s#%s"):format(path.relpath(page, support.root), file, anchor)
-        end
-      end
-    end
-    assert.are.same({}, dead)
+    assert.are.same({}, links.dead_in(pages))
+    assert.are.same({}, links.dead_under(support.root .. "/examples"))
   end)
 
   it("lists each page in the README or in the index of the internals", function()

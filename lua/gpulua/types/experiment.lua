@@ -22,7 +22,7 @@ local gpu = {}
 ---@field constraint? fun(params: table): boolean Whether a configuration of the space is wanted.
 ---@field baseline? table<string, any> The strict row's configuration; the space's first by default.
 ---@field budget? integer The most configurations of the space to try on each target.
----@field search? "local"|"random" How a budget is spent; the first by default.
+---@field search? "local"|"random" By default, "local", a model picks what to try near the fastest rows so far.
 ---@field seed? integer For the search; 1 by default.
 ---@field bisect? gpulua.Options Finds the smallest set of these options that changes the result.
 ---@field waive? boolean|gpulua.Rule[]|"all" `true` gives each variant just what its options need.
@@ -128,7 +128,7 @@ local gpu = {}
 
 ---What the machine code shows, over all the kernels of a row.
 ---@class gpulua.RowCode
----@field added? integer Lines that the strict row's listing lacks.
+---@field added? integer Lines that the strict row's listing lacks, under any numbering of registers.
 ---@field removed? integer Lines that only the strict row's listing has.
 ---@field fused? integer The fused instructions, as `build:audit()` counts them.
 ---@field approximate? integer The instructions that are not correctly rounded.
@@ -183,7 +183,7 @@ function Experiment:save_winners(path, settings) end
 
 ---How a row's machine code differs from its strict row's. Raises `unavailable` where there is none.
 ---@param row gpulua.Row|integer|string The row, its position or its name.
----@return string # The lines that differ.
+---@return string # The lines that differ in more than the numbers of registers and labels. One that starts with `@` names the source line of those below it.
 function Experiment:diff(row) end
 
 ---Releases the builds. Rows that were taken from it stay usable.
