@@ -1,6 +1,8 @@
 local changes = require "gpulua.listing.changes"
 local gpu = require "gpulua"
+local lab = require "spec.support.experiment"
 local listing = require "gpulua.listing"
+local support = require "spec.support"
 
 local function changed(old, new)
   local lines = {}
@@ -175,4 +177,12 @@ describe("a diff of machine code", function()
       assert.matches("^%-11;?%+12;?$", table.concat(shown))
     end)
   end
+end)
+
+describe("a diff from NVIDIA's OpenCL #gpu", function()
+  it("names the line of a fused operation", function()
+    local device = support.gpu("cuda") and support.gpu("opencl") or pending("needs an NVIDIA GPU")
+    local text = lab.run({ variants = { { waive = { "contraction" } } } }, device):diff(2)
+    assert.matches("@ affine.cl:7: y%[i%] = [^@]*\n%+[^\n]*fma", text)
+  end)
 end)

@@ -62,7 +62,7 @@ end
 ---A run of instructions that is entered only at its start.
 ---@class gpulua.listing.Block
 ---@field before gpulua.listing.Block[]
----@field last table<string, gpulua.listing.Access> the last write of each register
+---@field last table<string, gpulua.listing.Access|string> the last write of each register
 ---@field incoming table<string, (gpulua.listing.Access|string)[]> as far as they are worked out
 ---@field open gpulua.listing.Access[] the reads that no write in it comes before
 

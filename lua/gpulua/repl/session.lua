@@ -94,6 +94,13 @@ local function shapes_source(option)
   return (name:find("^[DUI]") or name:find("^i[nsq]") or name:find("^[%w-]*std=")) ~= nil
 end
 
+---@param program gpulua.Program
+---@param settings gpulua.BuildSettings
+---@return gpulua.Build[] builds the one, or none if it fails
+local function try_build(program, settings)
+  return (gpu.build_all { maps.merge(settings, { program }) })
+end
+
 ---The strict build has the options that shape the source, since it may need them. If its code is
 ---the same, they are what is left to show, and so it does without them, from the newest back.
 ---@private
@@ -107,13 +114,13 @@ function Session:diff_against_strict(program, policy)
     local is_latest = builds[1] == self.build
     local line_option = changes.LINE_OPTIONS[self.build.device.backend]
     local options = maps.flatten((is_latest and self.options or kept) .. { { line_option } })
-    return (gpu.build_all { { program, options = options, policy = is_latest and policy or nil } })
+    return try_build(program, { options = options, policy = is_latest and policy or nil })
   end
   local strict = program:build { options = maps.flatten(kept) }
   local lines = changes.between({ strict }, { self.build }, with_lines)
   while math.max(changes.count(lines)) == 0 and #kept > 0 do
     dropped:put(table.concat(kept:pop(), " "))
-    local builds = gpu.build_all { { program, options = maps.flatten(kept) } }
+    local builds = try_build(program, { options = maps.flatten(kept) })
     if not builds[1] then
       return lines, "strict, which does not build without " .. dropped:concat(" ")
     end
