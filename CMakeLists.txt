@@ -77,8 +77,9 @@ set_target_properties(gpulua-relay PROPERTIES PREFIX "")
 add_dependencies(gpulua-worker gpulua-relay)
 
 gpulua_sources(host_sources host)
-add_executable(gpulua ${host_sources})
-target_link_libraries(gpulua PRIVATE gpulua_bind PkgConfig::LUA PkgConfig::EDIT)
+add_executable(gpulua ${host_sources} lua.o)
+target_link_libraries(gpulua PRIVATE gpulua_bind PkgConfig::EDIT)
+set_target_properties(gpulua PROPERTIES ENABLE_EXPORTS ON)
 add_dependencies(gpulua gpulua-worker)
 
 # The module takes Lua's functions from the interpreter that loads it.

@@ -13,6 +13,12 @@ find_library(SNAPPY_ARCHIVE libsnappy.a REQUIRED)
 set(CMAKE_CXX_LINKER_PREFERENCE_PROPAGATES OFF)
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 
+# The executable has Lua inside, as lua5.4 does, since a launch makes some 30 calls of it. All of it
+# becomes one object, which --exclude-libs does not hide from the C modules that scripts load.
+find_library(LUA_ARCHIVE NAMES liblua5.4.a liblua.a HINTS ${LUA_LIBDIR} REQUIRED)
+add_custom_command(OUTPUT lua.o DEPENDS ${LUA_ARCHIVE}
+                   COMMAND ${CMAKE_LINKER} -r --whole-archive ${LUA_ARCHIVE} -o lua.o)
+
 # libzip is loaded at the first .npz file, by the name that linking it would record.
 pkg_check_modules(ZIP REQUIRED libzip>=1.7)
 file(REAL_PATH ${ZIP_LIBDIR}/libzip.so zip_file)

@@ -133,6 +133,9 @@ struct Runtime {
   // unless it has to wait for its CodeSource.
   bool (*launch)(DeviceQueue *queue, DeviceFunction *function, const Range *range, const Arg *args,
                  DeviceTimer **timer, Error *error);
+  // Or NULL, as it must be if `most_pending` is a limit. Queues the function's last launch again,
+  // with what its values hold now. If it gives false, nothing was queued and `launch` must do it.
+  bool (*repeat)(DeviceQueue *queue, DeviceFunction *function);
   // Fails where `launch` would for a reason that only the driver knows, and runs nothing. The
   // handles in `args` may all be NULL. The range is not empty.
   bool (*check_launch)(DeviceQueue *queue, DeviceFunction *function, const Range *range,

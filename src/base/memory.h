@@ -11,6 +11,10 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+// A driver evicts the caches between launches. So what every launch runs lies together, and the
+// rest is kept out of it.
+#define HOT __attribute__((hot))
+#define RARE __attribute__((noinline, cold))
 
 void *mem_zeroed(size_t size) __attribute__((returns_nonnull));
 void *mem_resize(void *block, size_t size) __attribute__((returns_nonnull));

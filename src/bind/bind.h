@@ -34,6 +34,9 @@ typedef struct {
 } BindHandle;
 
 extern const char bind_handle_mark;
+// How often any handle has been closed or collected. While it stays the same, the address of an
+// open handle stands for the same object.
+extern _Atomic size_t bind_handles_ended;
 
 // NULL for any other value.
 static inline BindHandle *bind_to_handle(lua_State *L, int index) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 const char bind_handle_mark;
+_Atomic size_t bind_handles_ended;
 
 // Lua counts garbage that has a finalizer as live when it plans its next cycle. Left alone, a loop
 // that makes only such objects is collected ever more rarely, and grows without bound.
@@ -79,6 +80,7 @@ static int handle_collect(lua_State *L) {
   BindHandle *handle = check_self(L);
   void *object = handle->object ? handle->object : handle->deferred;
   handle->object = handle->deferred = NULL;
+  bind_handles_ended++;
   if (object)
     handle->type->release(object);
   return 0;
@@ -95,6 +97,7 @@ static int handle_close(lua_State *L) {
   if (handle->object)
     handle->deferred = handle->object;
   handle->object = NULL;
+  bind_handles_ended++;
   return 0;
 }
 

@@ -42,7 +42,7 @@ WideInteger element_most(ScalarType type) {
 
 // Bits that a double has no room for are folded into one that it has, so that rounding it to a
 // narrower float gives what rounding the integer would.
-static double double_to_narrow(Number number) {
+static inline double double_to_narrow(Number number) {
   if (number.kind == NUMBER_REAL)
     return number.real;
   const uint64_t low = 0x7ff;
@@ -83,7 +83,7 @@ static double small_float_decode(ScalarType type, uint64_t bits) {
   return bits >> (8 * scalar_size(type) - 1) ? -size : size;
 }
 
-bool element_encode(ScalarType type, Number number, Element *bits) {
+HOT bool element_encode(ScalarType type, Number number, Element *bits) {
   type = scalar_part(type);
   if (type == SCALAR_F32) {
     *bits = element_load(&(float){(float)double_to_narrow(number)}, sizeof(float), 0);

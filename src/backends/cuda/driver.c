@@ -52,6 +52,7 @@ static const DriverKind kind = {
     .later_symbols = later_symbols,
     .later_symbol_count = COUNT_OF(later_symbols),
     .most_items = SIZE_MAX,
+    .checks_context = true,
     .attributes = {STREAM_ATTRIBUTES(ATTRIBUTE)},
     .status_name = status_name,
     .describe_version = describe_version,

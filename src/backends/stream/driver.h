@@ -25,6 +25,8 @@ typedef struct {
   const LibrarySymbol *symbols, *later_symbols;
   size_t symbol_count, later_symbol_count;
   size_t most_items; // Work-items in each dimension of a launch.
+  // A function belongs to one context. Under another, its launch runs in its own or is refused.
+  bool checks_context;
   int attributes[ATTRIBUTE_COUNT];
   // NULL if the driver has no name for the status.
   const char *(*status_name)(const StreamApi *api, int status);

@@ -14,6 +14,7 @@ typedef struct {
   char *action; // For errors.
   size_t max_group, static_shared;
   size_t shared_granted; // The dynamic shared memory that it may have without asking.
+  bool checks_context;   // As its driver does.
   // The last range, and its sizes as the driver takes them. Most loops repeat one range.
   Range range;
   LaunchConfig config;
@@ -49,6 +50,7 @@ DeviceFunction *stream_find_function(DeviceQueue *handle, DeviceModule *module,
   Function *function = mem_zeroed(sizeof *function + symbol->params.count * sizeof(void *));
   function->handle = found;
   function->symbol = symbol;
+  function->checks_context = queue->gpu->driver->kind->checks_context;
   function->action = mem_format("launch %s", symbol->name);
   function->max_group = *max_group = (size_t)group;
   function->static_shared = (size_t)shared;
@@ -229,7 +231,7 @@ static bool has_same_groups(const Range *a, const Range *b) {
          memcmp((const char *)a + first, (const char *)b + first, end - first) == 0;
 }
 
-static int launch(const StreamApi *api, Function *function) {
+static inline int launch(const StreamApi *api, Function *function) {
   const LaunchConfig *config = &function->config;
   const unsigned *grid = config->grid, *block = config->block;
   if (config->attribute_count == 0)
@@ -252,4 +254,10 @@ bool stream_launch(DeviceQueue *handle, DeviceFunction *target, const Range *ran
   int status = launch(queue->api, function);
   return (!timer && status == STREAM_OK) ||
          timer_end(queue, timer, status, function->action, error);
+}
+
+// A launch that the driver refuses has queued nothing, so stream_launch can try it again.
+HOT bool stream_repeat(DeviceQueue *handle, DeviceFunction *target) {
+  Function *function = (Function *)target;
+  return function->checks_context && launch(((StreamQueue *)handle)->api, function) == STREAM_OK;
 }

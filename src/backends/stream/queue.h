@@ -61,6 +61,7 @@ bool stream_check_launch(DeviceQueue *queue, DeviceFunction *function, const Ran
                          const Arg *args, Error *error);
 bool stream_launch(DeviceQueue *queue, DeviceFunction *function, const Range *range,
                    const Arg *args, DeviceTimer **timer, Error *error);
+bool stream_repeat(DeviceQueue *queue, DeviceFunction *function);
 
 void stream_list_variables(const Artifact *artifact, Variables *out);
 bool stream_may_read(const Artifact *artifact, const Symbol *kernel, const Variable *variable);

@@ -93,6 +93,7 @@ const Runtime stream_runtime = {
     .find_function = stream_find_function,
     .release_function = stream_release_function,
     .launch = stream_launch,
+    .repeat = stream_repeat,
     .check_launch = stream_check_launch,
     .list_variables = stream_list_variables,
     .may_read = stream_may_read,

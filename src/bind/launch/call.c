@@ -43,7 +43,14 @@ static bool is_as_before(lua_State *L, int index, RangeKey key, const Extent *be
          (size_t)lua_tointeger(L, index) == before->sizes[0];
 }
 
-// `top` is that of the stack.
+// From the value on top of the stack.
+__attribute__((noinline)) static void read_field(lua_State *L, RangeKey key, Call *call) {
+  Extent extent = read_extent(L, key), *before = &call->fields.extents[key];
+  if (memcmp(&extent, before, sizeof extent) != 0)
+    call->is_range_bound = call->is_bound = false;
+  *before = extent;
+}
+
 static void read_range(lua_State *L, int index, int top, Call *call) {
   if (!lua_istable(L, index))
     bind_type_error(L, index, "the range", "a table such as { global = n }");
@@ -55,14 +62,11 @@ static void read_range(lua_State *L, int index, int top, Call *call) {
       bind_usage(L, "the range has an unknown key");
     }
     given |= 1U << key;
-    Extent *before = &call->fields.extents[key];
-    if (is_as_before(L, top + 2, key, before))
-      continue;
-    Extent extent = read_extent(L, key);
-    call->is_range_bound &= memcmp(&extent, before, sizeof extent) == 0;
-    *before = extent;
+    if (!is_as_before(L, top + 2, key, &call->fields.extents[key]))
+      read_field(L, key, call);
   }
-  call->is_range_bound &= given == call->fields.given;
+  if (given != call->fields.given)
+    call->is_range_bound = call->is_bound = false;
   call->fields.given = given;
 }
 
@@ -113,8 +117,17 @@ static ArgumentKind read_object(lua_State *L, int index, Argument *argument) {
   return ARGUMENT_OTHER;
 }
 
-static inline __attribute__((always_inline)) void read_argument(lua_State *L, int index,
-                                                                Argument *argument) {
+static inline bool read_number(lua_State *L, int index, Number *number) {
+  if (lua_isinteger(L, index))
+    *number = (Number){.kind = NUMBER_SIGNED, .integer = lua_tointeger(L, index)};
+  else if (lua_type(L, index) == LUA_TNUMBER)
+    *number = (Number){.kind = NUMBER_REAL, .real = lua_tonumber(L, index)};
+  else
+    return false;
+  return true;
+}
+
+const void *bind_read_argument(lua_State *L, int index, Argument *argument) {
   const BindHandle *handle = bind_to_handle(L, index);
   void *object = handle ? handle->object : NULL;
   if (object && handle->type == &buffer_type) {
@@ -123,31 +136,49 @@ static inline __attribute__((always_inline)) void read_argument(lua_State *L, in
   } else if (object && handle->type == &value_type) {
     argument->kind = ARGUMENT_VALUE;
     argument->value = object;
-  } else if (lua_isinteger(L, index)) {
+  } else if (read_number(L, index, &argument->number)) {
     argument->kind = ARGUMENT_NUMBER;
-    argument->number = (Number){.kind = NUMBER_SIGNED, .integer = lua_tointeger(L, index)};
-  } else if (lua_type(L, index) == LUA_TNUMBER) {
-    argument->kind = ARGUMENT_NUMBER;
-    argument->number = (Number){.kind = NUMBER_REAL, .real = lua_tonumber(L, index)};
   } else if (lua_isboolean(L, index)) {
     argument->kind = ARGUMENT_BOOLEAN;
     argument->number = (Number){.kind = NUMBER_SIGNED, .integer = lua_toboolean(L, index)};
   } else {
     argument->kind = read_object(L, index, argument);
   }
+  return handle;
 }
 
-void bind_read_argument(lua_State *L, int index, Argument *argument) {
-  read_argument(L, index, argument);
+RARE static void forget_sources(Call *call, size_t count) {
+  memset((void *)call->sources, 0, call_capacity(call) * sizeof *call->sources);
+  call->sources_as_of = bind_handles_ended;
+  call->argument_count = count;
+  call->is_bound = false;
 }
 
-Call *bind_read_call(lua_State *L, Kernel *kernel, int index, int last) {
+// Most loops pass the same objects again, and numbers where they passed numbers.
+static void read_arguments(lua_State *L, int first, size_t count, Call *call) {
+  if (call->sources_as_of != bind_handles_ended || count != call->argument_count)
+    forget_sources(call, count);
+  if (count > call_capacity(call))
+    count = call_capacity(call);
+  const void **source = call->sources;
+  for (int index = first, end = first + (int)count; index < end; index++, source++) {
+    if (*source && *source == lua_touserdata(L, index))
+      continue;
+    size_t position = (size_t)(source - call->sources);
+    Argument *argument = &call->arguments[position];
+    if (argument->kind == ARGUMENT_NUMBER && read_number(L, index, &argument->number)) {
+      call_note_number(call, position);
+      continue;
+    }
+    call->is_bound = false;
+    *source = NULL; // Reading may raise half-way.
+    *source = bind_read_argument(L, index, argument);
+  }
+}
+
+HOT Call *bind_read_call(lua_State *L, Kernel *kernel, int index, int last, int top) {
   Call *call = &kernel->call;
-  read_range(L, index, lua_gettop(L), call);
-  call->argument_count = (size_t)(last - index);
-  size_t count =
-      call->argument_count < call_capacity(call) ? call->argument_count : call_capacity(call);
-  for (Argument *argument = call->arguments, *end = argument + count; argument < end; argument++)
-    read_argument(L, ++index, argument);
+  read_range(L, index, top, call);
+  read_arguments(L, index + 1, (size_t)(last - index), call);
   return call;
 }

@@ -18,8 +18,19 @@ static int build_kernel(lua_State *L) {
   return 1;
 }
 
+static __attribute__((noinline)) void run(lua_State *L, Kernel *kernel, void **event) {
+  Call *call = &kernel->call;
+  DeviceTimer *timer = NULL;
+  Error error = {0};
+  if ((!call->is_bound && !call_bind(call, &error)) ||
+      !call_run(call, event ? &timer : NULL, &error))
+    bind_raise(L, &error);
+  if (event)
+    *event = event_new(kernel->context, kernel->build->lane, timer);
+}
+
 // Timing a launch costs as much as the launch itself, so one whose event is dropped is not timed.
-static int method_launch(lua_State *L) {
+HOT static int method_launch(lua_State *L) {
   int last = lua_gettop(L);
   if (last < 2)
     lua_settop(L, last = 2);
@@ -27,15 +38,10 @@ static int method_launch(lua_State *L) {
   const BindHandle *handle = bind_to_handle(L, 1);
   Kernel *kernel =
       handle && handle->type == &kernel_type && handle->object ? handle->object : self(L);
-  Call *call = bind_read_call(L, kernel, 2, last);
-  DeviceTimer *timer = NULL;
-  Error error = {0};
-  if (!call_bind(call, &error) || !call_run(call, event ? &timer : NULL, &error))
-    bind_raise(L, &error);
-  if (!event)
-    return 0;
-  *event = event_new(kernel->context, kernel->build->lane, timer);
-  return 1;
+  bind_read_call(L, kernel, 2, last, last + (event != NULL));
+  if (event || !kernel_repeat(kernel))
+    run(L, kernel, event);
+  return event != NULL;
 }
 
 static int context_wait(lua_State *L) {

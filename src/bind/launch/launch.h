@@ -103,9 +103,11 @@ void bind_push_element(lua_State *L, ScalarType type, Element bits);
 void bind_publish_range_keys(lua_State *L);
 // Readies a new kernel's own call for bind_read_call.
 void bind_note_range_keys(lua_State *L, Call *call);
-void bind_read_argument(lua_State *L, int index, Argument *argument);
+// Gives the value's handle, or NULL if it is none.
+const void *bind_read_argument(lua_State *L, int index, Argument *argument);
 // Reads the range at `index`, and the arguments after it up to `last`, into the kernel's own call.
-Call *bind_read_call(lua_State *L, Kernel *kernel, int index, int last);
+// `top` is that of the stack.
+Call *bind_read_call(lua_State *L, Kernel *kernel, int index, int last, int top);
 
 // --- bind/launch/results.c
 

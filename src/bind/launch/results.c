@@ -42,6 +42,6 @@ void bind_probe_results(lua_State *L) {
   layout_is_known = agrees;
 }
 
-bool bind_result_is_used(lua_State *L) {
+HOT bool bind_result_is_used(lua_State *L) {
   return !layout_is_known || results_wanted(L) != 0;
 }

@@ -28,7 +28,7 @@ static int give_step(lua_State *L, bool added, Error *error) {
 static int method_launch(lua_State *L) {
   Sequence *sequence = self(L);
   Kernel *kernel = bind_check(L, 2, &kernel_type, "the kernel");
-  const Call *call = bind_read_call(L, kernel, 3, lua_gettop(L));
+  const Call *call = bind_read_call(L, kernel, 3, lua_gettop(L), lua_gettop(L));
   Error error = {0};
   return give_step(L, sequence_add_launch(sequence, call, &error), &error);
 }

@@ -8,6 +8,7 @@
 void call_init(Call *call, Kernel *kernel) {
   *call = (Call){.kernel = kernel};
   call->arguments = mem_zeroed(call_capacity(call) * sizeof *call->arguments);
+  call->sources = mem_zeroed(call_capacity(call) * sizeof *call->sources);
   call->args = mem_zeroed(call_capacity(call) * sizeof *call->args);
   call->bits = mem_zeroed(call_capacity(call) * sizeof *call->bits);
   call->fits = mem_zeroed(call_capacity(call) * sizeof *call->fits);
@@ -15,13 +16,11 @@ void call_init(Call *call, Kernel *kernel) {
 
 void call_free(Call *call) {
   free(call->arguments);
+  free((void *)call->sources);
   free(call->args);
   free(call->bits);
   free(call->fits);
 }
-
-// Kept out of line, so that a launch like the last needs few registers and little stack.
-#define RARE __attribute__((noinline, cold))
 
 RARE static bool bind_range(Call *call, Error *error) {
   Kernel *kernel = call->kernel;
@@ -93,7 +92,8 @@ RARE static bool bind_argument(Call *call, size_t position, Error *error) {
 }
 
 bool call_bind(Call *call, Error *error) {
-  const Kernel *kernel = call->kernel;
+  Kernel *kernel = call->kernel;
+  call->is_bound = kernel->can_repeat = false;
   if ((!call->is_range_bound && !bind_range(call, error)) || !bind_count(call, error))
     return false;
   WideInteger shared = call->range.shared_bytes;
@@ -110,7 +110,8 @@ bool call_bind(Call *call, Error *error) {
     if (arg->kind == ARG_LOCAL)
       shared += arg->size;
   }
-  return check_shared(kernel, shared, error);
+  call->is_bound = check_shared(kernel, shared, error);
+  return call->is_bound;
 }
 
 bool call_bind_ahead(Call *call, Error *error) {
@@ -133,8 +134,9 @@ static bool fetch_handle(const Argument *argument, size_t lane, Arg *arg, Error 
 }
 
 bool call_run(Call *call, DeviceTimer **timer, Error *error) {
-  const Kernel *kernel = call->kernel;
+  Kernel *kernel = call->kernel;
   const Lane *lane = kernel->lane;
+  kernel->can_repeat = false;
   if (call->is_empty)
     return true;
   const Argument *argument = call->arguments;
@@ -151,6 +153,9 @@ bool call_run(Call *call, DeviceTimer **timer, Error *error) {
                              error))
     return false;
   code->loaded->has_run = true;
+  // With several devices, a buffer may move between two launches.
+  kernel->can_repeat = lane->runtime->repeat && call == &kernel->call && !code->offset &&
+                       kernel->context->lane_count == 1;
   if (!shares || variables_copy_back(kernel->build, code->loaded, error))
     return true;
   if (timer) {

@@ -22,6 +22,11 @@ typedef struct {
   bool is_range_bound;   // Whoever changes `fields` clears this. Most loops repeat one range.
   size_t argument_count; // As given, so perhaps more than `arguments` holds.
   Argument *arguments;   // Room for call_capacity.
+  // call_bind has passed. Whoever changes anything above clears this, or uses call_note_number.
+  bool is_bound;
+  // For the reader: the handle that gave each argument, or NULL, and when that was so.
+  const void **sources;
+  size_t sources_as_of;
 
   Range range;
   size_t asked_shared; // By the range, as opposed to a gpu.shared.
@@ -42,7 +47,8 @@ struct Kernel {
   KernelCode plain;
   KernelCode shifted; // For a back end without offsets. All NULL until it is needed.
   size_t max_group;
-  Call call; // For launches that run at once, which then allocate nothing.
+  bool can_repeat; // The last that `plain` saw was a launch of `call`.
+  Call call;       // For launches that run at once, which then allocate nothing.
 };
 
 Kernel *kernel_new(Build *build, const char *name, Error *error);
@@ -60,7 +66,20 @@ static inline size_t call_capacity(const Call *call) {
 // Checks `fields` and the arguments against the kernel and its device. Only a first offset
 // on HIP or CUDA makes it call a compiler or a driver.
 bool call_bind(Call *call, Error *error);
-// The same, for a call that runs later: it also finds now what the driver would refuse then.
+// After a number has replaced a number. A call that was bound stays so, if the new one fits.
+static inline void call_note_number(Call *call, size_t position) {
+  Number number = call->arguments[position].number;
+  if (call->is_bound && !element_encode(call->fits[position].number, number, &call->bits[position]))
+    call->is_bound = false;
+}
+// As call_bind, for a call that runs later: it also finds now what the driver would refuse then.
 bool call_bind_ahead(Call *call, Error *error);
 // Queues a call that is bound. `timer` may be NULL, and is left alone if the call is empty.
 bool call_run(Call *call, DeviceTimer **timer, Error *error);
+// Queues the kernel's own call, untimed, if only numbers have changed since it last ran. If it
+// gives false, nothing has happened.
+static inline bool kernel_repeat(const Kernel *kernel) {
+  const Lane *lane = kernel->lane;
+  return kernel->can_repeat && kernel->call.is_bound && kernel->build->shared.count == 0 &&
+         lane->runtime->repeat(lane->queue->handle, kernel->plain.function);
+}
