@@ -160,13 +160,15 @@ describe("a product of halves that NVIDIA's OpenCL makes a choice of #gpu", func
   end)
 end)
 
-describe("a zero whose sign NVIDIA's assembler loses", function()
+describe("a zero whose sign NVIDIA's compiler or assembler loses", function()
   local HEADERS = "#include <cuda_bf16.h>\n" .. HELPERS
   -- Statements that set `r` to -0 if `x` is 0, and the same as the warning advises.
   for faulty, advised in pairs {
     ["r = x > io[1] ? 1 : -0.0f;"] = "r = x > 1 ? 1 : -io[1];",
     ["r = -fabs(x > io[1] ? 2 : -0.0f);"] = "r = -fabs(x > 1 ? 2 : -io[1]);",
     ["__nv_bfloat16 a = x, b = io[1]; r = -(__nv_bfloat16)(int)(a > b);"] = "r = (__nv_bfloat16)(x > 1 ? -1 : -io[1]);",
+    ["r = -__habs((__half)(int)((__half)2.0f <= (__half)x));"] = "r = (__half)(x >= 2 ? -1 : -io[1]);",
+    ["r = 2; if (x == 0) r = io[1] != x; r *= -3;"] = "r = 2; if (x == 0) r = io[1] != x; r *= io[1] - 3;",
   } do
     local function build(ctx, statements)
       return ctx:program(HEADERS .. kernel("k", statements)):build()
@@ -185,8 +187,27 @@ describe("a zero whose sign NVIDIA's assembler loses", function()
       end
       local ctx <close> = gpu.context(support.gpu("cuda"))
       assert.are.equal(bits(-0.0), result(ctx, build(ctx, advised), "k", 0))
+      assert.are.equal(bits(0.0), result(ctx, build(ctx, faulty), "k", 0))
     end)
   end
+
+  it("may stand for a NaN, which leaves finite_math unverified #cuda", function()
+    local function build(statements)
+      local source = "#include <gpulua.h>\n" .. kernel("k", statements)
+      return compilers.cuda.context():program(source):build()
+    end
+    local made = build "r = 2; if (x == 0) r = io[1] != x; r *= (float)1e300;"
+    assert.matches("selp%.f32[^\n]*0f7F800000, 0f00000000", made:disassemble())
+    assert.are.same({ "enforced", "unverified" }, { made.fp.signed_zeros, made.fp.finite_math })
+    for _, sound in ipairs {
+      "r = 0; if (x == 0) r = io[1] != x ? -INFINITY : 0;",
+      "r = 1; if (x == 0) r = io[1] != x ? -1.0f : 0.0f;",
+      "r = x; if (x == 0) r = io[1] != x ? -3.0f : 0.0f;",
+      "r = -3.0f * (io[1] != x);",
+    } do
+      assert.is_true(build(sound).conformant, sound)
+    end
+  end)
 
   it("is not suspected in common choices #cuda", function()
     local common =

@@ -1,6 +1,6 @@
 #include "fpguard/repairs/ptxas.h"
 
-#include "fpguard/audit/listing.h"
+#include "fpguard/repairs/nvvm.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -74,7 +74,7 @@ static const char *follow(Registers *known, const Pair *statement) {
         ((kinds & PLUS_ZERO) && (kinds & NEGATIVE) && !(kinds & POSITIVE)))
       return "NVIDIA's assembler may give -0 for fabs of a choice between a zero and a number of "
              "the other sign" ADVICE;
-    result.kinds = POSITIVE;
+    result.kinds = POSITIVE | (kinds & TRUTH);
   } else if (starts_with(name, "neg.")) {
     if (strstr(name, "f16") && (kinds_of(known, a) & TRUTH))
       return "NVIDIA's assembler may give +0 for -(__half)(a > b), or the same in bf16" ADVICE;
@@ -93,14 +93,15 @@ static const char *follow(Registers *known, const Pair *statement) {
 
 void ptxas_check(const Policy *policy, const char *ptx, Caveats *caveats) {
   RuleSet rule = RULE_BIT(RULE_SIGNED_ZEROS) & ~policy->waived;
-  if (!rule || !(strstr(ptx, "selp.") || strstr(ptx, "set.")))
+  if (!strstr(ptx, "selp.") && !strstr(ptx, "set."))
     return;
   Listing listing = {0};
   listing_parse(ptx, &listing);
   for (size_t f = 0; f < listing.functions.count; f++) {
     const Pairs *statements = &listing.functions.items[f].statements;
     Registers known = {0};
-    for (size_t i = 0; i < statements->count; i++) {
+    nvvm_check_products(policy, &listing.functions.items[f], caveats);
+    for (size_t i = 0; rule && i < statements->count; i++) {
       const char *warning = follow(&known, &statements->items[i]);
       if (warning && !strings_contain(&caveats->warnings, warning))
         caveats_add(caveats, rule, warning);

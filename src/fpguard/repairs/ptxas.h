@@ -5,7 +5,7 @@
 
 #include "fpguard/verdict.h"
 
-// Adds a caveat for each such construct. `ptx` may be empty.
+// Adds a caveat for each such construct, and for those of nvvm.h. `ptx` may be empty.
 void ptxas_check(const Policy *policy, const char *ptx, Caveats *caveats);
 
 // The minimums and maximums with a constant that may be faults. Inline assembly does not count.
