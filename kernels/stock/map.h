@@ -1,5 +1,21 @@
-// A work-item loads up to GPULUA_BATCH elements of its group's tile before it stores any. That keeps
-// enough loads in flight although the output may be an input.
+// A group maps a tile. If that is a whole one of aligned chunks, each work-item loads its chunks
+// before it stores any, since the output may be an input. Otherwise it takes one element at a time.
+
+#define GPULUA_CHUNK(type)                                                                         \
+  struct __attribute__((aligned(GPULUA_WIDTH * sizeof(type) < 16 ? GPULUA_WIDTH * sizeof(type) : 16))) { \
+    type at[GPULUA_WIDTH];                                                                         \
+  }
+typedef GPULUA_CHUNK(gpulua_out) gpulua_out_chunk;
+typedef GPULUA_CHUNK(gpulua_a) gpulua_a_chunk;
+#ifdef gpulua_b
+typedef GPULUA_CHUNK(gpulua_b) gpulua_b_chunk;
+#define GPULUA_MAP(x, y) gpulua_map(x, y)
+#define GPULUA_SECOND b
+#else
+#define GPULUA_MAP(x, y) gpulua_map(x)
+#define GPULUA_SECOND a
+#endif
+
 GPU_KERNEL void map_elements(GPU_GLOBAL gpulua_out *output, gpu_u64 count, gpu_u32 tile,
                              GPU_GLOBAL const gpulua_a *a
 #ifdef gpulua_b
@@ -7,26 +23,32 @@ GPU_KERNEL void map_elements(GPU_GLOBAL gpulua_out *output, gpu_u64 count, gpu_u
 #endif
 ) {
   const size_t start = gpu_group_id(0) * tile;
-  const unsigned item = (unsigned)gpu_local_id(0);
   const unsigned size = count - start < tile ? (unsigned)(count - start) : tile;
-  gpulua_a x[GPULUA_BATCH];
+  if (size < 256 * GPULUA_CHUNKS * GPULUA_WIDTH ||
+      ((size_t)output | (size_t)a | (size_t)GPULUA_SECOND) % 16 != 0) {
+#pragma unroll 1
+    for (size_t i = start + gpu_local_id(0); i < start + size; i += 256)
+      output[i] = GPULUA_MAP(a[i], b[i]);
+    return;
+  }
+
+  const size_t first = start / GPULUA_WIDTH + gpu_local_id(0);
+  gpulua_a_chunk x[GPULUA_CHUNKS];
+#pragma unroll
+  for (unsigned k = 0; k < GPULUA_CHUNKS; k++)
+    x[k] = ((GPU_GLOBAL const gpulua_a_chunk *)a)[first + 256 * k];
 #ifdef gpulua_b
-  gpulua_b y[GPULUA_BATCH];
+  gpulua_b_chunk y[GPULUA_CHUNKS];
+#pragma unroll
+  for (unsigned k = 0; k < GPULUA_CHUNKS; k++)
+    y[k] = ((GPU_GLOBAL const gpulua_b_chunk *)b)[first + 256 * k];
 #endif
 #pragma unroll
-  for (unsigned k = 0; k < GPULUA_BATCH; k++)
-    if (item + 256 * k < size) {
-      x[k] = (a + start + item)[256 * k];
-#ifdef gpulua_b
-      y[k] = (b + start + item)[256 * k];
-#endif
-    }
+  for (unsigned k = 0; k < GPULUA_CHUNKS; k++) {
+    gpulua_out_chunk results;
 #pragma unroll
-  for (unsigned k = 0; k < GPULUA_BATCH; k++)
-    if (item + 256 * k < size)
-#ifdef gpulua_b
-      (output + start + item)[256 * k] = gpulua_map(x[k], y[k]);
-#else
-      (output + start + item)[256 * k] = gpulua_map(x[k]);
-#endif
+    for (unsigned n = 0; n < GPULUA_WIDTH; n++)
+      results.at[n] = GPULUA_MAP(x[k].at[n], y[k].at[n]);
+    ((GPU_GLOBAL gpulua_out_chunk *)output)[first + 256 * k] = results;
+  }
 }

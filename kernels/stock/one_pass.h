@@ -77,7 +77,9 @@ GPULUA_INLINE void gpulua_sweep_down(GPU_LOCAL gpulua_shared *shared, unsigned s
   gpu_barrier();
 }
 
-#define GPULUA_EACH_CHUNK _Pragma("unroll") for (unsigned k = 0; k < GPULUA_CHUNKS; k++)
+// Where the size is not known, these stay loops, which is much quicker to compile.
+#define GPULUA_EACH_CHUNK                                                                          \
+  _Pragma("unroll") for (unsigned k = 0; k * GPULUA_GROUP * GPULUA_WIDTH < size; k++)
 #define GPULUA_EACH_ELEMENT                                                                        \
   _Pragma("unroll") for (unsigned n = 0; n < GPULUA_WIDTH; n++)                                    \
     if (GPULUA_HAS((item + k * GPULUA_GROUP) * GPULUA_WIDTH + n + 1))
@@ -146,26 +148,26 @@ GPULUA_INLINE bool gpulua_scan_tile(GPU_LOCAL gpulua_shared *shared, gpulua_boar
 
 // For whole tiles only.
 GPU_KERNEL void scan_tiles(GPU_GLOBAL gpulua_type *output, GPU_GLOBAL const gpulua_type *input,
-                           GPU_GLOBAL gpu_u64 *words, gpu_u64 count, gpu_u32 shift,
+                           GPU_GLOBAL gpu_u64 *words, gpu_u32 tiles, gpu_u32 shift,
                            gpulua_type initial) {
   GPU_SHARED gpulua_shared shared;
-  const gpulua_board board = {words, (unsigned)(count / GPULUA_TILE)};
+  const gpulua_board board = {words, tiles};
   const unsigned tile = (unsigned)gpu_group_id(0);
   if (!gpulua_scan_tile(&shared, board, tile, GPULUA_TILE, output, input, shift, initial) &&
       gpu_local_id(0) == 0)
     gpulua_give_up(board, tile);
 }
 
-// One group scans the tiles that were given up, and a last part of a tile. It takes them in order,
+// One group scans the tiles that were given up, and the `rest` of the elements. It takes them in order,
 // so it never waits.
 GPU_KERNEL void finish_tiles(GPU_GLOBAL gpulua_type *output, GPU_GLOBAL const gpulua_type *input,
-                             GPU_GLOBAL gpu_u64 *words, gpu_u64 count, gpu_u32 shift,
-                             gpulua_type initial) {
+                             GPU_GLOBAL gpu_u64 *words, gpu_u32 tiles, gpu_u32 shift,
+                             gpulua_type initial, gpu_u32 rest) {
   GPU_SHARED gpulua_shared shared;
-  const gpulua_board board = {words, (unsigned)(count / GPULUA_TILE)};
-  for (unsigned tile = board.tiles && words[0] ? 0 : board.tiles; tile <= board.tiles; tile++) {
-    unsigned size = (unsigned)(count % GPULUA_TILE);
-    if (tile < board.tiles)
+  const gpulua_board board = {words, tiles};
+  for (unsigned tile = tiles && words[0] ? 0 : tiles; tile <= tiles; tile++) {
+    unsigned size = rest;
+    if (tile < tiles)
       size = *gpulua_find_post(board, 0, tile) >> 32 == GPULUA_GIVEN_UP ? GPULUA_TILE : 0;
     gpu_barrier();
     if (size > 0)

@@ -1,17 +1,17 @@
 -- The stock map.
 
-local core = require "gpulua.core"
 local gpu = require "gpulua"
 local operator = require "gpulua.builder.operator"
 local work = require "gpulua.stock.work"
 
--- What a work-item loads at once. Each element needs its own copy of the operator's code.
-local BATCH_BYTES, MOST_ELEMENTS = 32, 8
 -- Up to here each element has a work-item, which fills a GPU and lets gpu.check name the element.
 local MOST_UNBATCHED = 1 << 20
 
 ---@class gpulua.StockMap: gpulua.StockKernel
 local map = { options = { "output" } }
+
+---What a work-item loads at once. Each of their elements needs its own copy of the operator's code.
+map.chunks = 2
 
 ---@param call gpulua.StockCall
 function map.check(call)
@@ -25,14 +25,14 @@ end
 ---@param call gpulua.StockCall
 function map.lay_out(queue, call)
   local op, inputs, output = call.operator, call.inputs, call.output
-  local batch = math.min(MOST_ELEMENTS, BATCH_BYTES // core.element_types[op.a].size)
+  local width = work.chunk_width(op.a)
   local recipe = {
     name = "map",
     operators = { map = operator.into(op, output.type) },
     types = { a = op.a, b = op.b, out = output.type },
-    defines = { GPULUA_BATCH = batch },
+    defines = { GPULUA_WIDTH = width, GPULUA_CHUNKS = map.chunks },
   }
-  local tile = work.GROUP * (output.count > MOST_UNBATCHED and batch or 1)
+  local tile = work.GROUP * (output.count > MOST_UNBATCHED and map.chunks * width or 1)
   local range = work.range(work.tiles(output.count, tile))
   local arguments =
     { output.argument, gpu.u64(output.count), gpu.u32(tile), work.arguments(inputs) }

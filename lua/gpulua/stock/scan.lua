@@ -9,17 +9,17 @@ local maps = require "gpulua.maps"
 local work = require "gpulua.stock.work"
 
 local TILE = 2048
--- A chunk is one load, and each of its elements takes a register.
-local CHUNK_BYTES, MOST_IN_CHUNK = 16, 4
 -- In words. It keeps the posts off the cache line that says whether a group gave up.
 local BOARD_HEADER = 16
+-- For an element of each chunk. NVIDIA's GPUs give a group 48 KiB unasked.
+local MOST_LOCAL_BYTES = 32768
 
 ---@class gpulua.StockScan: gpulua.StockKernel
 local scan = { options = { "output", "exclusive" } }
 
 ---Of the scan in one pass. A group needs a work-item for each digit of each of the board's levels.
 ---The patience counts reads of one post, and comes to tens of milliseconds.
-scan.shape = { GPULUA_GROUP = 128, GPULUA_CHUNKS = 16, GPULUA_DIGIT = 4, GPULUA_PATIENCE = 1 << 16 }
+scan.shape = { GPULUA_GROUP = 128, GPULUA_CHUNKS = 32, GPULUA_DIGIT = 4, GPULUA_PATIENCE = 1 << 16 }
 
 ---@param call gpulua.StockCall
 function scan.check(call)
@@ -58,30 +58,37 @@ end
 ---@param queue gpulua.Work
 ---@param call gpulua.StockCall
 local function in_one_pass(queue, call)
-  local op, count, shape = call.operator, call.output.count, scan.shape
-  local size = core.element_types[op.a].size
-  local width = math.min(CHUNK_BYTES // size, MOST_IN_CHUNK)
+  local op, count = call.operator, call.output.count
+  local size, width = core.element_types[op.a].size, work.chunk_width(op.a)
+  local shape = maps.merge(scan.shape, { GPULUA_WIDTH = width, GPULUA_HEADER = BOARD_HEADER })
+  shape.GPULUA_CHUNKS =
+    math.min(shape.GPULUA_CHUNKS, MOST_LOCAL_BYTES // size // shape.GPULUA_GROUP)
   local recipe = {
     name = "one_pass",
     library = "board",
     operators = { scan = op },
     types = { type = op.a },
-    defines = maps.merge(shape, { GPULUA_WIDTH = width, GPULUA_HEADER = BOARD_HEADER }),
+    defines = shape,
   }
-  local tiles = count // (shape.GPULUA_GROUP * shape.GPULUA_CHUNKS * width)
+  local tile = shape.GPULUA_GROUP * shape.GPULUA_CHUNKS * width
+  local tiles = count // tile
   local board = queue.scratch("u64", BOARD_HEADER + 2 * tiles * work.tiles(size, 4))
-  local function launch(kernel, groups)
-    local range = { grid = groups, block = shape.GPULUA_GROUP }
-    local buffers = { call.output.argument, call.inputs[1].argument, board.argument }
-    local arguments = maps.flatten { buffers, { gpu.u64(count), start_of(call) } }
-    queue.launch(recipe, kernel, range, table.unpack(arguments))
-  end
+  local arguments = {
+    call.output.argument,
+    call.inputs[1].argument,
+    board.argument,
+    gpu.u32(tiles),
+    start_of(call),
+  }
   if tiles > 0 then
     local range = work.range(work.tiles(board.count, work.GROUP))
     queue.launch(recipe, "clear_board", range, board.argument, gpu.u64(board.count))
-    launch("scan_tiles", tiles)
+    range = { grid = tiles, block = shape.GPULUA_GROUP }
+    queue.launch(recipe, "scan_tiles", range, table.unpack(arguments))
   end
-  launch("finish_tiles", 1)
+  arguments[#arguments + 1] = gpu.u32(count % tile)
+  local range = { grid = 1, block = shape.GPULUA_GROUP }
+  queue.launch(recipe, "finish_tiles", range, table.unpack(arguments))
 end
 
 ---Whether one pass is known to be the quicker. It is right on any device, but a CPU starts groups

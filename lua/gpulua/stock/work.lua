@@ -60,6 +60,13 @@ function work.tiles(count, size)
   return (count + size - 1) // size
 end
 
+---The elements in a chunk, which is one load of at most 16 bytes. Each takes a register.
+---@param type string
+---@return integer
+function work.chunk_width(type)
+  return math.min(16 // core.element_types[type].size, 4)
+end
+
 ---@param inputs gpulua.Operand[]
 ---@return gpulua.Buffer|string ...
 function work.arguments(inputs)
