@@ -61,7 +61,7 @@ describe("a custom source rule", function()
       local words = { executable, "build", file, "-I", directory, "--policy", policy }
       local result = support.execute(words, { env = { GPULUA_DEVICE = support.opencl } })
       assert.are.equal(3, result.status, result.stderr)
-      assert.matches("/types.h:5: the team's rule ours is broken", result.stderr, 1, true)
+      assert.matches("/types.h:5: the custom rule ours is broken", result.stderr, 1, true)
     end
   end)
 
@@ -117,7 +117,7 @@ describe("a custom source rule", function()
     assert.is_true(with("single.h").conformant)
     support.raises("fp_policy", function()
       with "types.h"
-    end, "types.h:5: the team's rule b")
+    end, "types.h:5: the custom rule b")
   end)
 
   it("sees a header of the map that a macro names", function()
@@ -134,7 +134,7 @@ describe("a custom source rule", function()
       build(KERNEL, function()
         return false, { message = "why", file = "style.txt", line = 7 }
       end)
-    end, "style.txt:7: the team's rule ours is broken: why")
+    end, "style.txt:7: the custom rule ours is broken: why")
     assert.are.same({ "style.txt", 7 }, { err.file, err.line })
   end)
 end)

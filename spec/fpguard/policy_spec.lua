@@ -95,7 +95,7 @@ describe("gpu.policy", function()
   end)
 end)
 
-describe("a team's rule", function()
+describe("a custom rule", function()
   local program
   setup(function()
     program =

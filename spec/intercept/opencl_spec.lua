@@ -71,6 +71,11 @@ describe("the OpenCL layer", function()
     assert.are.equal("contraction", result.report.programs[1].error.rule)
   end)
 
+  it("sums up a refusal under several rules with no list to follow #slow", function()
+    local result = app("", { "build", "-cl-fast-relaxed-math" })
+    assert.matches("\n  refused [^\n]* breaks 7 rules\n", result.stderr)
+  end)
+
   it(
     "overrides when a flag or the project says so, and keeps the project's ceiling #slow",
     function()

@@ -190,14 +190,14 @@ describe("gpulua cc nvcc #nvcc", function()
     assert.is_false(path.isfile(directory .. "/k.fatbin"))
   end)
 
-  it("runs the team's rules on the source and its headers #slow", function()
+  it("runs the custom rules on the source and its headers #slow", function()
     local directory = support.directory {
       ["p.lua"] = [[return { rules = { floats = { stage = "source", check = function(program)
         return not program.source:find("double"), "it has a double" end } } }]],
       ["h.h"] = "\ntypedef double real;\n",
       ["k.cu"] = '#include "h.h"\n',
     }
-    fails(3, cc(directory, "--policy p.lua nvcc -ptx k.cu"), "h.h:2: the team's rule floats")
+    fails(3, cc(directory, "--policy p.lua nvcc -ptx k.cu"), "h.h:2: the custom rule floats")
   end)
 
   it("refuses what a wrapper adds, and gives the compiler's own errors #slow", function()

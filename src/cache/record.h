@@ -27,7 +27,7 @@ static inline Reader text_reader(const Text *text) {
   return wire_reader(text->data, text->size);
 }
 
-// Keyed BLAKE2b under the team's secret, which binds an entry to the request that it is filed
+// Keyed BLAKE2b under the shared secret, which binds an entry to the request that it is filed
 // under.
 Digest record_sign(const char *secret, const Digest *request, Reader entry);
 // `signature` has DIGEST_SIZE bytes.

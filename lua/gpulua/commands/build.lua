@@ -159,7 +159,7 @@ end
 ---@return string[]? options those that the policy admits, if a custom rule has objected
 local function options_after_objection(outcome)
   for _, violation in ipairs(violations_in(outcome.error)) do
-    if violation.message:find("the team's rule", 1, true) then
+    if violation.message:find("the custom rule", 1, true) then
       return admitted_options(outcome) or outcome.options
     end
   end

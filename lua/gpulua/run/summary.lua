@@ -23,7 +23,7 @@ end
 ---@return string?
 local function detail(program)
   if program.error or program.reason then
-    return program.reason or program.error.message:match("[^\n]*")
+    return program.reason or (program.error.message:match("[^\n]*"):gsub(":$", ""))
   end
   local rules = {}
   for rule, state in pairs(program.rules) do

@@ -18,9 +18,12 @@ local gpu = {}
 
 ---A custom rule. It runs on every build, cached or not. An objection's `why` is a string,
 ---or a table with `message`, `file` and `line`.
----@class gpulua.TeamRule
+---@class gpulua.CustomRule
 ---@field stage "source"|"build" The text and the headers that it includes, or the result.
 ---@field check function Gets the source's table or the build; `false, why` objects.
+
+---The first release's name for a custom rule's type.
+---@alias gpulua.TeamRule gpulua.CustomRule
 
 ---The settings of a policy. All are optional.
 ---@class gpulua.PolicySettings
@@ -31,7 +34,7 @@ local gpu = {}
 ---@field intrinsics? "allow"|"refuse" "refuse" forbids `native_sqrt` and its kin, also in assembly.
 ---@field warnings? "warn"|"error" "error" refuses an override or an unsupported rule.
 ---@field reproducible? boolean Correctly rounded math functions, and the same bits on every device.
----@field rules? table<string, gpulua.TeamRule> Custom rules, by name.
+---@field rules? table<string, gpulua.CustomRule> Custom rules, by name.
 ---@field binaries? boolean In a project's policy: permits programs made from binaries.
 ---@field experiments? boolean In a project's policy: permits relaxed rows in experiments.
 
@@ -44,7 +47,7 @@ local gpu = {}
 ---@field intrinsics "allow"|"refuse" Whether explicit approximations may be called.
 ---@field warnings "warn"|"error" Whether a warning about a rule fails the build.
 ---@field reproducible boolean Whether math functions are correctly rounded.
----@field rules table<string, gpulua.TeamRule> The custom rules, by name.
+---@field rules table<string, gpulua.CustomRule> The custom rules, by name.
 ---@field binaries boolean Whether, as a project's policy, it permits programs made from binaries.
 ---@field experiments boolean Whether, as a project's policy, it permits relaxed rows in experiments.
 local Policy = {}

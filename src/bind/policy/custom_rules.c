@@ -133,7 +133,7 @@ static bool run_rule(lua_State *L, int subject) {
   lua_Integer line = 0;
   read_place(L, objection, &file, &line);
   Error error = {0};
-  error_format(&error, ERROR_FP_POLICY, "the team's rule %s %s%s%s", name,
+  error_format(&error, ERROR_FP_POLICY, "the custom rule %s %s%s%s", name,
                raised ? "raised an error" : "is broken", why ? ": " : "", why ? why : "");
   error.rule = mem_string(name);
   error.file = mem_string(file);

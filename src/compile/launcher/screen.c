@@ -35,7 +35,7 @@ static void refuse_intrinsics(const SourceScreen *screen, Error *error) {
   }
 }
 
-// The team's rules get the files as they were written. A #line may name one that does not exist.
+// Custom rules get the files as they were written. A #line may name one that does not exist.
 static bool ask_custom_rules(Launcher *launcher, const Preprocessed *source, const Target *target) {
   Pairs files = {0};
   for (size_t i = 0; i < source->files.count; i++) {
@@ -64,7 +64,7 @@ bool screen_pieces(Launcher *launcher, const Preprocessed *source, const Target 
   outcome_judge(screen, &launcher->warnings, error);
   return error->kind == ERROR_NONE &&
          (!launcher->skips_rules ||
-          launcher_warn(launcher, "the team's rules for the stage \"build\" are unverified: only "
+          launcher_warn(launcher, "the custom rules for the stage \"build\" are unverified: only "
                                   "`gpulua build` and scripts run them")) &&
          (!launcher->accepts || ask_custom_rules(launcher, source, target));
 }
