@@ -114,3 +114,22 @@ nvrtc.nvrtcCompileProgram(program, 1, (c.c_char_p * 1)(b"-arch=sm_80"))]]
     )
   end)
 end)
+
+describe("scripts/demo #tools #slow", function()
+  it("builds every file that the manual's next command installs", function()
+    local build = support.directory()
+    local configured = support.execute { "cmake", "-S", support.root, "-B", build, "-G", "Ninja" }
+    assert.are.equal(0, configured.status, configured.stderr)
+    local targets = support.read(support.root .. "/scripts/demo"):match("\nbuild build ([%w_ ]+)")
+    local commands = support.execute { "sh", "-c", 'ninja -C "$0" -t commands ' .. targets, build }
+    local installed = support.read(build .. "/cmake_install.cmake")
+    local count = 0
+    for kind, file in installed:gmatch('TYPE (%S+) FILES "[^"]*/([^"/]+)"') do
+      if kind ~= "FILE" and kind ~= "DIRECTORY" then
+        count = count + 1
+        assert(commands.stdout:find(" " .. file .. " ", 1, true), file .. " is not built")
+      end
+    end
+    assert.is_true(count >= 8)
+  end)
+end)
