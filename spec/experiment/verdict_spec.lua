@@ -136,6 +136,17 @@ describe("a report's headline", function()
     assert.are.equal(1, json.decode(saved(result, "json")).devices[1].best_conformant.seconds)
   end)
 
+  it("does not let an unsteady strict row hide a faster control", function()
+    local _, result = headline({ { group = 4, waive = { "contraction" } } }, function(job, reply)
+      if job.work.launch.group == 1 then
+        return 1, 1, 4, 9, 9
+      end
+      return lab.seconds(job, reply)
+    end)
+    assert.is_true(result.rows[1].spread > 3)
+    assert.are.equal(result.best.unrelaxed, result.best_conformant)
+  end)
+
   it("prefers a row of the table to its twin among the controls", function()
     local _, result =
       headline({ { group = 4, waive = { "contraction" } }, { group = 4 } }, lab.seconds)

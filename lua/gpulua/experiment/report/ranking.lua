@@ -86,7 +86,7 @@ function ranking.is_ahead(a, b)
 end
 
 ---The fastest wanted row within tolerance. A configuration that was listed only with waivers
----counts too, by its strict control, if that is clearly ahead of every row.
+---counts too, by its strict control, if that leads every row by more than its own noise.
 ---@param rows gpulua.Row[]
 ---@param is_wanted fun(row: gpulua.Row): boolean?
 ---@return gpulua.Row?
@@ -101,7 +101,12 @@ function ranking.fastest(rows, is_wanted)
     return best
   end
   local row, control = among(rows), among(maps.pluck(rows, "unrelaxed"))
-  return control and (not row or ranking.is_ahead(control, row)) and control or row
+  if not (row and control) then
+    return row or control
+  end
+  -- The row's spread does not count, or an unsteady row would hide a far faster control.
+  local noise = math.max(control.spread or 0, NOISE_FLOOR * control.seconds)
+  return row.seconds - control.seconds > noise and control or row
 end
 
 ---Sets `same_as` and the speed-ups in every row, and `runner_up` and `within_noise` in the best.
