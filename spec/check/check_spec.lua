@@ -2,6 +2,7 @@ local gpu = require "gpulua"
 local json = require "gpulua.json"
 local maps = require "gpulua.maps"
 local planted = require "spec.support.planted"
+local stand_in = require "spec.support.stand_in"
 local support = require "spec.support"
 require "gpulua.busted"
 
@@ -72,6 +73,8 @@ describe("gpu.check #oclgrind", function()
     assert.are.same({ "Oclgrind ran 2 of the groups" }, result.notes)
     given.launch.offset, given.groups = { 8, 2 }, { { 6, 498 } }
     assert.are.same({ 33, 999, 0 }, gpu.check(given).findings[1].work_item)
+    given.launch.cooperative = true
+    assert.matches("has no cooperative launches", tostring(gpu.check(given)))
     given.groups = { { 0, 500 } }
     support.raises("usage", function()
       gpu.check(given)
@@ -310,6 +313,21 @@ describe("gpulua check #oclgrind", function()
     local result = run(files, "s.lua")
     assert.are.equal(1, result.status)
     assert.matches("its files have changed since it was built", result.stderr)
+  end)
+
+  it("does not vouch for a kernel whose variables the script has set #cuda", function()
+    local script = [[
+      local context = require("gpulua").context("cuda:0")
+      local build = context:program("__constant__ int n; __global__ void k() {}"):build()
+      local kernel = build:kernel("k")
+      build:global("n"):fill(1)
+      kernel:launch { global = 1 }]]
+    local result = support.gpulua({ "check", "s.lua" }, {
+      cwd = support.directory { ["s.lua"] = script },
+      env = stand_in.environment(),
+    })
+    assert.are.equal(1, result.status)
+    assert.matches("would lack the values of 'n'", result.stderr)
   end)
 
   it("fails a script that launches nothing, and leaves a script called check alone", function()

@@ -64,6 +64,28 @@ describe("an image", function()
     end, "argument 1", "cannot take a 3-D image")
   end)
 
+  it("goes to a typedef, except on PoCL, which would misread it #opencl", function()
+    local program = ctx:program [[
+      typedef read_only image2d_t image_in;
+      kernel void first(image_in in, global float *out) { *out = read_imagef(in, (int2)0).x; }]]
+    local first, out = program:build():kernel("first"), ctx:buffer("f32", 1)
+    local function run()
+      first:launch({ global = 1 }, ctx:image { data = { { 5 } } }, out)
+    end
+    if ctx.device.toolchain:find("^PoCL") then
+      support.raises("unavailable", run, "argument 1", "typedef image_in")
+    else
+      run()
+      assert.are.equal(5, out:read()[1])
+    end
+  end)
+
+  it("tells the format that its data does not fit", function()
+    support.raises("usage", function()
+      ctx:image { width = 2, channels = 4, data = { { 1, 2, 3, 4 }, { 5, 6, 7, 8 } } }
+    end, "for a 2-D image (2 x 2, 4 of f32), data must have 16 elements")
+  end)
+
   it("takes its dimensions from its sizes, or from its data", function()
     for settings, expected in pairs {
       [{ shape = { 5 } }] = { 1, 5, [5] = 1 },

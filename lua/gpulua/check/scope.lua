@@ -82,8 +82,8 @@ local function read_groups(list, range)
   local whole = range.grid or range.global
   local axes =
     math.max(type(whole) == "table" and #whole or 1, type(given) == "table" and #given or 1)
-  local launch = { grid = { table.unpack({ #chosen, 1, 1 }, 1, axes) }, shared = range.shared }
-  launch.block, launch.offset = { table.unpack(size, 1, axes) }, range.offset
+  local launch = maps.merge(range, { grid = { table.unpack({ #chosen, 1, 1 }, 1, axes) } })
+  launch.block, launch.global, launch.group = { table.unpack(size, 1, axes) }, nil, nil
   return { launch = launch, chosen = maps.flatten(chosen), counts = counts }
 end
 

@@ -6,6 +6,7 @@ local gpu = require "gpulua"
 local lfs = require "lfs"
 local maps = require "gpulua.maps"
 local options = require "gpulua.experiment.plan.options"
+local places = require "gpulua.check.places"
 local rows = require "gpulua.check.rows"
 local runner = require "gpulua.experiment.run.runner"
 local sanitizer = require "gpulua.check.sanitizer"
@@ -61,6 +62,7 @@ local GRACE_SECONDS = 30
 local GLOBAL_BYTES, OTHER_BYTES = (1 << 32) - 1, 1 << 20
 
 local OTHER_BACKEND = "Oclgrind built the source as OpenCL C, without what is only for CUDA or HIP"
+local NO_OFFSETS = "the checks in the PTX were left out, since they cannot follow an `offset`"
 
 ---@param device gpulua.Device
 ---@return boolean
@@ -134,10 +136,28 @@ local function simulate(job)
   return runner.run(job, job.scope.timeout + GRACE_SECONDS, wrapper) --[[@as gpulua.check.Reply]]
 end
 
+---@param work gpulua.lab.Work
+---@return boolean
+local function has_offset(work)
+  local found = false
+  local function look(_, step)
+    local offset = type(step.launch) == "table" and step.launch.offset
+    for _, size in ipairs(type(offset) == "table" and offset or { offset or 0 }) do
+      found = found or size ~= 0
+    end
+  end
+  places.each_launch(work.plan and work.plan.stages or {}, look)
+  look(nil, work)
+  return found
+end
+
 ---@param job gpulua.check.Job
 ---@param builds gpulua.Build[]
 ---@return gpulua.check.Reply
 local function instrument(job, builds)
+  if has_offset(job.work) then
+    return { problem = NO_OFFSETS }
+  end
   job = maps.merge(job, { handler = "gpulua.check.child.instrumented" })
   job.builds = maps.convert(builds, core.export_build)
   return runner.run(job, job.scope.timeout, UNBOUND) --[[@as gpulua.check.Reply]]
@@ -220,6 +240,7 @@ function tools.run(case, wanted)
       end
       report.notes[#report.notes + 1] = not problem and reply.note or nil
       report.notes[#report.notes + 1] = not problem and not is_native and OTHER_BACKEND or nil
+      report.notes[#report.notes + 1] = problem == NO_OFFSETS and problem or nil
       report.outputs = report.outputs or not problem and reply.outputs or nil
     end
   end

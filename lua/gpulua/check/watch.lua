@@ -25,6 +25,7 @@ local watch = {}
 ---@field device gpulua.Device
 ---@field source string
 ---@field headers table<string, string> their digests
+---@field variables string[] those that the script has asked for; a build shares it with its kernels
 ---@field builds? gpulua.Build[]
 ---@field name? string of the kernel, as the script spelled it
 
@@ -51,6 +52,7 @@ local function remember(build, program, settings)
         device = build.device,
         source = program.source,
         headers = core.included_files(build),
+        variables = {},
       }
     or nil
 end
@@ -82,6 +84,11 @@ local function watch_builds()
     origins[kernel] = origins[build] and maps.merge(origins[build], { name = name })
     return kernel
   end)
+  wrap(core.classes.build.methods, "global", function(original, build, name, type)
+    local buffer = original(build, name, type)
+    table.insert(origins[build] and origins[build].variables or {}, name)
+    return buffer
+  end)
 end
 
 ---What the check refuses is reported as not checked. The launch itself then says what is wrong.
@@ -111,6 +118,8 @@ local function check_launch(watcher, kernel, range, values)
   local origin = origins[kernel]
   if not origin then
     error(errors.new("usage", "its program was made from a binary"))
+  elseif origin.variables[1] then
+    errors.usage("the check's own build would lack the values of '%s'", origin.variables[1])
   end
   local context =
     gpu.context { device = origin.device.id, arch = runner.chosen_arch(origin.device) }

@@ -109,4 +109,49 @@ describe("a launch with an offset", function()
     assert.matches("\nusage\tnil\tkernel k would ignore `offset`", output)
     assert.matches("\nunavailable\tnil\t.*kernel mark.*from a binary", output)
   end)
+
+  it("follows a kernel's own calls, past inline assembly, on CUDA #cuda", function()
+    local output = stand_in.cuda [=[
+      local program = context:program [[
+        #include <gpulua.h>
+        __device__ __noinline__ int id() { return gpu_global_id(0); }
+        __device__ __noinline__ int twice() { return 2 * id(); }
+        __device__ __noinline__ int own() { return threadIdx.x; }
+        __device__ int (*chosen)() = id;
+        __global__ void calls(int *out) { out[twice()] = 1; }
+        __global__ void points(int *out) { out[chosen()] = 1; }
+        __global__ void late(int *out) {
+          asm volatile("{\n}" ::: "memory");
+          if (*out) out[gpu_global_id(0)] = 1;
+        }
+        __global__ void raw(int *out) { out[own()] = 1; }]]
+      for _, options in ipairs { {}, { "-G" } } do
+        local build = program:build { options = options }
+        for _, name in ipairs { "calls", "points", "late", "raw" } do
+          local kernel = build:kernel(name)
+          print(name .. "=" .. tostring(pcall(kernel.launch, kernel, { global = 1, offset = 1 }, gpu.null)))
+        end
+      end
+    ]=]
+    local verdicts = {}
+    for verdict in output:gmatch "%a+=%a+" do
+      verdicts[#verdicts + 1] = verdict
+    end
+    assert.are.equal(
+      ("calls=true points=true late=true raw=false"):rep(2, " "),
+      table.concat(verdicts, " ")
+    )
+  end)
+
+  it("is named where a check leaves out the PTX #cuda", function()
+    local output = stand_in.cuda(([[
+      context:buffer("u8", 1)
+      local result = gpu.check {
+        program = context:program(%q), kernel = "mark", kinds = { "nan" },
+        launch = { global = 2, offset = 1 }, args = { gpu.out("i32", 4) },
+      }
+      print(result)
+    ]]):format(SOURCE))
+    assert.matches("the checks in the PTX were left out", output)
+  end)
 end)

@@ -96,6 +96,16 @@ static bool refuse_argument(const Symbol *symbol, size_t index, const Arg *arg, 
   return false;
 }
 
+// PoCL knows an image by the name of its type, and hands any other the wrong memory.
+static bool check_image(const Device *device, const Symbol *symbol, size_t index, Error *error) {
+  const Param *param = &symbol->params.items[index];
+  return !param->type_name || param_names_image(param) || !starts_with(device->toolchain, "PoCL") ||
+         FAIL(error, ERROR_UNAVAILABLE,
+              "argument %zu of kernel %s is an image behind the typedef %s, which PoCL would "
+              "misread; spell out its type, or use a macro",
+              index + 1, symbol->name, param->type_name);
+}
+
 static bool set_arguments(const DeviceQueue *queue, DeviceFunction *function, const Arg *args,
                           Error *error) {
   uint64_t local = function->declared_local;
@@ -106,6 +116,9 @@ static bool set_arguments(const DeviceQueue *queue, DeviceFunction *function, co
     local += now.kind == ARG_LOCAL ? now.size : 0;
     if (last->is_set && last->kind == now.kind && last->size == now.size && last->bits == now.bits)
       continue;
+    if (now.kind == ARG_OBJECT && args[i].object->image &&
+        !check_image(queue->device, function->symbol, i, error))
+      return false;
     last->is_set = false;
     cl_int status = pass(function->kernel, (cl_uint)i, &args[i]);
     if (status != CL_SUCCESS)
@@ -128,7 +141,8 @@ static bool check_required_group(const DeviceFunction *function, const Range *ra
   return true;
 }
 
-// NVIDIA's driver passes an offset in a register of 32 bits.
+// NVIDIA's PTX reads the offset from %envreg3, as a signed 32-bit number. The whole range is held
+// to that, since nothing says what else the driver adds to the register.
 static bool check_offset(const Device *device, const Range *range, Error *error) {
   for (size_t i = 0; i < 3 && starts_with(device->vendor, "NVIDIA"); i++)
     if (range->offset[i] > 0 && range->offset[i] + range->global[i] - 1 > INT32_MAX)

@@ -2,6 +2,7 @@
 #include "backends/object.h"
 #include "backends/rtc/compile.h"
 #include "backends/stream/queue.h"
+#include "fpguard/repairs/ptx_lines.h"
 
 #include <string.h>
 
@@ -96,20 +97,70 @@ void stream_list_variables(const Artifact *artifact, Variables *out) {
   elf_end(elf);
 }
 
-// Each function's body ends with a brace at the start of a line.
+// From the line that declares or defines it, to the last line that starts with a closing brace
+// before the next function or section. Inline assembly has such lines too.
+typedef struct {
+  char *name;
+  const char *text;
+  size_t size;
+  bool is_kernel, is_reached;
+} PtxFunction;
+
+#define PTX_NAME "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$"
+
+// Such as ".visible .func  (.param .b32 func_retval0) helper(".
+static PtxFunction read_function(const char *line) {
+  PtxFunction function = {.text = line, .is_kernel = ptx_line_has(line, ".entry ")};
+  for (const char *at = line, *end = ptx_next_function(line);
+       at < end && !ptx_line_has(at, ".section"); at = ptx_next_line(at))
+    function.size = *at == '}' ? (size_t)(at - line) : function.size;
+  const char *name = strchr(strstr(line, function.is_kernel ? ".entry " : ".func "), ' ');
+  name += strspn(name, " ");
+  if (*name == '(')
+    name = strchrnul(name, ')');
+  name += strspn(name, ") ");
+  function.name = mem_substring(name, strspn(name, PTX_NAME));
+  return function;
+}
+
+static bool mentions(const PtxFunction *function, const char *word) {
+  size_t length = strlen(word);
+  const char *end = function->text + function->size;
+  for (const char *at = function->text;
+       length && (at = memmem(at, (size_t)(end - at), word, length)); at++)
+    if ((at == function->text || !strchr(PTX_NAME, at[-1])) && strspn(at, PTX_NAME) == length)
+      return true;
+  return false;
+}
+
+// A call through a pointer may reach any function.
 static bool ptx_may_read(const char *ptx, const char *kernel, const char *variable) {
-  char *own = mem_format(".entry %s(", kernel);
-  bool reads = false;
-  for (const char *end; !reads && (end = strstr(ptx, "\n}")); ptx = end + 1) {
-    const char *body = memmem(ptx, (size_t)(end - ptx), "\n{", 2);
-    if (!body)
-      continue;
-    size_t head = (size_t)(body - ptx);
-    reads =
-        (memmem(ptx, head, own, strlen(own)) || !memmem(ptx, head, ".entry ", strlen(".entry "))) &&
-        memmem(body, (size_t)(end - body), variable, strlen(variable));
+  LIST(PtxFunction) all = {0};
+  LIST(size_t) reached = {0};
+  for (const char *line = ptx; *(line = ptx_next_function(line));) {
+    PtxFunction function = read_function(line);
+    if (function.is_kernel && strcmp(function.name, kernel) == 0)
+      *LIST_ADD(&reached) = all.count;
+    *LIST_ADD(&all) = function;
   }
-  free(own);
+  bool reads = false;
+  for (size_t next = 0; !reads && next < reached.count; next++) {
+    const PtxFunction *caller = &all.items[reached.items[next]];
+    reads = mentions(caller, variable);
+    bool calls_any = mentions(caller, "callprototype");
+    for (size_t i = 0; i < all.count; i++) {
+      PtxFunction *callee = &all.items[i];
+      if (!callee->is_kernel && !callee->is_reached &&
+          (calls_any || mentions(caller, callee->name))) {
+        callee->is_reached = true;
+        *LIST_ADD(&reached) = i;
+      }
+    }
+  }
+  for (size_t i = 0; i < all.count; i++)
+    free(all.items[i].name);
+  free(all.items);
+  free(reached.items);
   return reads;
 }
 

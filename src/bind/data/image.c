@@ -63,6 +63,26 @@ static ImageFormat read_format(lua_State *L, ScalarType type, const Array *pixel
   return format;
 }
 
+static void describe_format(const ImageFormat *format, Text *out) {
+  text_format(out, "%zu", format->width);
+  for (unsigned d = 1; d < format->dimensions; d++)
+    text_format(out, " x %zu", d == 1 ? format->height : format->depth);
+  text_format(out, ", %u of %s%s", format->channels, format->normalized ? "normalized " : "",
+              scalar_name(format->scalar));
+}
+
+// The format may have been guessed, so the error tells it.
+static bool check_pixels(const ImageFormat *format, const Layout *layout, const Array *pixels,
+                         Error *error) {
+  if (layout_match(layout, &pixels->layout, "data", error))
+    return true;
+  Text shown = {0};
+  describe_format(format, &shown);
+  error_prefix(error, "for a %u-D image (%s), ", format->dimensions, text_string(&shown));
+  text_free(&shown);
+  return false;
+}
+
 static int context_image(lua_State *L) {
   static const char *const keys[] = {"type",     "width",      "height", "depth", "dimensions",
                                      "channels", "normalized", "data",   NULL};
@@ -76,7 +96,7 @@ static int context_image(lua_State *L) {
   Layout layout;
   Error error = {0};
   if (image_layout(&format, &layout, &error) &&
-      (!*held || layout_match(&layout, &(*held)->layout, "data", &error)))
+      (!*held || check_pixels(&format, &layout, *held, &error)))
     *slot = image_new(context, &format, *held ? (*held)->data : NULL, &error);
   if (!*slot)
     bind_raise(L, &error);
@@ -125,12 +145,7 @@ static void release_image(void *image) {
 }
 
 static void describe_image(const void *object, Text *out) {
-  const ImageFormat *format = &((const Image *)object)->format;
-  text_format(out, "%zu", format->width);
-  for (unsigned d = 1; d < format->dimensions; d++)
-    text_format(out, " x %zu", d == 1 ? format->height : format->depth);
-  text_format(out, ", %u of %s%s", format->channels, format->normalized ? "normalized " : "",
-              scalar_name(format->scalar));
+  describe_format(&((const Image *)object)->format, out);
 }
 
 const BindType image_type = {

@@ -32,6 +32,15 @@ bool param_is_unresolved(const Param *param) {
                                 strcmp(param->type_name, "void const*") == 0));
 }
 
+bool param_names_image(const Param *param) {
+  static const char *const types[] = {"image1d_t",       "image2d_t",       "image3d_t",
+                                      "image1d_array_t", "image2d_array_t", "image1d_buffer_t"};
+  for (size_t i = 0; param->type_name && i < COUNT_OF(types); i++)
+    if (strcmp(param->type_name, types[i]) == 0)
+      return true;
+  return false;
+}
+
 Param param_with_resolved(const Param *param) {
   const ResolvedType *type = &param->resolved;
   Param whole = *param;

@@ -41,6 +41,8 @@ typedef struct {
 void param_name_type(Param *param, ScalarType scalar, uint32_t lanes, bool is_pointer);
 // Whether a compiler could still tell something of its type.
 bool param_is_unresolved(const Param *param);
+// Whether its type is spelled as one of OpenCL's images, and not through a typedef.
+bool param_names_image(const Param *param);
 // A copy in which `kind`, `scalar`, `lanes` and `size` include what `resolved` says.
 Param param_with_resolved(const Param *param);
 

@@ -284,8 +284,7 @@ static bool bind_object(const Destination *to, const Argument *argument, Arg *ar
     return mismatch(to, argument, error);
   static const char *const types[] = {"image1d_t", "image2d_t", "image3d_t"};
   unsigned dimensions = is_image ? argument->image->format.dimensions : 0;
-  if (is_image && param->type_name && starts_with(param->type_name, "image") &&
-      strcmp(param->type_name, types[dimensions - 1]) != 0)
+  if (is_image && param_names_image(param) && strcmp(param->type_name, types[dimensions - 1]) != 0)
     return REFUSE(to, error, "cannot take a %u-D image, which is an %s", dimensions,
                   types[dimensions - 1]);
   *arg = (Arg){.kind = ARG_OBJECT};
