@@ -282,6 +282,22 @@ describe("a pipeline", function()
     assert.are.equal(3, pipeline:read("start")[1])
   end)
 
+  it("gives a stock stage's operator a define that its kernel has as a name", function()
+    local pipeline <close> = ctx:pipeline {
+      defines = { k = 3 },
+      buffers = { x = { "f32", { 1 } }, y = { "f32", 1 } },
+      stages = { { name = "m", map = gpu.op.unary("f32", "a * k"), input = "x", output = "y" } },
+    }
+    assert.are.equal(3, pipeline:run():read("y")[1])
+    local row = gpu.experiment({
+      pipeline = pipeline,
+      outputs = { "y" },
+      defines = { k = 5, tile = 8 },
+      reference = { gpu.array("f32", { 5 }) },
+    }).rows[1]
+    assert.are.equal(0, row.mismatches)
+  end)
+
   it("joins options, defines and policies from the pipeline, the builder and the stage", function()
     local waiver = support.waive("contraction")
     local builder = ctx:builder():set_source(SOURCE):set_options("-w"):set_policy(waiver)

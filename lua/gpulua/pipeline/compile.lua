@@ -4,6 +4,7 @@ local core = require "gpulua.core"
 local gpu = require "gpulua"
 local maps = require "gpulua.maps"
 local place = require "gpulua.pipeline.place"
+local work = require "gpulua.stock.work"
 
 local compile = {}
 
@@ -18,8 +19,16 @@ local function request(context, planned, changes)
   layers = maps.convert(layers, core.split_options, backend)
   local defines = maps.merge(planned.defines, changes.defines)
   local program = planned.program or context:program(planned.definition)
+  local options = maps.flatten(layers)
+  if planned.is_stock then
+    local names = maps.sorted_keys(defines)
+    for name in (" " .. table.concat(options, " ")):gmatch(" %-D ?([%w_]+)") do
+      names[#names + 1] = name
+    end
+    program = work.without_collisions(program, names)
+  end
   local policy = changes.policy or planned.policy
-  return { program, options = maps.flatten(layers), defines = defines, policy = policy }
+  return { program, options = options, defines = defines, policy = policy }
 end
 
 ---The items for `gpu.build_all`, one for each of the plan's programs.

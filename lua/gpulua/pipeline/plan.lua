@@ -161,6 +161,7 @@ local function planned_work(planner, stage, steps)
     local program = plan_program(planner, stage, work.key(recipe), function()
       return work.builder(planner.context, recipe)
     end)
+    planner.plan.programs[program].is_stock = true
     steps[#steps + 1] = { program = program, kernel = kernel, launch = range, args = { ... } }
   end
 

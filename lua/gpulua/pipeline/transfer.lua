@@ -49,6 +49,7 @@ function transfer.describe(live, inputs)
         or place.in_stage(planned.stage, planned.program.definition, planned.program),
       options = planned.options,
       defines = planned.defines,
+      is_stock = planned.is_stock,
     }
   end
   local borrowers = {}

@@ -143,6 +143,27 @@ function work.builder(context, recipe)
   return made
 end
 
+---A pipeline's defines are for its operators, and may have the names of a stock source's variables.
+---@param program gpulua.Program from `work.builder`
+---@param names string[] of the macros that its build will be given
+---@return gpulua.Program program in which those that collide end before the stock source
+function work.without_collisions(program, names)
+  local definition, lines = program:definition(), {}
+  local sources = assert(definition.sources)
+  local code = sources[#sources].text:gsub("//[^\n]*", "")
+  for _, name in ipairs(names) do
+    local word = name:match("^%l[%w_]*")
+    if word and code:find("%f[%w_]" .. word .. "%f[^%w_]") then
+      lines[#lines + 1] = ("#undef %s\n"):format(word)
+    end
+  end
+  if #lines == 0 then
+    return program
+  end
+  table.insert(sources, #sources, { name = "end of defines", text = table.concat(lines) })
+  return program.context:program(definition)
+end
+
 ---@param operand gpulua.Operand
 ---@param what string
 ---@param type string

@@ -14,6 +14,7 @@
 ---@field program? gpulua.Program In place of `definition`, in a live pipeline's own plan.
 ---@field options (string|table)[] Each in a form that `program:build` takes; they are joined.
 ---@field defines table<string, any>
+---@field is_stock? boolean Whether its last source is a stock kernel's.
 ---@field policy? gpulua.Policy|table Only in a live pipeline's own plan.
 
 ---@class gpulua.PlanBuffer
