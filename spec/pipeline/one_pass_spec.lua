@@ -62,6 +62,31 @@ describe("the scan in one pass", function()
     end)
   end
 
+  it("is taken only under NVIDIA's own compilers", function()
+    for toolchain, expected in pairs { ["NVIDIA OpenCL 580.95"] = true, ["PoCL 7.1"] = false } do
+      local device = { backend = "opencl", vendor = "NVIDIA Corporation", toolchain = toolchain }
+      assert.are.equal(expected, takes_one_pass(device))
+    end
+  end)
+
+  it("takes an operator that does not commute, and defines with its variables' names", function()
+    scan.shape = { GPULUA_GROUP = 64, GPULUA_CHUNKS = 2, GPULUA_DIGIT = 2, GPULUA_PATIENCE = 9 }
+    local ctx <close> = gpu.context(support.opencl)
+    local x = gpu.array("u32", 512 * 21 + 7):random_bits(1)
+    local op = gpu.op.binary("u32", "a * k + b * size")
+    local expected = ctx:scan(gpu.op.binary("u32", "a * 3 + b * 5"), ctx:buffer("u32", x)):read()
+    scan.takes_one_pass = function()
+      return true
+    end
+    local pipeline <close> = ctx:pipeline {
+      defines = { k = 3 },
+      options = "-D size=5",
+      buffers = { x = x },
+      stages = { { name = "scan", scan = op, input = "x", output = "x" } },
+    }
+    runners.assert_same_bits(expected, pipeline:run():read("x"))
+  end)
+
   it("builds for elements that are classes and structs #cuda", function()
     local stages, buffers = {}, {}
     for index, type in ipairs { "f16", "c128" } do

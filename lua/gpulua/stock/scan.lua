@@ -91,12 +91,13 @@ local function in_one_pass(queue, call)
   queue.launch(recipe, "finish_tiles", range, table.unpack(arguments))
 end
 
----Whether one pass is known to be the quicker. It is right on any device, but a CPU starts groups
----in an order that makes them wait.
+---Whether one pass is known to be right and the quicker. A CPU starts groups in an order that makes
+---them wait. Other drivers run NVIDIA's GPUs too, but Rusticl lacks the board's atomics, and PoCL's
+---vectoriser gives wrong results for some types.
 ---@param device gpulua.Device
 ---@return boolean
 function scan.takes_one_pass(device)
-  return device.vendor:find("NVIDIA") ~= nil
+  return device.backend == "cuda" or device.toolchain:find("^NVIDIA OpenCL") ~= nil
 end
 
 ---@param queue gpulua.Work
