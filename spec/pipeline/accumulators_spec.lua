@@ -151,7 +151,7 @@ for _, device in ipairs(runners.devices) do
         end, "not table")
         support.raises("usage", function()
           launch(ctx:buffer("f32", 64))
-        end, "not a buffer of f32")
+        end, "not a buffer of f32; it takes what ctx:accumulators")
         sums:close()
         support.raises("closed", function()
           launch(sums)

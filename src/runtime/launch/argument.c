@@ -1,5 +1,7 @@
 #include "runtime/launch/argument.h"
 
+#include "fpguard/math/names.h"
+
 void argument_retain(const Argument *argument) {
   if (argument->kind == ARGUMENT_VALUE)
     value_retain(argument->value);
@@ -128,7 +130,9 @@ static bool mismatch(const Destination *to, const Argument *argument, Error *err
   text_add(&message, ", not ");
   describe_given(argument, &message);
   describe_typedef(&param, &message);
-  if (argument->kind == ARGUMENT_BUFFER && param.kind == PARAM_BUFFER)
+  if (param.type_name && starts_with(param.type_name, MATH_ACCUMULATORS))
+    text_add(&message, "; it takes what ctx:accumulators(type, count) gives");
+  else if (argument->kind == ARGUMENT_BUFFER && param.kind == PARAM_BUFFER)
     text_add(&message, "; buffer:view(type) reads the same bytes as another type");
   error_format(error, ERROR_USAGE, " must be %s", text_string(&message));
   text_free(&message);
