@@ -135,6 +135,17 @@ describe("gpu.check #oclgrind", function()
     )
   end)
 
+  it("gives an operator's expression for bf16 too, and calls a constant table so", function()
+    local stage = { name = "s", map = gpu.op.unary("bf16", "log(a)"), input = "z", output = "z" }
+    local pipeline = ctx:pipeline { buffers = { z = { "bf16", 1 } }, stages = { stage } }
+    assert.are.equal("log(a)", gpu.check({ pipeline = pipeline }).findings[1].text)
+    local program = ctx:program [[constant float table[2] = { 1, 2 };
+      kernel void k(global float *y) { y[0] = table[get_global_id(0) + 2]; }]]
+    local given = { program = program, kernel = "k", launch = { global = 1 } }
+    given.args = { gpu.out("f32", 1) }
+    assert.matches("in constant memory", gpu.check(given).findings[1].message)
+  end)
+
   it("keeps what it has found when the time is up, and says that it is incomplete", function()
     local result = gpu.check(settings({ timeout = 0.2 }, "for (;;) y[i] = log(x[i] - 1);"))
     assert.are.same({ "infinity planted:5" }, planted.places(result))

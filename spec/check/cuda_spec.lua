@@ -89,27 +89,48 @@ describe("the checks in PTX", function()
 end)
 
 describe("compute-sanitizer's log", function()
-  it("gives each fault's places, in the layouts of CUDA 12 and of earlier versions", function()
-    local faults, total = sanitizer.read((([[
+  local function read(log)
+    return sanitizer.read((log:gsub("\n?     ( [^\n]*)", "=========%1\n")))
+  end
+
+  it("gives an invalid access its places, thread and block", function()
+    local faults, total = read [[
       COMPUTE-SANITIZER
       Invalid __global__ write of size 4 bytes
-          at put(float *)+0xd0 in /a b/lib.h:58
+          at put(const float *, float *)+0xd0 in /a b/0001/.gpulua/0/lib.h:58
           by thread (3,0,0) in block (1,2,0)
-          Address 0x20 is out of bounds
+          Access to 0x7f0000000240 is out of bounds
+          and is 1 bytes after the nearest allocation at 0x7f0000000200 of size 64 bytes
           Device Frame: k(float *)+0x90 in /a b/k.cu:7
           Host Frame: main [0x10] in host.c:3
-
-      Error: Race reported between Write access at 0x230 in /k.cu:6:k(float *)
-          and Read access at 0x260 in /k.cu:8:k(float *) [16 hazards]
-      ERROR SUMMARY: 2 errors]]):gsub("\n?     ( [^\n]*)", "=========%1\n")))
-    assert.are.equal(2, total)
+      Invalid __shared__ read of size 8 bytes
+          at k(float *)+0x830 in /a b/k.cu:9
+          by thread (7,0,0) in block (0,0,0)
+          Access to 0x440 is out of bounds
+      ERROR SUMMARY: 2 errors]]
+    assert.are.same({ 2, 2 }, { total, #faults })
     assert.are.same({ { 3, 0, 0 }, { 1, 2, 0 } }, { faults[1].thread, faults[1].block })
     assert.are.same(
       { 2, "/a b/k.cu", 7 },
       { #faults[1].frames, faults[1].frames[2].file, faults[1].frames[2].line }
     )
-    assert.are.same({ "race", 16 }, { faults[2].kind, faults[2].count })
-    assert.are.same({ file = "/k.cu", line = 8, access = "read" }, faults[2].frames[2])
+    assert.are.same({ 9, { 7, 0, 0 } }, { faults[2].frames[1].line, faults[2].thread })
+  end)
+
+  it("gives a race its parties, also in the layout from before CUDA 12", function()
+    local faults, total = read [[
+      COMPUTE-SANITIZER
+      Warning: Race reported between Write access at k(float *)+0x6c0 in /k.cu:6
+          and Read access at k(float *)+0x810 in /k.cu:8 [24 hazards]
+          and Write access at k(float *)+0x6c0 in /k.cu:6 [8 hazards]
+      Error: Race reported between Write access at 0x230 in /k.cu:6:k(float *)
+          and Read access at 0x260 in /k.cu:8:k(float *) [32 hazards]
+      RACECHECK SUMMARY: 2 hazards displayed (1 error, 1 warning)]]
+    assert.are.same({ 2, 2 }, { total, #faults })
+    for _, fault in ipairs(faults) do
+      assert.are.same({ "race", 32 }, { fault.kind, fault.count })
+      assert.are.same({ file = "/k.cu", line = 8, access = "read" }, fault.frames[2])
+    end
   end)
 end)
 

@@ -4,6 +4,7 @@
 #include "simulator/check.h"
 #include "simulator/races.h"
 
+#include <llvm-c/Core.h>
 #include <string.h>
 
 #define FATAL_ERROR "OCLGRIND FATAL ERROR"
@@ -60,6 +61,12 @@ static void on_host_access(const Access *access) {
   launch_whole.read = access->is_write ? (Place){0} : *place;
 }
 
+// Oclgrind keeps constant memory among the global buffers.
+static bool loads_constant(const Running *running) {
+  LLVMValueRef load = LLVMIsALoadInst(running->instruction);
+  return load && LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(load, 0))) == SPACE_CONSTANT;
+}
+
 void on_access(const Running *running, const Access *access) {
   if (!running) {
     on_host_access(access);
@@ -72,8 +79,10 @@ void on_access(const Running *running, const Access *access) {
   if (!block || place->space != SPACE_PRIVATE) {
     Moment moment = launch_moment(item, running);
     Finding *stray = block || item->has_strayed ? NULL : check_count(KIND_OUT_OF_BOUNDS, &moment);
-    if (stray && stray->count == 1)
+    if (stray && stray->count == 1) {
       stray->access = *access;
+      stray->access.place.space = loads_constant(running) ? SPACE_CONSTANT : place->space;
+    }
     item->has_strayed |= stray && item != &launch_whole;
     if (!block)
       return;

@@ -93,6 +93,12 @@ local returns = {
   c128 = "return (%s);",
 }
 
+---@param result string a type as C spells it
+---@return string layout
+local function return_of(result)
+  return returns[result:match("^gpu_(.*)")] or ("return (%s)(%%s);"):format(result)
+end
+
 ---The expression starts on the first line, so diagnostics count its lines as its author does.
 ---@param op gpulua.Operator
 ---@param name string
@@ -114,11 +120,17 @@ function operator.source(op, name)
   end
   -- A comment or a directive would swallow what follows it on its line.
   local ending = (op.expression:find("//", 1, true) or op.expression:find("#")) and "\n" or ""
-  local body = (returns[op.result] or ("return (%s)(%%s);"):format(result)):format(
-    op.expression .. ending
-  )
+  local body = return_of(result):format(op.expression .. ending)
   local layout = "GPU_FUNCTION %s %s(%s) { %s%s }\n"
   return layout:format(result, name, table.concat(parameters, ", "), widenings, body)
+end
+
+---@param source string
+---@return string? expression nil unless `operator.source` made the source
+function operator.expression_in(source)
+  local layout = return_of(source:match("^GPU_FUNCTION (%S+)") or "")
+  local pattern = layout:gsub("[()]", "%%%0"):gsub("%%s", "(.*)")
+  return source:match(pattern .. " }%s*$")
 end
 
 return operator

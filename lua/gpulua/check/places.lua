@@ -1,6 +1,7 @@
 -- Finds the user's files and lines behind a compiler's names for them.
 
 local core = require "gpulua.core"
+local operator = require "gpulua.builder.operator"
 local path = require "pl.path"
 
 local places = {}
@@ -62,13 +63,11 @@ end
 function places.resolve(finding, build)
   local file = places.file(build, finding.file) or { label = finding.file }
   finding.file, finding.text = file.label, line_of(file, finding.line)
-  local operator = file.label:match("^operator ([%w_]+)$")
-  if operator then
-    finding.operator = operator:gsub("^gpulua_", "")
-    -- The builder has wrapped the user's expression in a function.
-    local expression = (finding.text or ""):gsub("^(GPU_FUNCTION.-{ return )%([%w_]+%)%(", "%1(")
-    expression = expression:gsub("^GPU_FUNCTION.-{ return %(", "")
-    finding.text = expression:gsub("%); }$", "")
+  local name = file.label:match("^operator ([%w_]+)$")
+  local expression = name and operator.expression_in(file.text or "")
+  if expression then
+    finding.operator = name:gsub("^gpulua_", "")
+    finding.text = line_of({ label = name, text = expression }, finding.line) or ""
   end
 end
 
