@@ -123,22 +123,39 @@ function tasks.hits(count, trials)
   end)
 end
 
-local function numbered_programs(first, last)
-  local body, programs = read "bench/kernels/numbered.cu", {}
+local function numbered_sources(first, last)
+  local body, sources = read "bench/kernels/numbered.cu", {}
   for number = first, last do
-    local source = ("%s\n__device__ int number() { return %d; }\n"):format(body, number)
-    programs[#programs + 1] = ctx:program(source)
+    sources[#sources + 1] = ("%s\n__device__ int number() { return %d; }\n"):format(body, number)
+  end
+  return sources
+end
+
+local function programs_of(sources)
+  local programs = {}
+  for index, source in ipairs(sources) do
+    programs[index] = ctx:program(source)
   end
   return programs
 end
 
+local function numbered_programs(first, last)
+  return programs_of(numbered_sources(first, last))
+end
+
+-- Like bare C, it is given its inputs, and releases no kernel while it is timed.
 function tasks.kernels(level, count)
   ctx:buffer("f32", ITEMS):read()
+  local sources, kernels = numbered_sources(1, count), {}
   local started = clock()
-  for _, build in ipairs(build_all(numbered_programs(1, count), level)) do
-    build:kernel "numbered"
+  local builds, errors = gpu.build_all(programs_of(sources))
+  for index = 1, count do
+    kernels[index] = (builds[index] or error(errors[index])):kernel "numbered"
   end
-  report("each", (clock() - started) / count)
+  report("each", (clock() - started) / #kernels)
+  for _, build in ipairs(builds) do
+    assert(build.cache == level, build.cache)
+  end
 end
 
 ---Builds `count` kernels, and writes their binaries if it is given a directory.

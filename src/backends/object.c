@@ -15,23 +15,43 @@ Reader reader_take(Reader *in, uint64_t size) {
   return taken;
 }
 
+static Reader bytes_at(Reader file, uint64_t offset, uint64_t size) {
+  reader_take(&file, offset);
+  return reader_take(&file, size);
+}
+
+// Every load of a cubin comes here, and libelf would take ten times as long.
+bool object_read_header(Reader file, unsigned machine, Elf64_Ehdr *header) {
+  Reader start = file;
+  wire_get_raw(&start, header, sizeof *header);
+  Reader sections = bytes_at(file, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr));
+  Reader segments = bytes_at(file, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr));
+  bool whole = memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+               header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB &&
+               (machine == EM_NONE || header->e_machine == machine) &&
+               (header->e_shnum ? header->e_shentsize == sizeof(Elf64_Shdr) : !header->e_shoff) &&
+               (!header->e_phnum || header->e_phentsize == sizeof(Elf64_Phdr)) &&
+               !sections.failed && !segments.failed;
+  for (Elf64_Shdr section; whole && sections.left > 0;) {
+    wire_get_raw(&sections, &section, sizeof section);
+    whole = section.sh_type == SHT_NOBITS || section.sh_size == 0 ||
+            !bytes_at(file, section.sh_offset, section.sh_size).failed;
+  }
+  for (Elf64_Phdr segment; whole && segments.left > 0;) {
+    wire_get_raw(&segments, &segment, sizeof segment);
+    whole = !bytes_at(file, segment.p_offset, segment.p_filesz).failed;
+  }
+  return whole;
+}
+
 static Elf *keep_if_whole(Elf *elf, unsigned machine) {
-  size_t size = 0, sections = 0;
-  GElf_Ehdr header;
-  // libelf shows a file with no sections where their table is cut short.
-  bool whole = elf_rawfile(elf, &size) && gelf_getehdr(elf, &header) &&
-               header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_ident[EI_DATA] == ELFDATA2LSB &&
-               (machine == EM_NONE || header.e_machine == machine) &&
-               elf_getshdrnum(elf, &sections) == 0 && sections == header.e_shnum;
-  for (Elf_Scn *section = NULL; whole && (section = elf_nextscn(elf, section));)
-    whole = elf_rawdata(section, NULL) != NULL;
-  GElf_Phdr segment;
-  for (int i = 0; whole && i < header.e_phnum; i++)
-    whole = gelf_getphdr(elf, i, &segment) && segment.p_offset <= size &&
-            segment.p_filesz <= size - segment.p_offset;
-  if (!whole)
-    elf_end(elf);
-  return whole ? elf : NULL;
+  size_t size = 0;
+  const char *bytes = elf_rawfile(elf, &size);
+  if (elf_kind(elf) == ELF_K_ELF &&
+      object_read_header(wire_reader(bytes, size), machine, &(Elf64_Ehdr){0}))
+    return elf;
+  elf_end(elf);
+  return NULL;
 }
 
 Elf *object_open(const Text *binary, unsigned machine) {
@@ -40,11 +60,9 @@ Elf *object_open(const Text *binary, unsigned machine) {
 }
 
 bool object_is_relocatable(const Text *binary) {
-  Elf *elf = object_open(binary, EM_NONE);
-  GElf_Ehdr header;
-  bool relocatable = gelf_getehdr(elf, &header) && header.e_type == ET_REL;
-  elf_end(elf);
-  return relocatable;
+  Elf64_Ehdr header;
+  return object_read_header(wire_reader(binary->data, binary->size), EM_NONE, &header) &&
+         header.e_type == ET_REL;
 }
 
 Elf *object_open_file(int descriptor) {

@@ -12,8 +12,10 @@ typedef struct {
   const char *name;
 } ObjectSymbol;
 
-// These give NULL unless the header, every section and every segment lie within the bytes, since a
-// driver takes a code object with no size. The first borrows `binary`.
+// False unless the header, every section and every segment lie within the bytes, since a driver
+// takes a code object with no size. EM_NONE stands for any machine.
+bool object_read_header(Reader file, unsigned machine, Elf64_Ehdr *header);
+// These give NULL unless the bytes pass that check. The first borrows `binary`.
 Elf *object_open(const Text *binary, unsigned machine);
 Elf *object_open_file(int descriptor);
 

@@ -8,6 +8,10 @@
 
 // What malloc adds to the heap beyond its need.
 #define HEAP_STEP ((size_t)128 << 10)
+// Older headers lack it, and kernels before 5.14 refuse it.
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
 
 static void *or_abort(void *block) {
   if (!block) {
@@ -39,6 +43,13 @@ char *mem_lower_case(const char *string) {
 
 char *mem_substring(const char *start, size_t size) {
   return or_abort(strndup(start, size));
+}
+
+char *mem_join(const char *first, const char *second) {
+  size_t size = strlen(second) + 1;
+  char *joined = mem_resize(NULL, strlen(first) + size);
+  memcpy(stpcpy(joined, first), second, size);
+  return joined;
 }
 
 char *mem_vformat(const char *format, va_list arguments) {

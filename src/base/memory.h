@@ -22,6 +22,7 @@ void *mem_resize(void *block, size_t size) __attribute__((returns_nonnull));
 char *mem_string(const char *string);
 char *mem_lower_case(const char *string); // Of ASCII letters, in every locale.
 char *mem_substring(const char *start, size_t size) __attribute__((returns_nonnull));
+char *mem_join(const char *first, const char *second) __attribute__((returns_nonnull));
 char *mem_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 char *mem_vformat(const char *format, va_list arguments) __attribute__((returns_nonnull));
 // For a loop that keeps what it allocates. If the heap has grown since the last call, this maps its

@@ -23,6 +23,9 @@ typedef struct {
   // Or NULL. bind_check and bind_test call it, for an object that is completed at its first use.
   // It may raise, and must not allocate from Lua otherwise.
   void (*prepare)(lua_State *L, void *object);
+  // Its fields never change. From the first use of a method until the handle is closed, Lua then
+  // finds both in tables, without calling C.
+  bool has_fixed_fields;
 } BindType;
 
 // The userdata of such a type. Only handle.c, and the reading of a launch, look inside.
@@ -61,9 +64,6 @@ void bind_register(lua_State *L, const BindType *type);
 void bind_add_methods(lua_State *L, const BindType *type, const luaL_Reg *methods);
 // Pushes a closed handle and gives the slot for its object. The handle has one user value.
 void **bind_new(lua_State *L, const BindType *type);
-// For the open handle on top of the stack, whose fields never change: Lua then finds its fields and
-// methods in tables, without calling C, until it is closed.
-void bind_freeze_fields(lua_State *L);
 // The object at `index`. Raises `usage`, naming `what`, for any other value, and `closed`.
 void *bind_check(lua_State *L, int index, const BindType *type, const char *what);
 // The same, but NULL for a value of another type.

@@ -70,7 +70,7 @@ static BindHandle *check_self(lua_State *L) {
   return handle;
 }
 
-// Undoes bind_freeze_fields, so that a field of a closed handle raises.
+// Undoes freeze_fields, so that a field of a closed handle raises.
 static void thaw_fields(lua_State *L, const BindType *type) {
   lua_rawgetp(L, LUA_REGISTRYINDEX, type);
   lua_setmetatable(L, 1);
@@ -121,6 +121,35 @@ enum {
   UPVALUE_ELEMENTS,
 };
 
+// Gives the handle a metatable of its own, in which Lua finds fields and methods without calling C.
+static void freeze_fields(lua_State *L, const BindType *type) {
+  const BindHandle *handle = check_self(L);
+  if (!handle->object)
+    return;
+  lua_createtable(L, 0, 8);
+  int frozen = lua_gettop(L);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, type);
+  for (lua_pushnil(L); lua_next(L, -2); lua_rawset(L, frozen)) {
+    lua_pushvalue(L, -2);
+    lua_insert(L, -2);
+  }
+  lua_newtable(L);
+  for (const luaL_Reg *field = type->fields; field->name; field++) {
+    lua_getfield(L, 1, field->name);
+    lua_setfield(L, -2, field->name);
+  }
+  lua_createtable(L, 0, 1);
+  lua_pushvalue(L, lua_upvalueindex(UPVALUE_METHODS));
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, -2);
+  lua_setfield(L, frozen, "__index");
+  lua_settop(L, frozen);
+  // A finalizer may have closed it meanwhile.
+  if (handle->object)
+    lua_setmetatable(L, 1);
+  lua_settop(L, frozen - 1);
+}
+
 static int handle_index(lua_State *L) {
   lua_settop(L, 2);
   if (lua_type(L, 2) != LUA_TSTRING) {
@@ -128,8 +157,12 @@ static int handle_index(lua_State *L) {
     return element ? element(L) : 0;
   }
   lua_pushvalue(L, 2);
-  if (lua_rawget(L, lua_upvalueindex(UPVALUE_METHODS)) != LUA_TNIL)
+  if (lua_rawget(L, lua_upvalueindex(UPVALUE_METHODS)) != LUA_TNIL) {
+    const BindType *type = lua_touserdata(L, lua_upvalueindex(1));
+    if (type->has_fixed_fields)
+      freeze_fields(L, type);
     return 1;
+  }
   lua_copy(L, 2, 3);
   lua_rawget(L, lua_upvalueindex(UPVALUE_FIELDS));
   lua_CFunction field = lua_tocfunction(L, -1);
@@ -204,29 +237,4 @@ void bind_add_methods(lua_State *L, const BindType *type, const luaL_Reg *method
   lua_getfield(L, -1, "methods");
   luaL_setfuncs(L, methods, 0);
   lua_pop(L, 2);
-}
-
-void bind_freeze_fields(lua_State *L) {
-  int self = lua_gettop(L);
-  const BindType *type = bind_to_handle(L, self)->type;
-  lua_createtable(L, 0, 8);
-  lua_getmetatable(L, self);
-  for (lua_pushnil(L); lua_next(L, -2); lua_rawset(L, self + 1)) {
-    lua_pushvalue(L, -2);
-    lua_insert(L, -2);
-  }
-  lua_newtable(L);
-  for (const luaL_Reg *field = type->fields; field->name; field++) {
-    lua_getfield(L, self, field->name);
-    lua_setfield(L, -2, field->name);
-  }
-  lua_createtable(L, 0, 1);
-  push_class(L, type);
-  lua_getfield(L, -1, "methods");
-  lua_setfield(L, -3, "__index");
-  lua_pop(L, 1);
-  lua_setmetatable(L, -2);
-  lua_setfield(L, self + 1, "__index");
-  lua_pop(L, 1);
-  lua_setmetatable(L, self);
 }

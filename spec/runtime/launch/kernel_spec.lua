@@ -155,6 +155,21 @@ describe("a launch", function()
     refused("closed", kernel, { one })
   end)
 
+  spec("has the same fields before and after a launch, and none once closed", function(ctx)
+    local build, y = ctx:program(launch.source):build(), ctx:buffer("f32", 2)
+    local unused, used = build:kernel "axpy", build:kernel "axpy"
+    used:launch({ global = 2 }, 1, y, y, gpu.i32(2))
+    assert.are.same({ "axpy", unused.max_group }, { used.name, used.max_group })
+    for _, kernel in ipairs { unused, used } do
+      kernel:close()
+      assert.is_function(kernel.launch)
+      local _, err = pcall(function()
+        return kernel.name
+      end)
+      assert.are.equal("closed", err.kind)
+    end
+  end)
+
   spec("allocates nothing in Lua when its event is dropped", function(ctx, kernels)
     local kernel, y, range, n = kernels.axpy, ctx:buffer("f32", 2), { global = 2 }, gpu.i32(2)
     local function growth(action)

@@ -17,19 +17,15 @@
 #define INFO_REGISTERS 0x2f
 #define INFO_LARGE_PARAM 0x45
 
-static unsigned read_capability(Elf *elf) {
-  GElf_Ehdr header = {0};
-  gelf_getehdr(elf, &header);
-  return (header.e_flags >> (header.e_ident[EI_ABIVERSION] >= FIRST_WIDE_FLAGS_ABI ? 8 : 0)) & 0xff;
+static unsigned read_capability(const Elf64_Ehdr *header) {
+  bool is_wide = header->e_ident[EI_ABIVERSION] >= FIRST_WIDE_FLAGS_ABI;
+  return (header->e_flags >> (is_wide ? 8 : 0)) & 0xff;
 }
 
 char *cubin_arch(const Text *binary) {
-  Elf *elf = object_open(binary, EM_CUDA);
-  if (elf) {
-    unsigned capability = read_capability(elf);
-    elf_end(elf);
-    return mem_format("sm_%u", capability);
-  }
+  Elf64_Ehdr header;
+  if (object_read_header(wire_reader(binary->data, binary->size), EM_CUDA, &header))
+    return mem_format("sm_%u", read_capability(&header));
   Listing ptx = {0};
   listing_parse(text_string(binary), &ptx);
   char *arch = ptx.arch && starts_with(ptx.arch, "sm_")
@@ -76,7 +72,9 @@ static int32_t read_shared_bytes(Elf *elf, const Symbol *symbol) {
   GElf_Shdr header;
   uint64_t shared = object_section(elf, name, 0, &header) ? header.sh_size : 0;
   free(name);
-  if (shared >= RESERVED_SHARED_BYTES && read_capability(elf) >= FIRST_RESERVING_CAPABILITY)
+  GElf_Ehdr file = {0};
+  gelf_getehdr(elf, &file);
+  if (shared >= RESERVED_SHARED_BYTES && read_capability(&file) >= FIRST_RESERVING_CAPABILITY)
     shared -= RESERVED_SHARED_BYTES;
   return shared <= INT32_MAX ? (int32_t)shared : RESOURCE_UNKNOWN;
 }

@@ -51,7 +51,7 @@ DeviceFunction *stream_find_function(DeviceQueue *handle, DeviceModule *module,
   function->handle = found;
   function->symbol = symbol;
   function->checks_context = queue->gpu->driver->kind->checks_context;
-  function->action = mem_format("launch %s", symbol->name);
+  function->action = mem_join("launch ", symbol->name);
   function->max_group = *max_group = (size_t)group;
   function->static_shared = (size_t)shared;
   function->shared_granted = usual_shared > (size_t)shared ? usual_shared - (size_t)shared : 0;

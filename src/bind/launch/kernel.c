@@ -14,7 +14,6 @@ static int build_kernel(lua_State *L) {
   if (!*slot)
     bind_raise(L, &error);
   bind_note_range_keys(L, &((Kernel *)*slot)->call);
-  bind_freeze_fields(L);
   return 1;
 }
 
@@ -82,6 +81,7 @@ const BindType kernel_type = {
     .fields = (const luaL_Reg[]){{"name", field_name}, {"max_group", field_max_group}, {0}},
     .release = release,
     .describe = describe,
+    .has_fixed_fields = true,
 };
 
 void bind_open_kernel(lua_State *L) {

@@ -15,10 +15,8 @@ static uint32_t add_root(Unit *unit, char *label, char *directory, bool searched
 }
 
 static void add_searched_root(Unit *unit, const char *label, const char *directory, bool system) {
-  Text prefix = {0};
-  text_add(&prefix, label);
-  text_add(&prefix, ends_with(label, "/") || !*label ? "" : "/");
-  add_root(unit, text_take(&prefix), file_absolute_path(directory), true, system);
+  add_root(unit, mem_join(label, ends_with(label, "/") || !*label ? "" : "/"),
+           file_absolute_path(directory), true, system);
 }
 
 static const char *base_name(const char *path) {

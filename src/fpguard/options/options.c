@@ -141,7 +141,7 @@ static void add_required(const Policy *policy, const FpTarget *target, Strings *
                          Text *prelude) {
   const OptionTable *table = target->table;
   if (target->arch && table->arch_option)
-    strings_adopt(words, mem_format("%s%s", table->arch_option, target->arch));
+    strings_adopt(words, mem_join(table->arch_option, target->arch));
   for (const Requirement *row = table->requirements; row->words[0] || row->prelude; row++) {
     if (!applies(row, policy, target))
       continue;
