@@ -87,6 +87,28 @@ describe("the scan in one pass", function()
     runners.assert_same_bits(expected, pipeline:run():read("x"))
   end)
 
+  it("gives way to two passes on other targets and in a check #cuda #oclgrind", function()
+    local count = 16384 + 5
+    local function pipeline(x)
+      local stage = { name = "s", scan = gpu.op.plus(x.type), input = "x", output = "x" }
+      return gpu.context("cuda:sm_90"):pipeline { buffers = { x = x }, stages = { stage } }
+    end
+    local sums, terms = gpu.array("u8", count), gpu.array("f32", count)
+    for index = 1, count do
+      sums[index] = index % 256
+    end
+    local report = gpu.experiment {
+      pipeline = pipeline(gpu.array("u8", count):fill(1)),
+      outputs = { "x" },
+      targets = { support.opencl },
+      reference = { sums },
+    }
+    assert.are.equal(0, report.rows[1].mismatches)
+    -- A shadow would not survive the board.
+    terms[1], terms[2], terms[16385] = 1, 1e-6, -1
+    assert.are.equal("cancellation", gpu.check({ pipeline = pipeline(terms) }).findings[1].kind)
+  end)
+
   it("builds for elements that are classes and structs #cuda", function()
     local stages, buffers = {}, {}
     for index, type in ipairs { "f16", "c128" } do

@@ -20,6 +20,8 @@ local DEFAULT_ROUND_LIMIT = 10000
 ---@field operands table<string, gpulua.Operand> The user's buffers.
 ---@field stage_names table<string, boolean>
 ---@field programs table<string, integer> Positions in the plan's programs, by their settings.
+---@field is_portable boolean Whether the plan must suit every device.
+---@field is_specialized? boolean Whether it has come to suit only the context's.
 
 ---@param value any
 ---@param what string
@@ -156,6 +158,11 @@ end
 ---@return gpulua.Work
 local function planned_work(planner, stage, steps)
   local queue, buffers = { device = planner.context.devices[1] }, planner.plan.buffers
+
+  function queue.may_specialize()
+    planner.is_specialized = not planner.is_portable
+    return planner.is_specialized
+  end
 
   function queue.launch(recipe, kernel, range, ...)
     local program = plan_program(planner, stage, work.key(recipe), function()
@@ -326,8 +333,9 @@ end
 
 ---@param context gpulua.Context
 ---@param definition any
+---@param is_portable? boolean
 ---@return gpulua.PipelinePlan
-return function(context, definition)
+local function make_plan(context, definition, is_portable)
   local keys = { "name", "buffers", "stages", "options", "defines", "policy" }
   errors.check_keys(definition, "the pipeline", keys)
   errors.check_type(definition.name, "the pipeline's name", "string", "nil")
@@ -348,13 +356,18 @@ return function(context, definition)
     operands[name] = { type = buffer.type, count = buffer.count, argument = name, layout = layout }
     operands[name].is_unaligned = buffer.borrowed and core.is_unaligned(buffer.borrowed)
   end
-  plan.stages = plan_stages({
+  local planner = {
     context = context,
     definition = definition,
     plan = plan,
     operands = operands,
     stage_names = {},
     programs = {},
-  }, definition.stages)
+    is_portable = is_portable or false,
+  }
+  plan.stages = plan_stages(planner, definition.stages)
+  plan.portable = planner.is_specialized and make_plan(context, definition, true) or nil
   return plan
 end
+
+return make_plan

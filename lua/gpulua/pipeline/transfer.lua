@@ -36,13 +36,15 @@ end
 ---are left out. Raises `usage` for what is not data: a `stop` function, an image or a sampler.
 ---@param live gpulua.Pipeline
 ---@param inputs? table<string, gpulua.Array|number[]>
+---@param is_for_any_device? boolean
 ---@return gpulua.PipelinePlan
-function transfer.describe(live, inputs)
+function transfer.describe(live, inputs, is_for_any_device)
   local state = pipeline.state(live)
   local arrays = pipeline.check_inputs(state, inputs or {})
-  check_is_data(state.plan)
-  local plan = { name = state.name, programs = {}, buffers = {}, stages = state.plan.stages }
-  for index, planned in ipairs(state.plan.programs) do
+  local own = is_for_any_device and state.plan.portable or state.plan
+  check_is_data(own)
+  local plan = { name = state.name, programs = {}, buffers = {}, stages = own.stages }
+  for index, planned in ipairs(own.programs) do
     plan.programs[index] = {
       stage = planned.stage,
       definition = planned.definition
@@ -53,7 +55,7 @@ function transfer.describe(live, inputs)
     }
   end
   local borrowers = {}
-  for index, planned in ipairs(state.plan.buffers) do
+  for index, planned in ipairs(own.buffers) do
     if borrowers[planned.borrowed] then
       local layout = "'%s' and '%s' are one buffer, and would be two in another process"
       errors.usage(layout, borrowers[planned.borrowed], planned.name)

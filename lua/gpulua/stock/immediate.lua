@@ -28,6 +28,10 @@ function immediate.work(context)
   workspaces[context] = space
   local queue, scratch_used = { device = device }, 0
 
+  function queue.may_specialize()
+    return true
+  end
+
   function queue.launch(recipe, name, range, ...)
     local key = name .. " " .. work.key(recipe)
     if not space.kernels[key] then

@@ -103,7 +103,8 @@ end
 ---@param queue gpulua.Work
 ---@param call gpulua.StockCall
 function scan.lay_out(queue, call)
-  local lay_out = scan.takes_one_pass(queue.device) and in_one_pass or in_two_passes
+  local is_one_pass = scan.takes_one_pass(queue.device) and queue.may_specialize()
+  local lay_out = is_one_pass and in_one_pass or in_two_passes
   lay_out(queue, call)
 end
 

@@ -17,6 +17,7 @@ local operator = require "gpulua.builder.operator"
 
 ---@class gpulua.Work
 ---@field device gpulua.Device
+---@field may_specialize fun(): boolean Asked before launches that only this device can be given.
 ---@field launch fun(recipe: gpulua.Recipe, kernel: string, range: gpulua.Range, ...: any)
 ---@field copy fun(to: gpulua.Operand, from: gpulua.Operand)
 ---@field scratch fun(type: string, count: integer): gpulua.Operand Its contents are undefined.

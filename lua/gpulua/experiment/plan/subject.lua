@@ -179,7 +179,8 @@ function subject.of_pipeline(settings)
     errors.usage("outputs must list the buffers of the pipeline that are to be compared")
   end
   local context = settings.pipeline.context
-  local plan = transfer.describe(settings.pipeline, settings.inputs)
+  local is_for_any_device = settings.is_check or settings.targets ~= nil
+  local plan = transfer.describe(settings.pipeline, settings.inputs, is_for_any_device)
   local every = {}
   for _, buffer in ipairs(plan.buffers) do
     every[#every + 1] = not buffer.scratch and buffer.name or nil

@@ -7,6 +7,7 @@
 ---@field programs gpulua.PlanProgram[] One for each distinct build.
 ---@field buffers gpulua.PlanBuffer[] The user's, sorted by name, and then the stock kernels'.
 ---@field stages gpulua.PlanStage[]
+---@field portable? gpulua.PipelinePlan The same work for any device, if this plan suits only its own.
 
 ---@class gpulua.PlanProgram
 ---@field stage string The first stage that uses it.
