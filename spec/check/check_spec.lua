@@ -220,6 +220,12 @@ describe("gpu.check #oclgrind", function()
     assert.matches("planted:5: warning", tostring(result))
   end)
 
+  it("is in the error of an experiment whose strict row fails", function()
+    support.raises("crash", function()
+      gpu.experiment(settings({ check = true, store = false }, "y[i + 1] = 1;"))
+    end, "wrote past the end", "planted:5: error")
+  end)
+
   it("takes a space's baseline, and every value of a type", function()
     local given =
       settings({ space = { LOW = { 0, 1 } }, baseline = { LOW = 1 } }, "y[i] = 1 / (x[i] - LOW);")

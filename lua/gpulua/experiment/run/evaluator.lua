@@ -72,11 +72,13 @@ function Evaluator:measure(entry)
 end
 
 ---@param row gpulua.Row
-local function require_success(row)
+---@param study gpulua.lab.Study
+local function require_success(row, study)
   if row.kind then
     local hint = next(row.params) and " (" .. variant.label(row.params) .. ")" or ""
-    local layout = "the experiment's %s build%s failed on %s: %s"
-    errors.raise(row.kind, layout, row.name, hint, row.device, row.message)
+    local layout = "the experiment's %s build%s failed on %s: %s%s"
+    local check = study.check and "\n" .. require("gpulua.check.text").report(study.check, true)
+    errors.raise(row.kind, layout, row.name, hint, row.device, row.message, check or "")
   end
 end
 
@@ -107,11 +109,11 @@ function Evaluator.open(study, context, device, on_row)
     is_needed = false
   end
   if is_needed then
-    require_success(entries[#entries].row)
+    require_success(entries[#entries].row, study)
   end
   self:measure(self.strict)
   if is_needed or (study.anchor == self.bench and self.strict.row.kind == "usage") then
-    require_success(self.strict.row)
+    require_success(self.strict.row, study)
   end
   on_row(self.strict.row)
   return self
