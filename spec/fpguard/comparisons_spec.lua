@@ -161,13 +161,19 @@ describe("a product of halves that NVIDIA's OpenCL makes a choice of #gpu", func
 end)
 
 describe("a zero whose sign NVIDIA's compiler or assembler loses", function()
-  local HEADERS = "#include <cuda_bf16.h>\n" .. HELPERS
+  -- The assembler would merge a plain negation or conversion with the fault, and so undo it.
+  local HEADERS = "#include <cuda_bf16.h>\n"
+    .. HELPERS
+    .. [[
+    GPU_FUNCTION float negated(float a, float *io) { return a * (io[1] - 1); }
+    GPU_FUNCTION float widened(__half a) { return __int_as_float(__half_as_ushort(a) << 16); }
+  ]]
   -- Statements that set `r` to -0 if `x` is 0, and the same as the warning advises.
   for faulty, advised in pairs {
     ["r = x > io[1] ? 1 : -0.0f;"] = "r = x > 1 ? 1 : -io[1];",
-    ["r = -fabs(x > io[1] ? 2 : -0.0f);"] = "r = -fabs(x > 1 ? 2 : -io[1]);",
+    ["r = negated(fabs(x > io[1] ? 2 : -0.0f), io);"] = "r = negated(fabs(x > 1 ? 2 : -io[1]), io);",
     ["__nv_bfloat16 a = x, b = io[1]; r = -(__nv_bfloat16)(int)(a > b);"] = "r = (__nv_bfloat16)(x > 1 ? -1 : -io[1]);",
-    ["r = -__habs((__half)(int)((__half)2.0f <= (__half)x));"] = "r = (__half)(x >= 2 ? -1 : -io[1]);",
+    ["r = widened(-__habs((__half)(int)((__half)2.0f <= (__half)x)));"] = "r = (__half)(x >= 2 ? -1 : -io[1]);",
     ["r = 2; if (x == 0) r = io[1] != x; r *= -3;"] = "r = 2; if (x == 0) r = io[1] != x; r *= io[1] - 3;",
   } do
     local function build(ctx, statements)
@@ -204,6 +210,7 @@ describe("a zero whose sign NVIDIA's compiler or assembler loses", function()
       "r = 1; if (x == 0) r = io[1] != x ? -1.0f : 0.0f;",
       "r = x; if (x == 0) r = io[1] != x ? -3.0f : 0.0f;",
       "r = -3.0f * (io[1] != x);",
+      "r = 1; if (x == 0) r = io[1] != x ? -0.0f : 0.0f;",
     } do
       assert.is_true(build(sound).conformant, sound)
     end

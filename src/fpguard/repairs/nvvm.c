@@ -46,8 +46,9 @@ static RuleSet rule_at_stake(double constant, double zero) {
   return !signbit(constant) != !signbit(zero) ? RULE_BIT(RULE_SIGNED_ZEROS) : 0;
 }
 
-// The fault needs other branches that all give constants, which it multiplies too.
-static bool joins_products(const Pairs *statements, size_t at, const char *result, bool is_finite) {
+// The fault needs other branches that all give constants, which it multiplies too. A product with
+// zero is no other number, and one with an infinity is not finite.
+static bool joins_products(const Pairs *statements, size_t at, const char *result, double factor) {
   size_t size = strlen(result);
   bool joins = false;
   for (size_t i = 0; i < statements->count; i++) {
@@ -57,7 +58,11 @@ static bool joins_products(const Pairs *statements, size_t at, const char *resul
       continue;
     if (!read_choice(statement, &other))
       return false;
-    joins |= is_finite || !isfinite(other.values[0]) || !isfinite(other.values[1]);
+    for (size_t k = 0; k < COUNT_OF(other.values); k++) {
+      if (factor == 0 && fabs(other.values[k]) > 0)
+        return false;
+      joins |= isfinite(factor) || !isfinite(other.values[k]);
+    }
   }
   return joins;
 }
@@ -69,11 +74,10 @@ void nvvm_check_products(const Policy *policy, const ListedFunction *function, C
     if (!starts_with(statements->items[i].name, "selp.f") ||
         !read_choice(&statements->items[i], &choice))
       continue;
-    RuleSet rules = rule_at_stake(choice.values[0], choice.values[1]) |
-                    rule_at_stake(choice.values[1], choice.values[0]);
-    bool is_finite = !(rules & RULE_BIT(RULE_FINITE_MATH));
-    rules &= ~policy->waived;
-    if (!rules || !joins_products(statements, i, choice.result, is_finite))
+    size_t zero_at = choice.values[1] == 0;
+    double factor = choice.values[1 - zero_at];
+    RuleSet rules = rule_at_stake(factor, choice.values[zero_at]) & ~policy->waived;
+    if (!rules || !joins_products(statements, i, choice.result, factor))
       continue;
     if (strings_contain(&caveats->warnings, warning))
       caveats->unverified |= rules;
