@@ -1,5 +1,5 @@
-// A group maps a tile. If that is a whole one of aligned chunks, each work-item loads its chunks
-// before it stores any, since the output may be an input. Otherwise it takes one element at a time.
+// A group maps a tile. If that is a whole one of aligned chunks, each work-item takes a chunk, in
+// one load and one store. Otherwise it takes one element at a time.
 
 #define GPULUA_CHUNK(type)                                                                         \
   struct __attribute__((aligned(GPULUA_WIDTH * sizeof(type) < 16 ? GPULUA_WIDTH * sizeof(type) : 16))) { \
@@ -24,7 +24,7 @@ GPU_KERNEL void map_elements(GPU_GLOBAL gpulua_out *output, gpu_u64 count, gpu_u
 ) {
   const size_t start = gpu_group_id(0) * tile;
   const unsigned size = count - start < tile ? (unsigned)(count - start) : tile;
-  if (size < 256 * GPULUA_CHUNKS * GPULUA_WIDTH ||
+  if (size < 256 * GPULUA_WIDTH ||
       ((size_t)output | (size_t)a | (size_t)GPULUA_SECOND) % 16 != 0) {
 #pragma unroll 1
     for (size_t i = start + gpu_local_id(0); i < start + size; i += 256)
@@ -32,23 +32,14 @@ GPU_KERNEL void map_elements(GPU_GLOBAL gpulua_out *output, gpu_u64 count, gpu_u
     return;
   }
 
-  const size_t first = start / GPULUA_WIDTH + gpu_local_id(0);
-  gpulua_a_chunk x[GPULUA_CHUNKS];
-#pragma unroll
-  for (unsigned k = 0; k < GPULUA_CHUNKS; k++)
-    x[k] = ((GPU_GLOBAL const gpulua_a_chunk *)a)[first + 256 * k];
+  const size_t i = gpu_global_id(0);
+  const gpulua_a_chunk x = ((GPU_GLOBAL const gpulua_a_chunk *)a)[i];
 #ifdef gpulua_b
-  gpulua_b_chunk y[GPULUA_CHUNKS];
-#pragma unroll
-  for (unsigned k = 0; k < GPULUA_CHUNKS; k++)
-    y[k] = ((GPU_GLOBAL const gpulua_b_chunk *)b)[first + 256 * k];
+  const gpulua_b_chunk y = ((GPU_GLOBAL const gpulua_b_chunk *)b)[i];
 #endif
+  gpulua_out_chunk results;
 #pragma unroll
-  for (unsigned k = 0; k < GPULUA_CHUNKS; k++) {
-    gpulua_out_chunk results;
-#pragma unroll
-    for (unsigned n = 0; n < GPULUA_WIDTH; n++)
-      results.at[n] = GPULUA_MAP(x[k].at[n], y[k].at[n]);
-    ((GPU_GLOBAL gpulua_out_chunk *)output)[first + 256 * k] = results;
-  }
+  for (unsigned n = 0; n < GPULUA_WIDTH; n++)
+    results.at[n] = GPULUA_MAP(x.at[n], y.at[n]);
+  ((GPU_GLOBAL gpulua_out_chunk *)output)[i] = results;
 }

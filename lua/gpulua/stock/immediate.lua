@@ -26,14 +26,15 @@ function immediate.work(context)
   local device = context.devices[1]
   local space = workspaces[context] or { kernels = {}, kernel_count = 0, scratch = {} }
   workspaces[context] = space
-  local queue, scratch_used = { device = device }, 0
+  local queue, scratch_used, keys = { device = device }, 0, {}
 
   function queue.may_specialize()
     return true
   end
 
   function queue.launch(recipe, name, range, ...)
-    local key = name .. " " .. work.key(recipe)
+    keys[recipe] = keys[recipe] or work.key(recipe)
+    local key = name .. " " .. keys[recipe]
     if not space.kernels[key] then
       local kernel = work.builder(context, recipe):acquire():make_kernel(name)
       if space.kernel_count == KEPT_KERNELS then

@@ -10,9 +10,6 @@ local MOST_UNBATCHED = 1 << 20
 ---@class gpulua.StockMap: gpulua.StockKernel
 local map = { options = { "output" } }
 
----What a work-item loads at once. Each of their elements needs its own copy of the operator's code.
-map.chunks = 2
-
 ---@param call gpulua.StockCall
 function map.check(call)
   local op, inputs, output = call.operator, call.inputs, call.output
@@ -30,9 +27,9 @@ function map.lay_out(queue, call)
     name = "map",
     operators = { map = operator.into(op, output.type) },
     types = { a = op.a, b = op.b, out = output.type },
-    defines = { GPULUA_WIDTH = width, GPULUA_CHUNKS = map.chunks },
+    defines = { GPULUA_WIDTH = width },
   }
-  local tile = work.GROUP * (output.count > MOST_UNBATCHED and map.chunks * width or 1)
+  local tile = work.GROUP * (output.count > MOST_UNBATCHED and width or 1)
   local range = work.range(work.tiles(output.count, tile))
   local arguments =
     { output.argument, gpu.u64(output.count), gpu.u32(tile), work.arguments(inputs) }
