@@ -177,6 +177,27 @@ describe("a diff of machine code", function()
       assert.matches("^%-11;?%+12;?$", table.concat(shown))
     end)
   end
+
+  it("sees a change in nothing but a table or the size of shared memory #hip", function()
+    local program = gpu.context("hip:gfx90a"):program [=[
+      __constant__ int small[2] = {1, A};
+      struct Far { char gap[20000]; int last; };
+      __device__ Far far = {{1}, B};
+      extern "C" __global__ void k(int *x) {
+        __shared__ int s[C];
+        s[x[0]] = small[x[1]] + far.gap[x[3]];
+        __syncthreads();
+        x[0] = s[x[4]];
+      }]=]
+    local function build(name)
+      local defines = { A = 64, B = 64, C = 64 }
+      defines[name or "A"] = name and 96 or 64
+      return { program:build { defines = defines } }
+    end
+    for _, name in ipairs { "A", "B", "C" } do
+      assert.are.same({ 1, 1 }, { changes.count(changes.between(build(), build(name))) }, name)
+    end
+  end)
 end)
 
 describe("a diff from NVIDIA's OpenCL #gpu", function()

@@ -1,9 +1,14 @@
 // The listing of an AMD code object, in a worker.
 #include "backends/hip/hip.h"
 
+#include "base/digest.h"
+
 #include <string.h>
 
 #define WORD_BYTES 4
+#define DATA_LINE_BYTES 16
+// A digest stands for the rest of a larger section.
+#define MOST_DATA_BYTES 16384
 
 typedef LIST(ObjectSymbol) Functions;
 
@@ -149,6 +154,50 @@ static int compare_functions(const void *a, const void *b) {
                        &(Line){.address = right->entry.st_value});
 }
 
+// Kernel descriptors are left out, since they hold addresses and counts of registers.
+static void print_section(Elf *elf, const char *name, Text *listing) {
+  GElf_Shdr header;
+  Reader bytes = object_section_bytes(elf, name);
+  if (!bytes.left || !object_section(elf, name, 0, &header))
+    return;
+  Text data = {0};
+  text_add_bytes(&data, bytes.next, bytes.left);
+  ObjectSymbol symbol;
+  for (size_t i = 0; object_symbol(elf, i, &symbol); i++) {
+    uint64_t at = symbol.entry.st_value - header.sh_addr, size = symbol.entry.st_size;
+    if (ends_with(symbol.name, ".kd") && at < data.size && size <= data.size - at)
+      memset(data.data + at, 0, size);
+  }
+  for (size_t at = 0; at < data.size && at < MOST_DATA_BYTES; at += DATA_LINE_BYTES) {
+    uint32_t words[DATA_LINE_BYTES / WORD_BYTES] = {0};
+    memcpy(words, data.data + at, data.size - at < sizeof words ? data.size - at : sizeof words);
+    if (words[0] | words[1] | words[2] | words[3])
+      text_format(listing, "// %s+%zu: 0x%08x 0x%08x 0x%08x 0x%08x\n", name, at, words[0], words[1],
+                  words[2], words[3]);
+  }
+  if (data.size > MOST_DATA_BYTES) {
+    Digest rest = digest_of(data.data + MOST_DATA_BYTES, data.size - MOST_DATA_BYTES);
+    text_format(listing, "// %s+%d: the rest has the digest %.16s\n", name, MOST_DATA_BYTES,
+                digest_hex(&rest).string);
+  }
+  text_free(&data);
+}
+
+// What two builds may differ in besides their instructions. As comments, audits pass over it.
+static void print_data(const Artifact *code, Text *listing) {
+  text_add(listing, "\n");
+  for (size_t i = 0; i < code->symbols.count; i++) {
+    const Symbol *kernel = &code->symbols.items[i];
+    if (kernel->resources.shared_bytes > 0)
+      text_format(listing, "// %s has %d bytes of shared memory\n", kernel->name,
+                  kernel->resources.shared_bytes);
+  }
+  Elf *elf = object_open(&code->binary, EM_AMDGPU);
+  print_section(elf, ".rodata", listing);
+  print_section(elf, ".data", listing);
+  elf_end(elf);
+}
+
 static void print_functions(const Comgr *comgr, ComgrHandle disassembler, const Artifact *code,
                             Text *listing) {
   Elf *elf = object_open(&code->binary, EM_AMDGPU);
@@ -199,6 +248,7 @@ bool hip_disassemble(const Comgr *comgr, const Text *binary, Text *listing, Erro
   if (ok) {
     text_format(listing, ".amdgcn_target \"%s\"\n", target);
     print_functions(comgr, disassembler, code, listing);
+    print_data(code, listing);
     comgr->destroy_disassembler(disassembler);
   }
   free(target);

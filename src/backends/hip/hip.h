@@ -36,7 +36,8 @@ bool code_object_read_symbols(const Comgr *comgr, Artifact *artifact, Error *err
 // As Rtc.find_lowered.
 char *code_object_find_lowered(const Text *binary, size_t index);
 // Appends the target, then each function in the order of their addresses: a label, a kernel's
-// denormal modes, and the instructions. It shows no addresses, so two listings compare well.
+// denormal modes, and the instructions. Comments at the end give shared memory and the data that is
+// not zero. It shows no addresses of code, so two listings compare well.
 bool hip_disassemble(const Comgr *comgr, const Text *binary, Text *listing, Error *error);
 // Gives the artifact this binary and its kernels' resources, provided that it has the same kernels.
 bool hip_adopt_binary(const Comgr *comgr, const Text *binary, Artifact *artifact);
