@@ -178,9 +178,6 @@ end
 
 function checks.within_tolerance(expected, actual, bounds, options)
   tolerance.check(bounds)
-  if next(bounds) == nil then
-    errors.usage("the tolerance needs a bound, such as { absolute = 1e-6 }")
-  end
   errors.check_keys(options or {}, "the options", { "nan" })
   local result, evidence =
     compare(expected, actual, { tolerance = bounds, nan = (options or {}).nan })

@@ -76,6 +76,10 @@ function tolerance.compare(actual, expected, options)
   local given = rawget(options, "tolerance")
   if given ~= nil then
     tolerance.check(given)
+    -- It would pass anything, and mostly comes from a misspelt variable.
+    if next(given) == nil then
+      errors.usage("the tolerance needs a bound, such as { absolute = 1e-6 }")
+    end
   end
   local result = core.compare(actual, expected, rawget(options, "nan"), tolerance.allowance(given))
   result.within_tolerance = given and tolerance.holds(given, result)

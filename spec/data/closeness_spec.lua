@@ -113,6 +113,7 @@ describe("an absolute and relative tolerance", function()
     for fragment, tolerance in pairs {
       absolute = { absolut = 1 },
       ["at least 0"] = { relative = -1 },
+      ["needs a bound"] = {},
     } do
       support.raises("usage", function()
         within({ 1 }, { 1 }, tolerance)

@@ -135,7 +135,7 @@ describe("an exhaustive sweep", function()
     check_against_host(support.opencl)
   end)
 
-  it("measures absolute and relative errors of each type as the host does", function()
+  it("measures absolute and relative errors of each type as the host does #slow", function()
     check_closeness(support.opencl)
   end)
 

@@ -101,6 +101,14 @@ describe("a reference with NaNs", function()
     assert.matches("has 1 NaN and 2 infinities in", tostring(result))
   end)
 
+  it("is not passed over in silence where saved rows have no count", function()
+    local rows = { { count = 4, resumed = true } }
+    local nonfinite = require("gpulua.experiment.report.headline").nonfinite
+    assert.matches("without counting the reference's NaNs", nonfinite { rows = rows })
+    rows[2] = { count = 4, reference_nans = 0, reference_infinities = 0 }
+    assert.is_nil(nonfinite { rows = rows })
+  end)
+
   it("is counted in the strict row of a sweep", function()
     local inputs = gpu.every("f32", { from = -2 ^ -148, to = 2 ^ -148 })
     local result = gpu.experiment {
@@ -201,13 +209,15 @@ describe("a plot's labels", function()
 end)
 
 describe("a define that nothing mentions", function()
-  it("gets a warning, unless a header, another define or the launch uses it", function()
+  it("gets a warning, unless a header, a define, `##` or the launch uses it", function()
     local directory = support.directory {
       ["k.cl"] = [[
         #if WIDE
         #include "wide.h"
         #endif
-        kernel void fill(global int *y) { y[get_global_id(0)] = TILE_SIZE; }]],
+        #define PASTE(a, b) a##b
+        #define STEP(n) PASTE(STEP_, n)
+        kernel void fill(global int *y) { y[get_global_id(0)] = TILE_SIZE + STEP(BASE); }]],
       ["wide.h"] = "constant int lanes = LANES;\n",
     }
     local code = [[
@@ -217,7 +227,7 @@ describe("a define that nothing mentions", function()
         kernel = "fill",
         args = { gpu.out("i32", 4) },
         launch = function(params) return { global = 4, group = group_of(params) } end,
-        defines = { TILE_SIZE = "BASE * 2", BASE = 1, LANES = 4, GROUP = 2, TILE = 8 },
+        defines = { TILE_SIZE = "BASE * 2", BASE = 1, LANES = 4, GROUP = 2, TILE = 8, STEP_1 = 3 },
         space = { WIDE = { 0, 1 } },
         repeats = 1,
         store = false,
@@ -226,7 +236,7 @@ describe("a define that nothing mentions", function()
     local output, warnings =
       support.script(code, { cwd = directory, env = { GPULUA_DEVICE = support.opencl } })
     assert.are.equal(
-      "TILE\tno source or header mentions the define TILE, so it changes nothing",
+      "TILE\tno source or header mentions the define TILE, so it may be misspelt",
       output
     )
     assert.matches("warning: fill: no source or header mentions the define TILE,", warnings)

@@ -72,6 +72,36 @@ describe("saved winners", function()
     end, "no `fallback`")
   end)
 
+  it("take a device as a build does, and refuse bad settings even where a winner serves", function()
+    local device = gpu.context(support.opencl).device
+    for _, choice in ipairs { "opencl", device.id:upper(), device, 1 } do
+      assert.are.equal("winner", tuned(path, { device = choice }).origin)
+    end
+    for cause, settings in pairs {
+      ["no device cuda"] = { device = "cuda" },
+      ["no key 'globl'"] = { fallback = { launch = { globl = 4 } } },
+      ["fallback.defines"] = { fallback = { launch = { global = 4 }, defines = "N=1" } },
+      ["size must be"] = { size = { 4, depth = 2 } },
+    } do
+      support.raises("usage", function()
+        tuned(path, settings)
+      end, cause)
+    end
+    support.raises("usage", function()
+      result:save_winners(path, { size = 4, name = "caf\xe9" })
+    end, "UTF-8")
+  end)
+
+  it("warn of an empty file, as of a missing one", function()
+    local warn = stub(require "gpulua.core", "warn")
+    finally(function()
+      warn:revert()
+    end)
+    assert.matches("since .* is empty$", tuned(copy_of(path, "^.*$", "")).why)
+    assert.matches("since there is no file", tuned(path .. "2").why)
+    assert.stub(warn).was.called(2)
+  end)
+
   it("serve any checkout of the same source, but not an edited header", function()
     local function checkout(header, line_end)
       local source = ('#include "a.h"\n' .. lab.SOURCE):gsub("\n", line_end)

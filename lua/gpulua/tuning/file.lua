@@ -57,7 +57,7 @@ function file.size_text(size)
     return size
   end
   local list = type(size) == "table" and size or { size }
-  if #list == 0 then
+  if #list == 0 or #list ~= #codec.sorted_keys(list) then
     errors.usage("size must be a whole number, a list of them, or a string")
   end
   return table.concat(maps.convert(list, errors.check_integer, "size", 0), "x")

@@ -31,8 +31,9 @@ local types = {
 ---@return gpulua.Device
 local function device_of(context, choice)
   local wanted = type(choice) == "table" and choice.id or choice or 1
+  local name = type(wanted) == "string" and wanted:lower()
   for position, device in ipairs(context.devices) do
-    if wanted == position or wanted == device.id then
+    if wanted == position or name == device.id:lower() or name == device.backend then
       return device
     end
   end
@@ -62,13 +63,16 @@ local function read_settings(given)
     errors.check_type(request[key], key, table.unpack(types[key]))
   end
   file.check_path(request.file, "file")
-  if request.fallback then
-    errors.check_keys(request.fallback, "fallback", { "defines", "options", "kernel", "launch" })
-    errors.check_type(request.fallback.launch, "fallback.launch", "table")
-    errors.check_type(request.fallback.kernel or request.kernel, "kernel", "string")
-  end
-  local context = request.program.context
+  local context, fallback = request.program.context, request.fallback
   request.size, request.device = file.size_text(request.size), device_of(context, request.device)
+  -- A mistake in it should show now, and not first on a machine that has no winner.
+  if fallback then
+    errors.check_keys(fallback, "fallback", { "defines", "options", "kernel", "launch" })
+    errors.check_keys(fallback.launch, "fallback.launch", core.range_keys)
+    errors.check_type(fallback.defines, "fallback.defines", "table", "nil")
+    errors.check_type(fallback.options, "fallback.options", "table", "string", "nil")
+    errors.check_type(fallback.kernel or request.kernel, "kernel", "string")
+  end
   request.name = request.name or request.kernel or request.program.name
   request.policy = request.policy and gpu.policy(request.policy) or context.policy
   local further = amend(request.policy, { waive = request.waive, reason = request.reason })
@@ -126,7 +130,7 @@ local function try(request, winner)
     if not errors.is(failure) or failure.kind == "interrupted" then
       error(failure, 0)
     end
-    return nil, "no longer builds: " .. failure.message:match("[^\n]*"), true
+    return nil, "no longer builds: " .. failure.message:match("[^\n]*"):gsub(":$", ""), true
   elseif file.source_digest(tuned.build, request.program) ~= winner.source then
     return nil, "was tuned for another source, header or define of the program", true
   elseif #winner.waived > 0 and tuned.build.device.toolchain ~= winner.toolchain then
@@ -179,8 +183,8 @@ function tuning.tuned(given)
   local place = ("%s on %s at size %s"):format(request.name, request.device.name, request.size)
   local winners, clauses = file.read(request.file), {}
   local candidates, sizes = candidates_of(request, winners or {})
-  if not winners then
-    clauses[1] = "there is no file " .. request.file
+  if not (winners and winners[1]) then
+    clauses[1] = winners and request.file .. " is empty" or "there is no file " .. request.file
     core.warn(clauses[1] .. ", so nothing is tuned")
   elseif #candidates == 0 then
     local others = #sizes > 0 and ", only for the sizes " .. table.concat(sizes, ", ") or ""

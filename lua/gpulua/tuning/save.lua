@@ -150,6 +150,10 @@ return function(report, path, settings)
     end
     for _, row in ipairs(winning_rows(device)) do
       local winner = maps.merge(place, describe(evaluator, study, row))
+      -- JSON would change such text, and the winner would never be found or built.
+      if not utf8.len(table.concat(maps.flatten { { place.name, size }, winner.options }, " ")) then
+        errors.usage("the name, size and options of a winner must be UTF-8")
+      end
       fresh[file.key(winner)] = winner
     end
   end

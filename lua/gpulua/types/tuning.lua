@@ -7,7 +7,7 @@ local gpu = {}
 ---@class gpulua.TunedSettings
 ---@field file string What `save_winners` wrote.
 ---@field program gpulua.Program The same program as in the experiment.
----@field size integer|integer[]|string The size of the problem. Only a winner of just this size is used.
+---@field size integer|integer[]|string The size of the problem. Only a winner of just this size is used, since its `launch` and defines may fit no other. To let one serve a range of sizes, name the range, as in "large", and set `launch.global` yourself.
 ---@field kernel? string The experiment's `kernel`.
 ---@field name? string The name that the winners were saved under; by default `kernel`, or else the program's name.
 ---@field device? gpulua.DeviceChoice By default the first of the program's context.
@@ -29,7 +29,7 @@ local gpu = {}
 ---@field why string A line for a log, which also says why any winner was passed over.
 ---@field build gpulua.Build The build.
 ---@field kernel gpulua.Kernel Its kernel.
----@field launch gpulua.Range The range for `kernel:launch`. A winner that was tuned with `gpu.every` has no `global`.
+---@field launch gpulua.Range The range for `kernel:launch`, as it was in the experiment. A winner that was tuned with `gpu.every` has no `global`.
 ---@field defines gpulua.Defines The defines that were added to the program's.
 ---@field waived gpulua.Rule[] The rules that the build waives.
 
@@ -37,7 +37,7 @@ local gpu = {}
 ---A relaxed winner is used only if `waive` or the policy allows all that it waives, and only with
 ---the compiler that its errors were measured with. A winner is passed over, with a warning, if the
 ---program's text, headers or own defines have changed, or if it no longer builds or is no longer
----conformant. A missing file also gives a warning, and a damaged one raises `usage`.
+---conformant. A missing or empty file also gives a warning, and a damaged one raises `usage`.
 ---@param settings gpulua.TunedSettings The file, the program and the size.
 ---@return gpulua.Tuned # The kernel and its launch.
 function gpu.tuned(settings) end

@@ -16,6 +16,28 @@ local function strike_mentioned(suspects, text)
   end
 end
 
+---@param suspects table<string, true> loses each name that `##` could make from words of the text
+---@param text string
+local function strike_pasted(suspects, text)
+  if not text:find("##", 1, true) then
+    return
+  end
+  local words = {}
+  for word in text:gmatch("[%w_]+") do
+    words[word] = true
+  end
+  for name in pairs(suspects) do
+    local is_reached = { [0] = true }
+    for last = 1, #name do
+      for first = 1, last do
+        is_reached[last] = is_reached[last]
+          or is_reached[first - 1] and words[name:sub(first, last)]
+      end
+    end
+    suspects[name] = not is_reached[#name] or nil
+  end
+end
+
 ---@param suspects table<string, true> loses each name that the function looks up
 ---@param setting any
 ---@param params table
@@ -41,7 +63,8 @@ end
 ---@param suspects table<string, true>
 ---@param build gpulua.Build
 ---@param seen table<string, true> the texts that have been searched
-local function strike_built(suspects, build, seen)
+---@param values string those of the defines
+local function strike_built(suspects, build, seen, values)
   -- The toolchain's headers have switches too, such as NDEBUG. A header that has changed since may
   -- have mentioned anything.
   local ok, texts = pcall(core.source_texts, build, true)
@@ -53,6 +76,12 @@ local function strike_built(suspects, build, seen)
       seen[text] = true
       strike_mentioned(suspects, text)
     end
+  end
+  -- Only the user's files count here: a toolchain's have words enough to make any name.
+  local own = next(suspects) and table.concat(core.source_texts(build), " ")
+  if own and not seen[own .. "\0"] then
+    seen[own .. "\0"] = true
+    strike_pasted(suspects, own .. " " .. values)
   end
 end
 
@@ -72,14 +101,14 @@ function defines.unused(settings, entries)
       local name = key:match("^[%w_]+") or "_"
       -- Compilers and gpulua's own headers read names of these forms.
       suspects[name] = not (name:find("^_") or name:find("^GPULUA_") or name == "NDEBUG") or nil
-      values[#values + 1] = type(value) == "string" and value or nil
+      values[variant.show(value)] = true
     end
   end
-  strike_mentioned(suspects, table.concat(values, " "))
-  local seen = {}
+  local seen, shown = {}, table.concat(maps.sorted_keys(values), " ")
+  strike_mentioned(suspects, shown)
   for _, entry in ipairs(built) do
     for _, build in ipairs(next(suspects) and entry.builds or {}) do
-      strike_built(suspects, build, seen)
+      strike_built(suspects, build, seen, shown)
     end
     local params = maps.merge(settings.defines, entry.variant.params)
     strike_read(suspects, settings.launch, params)

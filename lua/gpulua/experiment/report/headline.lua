@@ -102,7 +102,10 @@ end
 ---@param device gpulua.ExperimentDevice
 ---@return string?
 function headline.nonfinite(device)
+  local was_compared, was_counted = false, false
   for _, row in ipairs(device.rows) do
+    was_compared = was_compared or row.count ~= nil
+    was_counted = was_counted or row.reference_nans ~= nil
     local nans, infinities, parts = row.reference_nans or 0, row.reference_infinities or 0, {}
     parts[1] = nans > 0 and words.plural(nans, "NaN") or nil
     parts[#parts + 1] = infinities > 0
@@ -112,6 +115,10 @@ function headline.nonfinite(device)
       local layout = "the reference has %s in its %s; a row with the same there counts as matching"
       return layout:format(words.list(parts), words.plural(row.count, "element"))
     end
+  end
+  if was_compared and not was_counted then
+    return "an earlier release saved these rows without counting the reference's NaNs; "
+      .. "`resume = false` counts them"
   end
 end
 

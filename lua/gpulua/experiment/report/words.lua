@@ -181,7 +181,7 @@ end
 ---@param define string
 ---@return string
 function words.unused(define)
-  return ("no source or header mentions the define %s, so it changes nothing"):format(define)
+  return ("no source or header mentions the define %s, so it may be misspelt"):format(define)
 end
 
 ---Whether the strict rows of two devices differ, where `reproducible` might mend that.
