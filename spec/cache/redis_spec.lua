@@ -215,8 +215,7 @@ describe("the remote cache #rtc #tools", function()
 
   it("needs only the rights that the manual lists", function()
     local server <close> = redis.start()
-    local rights =
-      support.read(support.root .. "/docs/cache.md"):match("ACL SETUSER builder[^\n]*")
+    local rights = support.read(support.root .. "/docs/cache.md"):match("ACL SETUSER builder[^\n]*")
     assert.are.equal("OK", server:call(table.unpack(require("pl.stringx").split(rights))))
     local url = ("redis://builder:PASSWORD@%s/1"):format(server.address)
     assert.are.equal("miss 1001", server:machine({ GPULUA_REMOTE = url }):run("show(1001)"))
