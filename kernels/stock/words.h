@@ -42,14 +42,22 @@ GPU_FUNCTION gpu_u64 nearest(gpu_u64 head, int position) {
 
 GPU_FUNCTION gpu_u64 round_finite(GPU_GLOBAL const gpu_u64 *sum, gpu_u64 count, int rows,
                                   int lowest, gpu_u64 zero) {
-  // These loads do not wait for each other, and most rows are empty.
+  // The loads of a batch do not wait for each other, and most rows are empty.
   int first = rows, last = -1;
-#pragma unroll 8
-  for (int row = 0; row < rows; row++)
-    if (sum[row * count] != 0) {
-      first = row < first ? row : first;
-      last = row;
-    }
+  for (int batch = 0; batch < rows; batch += 32) {
+    gpu_u64 loaded[32], any = 0;
+#pragma unroll
+    for (int k = 0; k < 32; k++)
+      any |= loaded[k] = batch + k < rows ? sum[(batch + k) * count] : 0;
+    if (any == 0)
+      continue;
+#pragma unroll
+    for (int k = 0; k < 32; k++)
+      if (loaded[k] != 0) {
+        first = batch + k < first ? batch + k : first;
+        last = batch + k;
+      }
+  }
 
   gpu_i64 carry = 0;
   for (int row = first; row <= last; row++)

@@ -20,12 +20,12 @@ local sum = {
   ---@type table<string, gpulua.SumShape[]>
   shapes = {
     f32 = {
-      { digit = 16, spill = 0, group = 128, batch = 16, groups = 16384 },
-      { digit = 53, spill = 1, group = 128, batch = 8, groups = 16384 },
+      { digit = 16, spill = 0, group = 128, batch = 16, groups = 8192 },
+      { digit = 53, spill = 1, group = 128, batch = 8, groups = 8192 },
     },
     f64 = {
-      { digit = 53, spill = 1, group = 64, batch = 16, groups = 16384 },
-      { digit = 53, spill = 2, group = 32, batch = 16, groups = 16384 },
+      { digit = 53, spill = 1, group = 64, batch = 16, groups = 4096 },
+      { digit = 53, spill = 2, group = 32, batch = 16, groups = 8192 },
     },
   },
 }
