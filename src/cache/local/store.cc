@@ -34,12 +34,13 @@ using std::string;
 #define FOOTER_SIZE 48
 #define FOOTER_VARINTS 4
 #define FOOTER_MAGIC "\x57\xfb\x80\x8b\x24\x75\x47\xdb"
-#define CRC_MASK 0xa282ead8U
 
 namespace {
 
 // No checksum covers a footer, and LevelDB aborts if it cannot allocate the size that one gives.
-bool is_absurd_footer(const char *bytes, uint64_t offset) {
+bool is_absurd_footer(const char *bytes, size_t size, uint64_t offset) {
+  if (size != FOOTER_SIZE || memcmp(bytes + size - strlen(FOOTER_MAGIC), FOOTER_MAGIC, 8) != 0)
+    return false;
   for (int i = 0; i < FOOTER_VARINTS; i++) {
     uint64_t value = 0;
     unsigned shift = 0;
@@ -51,46 +52,6 @@ bool is_absurd_footer(const char *bytes, uint64_t offset) {
       return true;
   }
   return false;
-}
-
-// LevelDB's portable CRC would be the largest part of a hit. So where the processor has one, blocks
-// are checked as they are read, in its place.
-#ifdef __x86_64__
-bool has_quick_crc() {
-  return __builtin_cpu_supports("sse4.2");
-}
-
-// A block ends with the CRC-32C of the rest, rotated and with a constant added.
-[[gnu::target("sse4.2")]] bool is_damaged_block(const char *bytes, size_t size) {
-  uint32_t stored = 0;
-  if (size < sizeof stored)
-    return true;
-  const char *end = bytes + size - sizeof stored;
-  memcpy(&stored, end, sizeof stored);
-  uint64_t sum = UINT32_MAX, word = 0;
-  for (; size_t(end - bytes) >= sizeof word; bytes += sizeof word) {
-    memcpy(&word, bytes, sizeof word);
-    sum = __builtin_ia32_crc32di(sum, word);
-  }
-  for (; bytes < end; bytes++)
-    sum = __builtin_ia32_crc32qi(uint32_t(sum), uint8_t(*bytes));
-  uint32_t crc = ~uint32_t(sum);
-  return stored != (crc >> 15 | crc << 17) + CRC_MASK;
-}
-#else
-bool has_quick_crc() {
-  return false;
-}
-
-bool is_damaged_block(const char *, size_t) {
-  return false;
-}
-#endif
-
-bool is_damaged(const char *bytes, size_t size, uint64_t offset) {
-  if (size == FOOTER_SIZE && memcmp(bytes + size - strlen(FOOTER_MAGIC), FOOTER_MAGIC, 8) == 0)
-    return is_absurd_footer(bytes, offset);
-  return has_quick_crc() && is_damaged_block(bytes, size);
 }
 
 // Stops a writer at its next read of a table, which ends a repair or a compaction. All that follows
@@ -156,7 +117,7 @@ struct Table : leveldb::RandomAccessFile {
     ssize_t got = descriptors->read(path, scratch, size, off_t(offset));
     if (got < 0 && errno != ENOENT)
       return Status::IOError(path, strerror(errno));
-    if (got != ssize_t(size) || is_damaged(scratch, size, offset))
+    if (got != ssize_t(size) || is_absurd_footer(scratch, size, offset))
       return Status::Corruption(path);
     *result = Slice(scratch, size);
     return Status::OK();
@@ -373,7 +334,7 @@ Store *store_new(const char *path) {
   store->options.max_file_size = TABLE_BYTES;
   store->options.write_buffer_size = WRITE_BUFFER_BYTES;
   store->options.max_open_files = CACHED_TABLES;
-  store->reading.verify_checksums = !has_quick_crc();
+  store->reading.verify_checksums = true;
   return store;
 }
 
