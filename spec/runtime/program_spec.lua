@@ -104,7 +104,10 @@ describe("a program #opencl", function()
       { "unverified", false, "off" },
       { build.fp.contraction, build.conformant, build.cache }
     )
-    assert.matches("unverified, since the program was made from a binary", build.warnings[1])
+    assert.matches(
+      "unverified, since the program was made from a binary",
+      table.concat(build.warnings, "\n")
+    )
     assert.are.same({ 2, 4, 6 }, run_saxpy(ctx, build))
     support.raises("usage", function()
       program:build { defines = { A = 1 } }
