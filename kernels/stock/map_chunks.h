@@ -1,5 +1,5 @@
-// A group maps a tile. If that is a whole one of aligned chunks, each work-item takes a chunk, in
-// one load and one store. Otherwise it takes one element at a time.
+// The map of map.h with fewer, wider loads. In a whole tile of aligned chunks, each work-item takes
+// a chunk in one load and one store. Otherwise it takes one element at a time.
 
 #define GPULUA_CHUNK(type)                                                                         \
   struct __attribute__((aligned(GPULUA_WIDTH * sizeof(type) < 16 ? GPULUA_WIDTH * sizeof(type) : 16))) { \
@@ -16,15 +16,16 @@ typedef GPULUA_CHUNK(gpulua_b) gpulua_b_chunk;
 #define GPULUA_SECOND a
 #endif
 
-GPU_KERNEL void map_elements(GPU_GLOBAL gpulua_out *output, gpu_u64 count, gpu_u32 tile,
+GPU_KERNEL void map_elements(GPU_GLOBAL gpulua_out *output, gpu_u64 count,
                              GPU_GLOBAL const gpulua_a *a
 #ifdef gpulua_b
                              , GPU_GLOBAL const gpulua_b *b
 #endif
 ) {
+  const unsigned tile = 256 * GPULUA_WIDTH;
   const size_t start = gpu_group_id(0) * tile;
   const unsigned size = count - start < tile ? (unsigned)(count - start) : tile;
-  if (size < 256 * GPULUA_WIDTH ||
+  if (size < tile ||
       ((size_t)output | (size_t)a | (size_t)GPULUA_SECOND) % 16 != 0) {
 #pragma unroll 1
     for (size_t i = start + gpu_local_id(0); i < start + size; i += 256)

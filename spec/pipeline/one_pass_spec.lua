@@ -4,11 +4,12 @@ local gpu = require "gpulua"
 local runners = require "spec.support.runners"
 local scan = require "gpulua.stock.scan"
 local support = require "spec.support"
+local work = require "gpulua.stock.work"
 
-local shape, takes_one_pass = scan.shape, scan.takes_one_pass
+local shape, has_tuned_kernels = scan.shape, work.has_tuned_kernels
 
 local function scan_in(passes, ctx, buffer, options)
-  scan.takes_one_pass = function()
+  work.has_tuned_kernels = function()
     return passes == 1
   end
   return ctx:scan(gpu.op.plus(buffer.type), buffer, options):read()
@@ -16,7 +17,7 @@ end
 
 describe("the scan in one pass", function()
   after_each(function()
-    scan.shape, scan.takes_one_pass = shape, takes_one_pass
+    scan.shape, work.has_tuned_kernels = shape, has_tuned_kernels
   end)
 
   for _, device in ipairs { { "on OpenCL", support.opencl }, { "on CUDA #gpu", support.gpu("cuda") } } do
@@ -65,7 +66,7 @@ describe("the scan in one pass", function()
   it("is taken only under NVIDIA's own compilers", function()
     for toolchain, expected in pairs { ["NVIDIA OpenCL 580.95"] = true, ["PoCL 7.1"] = false } do
       local device = { backend = "opencl", vendor = "NVIDIA Corporation", toolchain = toolchain }
-      assert.are.equal(expected, takes_one_pass(device))
+      assert.are.equal(expected, has_tuned_kernels(device))
     end
   end)
 
@@ -75,7 +76,7 @@ describe("the scan in one pass", function()
     local x = gpu.array("u32", 512 * 21 + 7):random_bits(1)
     local op = gpu.op.binary("u32", "a * k + b * size")
     local expected = ctx:scan(gpu.op.binary("u32", "a * 3 + b * 5"), ctx:buffer("u32", x)):read()
-    scan.takes_one_pass = function()
+    work.has_tuned_kernels = function()
       return true
     end
     local pipeline <close> = ctx:pipeline {
@@ -85,6 +86,28 @@ describe("the scan in one pass", function()
       stages = { { name = "scan", scan = op, input = "x", output = "x" } },
     }
     runners.assert_same_bits(expected, pipeline:run():read("x"))
+  end)
+
+  it("gives way to the first release's kernels if only those are stored", function()
+    local code = [[
+      local gpu = require "gpulua"
+      require("gpulua.stock.work").has_tuned_kernels = function() return %s end
+      local ctx, plus = gpu.context(%q), gpu.op.plus("f32")
+      local x = ctx:buffer("f32", { 1, 2, 3 })
+      local stages = {
+        { name = "map", map = plus, input = { "x", "x" }, output = "x" },
+        { name = "scan", scan = plus, input = "x", output = "x" },
+      }
+      ctx:pipeline({ buffers = { x = x }, stages = stages }):run()
+      print(ctx:scan(plus, ctx:map(plus, { x, x })):read()[3])]]
+    local cache = support.directory()
+    local function run(is_tuned, mode)
+      local env = { GPULUA_CACHE_DIR = cache, GPULUA_CACHE = mode }
+      return support.gpulua({ "-e", code:format(is_tuned, support.opencl) }, { env = env })
+    end
+    assert.matches("stock map_chunks", run(true, "require").stderr)
+    assert.are.equal("40.0\n", run(false, "on").stdout)
+    assert.are.equal("40.0\n", run(true, "require").stdout)
   end)
 
   it("gives way to two passes on other targets and in a check #cuda #oclgrind", function()

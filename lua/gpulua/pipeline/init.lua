@@ -9,6 +9,7 @@ local make_plan = require "gpulua.pipeline.plan"
 local maps = require "gpulua.maps"
 local place = require "gpulua.pipeline.place"
 local schedule = require "gpulua.pipeline.schedule"
+local work = require "gpulua.stock.work"
 
 ---@class gpulua.PipelineState
 ---@field name string
@@ -223,7 +224,16 @@ end
 ---@return gpulua.Pipeline
 function pipeline.new(context, definition)
   errors.check_type(context, "the context", "context")
-  return pipeline.from_plan(context, make_plan(context, definition))
+  local plan = make_plan(context, definition)
+  local function planned()
+    return pipeline.from_plan(context, plan)
+  end
+  if not plan.portable then
+    return planned()
+  end
+  return work.tuned_or_plain(planned, function()
+    return pipeline.from_plan(context, plan.portable)
+  end)
 end
 
 pipeline.is = Pipeline.is

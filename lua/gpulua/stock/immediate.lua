@@ -19,8 +19,9 @@ local workspaces = setmetatable({}, { __mode = "k" })
 local immediate = {}
 
 ---@param context gpulua.Context
+---@param is_plain? boolean Keeps to the kernels that suit every device.
 ---@return gpulua.Work
-function immediate.work(context)
+function immediate.work(context, is_plain)
   errors.check_type(context, "the context", "context")
   -- Reading a field raises if the context is closed, which the kept kernels would not notice.
   local device = context.devices[1]
@@ -29,7 +30,7 @@ function immediate.work(context)
   local queue, scratch_used, keys = { device = device }, 0, {}
 
   function queue.may_specialize()
-    return true
+    return not is_plain
   end
 
   function queue.launch(recipe, name, range, ...)

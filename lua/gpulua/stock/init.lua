@@ -31,7 +31,11 @@ local function run(name, context, op, input, options)
   else
     call.output = operand(context:buffer(element, count), "the output")
   end
-  work.lay_out(queue, kernel, call)
+  work.tuned_or_plain(function()
+    work.lay_out(queue, kernel, call)
+  end, function()
+    work.lay_out(immediate.work(context, true), kernel, call)
+  end)
   return call.output.argument --[[@as gpulua.Buffer]]
 end
 

@@ -4,9 +4,6 @@ local gpu = require "gpulua"
 local operator = require "gpulua.builder.operator"
 local work = require "gpulua.stock.work"
 
--- Up to here each element has a work-item, which fills a GPU and lets gpu.check name the element.
-local MOST_UNBATCHED = 1 << 20
-
 ---@class gpulua.StockMap: gpulua.StockKernel
 local map = { options = { "output" } }
 
@@ -22,18 +19,19 @@ end
 ---@param call gpulua.StockCall
 function map.lay_out(queue, call)
   local op, inputs, output = call.operator, call.inputs, call.output
-  local width = work.chunk_width(op.a)
   local recipe = {
     name = "map",
     operators = { map = operator.into(op, output.type) },
     types = { a = op.a, b = op.b, out = output.type },
-    defines = { GPULUA_WIDTH = width },
   }
-  local tile = work.GROUP * (output.count > MOST_UNBATCHED and width or 1)
-  local range = work.range(work.tiles(output.count, tile))
-  local arguments =
-    { output.argument, gpu.u64(output.count), gpu.u32(tile), work.arguments(inputs) }
-  queue.launch(recipe, "map_elements", range, table.unpack(arguments))
+  local width = 1
+  if work.takes_tuned_kernels(queue) then
+    width = work.chunk_width(op.a)
+    recipe.name, recipe.defines = "map_chunks", { GPULUA_WIDTH = width }
+  end
+  local range = work.range(work.tiles(output.count, work.GROUP * width))
+  local count = gpu.u64(output.count)
+  queue.launch(recipe, "map_elements", range, output.argument, count, work.arguments(inputs))
 end
 
 return map

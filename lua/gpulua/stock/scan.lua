@@ -91,20 +91,10 @@ local function in_one_pass(queue, call)
   queue.launch(recipe, "finish_tiles", range, table.unpack(arguments))
 end
 
----Whether one pass is known to be right and the quicker. A CPU starts groups in an order that makes
----them wait. Other drivers run NVIDIA's GPUs too, but Rusticl lacks the board's atomics, and PoCL's
----vectoriser gives wrong results for some types.
----@param device gpulua.Device
----@return boolean
-function scan.takes_one_pass(device)
-  return device.backend == "cuda" or device.toolchain:find("^NVIDIA OpenCL") ~= nil
-end
-
 ---@param queue gpulua.Work
 ---@param call gpulua.StockCall
 function scan.lay_out(queue, call)
-  local is_one_pass = scan.takes_one_pass(queue.device) and queue.may_specialize()
-  local lay_out = is_one_pass and in_one_pass or in_two_passes
+  local lay_out = work.takes_tuned_kernels(queue) and in_one_pass or in_two_passes
   lay_out(queue, call)
 end
 

@@ -61,6 +61,40 @@ function work.tiles(count, size)
   return (count + size - 1) // size
 end
 
+---Whether the tuned map and scan are known to be right and the quicker. A CPU starts groups in an
+---order that makes them wait. Other drivers run NVIDIA's GPUs too, but Rusticl lacks the scan's
+---atomics, and PoCL gives wrong results for some of its types.
+---@param device gpulua.Device
+---@return boolean
+function work.has_tuned_kernels(device)
+  return device.backend == "cuda" or device.toolchain:find("^NVIDIA OpenCL") ~= nil
+end
+
+---@param queue gpulua.Work
+---@return boolean
+function work.takes_tuned_kernels(queue)
+  return work.has_tuned_kernels(queue.device) and queue.may_specialize()
+end
+
+---Calls `tuned`, and then `plain` if a build was unavailable. A cache or bundle of the first release
+---has only the plain kernels, and must keep answering where nothing may be compiled.
+---@generic T
+---@param tuned fun(): T
+---@param plain fun(): T
+---@return T
+function work.tuned_or_plain(tuned, plain)
+  local ok, result = pcall(tuned)
+  if ok then
+    return result
+  elseif errors.is(result) and result.kind == "unavailable" then
+    local has_plain, made = pcall(plain)
+    if has_plain then
+      return made
+    end
+  end
+  error(result, 0)
+end
+
 ---The elements in a chunk, which is one load of at most 16 bytes. Each takes a register.
 ---@param type string
 ---@return integer
