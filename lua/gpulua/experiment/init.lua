@@ -146,8 +146,10 @@ local function explore(study, evaluator, ranks, listed)
     local is_local = settings.search ~= "random" and not (study.place and not study.place.job)
     local plan = { budget = settings.budget, seed = settings.seed, is_local = is_local }
     search(settings.configurations, plan, evaluate, function(entry)
-      local is_alike = entry.device.key == outcome.entries[1].device.key
-      return is_alike and entry.row.within_tolerance and entry.row.seconds or nil, not is_alike
+      -- Every rank times the strict build, so its time would lead a resumed search elsewhere.
+      local counts = entry.device.key == outcome.entries[1].device.key
+        and (not entry.identity or entry.identity ~= evaluator.strict.identity)
+      return counts and entry.row.within_tolerance and entry.row.seconds or nil, not counts
     end)
   end
   outcome.strict = ranks and ranks:strict_entries() or { evaluator.strict }
