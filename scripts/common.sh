@@ -14,7 +14,7 @@ build_packages=(
 test_packages=(
   hipcc lua-busted libamdhip64-dev libamd-comgr-dev libmpfr-dev oclgrind liboclgrind-dev llvm-14-dev
   openmpi-bin procps python3-numpy python3-pyopencl redis-server libclblast1
-  python-pyopencl-doc python3-mako python3-pytest ccache
+  python-pyopencl-doc python3-mako python3-pytest ccache make
 )
 lint_packages=(clang-format clang-tidy git lua-check shellcheck)
 
