@@ -216,6 +216,25 @@ describe("a zero whose sign NVIDIA's compiler or assembler loses", function()
     end
   end)
 
+  it("is found in a product that is used further, or whose infinity is computed #cuda", function()
+    local truth = "r = 2; if (x > 5) r = io[1] != x; "
+    for statements, rule in pairs {
+      [truth .. "r *= -3; if (io[2] > 4) r *= io[3];"] = "signed_zeros",
+      [truth .. "r *= -3; for (int k = 0; k < io[2]; k++) r *= io[k];"] = "signed_zeros",
+      [truth .. "((double *)io)[2] = r * -3; r = x;"] = "signed_zeros",
+      [truth .. "((int *)io)[2] = __float_as_int(r * -3); r = x;"] = "signed_zeros",
+      [truth .. "r = signbit(r * -3);"] = "signed_zeros",
+      [truth .. "r *= 1 / 0.0f;"] = "finite_math",
+      ["r = 0; if (x > 5) r = io[1] != x; r *= (float)1e300;"] = "finite_math",
+    } do
+      local source = "#include <gpulua.h>\n" .. kernel("k", statements)
+      local program = compilers.cuda.context():program(source)
+      local made = program:build()
+      assert.matches("selp%.f32[^\n]*, 0f00000000", made:disassemble())
+      assert.are.equal("unverified", made.fp[rule], statements)
+    end
+  end)
+
   it("is not suspected in common choices #cuda", function()
     local common =
       "r = fabs(x > 1 ? x : 0) + (x > 2 ? 1 : 0) + fabs(log1pf(x)) + tgammaf(x) + fmodf(x, 3);"
