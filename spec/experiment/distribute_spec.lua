@@ -119,6 +119,50 @@ describe("a distributed sweep", function()
     assert.are.equal("pending", status("1/2", "old"))
   end)
 
+  it("learns from the same rows on unlike devices #pocl", function()
+    local script = [[
+      local name = "gpulua.experiment.plan.search"
+      local search = require(name)
+      package.loaded[name] = function(space, plan, evaluate, score)
+        plan.seed = 2 -- It puts the first row and the strict row's twin on one device.
+        return search(space, plan, evaluate, function(entry)
+          local cost, is_ignored = score(entry)
+          io.stderr:write(is_ignored and "-" or "+")
+          return cost, is_ignored
+        end)
+      end
+      dofile(%q)]]
+    local project = lab.project()
+    local function run(part, devices)
+      local words = { support.executable, "--shard", part, "-e", script:format(lab.sweep) }
+      return project.run(words, { BUDGET = "20", POCL_DEVICES = devices }).stderr
+    end
+    run("1/2", "basic")
+    local marks = run("2/2")
+    -- Those of one device's ten rows that are not the strict row again.
+    assert.are.equal(9, count(marks, "%+"), marks)
+    assert.are.equal(marks, run("1/2", "basic"))
+  end)
+
+  it("of a pipeline meets ranks whose stock kernels differ #pocl", function()
+    local script = [[
+      local gpu = require "gpulua"
+      require("gpulua.stock.work").has_tuned_kernels = function() return %s end
+      local stage = { name = "m", map = gpu.op.unary("f32", "a * K"), input = "x", output = "x" }
+      local pipeline = gpu.context():pipeline {
+        buffers = { x = { "f32", { 1 } } }, stages = { stage }, defines = { K = 1 },
+      }
+      local settings = { pipeline = pipeline, outputs = { "x" }, space = { K = { 1, 2 } }, repeats = 1 }
+      print(gpu.experiment(settings).complete)]]
+    local project = lab.project()
+    for index, expected in ipairs { "false\n", "true\n" } do
+      local words =
+        { support.executable, "--shard", index .. "/2", "-e", script:format(index == 1) }
+      local result = project.run(words, { POCL_DEVICES = index == 1 and "basic" or nil })
+      assert.are.equal(expected, result.stdout, result.stderr)
+    end
+  end)
+
   it("never ranks unlike devices together #pocl", function()
     local project = lab.project()
     project.run(shard("1/2"), { POCL_DEVICES = "basic" })

@@ -147,8 +147,7 @@ local function explore(study, evaluator, ranks, listed)
     local plan = { budget = settings.budget, seed = settings.seed, is_local = is_local }
     search(settings.configurations, plan, evaluate, function(entry)
       -- Every rank times the strict build, so its time would lead a resumed search elsewhere.
-      local counts = entry.device.key == outcome.entries[1].device.key
-        and (not entry.identity or entry.identity ~= evaluator.strict.identity)
+      local counts = entry.device.key == outcome.entries[1].device.key and not entry.is_strict_twin
       return counts and entry.row.within_tolerance and entry.row.seconds or nil, not counts
     end)
   end

@@ -32,6 +32,13 @@ local function check_is_data(stage)
   end
 end
 
+---Whether it runs stock kernels that suit only its own device.
+---@param live gpulua.Pipeline
+---@return boolean
+function transfer.is_specialized(live)
+  return pipeline.state(live).plan.portable ~= nil
+end
+
 ---Buffers start as they were declared, or as `inputs` says; a borrowed one, as it is now. Policies
 ---are left out. Raises `usage` for what is not data: a `stop` function, an image or a sampler.
 ---@param live gpulua.Pipeline

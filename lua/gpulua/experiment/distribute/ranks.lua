@@ -63,6 +63,7 @@ function Ranks:publish(key, entry)
   local shared = { row = entry.row, device = entry.device, identity = entry.identity }
   shared.variant, shared.keys, shared.files = entry.variant, entry.keys, files
   shared.location, shared.basis = self.location, self.basis
+  shared.is_strict_twin = entry.is_strict_twin
   self.store:save(key, shared, tostring(self.place.index))
 end
 

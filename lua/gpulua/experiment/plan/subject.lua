@@ -141,9 +141,10 @@ function subject.of_kernel(settings)
 end
 
 ---@param plan gpulua.PipelinePlan
+---@param portable gpulua.PipelinePlan
 ---@param outputs string[]
 ---@return gpulua.lab.Task
-local function pipeline_task(plan, outputs)
+local function pipeline_task(plan, portable, outputs)
   local task = { work = { kind = "pipeline", plan = plan, outputs = outputs } }
   task.inputs, task.output_types = {}, {}
   local by_name = {}
@@ -157,7 +158,7 @@ local function pipeline_task(plan, outputs)
     end
     task.output_types[index] = by_name[name].type
   end
-  task.digest = codec.digest { plan.buffers, plan.stages, outputs }
+  task.digest = codec.digest { portable.buffers, portable.stages, outputs }
   task.inputs_digest = task.digest
   function task.call(reference)
     local inputs = {}
@@ -179,15 +180,21 @@ function subject.of_pipeline(settings)
     errors.usage("outputs must list the buffers of the pipeline that are to be compared")
   end
   local context = settings.pipeline.context
-  local is_for_any_device = settings.is_check or settings.targets ~= nil
-  local plan = transfer.describe(settings.pipeline, settings.inputs, is_for_any_device)
+  -- The portable plan names the work, so that ranks on unlike devices meet.
+  local portable = transfer.describe(settings.pipeline, settings.inputs, true)
+  local stays = not (settings.is_check or settings.targets)
+  local plan = stays
+      and transfer.is_specialized(settings.pipeline)
+      and transfer.describe(settings.pipeline, settings.inputs)
+    or portable
   local every = {}
   for _, buffer in ipairs(plan.buffers) do
     every[#every + 1] = not buffer.scratch and buffer.name or nil
   end
-  local task, sources, definitions = pipeline_task(plan, settings.outputs or every), {}, {}
-  for index, request in ipairs(transfer.requests(context, plan)) do
-    local planned = plan.programs[index]
+  local task = pipeline_task(plan, portable, settings.outputs or every)
+  local sources, definitions = {}, {}
+  for index, request in ipairs(transfer.requests(context, portable)) do
+    local planned = portable.programs[index]
     local words = options.join(context.device.backend, table.unpack(planned.options))
     local definition = planned.definition or {}
     sources[index] = { request[1].source, definition.defines, definition.headers, planned.defines }

@@ -19,6 +19,7 @@ local building = {}
 ---@field toolchain? string the compiler of those, which is nvcc or hipcc for host code
 ---@field keys? string names them by all that went into them
 ---@field identity? string equal for entries that run the same binaries on the same inputs
+---@field is_strict_twin? boolean whether it has the identity of its own rank's strict row
 ---@field outputs? string a digest of what it computed
 
 local statuses = { fp_policy = "refused", usage = "refused", crash = "crash", timeout = "timeout" }

@@ -157,6 +157,7 @@ function Evaluator:evaluate(variants, on_entry)
       self:build(table.move(variants, first, math.min(first + size - 1, #variants), 1, {}))
     for _, entry in ipairs(batch) do
       self:measure(entry)
+      entry.is_strict_twin = entry.identity and entry.identity == self.strict.identity or nil
       self.on_row(entry.row)
     end
     self:run_controls(batch)
