@@ -298,6 +298,29 @@ describe("a pipeline", function()
     assert.are.equal(0, row.mismatches)
   end)
 
+  it("leaves a stock source as it is if only the code for a second input has that name", function()
+    local pipeline <close> = ctx:pipeline {
+      defines = { b = 2 },
+      buffers = { x = { "f32", { 1 } } },
+      stages = { { name = "m", map = gpu.op.unary("f32", "a + b"), input = "x", output = "x" } },
+    }
+    assert.are.equal(3, pipeline:run():read("x")[1])
+    local transfer = require "gpulua.pipeline.transfer"
+    local program = transfer.requests(ctx, transfer.describe(pipeline, nil, true))[1][1]
+    assert.does_not.match("#undef", program.source)
+  end)
+
+  it("knows every spelling of such a define #cuda", function()
+    for _, options in ipairs { "-D n=3", "-D=n=3", "--define-macro=n=3", "--define-macro n=3" } do
+      local pipeline <close> = gpu.context("cuda:sm_90"):pipeline {
+        options = options,
+        buffers = { x = { "f32", 4 } },
+        stages = { { name = "m", map = gpu.op.unary("f32", "a * n"), input = "x", output = "x" } },
+      }
+      assert.matches("0f40400000", pipeline:build("m"):disassemble())
+    end
+  end)
+
   it("joins options, defines and policies from the pipeline, the builder and the stage", function()
     local waiver = support.waive("contraction")
     local builder = ctx:builder():set_source(SOURCE):set_options("-w"):set_policy(waiver)

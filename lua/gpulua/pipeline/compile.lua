@@ -22,7 +22,8 @@ local function request(context, planned, changes)
   local options = maps.flatten(layers)
   if planned.is_stock then
     local names = maps.sorted_keys(defines)
-    for name in (" " .. table.concat(options, " ")):gmatch(" %-D ?([%w_]+)") do
+    local line = (" " .. table.concat(options, " ")):gsub(" %-%-define%-macro", " -D")
+    for name in line:gmatch(" %-D[ =]?([%w_]+)") do
       names[#names + 1] = name
     end
     program = work.without_collisions(program, names)

@@ -186,6 +186,10 @@ function work.without_collisions(program, names)
   local definition, lines = program:definition(), {}
   local sources = assert(definition.sources)
   local code = sources[#sources].text:gsub("//[^\n]*", "")
+  if not definition.defines.gpulua_b then
+    -- Code for a second input is skipped, and an #undef for it would change a released cache key.
+    code = code:gsub("#ifdef gpulua_b\n.-#e", "")
+  end
   for _, name in ipairs(names) do
     local word = name:match("^%l[%w_]*")
     if word and code:find("%f[%w_]" .. word .. "%f[^%w_]") then
