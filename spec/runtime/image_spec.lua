@@ -64,20 +64,20 @@ describe("an image", function()
     end, "argument 1", "cannot take a 3-D image")
   end)
 
-  it("goes to a typedef, except on PoCL, which would misread it #opencl", function()
-    local program = ctx:program [[
-      typedef read_only image2d_t image_in;
-      kernel void first(image_in in, global float *out) { *out = read_imagef(in, (int2)0).x; }]]
-    local first, out = program:build():kernel("first"), ctx:buffer("f32", 1)
-    local function run()
+  it("goes to a typedef, with a warning on PoCL, which misreads it #opencl", function()
+    local script = [[
+      local ctx = require("gpulua").context(%q)
+      local source = "typedef read_only image2d_t image_in;"
+        .. "kernel void first(image_in in, global float *out) { *out = %s; }"
+      local out = ctx:buffer("f32", 1)
+      local first = ctx:program(source):build():kernel("first")
       first:launch({ global = 1 }, ctx:image { data = { { 5 } } }, out)
-    end
-    if ctx.device.toolchain:find("^PoCL") then
-      support.raises("unavailable", run, "argument 1", "typedef image_in")
-    else
-      run()
-      assert.are.equal(5, out:read()[1])
-    end
+      print(out:read()[1])]]
+    local is_pocl = ctx.device.toolchain:find("^PoCL") ~= nil
+    local value = is_pocl and "5" or "read_imagef(in, (int2)0).x"
+    local result = support.gpulua { "-e", script:format(ctx.device.id, value) }
+    assert.are.equal("5.0\n", result.stdout, result.stderr)
+    assert.are.equal(is_pocl, result.stderr:find("argument 1 .* typedef image_in") ~= nil)
   end)
 
   it("tells the format that its data does not fit", function()

@@ -96,16 +96,6 @@ static bool refuse_argument(const Symbol *symbol, size_t index, const Arg *arg, 
   return false;
 }
 
-// PoCL knows an image by the name of its type, and hands any other the wrong memory.
-static bool check_image(const Device *device, const Symbol *symbol, size_t index, Error *error) {
-  const Param *param = &symbol->params.items[index];
-  return !param->type_name || param_names_image(param) || !starts_with(device->toolchain, "PoCL") ||
-         FAIL(error, ERROR_UNAVAILABLE,
-              "argument %zu of kernel %s is an image behind the typedef %s, which PoCL would "
-              "misread; spell out its type, or use a macro",
-              index + 1, symbol->name, param->type_name);
-}
-
 static bool set_arguments(const DeviceQueue *queue, DeviceFunction *function, const Arg *args,
                           Error *error) {
   uint64_t local = function->declared_local;
@@ -116,9 +106,6 @@ static bool set_arguments(const DeviceQueue *queue, DeviceFunction *function, co
     local += now.kind == ARG_LOCAL ? now.size : 0;
     if (last->is_set && last->kind == now.kind && last->size == now.size && last->bits == now.bits)
       continue;
-    if (now.kind == ARG_OBJECT && args[i].object->image &&
-        !check_image(queue->device, function->symbol, i, error))
-      return false;
     last->is_set = false;
     cl_int status = pass(function->kernel, (cl_uint)i, &args[i]);
     if (status != CL_SUCCESS)

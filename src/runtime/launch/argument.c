@@ -280,6 +280,17 @@ static bool bind_buffer(const Destination *to, const Argument *argument, Arg *ar
          (buffer->offset == 0 || check_alignment(to, buffer, error));
 }
 
+// PoCL knows an image by the name of its type, and hands most others the wrong memory. A kernel
+// that does not touch the image is right all the same, so this is no error.
+static void warn_of_image_typedef(const Destination *to, const Param *param) {
+  if (param->type_name && !param_names_image(param) &&
+      starts_with(to->lane->device->toolchain, "PoCL"))
+    warn_once(&to->context->session->warnings,
+              "argument %zu of kernel %s is an image behind the typedef %s, so PoCL may read or "
+              "write the wrong memory; spell out its type, or use a macro",
+              to->position + 1, to->symbol->name, param->type_name);
+}
+
 static bool bind_object(const Destination *to, const Argument *argument, Arg *arg, Error *error) {
   const Param *param = param_of(to);
   bool is_image = argument->kind == ARGUMENT_IMAGE;
@@ -291,6 +302,8 @@ static bool bind_object(const Destination *to, const Argument *argument, Arg *ar
   if (is_image && param_names_image(param) && strcmp(param->type_name, types[dimensions - 1]) != 0)
     return REFUSE(to, error, "cannot take a %u-D image, which is an %s", dimensions,
                   types[dimensions - 1]);
+  if (is_image)
+    warn_of_image_typedef(to, param);
   *arg = (Arg){.kind = ARG_OBJECT};
   return check_context(to, is_image ? argument->image->on.context : argument->sampler->on.context,
                        error);
