@@ -320,6 +320,15 @@ describe("gpulua check #oclgrind", function()
     assert.matches("no findings\n  checked for race, nan, by Oclgrind\n.*seen: 5", result.stderr)
   end)
 
+  it("follows a build whose item names its program", function()
+    local script = [[
+      local gpu = require "gpulua"
+      local ctx = gpu.context()
+      local program = ctx:program "kernel void k(global float *y) { *y /= *y; }"
+      gpu.build_all({ { program = program } })[1]:kernel("k"):launch({ global = 1 }, ctx:buffer("f32", 1))]]
+    assert.matches("0 / 0 gives NaN", run({ ["s.lua"] = script }, "s.lua").stderr)
+  end)
+
   it("does not vouch for a kernel whose file has changed since its build", function()
     local script = [[
       local ctx = require("gpulua").context()

@@ -75,7 +75,7 @@ local function watch_builds()
     local builds, failures = original(items, settings)
     for index, build in pairs(builds) do
       local item = type(items[index]) == "table" and items[index] or { items[index] }
-      remember(build, item[1], item)
+      remember(build, item.program or item[1], item)
     end
     return builds, failures
   end)
