@@ -305,9 +305,8 @@ describe("a pipeline", function()
       stages = { { name = "m", map = gpu.op.unary("f32", "a + b"), input = "x", output = "x" } },
     }
     assert.are.equal(3, pipeline:run():read("x")[1])
-    local transfer = require "gpulua.pipeline.transfer"
-    local program = transfer.requests(ctx, transfer.describe(pipeline, nil, true))[1][1]
-    assert.does_not.match("#undef", program.source)
+    local request = transfer.requests(ctx, transfer.describe(pipeline, nil, true))[1]
+    assert.does_not.match("#undef", request[1].source)
   end)
 
   it("knows every spelling of such a define #cuda", function()

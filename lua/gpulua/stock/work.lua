@@ -79,20 +79,21 @@ end
 ---Calls `tuned`, and then `plain` if a build was unavailable. A cache or bundle of the first release
 ---has only the plain kernels, and must keep answering where nothing may be compiled.
 ---@generic T
----@param tuned fun(): T
----@param plain fun(): T
+---@param tuned fun(): T?
+---@param plain fun(): T?
 ---@return T
 function work.tuned_or_plain(tuned, plain)
   local ok, result = pcall(tuned)
+  local failure = result --[[@as gpulua.Error]]
   if ok then
     return result
-  elseif errors.is(result) and result.kind == "unavailable" then
+  elseif errors.is(failure) and failure.kind == "unavailable" then
     local has_plain, made = pcall(plain)
     if has_plain then
       return made
     end
   end
-  error(result, 0)
+  error(failure, 0)
 end
 
 ---The elements in a chunk, which is one load of at most 16 bytes. Each takes a register.
