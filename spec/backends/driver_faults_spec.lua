@@ -74,7 +74,7 @@ describe("a driver's fault", function()
     assert.are.equal("source in worker; binary in script; ", calls)
   end)
 
-  it("of a new version keeps PoCL from the shortcut, so it generates code #pocl", function()
+  it("of a new version keeps PoCL from the shortcut, so it generates code #pocl #long", function()
     local code = ([[
       local build = gpu.context(%q):program("kernel void k(global int *p) { *p = 1; }"):build()
       print(build:binary():find("\127ELF") ~= nil)

@@ -152,7 +152,7 @@ describe("a first launch on PoCL #pocl #opencl", function()
     assert.matches("generates code in this process.*another OpenCL driver", warnings)
   end)
 
-  it("counts the code as a part of its build", function()
+  it("counts the code as a part of its build #long", function()
     local script = [[
       local cache, bundle, k = gpu.cache, os.getenv "GPULUA_CACHE_DIR" .. "/b", kernel()
       local before = cache.stats().bytes

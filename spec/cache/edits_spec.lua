@@ -137,13 +137,17 @@ describe("a build #opencl", function()
     end
   end)
 
-  it("keeps links where the driver refuses binaries, and compiles in the script #pocl", function()
-    local directory = support.directory { ["first/a.h"] = header(1, true) }
-    assert(shell(directory, "ln first/a.h first/b.h; cp first/a.h first/c.h"))
-    local env = { OPENCL_LAYERS = support.build_dir .. "/fixtures/layer.so", FAULTS = "refuse-all" }
-    local builder <close> = start_builder(directory, caches.new(), env)
-    assert.are.equal("1 0 1 -1", (builder:build "uncached"))
-  end)
+  it(
+    "keeps links where the driver refuses binaries, and compiles in the script #pocl #long",
+    function()
+      local directory = support.directory { ["first/a.h"] = header(1, true) }
+      assert(shell(directory, "ln first/a.h first/b.h; cp first/a.h first/c.h"))
+      local env =
+        { OPENCL_LAYERS = support.build_dir .. "/fixtures/layer.so", FAULTS = "refuse-all" }
+      local builder <close> = start_builder(directory, caches.new(), env)
+      assert.are.equal("1 0 1 -1", (builder:build "uncached"))
+    end
+  )
 end)
 
 describe("a cached build #opencl", function()
@@ -158,7 +162,7 @@ describe("a cached build #opencl", function()
 end)
 
 describe("a cached build #rtc", function()
-  it("sees a second write through one shared mapping, which moves no time", function()
+  it("sees a second write through one shared mapping, which moves no time #long", function()
     local files, includes = { ["last.h"] = "#define V 1000\n" }, {}
     for index = 1, 100 do
       files[index .. ".h"], includes[index] = "// " .. index, ('#include "%d.h"\n'):format(index)
@@ -255,7 +259,7 @@ local function predict(directory)
 end
 
 describe("a random walk of file operations #pocl", function()
-  it("leaves a cached build equal to an uncached one, and to a model", function()
+  it("leaves a cached build equal to an uncached one, and to a model #long", function()
     local seed, steps =
       tonumber(os.getenv("SPEC_SEED")) or 1, tonumber(os.getenv("SPEC_STEPS")) or 40
     math.randomseed(seed)

@@ -114,7 +114,7 @@ describe("the remote cache #rtc #tools", function()
   end
 
   -- The server owes a reply about 1001, which must not pass for one about 1002.
-  it("uses a server again after it has missed a reply, or refused writes", function()
+  it("uses a server again after it has missed a reply, or refused writes #long", function()
     local server <close> = redis.start()
     server:machine():run("show(1001) show(1002)")
     local session <close> = server:machine():session()
@@ -134,7 +134,7 @@ describe("the remote cache #rtc #tools", function()
     assert.are.equal("remote 1004", server:machine():run("show(1004)"))
   end)
 
-  it("tries a failing server less and less often, with one warning", function()
+  it("tries a failing server less and less often, with one warning #long", function()
     local server <close> = redis.start("--user", "ci", "on", ">secret")
     local machine = server:machine { GPULUA_REMOTE = "redis://ci:secret@" .. server.address }
     local _, warnings = machine:try [[
@@ -222,7 +222,7 @@ describe("the remote cache #rtc #tools", function()
     assert.are.equal("remote 1001", server:machine({ GPULUA_REMOTE = url }):run("show(1001)"))
   end)
 
-  it("waits for another machine's compile until its lease runs out", function()
+  it("waits for another machine's compile until its lease runs out #long", function()
     local server <close> = redis.start()
     local holder <close> = server:machine():start_endless_build()
     local quick = support.directory { ["v.h"] = "#define V 1001\n" }

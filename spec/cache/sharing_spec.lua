@@ -37,17 +37,20 @@ describe("a cache that processes share #rtc", function()
     assert.are.equal("disk 1001", cache:run(build))
   end)
 
-  it("waits for a compile as long as its process runs, but not once that is stopped", function()
-    local cache, quick = caches.new(), support.directory { ["v.h"] = "#define V 1001\n" }
-    local holder <close> = cache:start_endless_build()
-    local waiter <close> = cache:start(("show(0, 'k', %q)"):format(quick))
-    require("gpulua.core").sleep(5)
-    assert.are.equal("", waiter:output())
-    holder:signal("STOP")
-    assert.are.equal("miss 1001", waiter:await_lines(1))
-  end)
+  it(
+    "waits for a compile as long as its process runs, but not once that is stopped #long",
+    function()
+      local cache, quick = caches.new(), support.directory { ["v.h"] = "#define V 1001\n" }
+      local holder <close> = cache:start_endless_build()
+      local waiter <close> = cache:start(("show(0, 'k', %q)"):format(quick))
+      require("gpulua.core").sleep(5)
+      assert.are.equal("", waiter:output())
+      holder:signal("STOP")
+      assert.are.equal("miss 1001", waiter:await_lines(1))
+    end
+  )
 
-  it("hits and builds, with one warning, while a writer never lets go", function()
+  it("hits and builds, with one warning, while a writer never lets go #long", function()
     local cache = caches.new()
     cache:run("show(1001)")
     local lock <close> = assert(io.open(cache:files("/lock$")[1], "r+"))

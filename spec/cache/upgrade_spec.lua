@@ -53,7 +53,7 @@ for _, target in ipairs {
   { title = "on CUDA #cuda", id = "cuda:sm_90" },
 } do
   describe("an entry of the first release, " .. target.title, function()
-    it("still answers if no fix touches it, and with no worker", function()
+    it("still answers if no fix touches it, and with no worker #long", function()
       still_hits(target.id, "if (gpu_global_id(0) < 9) x[0] = x[1] * x[2] + x[3] / x[4]")
       still_hits(target.id, "float y = x[1]; x[0] = y > 0 ? y : 0")
     end)
@@ -65,7 +65,7 @@ for _, target in ipairs {
       end)
     end
 
-    it("is compiled again only if it can tell a link from a copy", function()
+    it("is compiled again only if it can tell a link from a copy #long", function()
       local function both(text, second)
         local directory = support.directory { ["a/x.h"] = text, ["b/x.h"] = text }
         local includes = '#include "%s/a/x.h"\n#include "%s/%s/x.h"'
@@ -76,7 +76,7 @@ for _, target in ipairs {
       is_outdated("were one file", target.id, "x[0] = 1", both "#pragma once\n")
     end)
 
-    it("is compiled again if a header of the user's passed for Clang's", function()
+    it("is compiled again if a header of the user's passed for Clang's #long", function()
       local header = support.directory { ["lib/clang/a.h"] = "\n" } .. "/lib/clang/a.h"
       is_outdated("headers was taken", target.id, "x[0] = 1", ('#include "%s"'):format(header))
     end)

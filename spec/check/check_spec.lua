@@ -306,7 +306,7 @@ describe("gpulua check #oclgrind", function()
     return support.gpulua({ "check", ... }, { cwd = directory, env = env }), directory
   end
 
-  it("checks each launch of a script, and reports a line once", function()
+  it("checks each launch of a script, and reports a line once #long", function()
     local result, directory =
       run({ ["s.lua"] = SCRIPT }, "--report", "r.json", "s.lua", "0", "--own")
     assert.are.same({ 1, "s.lua\t--own\n" }, { result.status, result.stdout })

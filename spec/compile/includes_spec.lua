@@ -33,7 +33,7 @@ for _, compiler in ipairs(compilers.all) do
       return result
     end
 
-    it("sees every kind of include, and nothing else", function()
+    it("sees every kind of include, and nothing else #long", function()
       local outside = support.directory {
         ["absolute.h"] = "#define A a1\n",
         ["shared.h"] = "#pragma once\nstruct shared_once { int i; };\n",
@@ -254,7 +254,7 @@ describe("the watch", function()
 end)
 
 describe("the watch, on a C++ compiler #hip", function()
-  it("sees a forced header, and a directory from the environment", function()
+  it("sees a forced header, and a directory from the environment #long", function()
     local directory = support.directory {
       ["forced.h"] = "#include <found.h>\n#define NAME FOUND\n",
       ["path/found.h"] = "#define FOUND first\n",

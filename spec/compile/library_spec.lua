@@ -86,7 +86,7 @@ describe("the C library", function()
     refuses("usage", "hiprtc or hipcc, not with 'nvcc'", settings)
   end)
 
-  it("refuses, overrides or waives what relaxes", function()
+  it("refuses, overrides or waives what relaxes #long", function()
     local fast = { "source", kernel, "options", "-cl-mad-enable" }
     local refusal = refuses("fp_policy", "-cl-mad-enable", fast)
     assert.are.same({ "contraction", "-cl-mad-enable" }, { refusal.rule, refusal.option })
@@ -101,7 +101,7 @@ describe("the C library", function()
     assert.are.equal("enforced", waived.denormals)
   end)
 
-  it("asks for reproducible math, and reads the answer", function()
+  it("asks for reproducible math, and reads the answer #long", function()
     local function answer(name, wanted)
       local source = ("kernel void k(global float *x) { *x = %s(*x); }"):format(name)
       return compile { "name", "k.cl", "source", source, "reproducible", wanted }
@@ -143,7 +143,7 @@ end)
 describe("a project's policy, in the C library", function()
   local waiver = { "source", kernel, "waive", "contraction", "reason", "speed" }
 
-  it("is the default and the ceiling", function()
+  it("is the default and the ceiling #long", function()
     local project = under [[print "noise" return { waive = { "denormals" }, reason = "it's ours" }]]
     assert.are.equal("waived", compile({ "source", kernel }, project).denormals)
     assert.are.equal("1", compile({ "source", kernel, "warnings", "warn" }, project).conformant)
@@ -162,7 +162,7 @@ describe("a project's policy, in the C library", function()
     assert.are.equal("fp_policy", fields_of(check).error)
   end)
 
-  it("has its custom rules checked", function()
+  it("has its custom rules checked #long", function()
     local project = under [[return { waive = { "contraction" }, reason = "ours", rules = {
       no_double = { stage = "source", check = function(s) return not s.source:find "double" end },
       small = { stage = "build", check = function(b) return #b:symbols() < 2, "too many" end },
@@ -223,7 +223,7 @@ describe("a session of the C library", function()
     assert.are.equal("1 1 1 1 1", fields_of({ ... }, { env = env }).compiles)
   end
 
-  it("serves eight threads, and compiles each key once", function()
+  it("serves eight threads, and compiles each key once #long", function()
     compiles_each_key_once(program, "threads", support.opencl)
   end)
 

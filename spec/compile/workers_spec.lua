@@ -55,8 +55,10 @@ describe("a worker", function()
     ]]
   end)
 
-  it("is replaced, with no error, whatever happens to it or its files while it is idle", function()
-    run [[
+  it(
+    "is replaced, with no error, whatever happens to it or its files while it is idle #long",
+    function()
+      run [[
       local mishaps = {
         "rm -rf gpulua-*", "rm -rf gpulua-*/served", "rm -rf gpulua-*/compiler/*",
         "rmdir gpulua-*/compiler || rm -rf gpulua-*/compiler", "rm gpulua-*/output",
@@ -72,7 +74,8 @@ describe("a worker", function()
       os.execute('rm -rf "$TMPDIR"/*')
       assert(context:program("kernel void k(global int *x) { x[0] = 1; }"):build():kernel("k"))
     ]]
-  end)
+    end
+  )
 
   it("whose directory is deleted in mid-compile gives the job to another", function()
     run [[

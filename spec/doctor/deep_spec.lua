@@ -39,15 +39,15 @@ local function input(...)
 end
 
 describe("the deep check", function()
-  it("finds differences with the rules waived #opencl", function()
+  it("finds differences with the rules waived #opencl #long", function()
     assert_control_differs(support.opencl, 100)
   end)
 
-  it("finds them in machine code #hip", function()
+  it("finds them in machine code #hip #long", function()
     assert_control_differs("hip:gfx90a", 30)
   end)
 
-  it("shrinks a wrong expression to a function, and exits with 3 #pocl", function()
+  it("shrinks a wrong expression to a function, and exits with 3 #pocl #long", function()
     local result = support.gpulua(
       { "doctor", "--device", support.opencl, "--deep", "--count=40", "--shrink=1", "--json" },
       -- This makes PoCL's absolute value a cube root.
@@ -82,7 +82,7 @@ describe("the deep check", function()
     assert.matches("ended with signal[^\n]*, in expression %d+:\n.*fatal%(", check.error)
   end)
 
-  it("does not let one expression's lost claim excuse its neighbours #pocl", function()
+  it("does not let one expression's lost claim excuse its neighbours #pocl #long", function()
     local tester = new_tester(support.opencl)
     -- Any program with a double now holds what makes `reassociation` unverified.
     local preamble = "#if 0\n_Pragma(x) vectorize(enable)\n#endif"
@@ -102,7 +102,7 @@ describe("the deep check", function()
     end
   end)
 
-  it("does not let a neighbour's lost claim excuse a wrong result #pocl", function()
+  it("does not let a neighbour's lost claim excuse a wrong result #pocl #long", function()
     local tester = new_tester(support.opencl)
     tester.dialect.types.f32.abs = "cbrt"
     local preamble = "#if 0\n_Pragma(x) vectorize(enable)\n#endif"
@@ -192,7 +192,7 @@ describe("the deep check", function()
   end)
 
   for tag, device in pairs { ["#cuda"] = "cuda:sm_90", ["#hip"] = "hip:gfx90a" } do
-    it("tells a minimum that loses a zero's sign from a right maximum " .. tag, function()
+    it("tells a minimum that loses a zero's sign from a right maximum #long " .. tag, function()
       local tester, cases = new_tester(device), {}
       for index, op in ipairs { "<", ">" } do
         local x = input(-0.0, 0.0, 1.0, -1.0, 0 / 0)

@@ -131,7 +131,7 @@ describe("an exhaustive sweep", function()
     end, "empty")
   end)
 
-  it("finds on the device what gpu.compare finds on the host #opencl", function()
+  it("finds on the device what gpu.compare finds on the host #opencl #long", function()
     check_against_host(support.opencl)
   end)
 
@@ -163,7 +163,7 @@ describe("an exhaustive sweep", function()
   end)
 
   for tag, target in pairs { ["#hip"] = "hip:gfx90a", ["#cuda"] = "cuda:sm_90" } do
-    it("has device code that builds for " .. target .. " " .. tag, function()
+    it("has device code that builds for " .. target .. " #long " .. tag, function()
       for _, output in ipairs { "f16", "i64" } do
         local build =
           require("gpulua.experiment.run.sweep").build_tools(gpu.context(target), "f32", output)
@@ -182,24 +182,24 @@ describe("an exhaustive sweep", function()
 end)
 
 describe("the examples of experiments", function()
-  it("find the 620 f16 inputs on which rounding once differs", function()
+  it("find the 620 f16 inputs on which rounding once differs #long", function()
     local output = example("f16_double_rounding.lua")
     assert.matches("differs on 620 of 63488 inputs", output, 1, true)
     assert.matches("5.68359375, which gives 1006.5 for 1006.0", output, 1, true)
   end)
 
-  it("sweep a square root and a divide", function()
+  it("sweep a square root and a divide #long", function()
     assert.are.equal(2, select(2, example("sweep_div_sqrt.lua", "65521"):gsub("65552 inputs", "")))
   end)
 
-  it("show that compensation holds a sum to half an ULP", function()
+  it("show that compensation holds a sum to half an ULP #long", function()
     local report = support.directory() .. "/report.json"
     example("compare_sums.lua", report)
     local rows = require("gpulua.json").decode(support.read(report)).rows
     assert.is_true(rows[1].max_ulp < 0.51 and rows[3].max_ulp < 0.51 and rows[4].max_ulp > 10)
   end)
 
-  it("tune a matrix product", function()
+  it("tune a matrix product #long", function()
     local report = support.directory() .. "/report.json"
     example("tune_matmul.lua", report, "2")
     local rows = require("gpulua.json").decode(support.read(report)).rows

@@ -183,7 +183,7 @@ for _, compiler in ipairs(compilers.all) do
     end)
 
     -- With a copy of each operand, this would expand to millions of them.
-    it("does not multiply the arguments of nested macros", function()
+    it("does not multiply the arguments of nested macros #long", function()
       local macros = [[
         #define MOST(a, b) ((a) > (b) ? (a) : (b))
         #define MOST3(a, b, c) MOST(MOST(a, b), c)]]

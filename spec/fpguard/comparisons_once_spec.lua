@@ -42,7 +42,7 @@ local function repaired(programs)
 end
 
 describe("the repair of comparisons in one compile #opencl #pocl", function()
-  it("reaches headers beside the source and on the path", function()
+  it("reaches headers beside the source and on the path #long", function()
     local files = {
       ["k.cl"] = '#include "sub/a.h"\n' .. kernel "limit(x);",
       ["sub/a.h"] = '#pragma once\n#include "a.h"\n#include <b.h>\n',
@@ -57,7 +57,7 @@ describe("the repair of comparisons in one compile #opencl #pocl", function()
     assert.are.same(repaired(2), build { ["k.cl"] = source, ["a.h"] = "" })
   end)
 
-  it("is dropped if a header that is never read hid a comparison", function()
+  it("is dropped if a header that is never read hid a comparison #long", function()
     local source = '#if 0\n#include "a.h"\n#endif\n#define SAME(e) e\n'
       .. kernel(("SAME(%s) x[1] = x[1] < 0;"):format(CLAMP))
     assert.are.same(repaired(3), build { ["k.cl"] = source, ["a.h"] = "#define SAME(e) #e\n" })
@@ -79,7 +79,7 @@ describe("the repair of comparisons in one compile #opencl #pocl", function()
     assert.are.same({ 3, "unverified" }, { made.programs, made.state })
   end)
 
-  it("is never lost where a driver refuses binaries and reads a header from disk", function()
+  it("is never lost where a driver refuses binaries and reads a header from disk #long", function()
     local header = support.directory { ["a.h"] = kernel(CLAMP) } .. "/a.h"
     local code = ([[
       local build = gpu.context { device = %q, cache = false }:program(%q):build()
@@ -102,7 +102,7 @@ describe("the repair of comparisons in one compile #opencl #pocl", function()
     ["an error"] = { "x[1] = x[1] < missing;", 2 },
     ["an error that the edit would hide"] = { "if (< x[1]) return;", 1 },
   } do
-    it("gives the source's own log for " .. what, function()
+    it("gives the source's own log for " .. what .. " #long", function()
       local files = { ["k.cl"] = kernel(CLAMP .. case[1]) }
       local made, control = build(files), build(files, WAIVED)
       assert.matches("k.cl:%d", control.log)

@@ -74,7 +74,7 @@ local function check_cases(id)
 end
 
 describe("a choice between floats", function()
-  it("keeps -0 and NaN, and not once those rules are waived #opencl", function()
+  it("keeps -0 and NaN, and not once those rules are waived #opencl #long", function()
     check_cases(support.opencl)
   end)
 

@@ -87,7 +87,7 @@ typedef char unchanged[sizeof("/* #pragma STDC FP_CONTRACT ON") == 31 ? 1 : -1];
     end)
 
     if compiler ~= compilers.cuda then
-      it("refuses a pragma that macros assemble from pieces, even under override", function()
+      it("refuses a pragma that macros assemble from pieces, even under override #long", function()
         local source = kernel_with(compiler, "GLUE(FP_, CONTRACT)")
         local defines = { ["GLUE(a, b)"] = "EXPAND(STDC a##b ON)" }
         refused(source, 4, "contraction", { defines = defines })

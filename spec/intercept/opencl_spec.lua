@@ -144,7 +144,7 @@ describe("the OpenCL layer", function()
     assert.matches("unverified.* k: it arrived as a binary that gpulua did not", foreign.stderr)
   end)
 
-  it("leaves to the driver, as unverified, a link that it cannot build", function()
+  it("leaves to the driver, as unverified, a link that it cannot build #long", function()
     local result = app("", { "unjoinable" })
     assert.are.same({ 3, 0 }, { result.status, result.report.status }, result.stderr)
     assert.are.equal("fused\nfused\n", result.stdout)

@@ -175,7 +175,7 @@ describe("the switch #opencl", function()
     end
   end)
 
-  it("misses the cache in a release whose functions have another text", function()
+  it("misses the cache in a release whose functions have another text #long", function()
     local options =
       { cwd = support.directory(FILES), env = { GPULUA_CACHE_DIR = support.directory() } }
     local function caches(directory)

@@ -31,7 +31,7 @@ describe("the math library on the host", function()
     assert.matches("sinh f64 %b(): gives", run.stdout)
   end)
 
-  it("has the tables that its program makes", function()
+  it("has the tables that its program makes #long", function()
     local folder, kept = support.directory {}, support.root .. "/kernels/math/tables"
     assert.are.equal(0, support.execute({ support.build_dir .. "/math-tables", folder }).status)
     assert.are.equal(#dir.getfiles(kept), #dir.getfiles(folder))
@@ -68,7 +68,7 @@ local function has_the_hosts_bits(ctx, functions, settings)
 end
 
 describe("the math library on a device", function()
-  it("gives the host's bits, where the vendor's function does not #opencl", function()
+  it("gives the host's bits, where the vendor's function does not #opencl #long", function()
     local ctx = compilers.opencl.context()
     local folder = has_the_hosts_bits(ctx, SAMPLE)
     local vendors = "#define gpulua_erfc_f32 erfc\n#define gpulua_erfc_f64 erfc\n"

@@ -23,7 +23,7 @@ describe("the scan in one pass", function()
   for _, device in ipairs { { "on OpenCL", support.opencl }, { "on CUDA #gpu", support.gpu("cuda") } } do
     for type, patience in pairs { f32 = 1, f64 = 1 << 10 } do
       it(
-        ("has the same bits if groups give up after %d reads, %s"):format(patience, device[1]),
+        ("has the same bits if groups give up after %d reads, %s #long"):format(patience, device[1]),
         function()
           local ctx <close> = gpu.context(device[2] or pending("needs an NVIDIA GPU"))
           -- With these small tiles and digits, the last count reaches four levels of the board.
@@ -70,23 +70,26 @@ describe("the scan in one pass", function()
     end
   end)
 
-  it("takes an operator that does not commute, and defines with its variables' names", function()
-    scan.shape = { GPULUA_GROUP = 64, GPULUA_CHUNKS = 2, GPULUA_DIGIT = 2, GPULUA_PATIENCE = 9 }
-    local ctx <close> = gpu.context(support.opencl)
-    local x = gpu.array("u32", 512 * 21 + 7):random_bits(1)
-    local op = gpu.op.binary("u32", "a * k + b * size")
-    local expected = ctx:scan(gpu.op.binary("u32", "a * 3 + b * 5"), ctx:buffer("u32", x)):read()
-    work.has_tuned_kernels = function()
-      return true
+  it(
+    "takes an operator that does not commute, and defines with its variables' names #long",
+    function()
+      scan.shape = { GPULUA_GROUP = 64, GPULUA_CHUNKS = 2, GPULUA_DIGIT = 2, GPULUA_PATIENCE = 9 }
+      local ctx <close> = gpu.context(support.opencl)
+      local x = gpu.array("u32", 512 * 21 + 7):random_bits(1)
+      local op = gpu.op.binary("u32", "a * k + b * size")
+      local expected = ctx:scan(gpu.op.binary("u32", "a * 3 + b * 5"), ctx:buffer("u32", x)):read()
+      work.has_tuned_kernels = function()
+        return true
+      end
+      local pipeline <close> = ctx:pipeline {
+        defines = { k = 3 },
+        options = "-D size=5",
+        buffers = { x = x },
+        stages = { { name = "scan", scan = op, input = "x", output = "x" } },
+      }
+      runners.assert_same_bits(expected, pipeline:run():read("x"))
     end
-    local pipeline <close> = ctx:pipeline {
-      defines = { k = 3 },
-      options = "-D size=5",
-      buffers = { x = x },
-      stages = { { name = "scan", scan = op, input = "x", output = "x" } },
-    }
-    runners.assert_same_bits(expected, pipeline:run():read("x"))
-  end)
+  )
 
   it("gives way to the first release's kernels if only those are stored", function()
     local code = [[

@@ -125,7 +125,7 @@ describe("the stock kernels", function()
         runners.assert_same_bits(expected, whole:read())
       end)
 
-      it("take slices that start anywhere, and write nothing outside them", function()
+      it("take slices that start anywhere, and write nothing outside them #long", function()
         local ctx <close> = gpu.context(device.id(pending))
         local counting = gpu.array("f32", 30)
         for index = 1, #counting do
