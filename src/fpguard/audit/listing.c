@@ -194,6 +194,10 @@ void listing_free(Listing *listing) {
   *listing = (Listing){0};
 }
 
+bool listing_writes(const Pair *statement, const char *name) {
+  return starts_with(statement->value, name) && statement->value[strlen(name)] == ' ';
+}
+
 bool listing_lacks(const char *text, bool (*unwanted)(const Pair *statement)) {
   Listing listing = {0};
   listing_parse(text, &listing);

@@ -31,5 +31,7 @@ void listing_parse(const char *text, Listing *out);
 // NULL if it has no function of that name.
 const ListedFunction *listing_find(const Listing *listing, const char *name);
 void listing_free(Listing *listing);
+// Whether the statement's first operand is the register `name`.
+bool listing_writes(const Pair *statement, const char *name);
 // Whether the text is a listing, and none of its statements is `unwanted`.
 bool listing_lacks(const char *text, bool (*unwanted)(const Pair *statement));

@@ -9,10 +9,9 @@ static const char warning[] =
     "branch, as in `r = 2; if (c) r = a > b; r *= -3`, and this code has such a choice between a "
     "constant and zero; pass the constant to the kernel as an argument";
 
-// The operations that move into a branch with the product stand close behind it.
 enum {
-  NEARBY = 16,
-  DEEPEST = 3
+  NEARBY = 16, // The operations that move into a branch with the product stand close behind it.
+  DEEPEST = 3, // How many statements deep a constant is traced.
 };
 
 // A statement's result and its first two operands. Those that it lacks are empty.
@@ -23,10 +22,6 @@ typedef struct {
 static bool read_words(const Pair *statement, Words *words) {
   *words = (Words){0};
   return sscanf(statement->value, "%31s %31s %31s", words->result, words->a, words->b) >= 2;
-}
-
-static bool writes(const Pair *statement, const char *name) {
-  return starts_with(statement->value, name) && statement->value[strlen(name)] == ' ';
 }
 
 static bool is_immediate(const char *operand) {
@@ -54,7 +49,7 @@ static bool operand_value(const Pairs *statements, size_t at, const char *operan
   if (*operand != '%')
     return read_constant(operand, value);
   while (depth < DEEPEST && at-- > 0)
-    if (writes(&statements->items[at], operand))
+    if (listing_writes(&statements->items[at], operand))
       // A `mov` next to the choice is more likely to start a variable than to hold a constant.
       return (depth > 0 || !starts_with(statements->items[at].name, "mov.")) &&
              compute(statements, at, depth + 1, value);
@@ -116,7 +111,7 @@ static bool joins_product(const Pairs *statements, size_t at, const char *result
     const Pair *statement = &statements->items[i];
     Words words;
     double values[2];
-    if (i == at || !writes(statement, result) || !read_words(statement, &words))
+    if (i == at || !listing_writes(statement, result) || !read_words(statement, &words))
       continue;
     if (read_choice(statements, i, values)) {
       if (may_be_product(values[0], factor) || may_be_product(values[1], factor))

@@ -136,10 +136,8 @@ static void follow_limit(Registers *known, const Pair *statement, Limits *limits
 // A register that is written again, as a loop's variable is, holds no constant.
 static void forget_rewritten(Registers *known, const Pairs *statements, size_t at) {
   Register *last = &known->items[known->count - 1];
-  size_t size = strlen(last->name);
   for (size_t i = 0; i < statements->count; i++)
-    if (i != at && starts_with(statements->items[i].value, last->name) &&
-        statements->items[i].value[size] == ' ') {
+    if (i != at && listing_writes(&statements->items[i], last->name)) {
       known->count--;
       return;
     }
