@@ -1,17 +1,7 @@
 #include "base/memory.h"
 
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-// What malloc adds to the heap beyond its need.
-#define HEAP_STEP ((size_t)128 << 10)
-// Older headers lack it, and kernels before 5.14 refuse it.
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
 
 static void *or_abort(void *block) {
   if (!block) {
@@ -63,14 +53,6 @@ char *mem_format(const char *format, ...) {
   char *result = mem_vformat(format, arguments);
   va_end(arguments);
   return result;
-}
-
-// The advice changes no byte, so it does no harm where it fails or the guess is wrong.
-void mem_map_ahead(void) {
-  static _Atomic uintptr_t last_end;
-  char *end = sbrk(0);
-  if ((uintptr_t)end > atomic_exchange(&last_end, (uintptr_t)end))
-    madvise(end - HEAP_STEP, HEAP_STEP, MADV_POPULATE_WRITE);
 }
 
 void *mem_grow(void *items, size_t count, size_t *capacity, size_t item_size) {

@@ -25,9 +25,6 @@ char *mem_substring(const char *start, size_t size) __attribute__((returns_nonnu
 char *mem_join(const char *first, const char *second) __attribute__((returns_nonnull));
 char *mem_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 char *mem_vformat(const char *format, va_list arguments) __attribute__((returns_nonnull));
-// For a loop that keeps what it allocates. If the heap has grown since the last call, this maps its
-// new pages in one step, which is quicker than a fault for each.
-void mem_map_ahead(void);
 
 // A growable list. All zeroes is an empty one; free `items` to release it.
 #define LIST(Type)                                                                                 \

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/save.h"
+#include "base/threads.h"
 #include "bind/types.h"
 
 #include <errno.h>
@@ -77,7 +78,7 @@ static int system_terminal_width(lua_State *L) {
 }
 
 static int system_cores(lua_State *L) {
-  lua_pushinteger(L, (lua_Integer)pool_default_size());
+  lua_pushinteger(L, (lua_Integer)thread_cores());
   return 1;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "cache/level.h"
+#include "cache/local/read_ahead.h"
 
 #include <unistd.h>
 
@@ -124,6 +125,11 @@ static size_t find_in(Cache *cache, const Level *level, const CacheRequest *cons
   free(entries);
   free(lookups);
   return asked - found;
+}
+
+void cache_expect(Cache *cache, const CacheRequest *request, size_t more) {
+  if (cache->settings.mode != CACHE_OFF && !memory_may_have(cache, &request->digest))
+    read_ahead_ask(cache, request, more);
 }
 
 void cache_find(Cache *cache, const CacheRequest *const *requests, CacheHit *hits, size_t count) {

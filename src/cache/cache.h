@@ -74,6 +74,10 @@ typedef struct {
   Manifest manifest;
 } CacheHit;
 
+// Says that the next cache_find will have this request, and up to `more` after it. If there are
+// many, other threads read their entries meanwhile. It changes no result, even if that call never
+// comes.
+void cache_expect(Cache *cache, const CacheRequest *request, size_t more);
 // Fills one zeroed hit for each request. The remote store is asked for all of them at once.
 void cache_find(Cache *cache, const CacheRequest *const *requests, CacheHit *hits, size_t count);
 

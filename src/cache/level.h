@@ -17,6 +17,7 @@ struct Cache {
   struct Memory *memory;
   struct Store *store;
   struct Database *database;
+  struct ReadAhead *read_ahead; // NULL but between cache_expect and the next lookup on disk.
   Usage usage;
   LIST(Bundle) bundles; // Those of the settings that a lookup has got to.
   struct Remote *remote;
@@ -25,6 +26,7 @@ struct Cache {
   int write_lock, claims_lock, usage_lock;
   size_t local_claims; // How many use `claims_lock`.
   bool has_loaded_hashes;
+  bool is_child; // Of a fork, so it may not be safe to start a thread.
 };
 
 // A request, and the entry that answers it. The entry is empty until a level fills it.
@@ -55,6 +57,8 @@ extern const Level memory_level, local_level, bundle_level, remote_level;
 
 // The entry of that name that was used last, or NULL. It is borrowed until the level next changes.
 const Entry *memory_find_last(Cache *cache, const char *name);
+// Whether it has an entry for the request, which may no longer answer.
+bool memory_may_have(Cache *cache, const Digest *request);
 void memory_clear(Cache *cache);
 
 // Saves the digests of libraries for later processes, if one has been learned since it last did.

@@ -92,6 +92,13 @@ static void find(Cache *cache, Lookup *lookups, size_t count) {
   }
 }
 
+bool memory_may_have(Cache *cache, const Digest *request) {
+  const Item *item = LIST_FIRST(bucket_of(cache->memory, request));
+  while (item && !digest_equal(&item->entry.request, request))
+    item = LIST_NEXT(item, in_bucket);
+  return item != NULL;
+}
+
 const Entry *memory_find_last(Cache *cache, const char *name) {
   for (const Item *item = TAILQ_FIRST(&cache->memory->items); item; item = TAILQ_NEXT(item, by_use))
     if (strcmp(item->entry.name, name) == 0)

@@ -103,6 +103,8 @@ const char *compilation_cache_result(const Compilation *compilation);
 // Appends AMD machine code or PTX, or fails with `unavailable` where the driver offers neither.
 bool compilation_disassemble(const Compilation *compilation, Text *listing, Error *error);
 
+// Optional, as cache_expect is. Says that a prepared one will be completed with `more` after it.
+void compilation_expect(const Compilation *compilation, size_t more);
 // Gives each its result, or fills the error with the same index. NULL ones are skipped. None starts
 // while the session runs `jobs` compiles, or for 0, one for each core.
 // Fails as a whole only for an interrupt or a malformed cache setting.

@@ -1,13 +1,13 @@
 #include "compile/pool.h"
 
 #include "base/clock.h"
+#include "base/threads.h"
 #include "compile/child.h"
 #include "compile/protocol.h"
 
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -44,13 +44,6 @@ struct Worker {
   Errand errand;
   double idle_since; // 0 until it has finished a job.
 };
-
-size_t pool_default_size(void) {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-    return (size_t)CPU_COUNT(&allowed);
-  return (size_t)sysconf(_SC_NPROCESSORS_ONLN);
-}
 
 static uint64_t hash_more(uint64_t hash, const char *string) {
   return XXH3_64bits_withSeed(string, string ? strlen(string) : 0, hash);
@@ -164,7 +157,7 @@ static void retire_surplus(const Pool *pool) {
     if (!oldest || worker->idle_since < oldest->idle_since)
       oldest = worker;
   }
-  if (oldest && idle > pool_default_size() + SPARE_WORKERS)
+  if (oldest && idle > thread_cores() + SPARE_WORKERS)
     retire(oldest);
 }
 

@@ -54,8 +54,6 @@ typedef struct {
   LIST(Worker *) workers;
 } Pool;
 
-// The number of cores that this process may use.
-size_t pool_default_size(void);
 // Hands the job to a worker at once; the caller limits how many run together. A failure to start
 // one shows as a job that is done, with an error.
 void pool_start(Pool *pool, Job *job);

@@ -2,6 +2,7 @@
 #include "compile/choice/choice.h"
 
 #include "base/clock.h"
+#include "base/threads.h"
 #include "compile/choice/host_code.h"
 
 // How soon to ask again for a key that another thread or process is compiling.
@@ -296,13 +297,21 @@ static bool complete(Session *session, Compilation *const *all, Error *errors, s
     *LIST_ADD(&schedule.tasks) = (Task){.compilation = compilation, .error = &errors[i]};
   }
   schedule.unfinished = schedule.tasks.count;
-  schedule.jobs = jobs > 0 || schedule.unfinished == 0 ? jobs : pool_default_size();
+  schedule.jobs = jobs > 0 || schedule.unfinished == 0 ? jobs : thread_cores();
   bool ok = run_tasks(&schedule, error);
   free(schedule.tasks.items);
   for (size_t i = 0; ok && i < count; i++)
     if (all[i])
       conclude(all[i], &errors[i]);
   return ok;
+}
+
+void compilation_expect(const Compilation *compilation, size_t more) {
+  if (!compilation->inputs->use_cache)
+    return;
+  session_lock(compilation->session);
+  cache_expect(session_cache(compilation->session), &compilation->request, more);
+  session_unlock(compilation->session);
 }
 
 bool compilations_complete(Session *session, Compilation *const *all, Error *errors, size_t count,

@@ -134,8 +134,6 @@ Loaded *build_load(Build *build, const Compilation *owner, Error *error) {
   for (size_t i = 0; i < build->loaded.count; i++)
     if (build->loaded.items[i]->of == owner)
       return build->loaded.items[i];
-  // Programs are often loaded by the hundred, and a driver keeps much for each.
-  mem_map_ahead();
   Load load = {.lane = context_open_lane(build->program->context, build->lane, error),
                .loaded.of = owner};
   if (!load.lane || (!load_binary(&load, owner->artifact, error) && !load_fresh(&load, error)))

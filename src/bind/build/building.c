@@ -146,6 +146,8 @@ static int prepare_item(lua_State *L) {
     if (!bind_run_custom_rules(L, policy, "source", lua_gettop(L), 0))
       reject(L, &batch, item);
   }
+  if (batch.builds[item])
+    compilation_expect(build->compilation, batch.count - item - 1);
   return 0;
 }
 
@@ -303,8 +305,6 @@ static int build_all(lua_State *L, bool only_screens) {
   Batch *batch = push_batch(L, bind_check_list(L, 1, "the programs"));
   batch->only_screens = only_screens;
   for (size_t i = 0; i < batch->count; i++) {
-    if (i > 0)
-      mem_map_ahead();
     lua_rawgeti(L, 1, (lua_Integer)i + 1);
     unpack_item(L);
     prepare(L, batch, i);

@@ -52,8 +52,7 @@ void database_after_fork(Cache *cache) {
   cache->database->is_forked |= store_after_fork(cache->store);
 }
 
-// A number that changes whenever the set of tables does, or 0 if there is no database. Every change
-// appends to the manifest that CURRENT names, or starts another.
+// Every change appends to the manifest that CURRENT names, or starts another.
 static uint64_t read_stamp(const Database *db) {
   Text path = {0};
   text_format(&path, "%s/", db->path);
@@ -74,6 +73,10 @@ static uint64_t read_stamp(const Database *db) {
   free(current);
   text_free(&path);
   return stamp;
+}
+
+uint64_t database_stamp(const Cache *cache) {
+  return read_stamp(cache->database);
 }
 
 static bool has_fault(const Database *db) {

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "cache/local/catalog.h"
 #include "cache/local/directory.h"
+#include "cache/local/read_ahead.h"
 
 #include <endian.h>
 #include <math.h>
@@ -16,12 +17,12 @@
 #define BEAT_SLOTS 1024
 
 static void find(Cache *cache, Lookup *lookups, size_t count) {
+  read_ahead_finish(cache, lookups, count);
   database_refresh(cache);
   store_keep_tables(cache->store, true);
   for (size_t i = 0; i < count; i++) {
-    if (i > 0)
-      mem_map_ahead();
-    catalog_find(cache, lookups[i].request, &lookups[i].entry);
+    if (!lookups[i].entry.artifact)
+      catalog_find(cache, lookups[i].request, &lookups[i].entry);
     database_warn_of_fault(cache);
   }
   store_keep_tables(cache->store, false);
@@ -91,10 +92,22 @@ static ClaimResult claim(Cache *cache, Lookup *lookup, double waited, bool *held
   return may_write && !*held ? CLAIM_BUSY : CLAIM_COMPILE;
 }
 
+static void close_local(Cache *cache) {
+  read_ahead_finish(cache, NULL, 0);
+  database_close(cache);
+}
+
+// The threads that were reading ahead are not in the child, so their memory is left as it is.
+static void after_fork(Cache *cache) {
+  cache->read_ahead = NULL;
+  cache->is_child = true;
+  database_after_fork(cache);
+}
+
 const Level local_level = {.found = FOUND_ON_DISK,
                            .open = database_open,
-                           .close = database_close,
-                           .after_fork = database_after_fork,
+                           .close = close_local,
+                           .after_fork = after_fork,
                            .find = find,
                            .store = store,
                            .claim = claim,

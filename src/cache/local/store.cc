@@ -2,11 +2,11 @@
 extern "C" {
 #include "cache/local/store.h"
 #include "base/clock.h"
+#include "base/threads.h"
 }
 
 #include <atomic>
 #include <condition_variable>
-#include <csignal>
 #include <cstring>
 #include <fcntl.h>
 #include <functional>
@@ -170,13 +170,7 @@ struct Compactor {
 
   // Gives an errno.
   int start() {
-    if (is_started)
-      return 0;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    int failure = pthread_create(&thread, nullptr, serve, this);
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    int failure = is_started ? 0 : thread_start(&thread, serve, this);
     is_started = failure == 0;
     return failure;
   }

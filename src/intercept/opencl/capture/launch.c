@@ -5,12 +5,12 @@
 //
 // The gates keep the files ahead of the application: a kernel that crashes leaves its inputs, and
 // a process that exits as soon as its launch has ended leaves the outputs.
+#include "base/threads.h"
 #include "intercept/opencl/capture/capturing.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <string.h>
 
 typedef struct {
@@ -158,14 +158,9 @@ static Flight *start_flight(cl_command_queue queue, Capture *capture) {
   flight->before.gate = uncaptured.clCreateUserEvent(context_of(queue), NULL);
   flight->after.gate = uncaptured.clCreateUserEvent(context_of(queue), NULL);
   sem_init(&flight->queued, 0, 0);
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
   pthread_t thread;
-  bool is_started = flight->before.gate && flight->after.gate &&
-                    pthread_create(&thread, NULL, save_flight, flight) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  if (is_started) {
+  if (flight->before.gate && flight->after.gate &&
+      thread_start(&thread, save_flight, flight) == 0) {
     pthread_detach(thread);
     return flight;
   }
