@@ -64,7 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   ptx_loses_halves(input.data);
   ptxas_find_limits(input.data);
   Caveats caveats = {0};
-  ptxas_check(&(Policy){0}, input.data, &caveats);
+  ptxas_check(&(CompiledProgram){&(Policy){0}, &(FpTarget){0}, .listing = input.data}, &caveats);
   ptx_repair(&(Policy){0}, &input, &caveats);
   FUZZ_REQUIRE(!caveats.unverified == !caveats.warnings.count);
   strings_free(&caveats.warnings);

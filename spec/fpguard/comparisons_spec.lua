@@ -211,12 +211,16 @@ describe("a zero whose sign NVIDIA's compiler or assembler loses", function()
       "r = x; if (x == 0) r = io[1] != x ? -3.0f : 0.0f;",
       "r = -3.0f * (io[1] != x);",
       "r = 1; if (x == 0) r = io[1] != x ? -0.0f : 0.0f;",
+      "r = x == 0 && io[1] != 0 ? 0.f : -INFINITY;",
+      "r = x != 0 || io[1] != 0 ? -1e9f : 0;",
+      "r = x != 0 && io[1] != 0 ? -1e9f : 0;",
+      "r = tgamma((double)x) + powf(-2, x);",
     } do
       assert.is_true(build(sound).conformant, sound)
     end
   end)
 
-  it("is found in a product that is used further, or whose infinity is computed #cuda", function()
+  it("is found in a product that is used further, flattened or computed #cuda", function()
     local truth = "r = 2; if (x > 5) r = io[1] != x; "
     for statements, rule in pairs {
       [truth .. "r *= -3; if (io[2] > 4) r *= io[3];"] = "signed_zeros",
@@ -225,13 +229,41 @@ describe("a zero whose sign NVIDIA's compiler or assembler loses", function()
       [truth .. "((int *)io)[2] = __float_as_int(r * -3); r = x;"] = "signed_zeros",
       [truth .. "r = signbit(r * -3);"] = "signed_zeros",
       [truth .. "r *= 1 / 0.0f;"] = "finite_math",
+      [truth .. "r *= -3; io[2] = io[3] != 0 ? 0 : -3;"] = "signed_zeros",
+      ["r = 1; if (x > 5) r = io[1] != x; r *= -3;"] = "signed_zeros",
+      ["r = (io[1] >= io[2] ? (float)(io[1] > io[2]) : 2) * -3;"] = "signed_zeros",
+      ["r = 2; if (io[1] >= io[2]) r = io[1] != io[2]; r *= -3;"] = "signed_zeros",
       ["r = 0; if (x > 5) r = io[1] != x; r *= (float)1e300;"] = "finite_math",
     } do
       local source = "#include <gpulua.h>\n" .. kernel("k", statements)
       local program = compilers.cuda.context():program(source)
       local made = program:build()
-      assert.matches("selp%.f32[^\n]*, 0f00000000", made:disassemble())
+      assert.matches("selp%.f32[^\n]*, 0f00000000,", made:disassemble())
       assert.are.equal("unverified", made.fp[rule], statements)
+    end
+  end)
+
+  it("is suspected on NVIDIA's OpenCL in a quotient, but not in pow or sign #gpu", function()
+    if not support.gpu("cuda") then
+      return pending("needs an NVIDIA GPU")
+    end
+    local ctx <close> = gpu.context(support.gpu("opencl"))
+    local function build(statements)
+      return ctx:program(HELPERS .. kernel("k", statements)):build()
+    end
+    local truth = "r = 2; if (x == 0) r = io[1] != x; "
+    local quotient = build(truth .. "r /= -4;")
+    assert.are.equal(bits(0.0), result(ctx, quotient, "k", 0))
+    assert.are.equal("unverified", quotient.fp.signed_zeros)
+    for statements, expected in pairs {
+      [truth .. "r *= -3;"] = -0.0,
+      [truth .. "r *= -0.0f;"] = -0.0,
+      [truth .. "r *= INFINITY; r = r != r;"] = 1,
+      ["r = pow(x + 1, -1.5f) + pow(x + 1.0, (double)io[1]) + pow(2, x) + sign(x);"] = 3,
+    } do
+      local made = build(statements)
+      assert.is_true(made.conformant, statements)
+      assert.are.equal(bits(expected), result(ctx, made, "k", 0), statements)
     end
   end)
 
@@ -424,9 +456,10 @@ describe("a binary from before the repair", function()
     assert.is_true(repairs.doubts(source, ptx:format("min.f32 %f2, %f1, 0f00000000;")))
   end)
 
-  it("is doubted if its PTX chooses between a negative half and zero", function()
+  it("is doubted if its PTX chooses between zero and a negative or infinite half", function()
     local ptx = ".version 8.0 .entry k() { selp.b16 %%h1, %s, 0x0000, %%p1; }"
     assert.is_true(repairs.doubts("", ptx:format "0xC200"))
+    assert.is_true(repairs.doubts("", ptx:format "0x7C00"))
     assert.is_false(repairs.doubts("", ptx:format "0x4200"))
   end)
 

@@ -50,7 +50,7 @@ bool evidence_is_tested(const char *toolchain, const char *type);
 
 // Raise this with a new probe, or with a fix that changes the code or the verdict of some builds.
 // Toolchains are then probed again, and older cache entries are judged by compile/outdated.c.
-#define CHECKS_REVISION 3
+#define CHECKS_REVISION 4
 
 // What one compile found against itself. All zeroes is nothing, and everything is owned.
 typedef struct {

@@ -58,7 +58,7 @@ local function apply(context, method, probes, checks, compiler)
   local seen = method.check(strict, probes)
   local seen_relaxed = builds[2] and method.check(builds[2], probes)
   for rule, state in pairs(strict.fp) do
-    if (checks[rule].state or "enforced") == "enforced" then
+    if (checks[rule].state or "enforced") == "enforced" and not probes[1].is_unrepaired then
       checks[rule].state = state
     end
   end
@@ -97,14 +97,19 @@ return function(context, compiler)
 
   for _, method in ipairs { methods.execution, methods.machine_code } do
     local plain, bf16 = {}, {}
+    local programs = { plain, bf16 }
     for _, probe in ipairs(all_probes) do
       local its_method = probe.case and device.type ~= "target" and methods.execution
         or probe.code and methods.machine_code
       if its_method == method and applies(probe, device) then
-        table.insert(probe.bf16 and bf16 or plain, probe)
+        if probe.is_unrepaired then
+          table.insert(programs, { probe })
+        else
+          table.insert(probe.bf16 and bf16 or plain, probe)
+        end
       end
     end
-    for _, probes in ipairs { plain, bf16 } do
+    for _, probes in ipairs(programs) do
       if #probes > 0 then
         apply(context, method, probes, checks, compiler)
       end

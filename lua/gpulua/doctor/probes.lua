@@ -10,6 +10,7 @@
 ---@field code? fun(kernel: gpulua.KernelAudit): boolean whether the code is strict; without it, only a run can tell
 ---@field needs? gpulua.Rule it says nothing unless this rule is enforced too
 ---@field bf16? boolean it is built apart, since f16 beside it would cost a claim
+---@field is_unrepaired? boolean a build that it would break must not claim the rule, so it is built alone
 ---@field f64? boolean
 ---@field backend? string the only one that has it
 ---@field header? string an embedded file that its expression needs
@@ -69,6 +70,12 @@ local function has_clangs_halves(device)
       and (device.toolchain:find("^PoCL") or device.toolchain:find("^Intel")) ~= nil
 end
 
+---@param device gpulua.Device
+---@return boolean
+local function is_nvidias(device)
+  return device.backend == "cuda" or device.toolchain:find("^NVIDIA") ~= nil
+end
+
 ---Each `case` makes `a`, `b`, `c` and the exact result from two random floats. A quotient or a root
 ---that is rounded to f64 and then to f32 is still correctly rounded.
 ---@type gpulua.Probe[]
@@ -100,6 +107,17 @@ return {
     expression = "-1.1f * -3.0f + -1.1f",
     case = function()
       return 0, 0, 0, 0x1.19999cp1
+    end,
+  },
+  {
+    name = "quarter",
+    rule = "contraction",
+    text = "a/4+c",
+    expression = "a / 4.0f + c",
+    needs = "denormals",
+    applies = is_nvidias,
+    case = function()
+      return 0x1p-148, 0, 0x1p-149, 0x1p-149
     end,
   },
   {
@@ -331,6 +349,30 @@ return {
     end,
     code = function(kernel)
       return sums(kernel) == 1
+    end,
+  },
+  {
+    name = "negated_choice",
+    rule = "signed_zeros",
+    text = "-(a>b?1:0)",
+    expression = "-(a > b ? 1.0f : 0.0f)",
+    needs = "signed_zeros",
+    is_unrepaired = true,
+    applies = is_nvidias,
+    case = function()
+      return 0, 1, 0, -0.0
+    end,
+  },
+  {
+    name = "scaled_truth",
+    rule = "signed_zeros",
+    text = "a truth from a branch over -4",
+    expression = "(a != b ? (float)(in[3 * (i - lane)] != a) : 2.0f) / -4.0f",
+    needs = "signed_zeros",
+    is_unrepaired = true,
+    applies = is_nvidias,
+    case = function()
+      return 0, 1, 0, -0.0
     end,
   },
   {

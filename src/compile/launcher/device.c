@@ -227,7 +227,7 @@ static bool check_ptx(Stage *stage) {
   violations_find(&stage->step->target, policy, &artifact, ptx, &caveats);
   bool ok = report(stage, &caveats, true);
   comparisons_check(&program, &caveats);
-  ptxas_check(policy, ptx, &caveats);
+  ptxas_check(&program, &caveats);
   ok = ok && report(stage, &caveats, false);
   if (ok && listing.format != LISTING_PTX)
     ok = launcher_doubt(stage->launcher, RULES_ALL, "the compiler made no PTX to check");

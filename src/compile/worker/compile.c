@@ -11,7 +11,6 @@
 #include "compile/worker/watch.h"
 #include "fpguard/math/names.h"
 #include "fpguard/repairs/halves.h"
-#include "fpguard/repairs/ptxas.h"
 #include "fpguard/repairs/rewrite.h"
 #include "fpguard/screen/lexer.h"
 #include "fpguard/screen/log.h"
@@ -352,7 +351,8 @@ static void describe_success(Compile *compile) {
   if (screen->uses_bf16)
     halves_check_source(screen->policy, &result->target->fp, &artifact->binary, &artifact->caveats);
   audit_result(compile);
-  ptxas_check(screen->policy, text_string(&artifact->listing), &artifact->caveats);
+  edits_check_choices(&compile->copies, &result->target->fp, text_string(&artifact->listing),
+                      &artifact->caveats);
   if (compile->screen.unwatched)
     result->uncacheable = mem_string("gpulua cannot see which files this compiler reads");
   else if (screen->clock_macro)

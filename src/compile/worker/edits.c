@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "fpguard/math/names.h"
+#include "fpguard/repairs/ptxas.h"
 #include "fpguard/repairs/rewrite.h"
 #include "fpguard/screen/lexer.h"
 
@@ -38,6 +39,14 @@ void edits_find(const Copies *copies, const FpTarget *target, const char *listin
 void edits_check(const Copies *copies, const char *listing, Edits *edits) {
   CompiledProgram program = with_files(copies, (CompiledProgram){.listing = listing});
   comparisons_check(&program, &edits->caveats);
+  free(program.files);
+}
+
+void edits_check_choices(const Copies *copies, const FpTarget *target, const char *listing,
+                         Caveats *caveats) {
+  CompiledProgram program =
+      with_files(copies, (CompiledProgram){.target = target, .listing = listing});
+  ptxas_check(&program, caveats);
   free(program.files);
 }
 

@@ -21,6 +21,9 @@ bool edits_foresee_file_name(const Request *request, const Target *target);
 void edits_find(const Copies *copies, const FpTarget *target, const char *listing, Edits *out);
 // Adds a caveat if the final `listing` shows a fault that the edits missed.
 void edits_check(const Copies *copies, const char *listing, Edits *edits);
+// Adds those of ptxas_check, which no edit prevents.
+void edits_check_choices(const Copies *copies, const FpTarget *target, const char *listing,
+                         Caveats *caveats);
 // Before any compile, from the files that the #include lines name, live or not. It leaves `out`
 // empty where a guess would save nothing. The result of a guess counts only after edits_confirm.
 // If its log is empty, so is that of the source as it was written.

@@ -1,5 +1,6 @@
 #include "fpguard/audit/listing.h"
 
+#include <stdio.h>
 #include <string.h>
 
 // A word, a string, or one other character. At the end of the text it is empty.
@@ -192,6 +193,11 @@ void listing_free(Listing *listing) {
   free(listing->functions.items);
   free(listing->arch);
   *listing = (Listing){0};
+}
+
+bool listing_read_words(const Pair *statement, Words *words) {
+  *words = (Words){0};
+  return sscanf(statement->value, "%31s %31s %31s", words->result, words->a, words->b) >= 2;
 }
 
 bool listing_writes(const Pair *statement, const char *name) {

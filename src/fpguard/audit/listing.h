@@ -31,6 +31,14 @@ void listing_parse(const char *text, Listing *out);
 // NULL if it has no function of that name.
 const ListedFunction *listing_find(const Listing *listing, const char *name);
 void listing_free(Listing *listing);
+
+// A statement's result and its first two operands. Those that it lacks are empty.
+typedef struct {
+  char result[32], a[32], b[32];
+} Words;
+
+// False unless the statement has a result and an operand.
+bool listing_read_words(const Pair *statement, Words *words);
 // Whether the statement's first operand is the register `name`.
 bool listing_writes(const Pair *statement, const char *name);
 // Whether the text is a listing, and none of its statements is `unwanted`.

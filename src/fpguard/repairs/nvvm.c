@@ -1,7 +1,8 @@
 #include "fpguard/repairs/nvvm.h"
 
+#include "fpguard/repairs/tokens.h"
+
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 static const char warning[] =
@@ -12,17 +13,9 @@ static const char warning[] =
 enum {
   NEARBY = 16, // The operations that move into a branch with the product stand close behind it.
   DEEPEST = 3, // How many statements deep a constant is traced.
+  HALF_SIGN = 0x8000,
+  HALF_EXPONENT = 0x7C00,
 };
-
-// A statement's result and its first two operands. Those that it lacks are empty.
-typedef struct {
-  char result[32], a[32], b[32];
-} Words;
-
-static bool read_words(const Pair *statement, Words *words) {
-  *words = (Words){0};
-  return sscanf(statement->value, "%31s %31s %31s", words->result, words->a, words->b) >= 2;
-}
 
 static bool is_immediate(const char *operand) {
   return *operand >= '0' && *operand <= '9';
@@ -61,7 +54,7 @@ static bool compute(const Pairs *statements, size_t at, int depth, double *value
   const char *name = statements->items[at].name;
   Words words;
   double a, b = 0;
-  if (!read_words(&statements->items[at], &words) ||
+  if (!listing_read_words(&statements->items[at], &words) ||
       !operand_value(statements, at, words.a, depth, &a) ||
       (*words.b && !operand_value(statements, at, words.b, depth, &b)))
     return false;
@@ -85,7 +78,7 @@ static bool compute(const Pairs *statements, size_t at, int depth, double *value
 static bool read_choice(const Pairs *statements, size_t at, double values[2]) {
   Words words;
   return starts_with(statements->items[at].name, "selp.f") &&
-         read_words(&statements->items[at], &words) &&
+         listing_read_words(&statements->items[at], &words) &&
          operand_value(statements, at, words.a, 0, &values[0]) &&
          operand_value(statements, at, words.b, 0, &values[1]);
 }
@@ -100,67 +93,164 @@ static RuleSet rule_at_stake(double constant, double zero) {
   return !signbit(constant) != !signbit(zero) ? RULE_BIT(RULE_SIGNED_ZEROS) : 0;
 }
 
-// A product with zero is no other number, and one with an infinity is not finite.
-static bool may_be_product(double value, double factor) {
-  return factor == 0 ? !(fabs(value) > 0) : isfinite(factor) || !isfinite(value);
+// A choice between `factor` and zero.
+typedef struct {
+  const Pairs *statements;
+  double factor;
+  bool may_be_mask; // Then it is no sign of a product that another branch gives `factor` too.
+} Suspect;
+
+// Whether the factor, times another branch's constant, is likely to have given `value`.
+static bool may_be_product(const Suspect *suspect, double value) {
+  if (suspect->may_be_mask && (value == suspect->factor || (value == 0 && !signbit(value))))
+    return false;
+  return suspect->factor == 0 ? !(fabs(value) > 0) : isfinite(suspect->factor) || !isfinite(value);
 }
 
-// Whether another branch gives the result of the statement `at` a constant that the factor made.
-static bool joins_product(const Pairs *statements, size_t at, const char *result, double factor) {
-  for (size_t i = 0; i < statements->count; i++) {
-    const Pair *statement = &statements->items[i];
-    Words words;
-    double values[2];
-    if (i == at || !listing_writes(statement, result) || !read_words(statement, &words))
-      continue;
-    if (read_choice(statements, i, values)) {
-      if (may_be_product(values[0], factor) || may_be_product(values[1], factor))
-        return true;
-    } else if (compute(statements, i, 1, values)) {
-      if (may_be_product(values[0], factor))
-        return true;
-    } else if (starts_with(statement->name, "mov.") && is_immediate(words.a)) {
+// Whether the statement gives its result such a constant.
+static bool gives_product(const Suspect *suspect, size_t at) {
+  const Pair *statement = &suspect->statements->items[at];
+  Words words;
+  double values[2];
+  if (read_choice(suspect->statements, at, values))
+    return may_be_product(suspect, values[0]) || may_be_product(suspect, values[1]);
+  bool is_move = starts_with(statement->name, "mov.");
+  // A product that is NaN is left to be computed. The math functions have theirs ready.
+  if (compute(suspect->statements, at, 1, values))
+    return may_be_product(suspect, values[0]) &&
+           !(is_move && isnan(values[0]) && !isnan(suspect->factor));
+  return is_move && listing_read_words(statement, &words) && is_immediate(words.a);
+}
+
+// Whether another branch gives one to the result of the statement `at`.
+static bool joins_product(const Suspect *suspect, size_t at, const char *result) {
+  for (size_t i = 0; i < suspect->statements->count; i++)
+    if (i != at && listing_writes(&suspect->statements->items[i], result) &&
+        gives_product(suspect, i))
       return true;
-    }
-  }
   return false;
 }
 
-// The fault needs other branches that give constants. They may join after further operations.
-static bool is_in_branch(const Pairs *statements, size_t at, double factor) {
+// Whether an operand of the statement `at` is one.
+static bool is_product(const Suspect *suspect, size_t at, const char *operand) {
+  const Pair *statements = suspect->statements->items;
+  double value;
+  if (*operand != '%')
+    return !read_constant(operand, &value) || may_be_product(suspect, value);
+  while (at-- > 0)
+    if (listing_writes(&statements[at], operand))
+      return !starts_with(statements[at].name, "mov.") && gives_product(suspect, at);
+  return false;
+}
+
+// The fault needs other branches that give constants. They may join after further operations, or
+// have become another choice.
+static bool is_in_branch(Suspect suspect, size_t at) {
+  const Pairs *statements = suspect.statements;
   Words last, next;
-  read_words(&statements->items[at], &last);
-  if (joins_product(statements, at, last.result, factor))
+  listing_read_words(&statements->items[at], &last);
+  if (joins_product(&suspect, at, last.result))
     return true;
   for (size_t i = at + 1; i < statements->count && i <= at + NEARBY; i++) {
     const char *name = statements->items[i].name;
-    if (starts_with(name, "st.") || !read_words(&statements->items[i], &next) ||
-        strcmp(next.a, last.result) != 0 || (*next.b && !is_immediate(next.b)))
+    if (starts_with(name, "st.") || !listing_read_words(&statements->items[i], &next))
+      continue;
+    bool is_first = strcmp(next.a, last.result) == 0;
+    if (starts_with(name, "selp.") && (is_first || strcmp(next.b, last.result) == 0) &&
+        is_product(&suspect, i, is_first ? next.b : next.a))
+      return true;
+    if (!is_first || (*next.b && !is_immediate(next.b)))
       continue;
     // Once the value has changed, the other branches may give any constant.
     if (!starts_with(name, "mov.f") && !starts_with(name, "cvt.f") && !starts_with(name, "cvt.rn."))
-      factor = 1;
-    if (joins_product(statements, i, next.result, factor))
+      suspect = (Suspect){statements, .factor = 1};
+    if (joins_product(&suspect, i, next.result))
       return true;
     last = next;
   }
   return false;
 }
 
-void nvvm_check_products(const Policy *policy, const ListedFunction *function, Caveats *caveats) {
-  const Pairs *statements = &function->statements;
-  for (size_t i = 0; i < statements->count; i++) {
-    double values[2];
-    if (!read_choice(statements, i, values))
-      continue;
-    size_t zero_at = values[1] == 0;
-    double factor = values[1 - zero_at];
-    RuleSet rules = rule_at_stake(factor, values[zero_at]) & ~policy->waived;
-    if (!rules || !is_in_branch(statements, i, factor))
-      continue;
-    if (strings_contain(&caveats->warnings, warning))
-      caveats->unverified |= rules;
-    else
-      caveats_add(caveats, rules, warning);
+// As in `i < n && kept[i] ? 0 : -INFINITY`.
+static bool is_mask(const SourceToken *token) {
+  static const char zeros[] = "0 0. 0.0 0.f 0.0f", far_values[] = "- INFINITY";
+  if (!token_among(token++, "?"))
+    return false;
+  bool is_zero = token_among(token, zeros);
+  if (!is_zero && !token_among(token, far_values))
+    return false;
+  while (token->size && !token_among(token, ": ;"))
+    token++;
+  return token_among(token, ":") && token_among(token + 1, is_zero ? far_values : zeros);
+}
+
+static bool writes_mask(const CompiledProgram *program) {
+  bool found = false;
+  for (size_t i = 0; !found && i < program->file_count; i++) {
+    SourceTokens tokens = {0};
+    tokens_read(program->files[i].system ? "" : program->files[i].text, program->is_cpp, &tokens);
+    for (size_t k = 0; !found && k < tokens.count; k++)
+      found = is_mask(&tokens.items[k]);
+    free(tokens.items);
   }
+  return found;
+}
+
+// Only NVIDIA's OpenCL names its f16 registers %h. Few programs choose between such constants, so
+// no branch is looked for.
+static RuleSet half_at_stake(const Pair *statement) {
+  Words words;
+  if (!starts_with(statement->name, "selp.") || !listing_read_words(statement, &words) ||
+      !starts_with(words.result, "%h") || !starts_with(words.a, "0x") ||
+      !starts_with(words.b, "0x"))
+    return 0;
+  unsigned long a = strtoul(words.a, NULL, 16), b = strtoul(words.b, NULL, 16);
+  if (a && b)
+    return 0;
+  if (((a | b) & HALF_EXPONENT) == HALF_EXPONENT)
+    return RULE_BIT(RULE_FINITE_MATH);
+  return (a | b) & HALF_SIGN ? RULE_BIT(RULE_SIGNED_ZEROS) : 0;
+}
+
+// Without contraction, NVIDIA's OpenCL folds no product of f32 or f64 that the source wrote. It has
+// only those that it makes of a division by a power of two.
+static bool folds_products(const CompiledProgram *program, const Pairs *statements) {
+  bool folds = program->target->kind != TOOLCHAIN_NVIDIA_OPENCL ||
+               (program->policy->waived & RULE_BIT(RULE_CONTRACTION));
+  for (size_t i = 0; !folds && i < statements->count; i++)
+    folds = strstr(statements->items[i].value, "%h") != NULL;
+  return folds;
+}
+
+static RuleSet rules_at(const CompiledProgram *program, Suspect suspect, size_t at) {
+  double values[2];
+  if (!read_choice(suspect.statements, at, values))
+    return half_at_stake(&suspect.statements->items[at]);
+  size_t zero_at = values[1] == 0;
+  suspect.factor = values[1 - zero_at];
+  RuleSet rules = rule_at_stake(suspect.factor, values[zero_at]);
+  // The special cases of `pow` and `sign` have these choices.
+  bool is_special = suspect.factor == 0 || suspect.factor == INFINITY;
+  return rules && is_in_branch(suspect, at) &&
+                 (!is_special || folds_products(program, suspect.statements))
+             ? rules
+             : 0;
+}
+
+static RuleSet rules_in(const CompiledProgram *program, const Listing *listing, bool may_be_mask) {
+  RuleSet rules = 0;
+  for (size_t f = 0; f < listing->functions.count; f++) {
+    const Pairs *statements = &listing->functions.items[f].statements;
+    for (size_t i = 0; i < statements->count; i++)
+      rules |= rules_at(program, (Suspect){statements, .may_be_mask = may_be_mask}, i);
+  }
+  return rules & ~program->policy->waived;
+}
+
+void nvvm_check_products(const CompiledProgram *program, const Listing *listing, Caveats *caveats) {
+  RuleSet rules = rules_in(program, listing, false);
+  if (rules && writes_mask(program))
+    rules = rules_in(program, listing, true);
+  if (rules)
+    caveats_add(caveats, rules, warning);
 }

@@ -2,7 +2,6 @@
 
 #include "fpguard/repairs/nvvm.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define ADVICE "; write the choice with ?: and pass its zero to the kernel as an argument"
@@ -19,7 +18,7 @@ enum {
 };
 
 typedef struct {
-  char name[32];
+  Words words; // Of the statement that wrote it.
   unsigned kinds;
 } Register;
 
@@ -34,7 +33,7 @@ static unsigned kinds_of(const Registers *known, const char *operand) {
   if (strcmp(operand, "0") == 0 || strcmp(operand, "1") == 0)
     return TRUTH;
   for (size_t i = known->count; i-- > 0;)
-    if (strcmp(known->items[i].name, operand) == 0)
+    if (strcmp(known->items[i].words.result, operand) == 0)
       return known->items[i].kinds;
   return 0;
 }
@@ -47,26 +46,18 @@ static bool is_unit(const char *operand) {
   return strcmp(operand, "0f3F800000") == 0 || strcmp(operand, "0fBF800000") == 0;
 }
 
-// Only NVIDIA's OpenCL names its f16 registers %h. Its compiler makes this choice of a product.
-static bool is_negative_half_or_zero(const char *result, const char *a, const char *b) {
-  return starts_with(result, "%h") && starts_with(a, "0x") && a[2] >= '8' && !strcmp(b, "0x0000");
-}
-
 // Notes what is known of the result, and returns a warning or NULL.
 static const char *follow(Registers *known, const Pair *statement) {
   const char *name = statement->name;
   Register result = {0};
-  char a[32], b[32] = "";
-  if (sscanf(statement->value, "%31s %31s %31s", result.name, a, b) < 2)
+  const char *a = result.words.a, *b = result.words.b;
+  if (!listing_read_words(statement, &result.words))
     return NULL;
   if (starts_with(name, "selp.")) {
     unsigned left = kinds_of(known, a), right = kinds_of(known, b);
     if ((is_unit(a) && right == MINUS_ZERO) || (is_unit(b) && left == MINUS_ZERO))
       return "NVIDIA's assembler may give +0 for -0 in a choice between -0 and 1 or -1, such as "
              "-(a > b ? 1.0f : 0.0f)" ADVICE;
-    if (is_negative_half_or_zero(result.name, a, b) || is_negative_half_or_zero(result.name, b, a))
-      return "NVIDIA's OpenCL may give +0 for -0 in a choice between a negative half and zero, "
-             "such as -3 * (c ? (half)(a > b) : 2)" ADVICE;
     result.kinds = left && right ? left | right : 0;
   } else if (starts_with(name, "abs.f")) {
     unsigned kinds = kinds_of(known, a);
@@ -91,16 +82,17 @@ static const char *follow(Registers *known, const Pair *statement) {
   return NULL;
 }
 
-void ptxas_check(const Policy *policy, const char *ptx, Caveats *caveats) {
-  RuleSet rule = RULE_BIT(RULE_SIGNED_ZEROS) & ~policy->waived;
+void ptxas_check(const CompiledProgram *program, Caveats *caveats) {
+  const char *ptx = program->listing;
+  RuleSet rule = RULE_BIT(RULE_SIGNED_ZEROS) & ~program->policy->waived;
   if (!strstr(ptx, "selp.") && !strstr(ptx, "set."))
     return;
   Listing listing = {0};
   listing_parse(ptx, &listing);
+  nvvm_check_products(program, &listing, caveats);
   for (size_t f = 0; f < listing.functions.count; f++) {
     const Pairs *statements = &listing.functions.items[f].statements;
     Registers known = {0};
-    nvvm_check_products(policy, &listing.functions.items[f], caveats);
     for (size_t i = 0; rule && i < statements->count; i++) {
       const char *warning = follow(&known, &statements->items[i]);
       if (warning && !strings_contain(&caveats->warnings, warning))
@@ -120,9 +112,9 @@ static void follow_limit(Registers *known, const Pair *statement, Limits *limits
   const char *name = statement->name;
   bool is_minimum = starts_with(name, "min."), is_maximum = starts_with(name, "max.");
   Register result = {0};
-  char a[32], b[32] = "";
+  const char *a = result.words.a, *b = result.words.b;
   if (!(is_minimum || is_maximum || starts_with(name, "mov.")) ||
-      sscanf(statement->value, "%31s %31s %31s", result.name, a, b) < 2)
+      !listing_read_words(statement, &result.words))
     return;
   unsigned kinds = limit_kinds_of(known, a) | limit_kinds_of(known, b);
   limits->has_minimum_with_zero |= is_minimum && (kinds & PLUS_ZERO);
@@ -137,7 +129,7 @@ static void follow_limit(Registers *known, const Pair *statement, Limits *limits
 static void forget_rewritten(Registers *known, const Pairs *statements, size_t at) {
   Register *last = &known->items[known->count - 1];
   for (size_t i = 0; i < statements->count; i++)
-    if (i != at && listing_writes(&statements->items[i], last->name)) {
+    if (i != at && listing_writes(&statements->items[i], last->words.result)) {
       known->count--;
       return;
     }

@@ -3,10 +3,10 @@
 // at once, so there is no repair.
 #pragma once
 
-#include "fpguard/verdict.h"
+#include "fpguard/repairs/comparisons.h"
 
-// Adds a caveat for each such construct, and for those of nvvm.h. `ptx` may be empty.
-void ptxas_check(const Policy *policy, const char *ptx, Caveats *caveats);
+// Adds a caveat for each such construct, and for those of nvvm.h. The listing may be empty.
+void ptxas_check(const CompiledProgram *program, Caveats *caveats);
 
 // The minimums and maximums with a constant that may be faults. Inline assembly does not count.
 typedef struct {

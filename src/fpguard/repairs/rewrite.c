@@ -71,7 +71,7 @@ void rewrite_give_up(const Policy *policy, const char *cause, Caveats *caveats) 
 bool rewrite_may_be_needed(const CompiledProgram *program) {
   Text prelude = {0};
   Caveats caveats = {0};
-  ptxas_check(program->policy, program->listing, &caveats);
+  ptxas_check(program, &caveats);
   bool again = rewrite_program(program, &prelude, &caveats);
   if (!again)
     comparisons_check(program, &caveats);
