@@ -10,6 +10,11 @@ local BATCH = [[
 local function threads()
   return #require("pl.dir").getdirectories("/proc/self/task")
 end
+-- A thread that has been joined may be listed for a moment longer.
+local function await_threads(count)
+  for _ = 1, 1000 do if threads() > count then require("gpulua.core").sleep(0.01) end end
+  assert(threads() == count)
+end
 local function batch(late, last)
   local items = {}
   for v = 101, 140 do
@@ -41,8 +46,7 @@ describe("a large batch #rtc", function()
       local before = threads()
       local function count() print(threads() > before) end
       batch(count)
-      -- A thread that has been joined may be listed for a moment longer.
-      for _ = 1, 1000 do if threads() > before then require("gpulua.core").sleep(0.01) end end
+      await_threads(before)
       batch(count)
     ]])
     assert.are.equal(("%s\n0\tnil\nfalse\n40\tmemory"):format(core.cores() > 1), output)
@@ -76,10 +80,23 @@ describe("a large batch #rtc", function()
     caches.one_warning(warnings, "is damaged")
   end)
 
+  it("is stopped as a whole by Ctrl-C in a custom rule", function()
+    local output = filled:copy():run(BATCH .. [[
+      local _, failure = pcall(batch, function()
+        io.popen("kill -INT $PPID"):close()
+        require("gpulua.core").sleep(60)
+      end)
+      print(failure.kind)
+    ]])
+    assert.are.equal("interrupted", output)
+  end)
+
   it("may be cut short by an error, or by a fork", function()
     local output = filled:copy():run(BATCH .. ([[
       local process = package.loadlib(%q, "luaopen_fork")()
+      local before = threads()
       print((pcall(batch, nil, "no program")))
+      await_threads(before)
       local child
       batch(function()
         io.stdout:flush()

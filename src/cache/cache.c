@@ -32,6 +32,7 @@ Cache *cache_open(Hashes *hashes, Warnings *warnings) {
 void cache_close(Cache *cache) {
   while (cache->claims.count > 0)
     cache_release(cache, cache->claims.items[0]);
+  cache_expect_nothing(cache);
   cache_flush(cache);
   for (size_t i = 0; i < LEVEL_COUNT; i++)
     levels[i]->close(cache);
@@ -130,6 +131,10 @@ static size_t find_in(Cache *cache, const Level *level, const CacheRequest *cons
 void cache_expect(Cache *cache, const CacheRequest *request, size_t more) {
   if (cache->settings.mode != CACHE_OFF && !memory_may_have(cache, &request->digest))
     read_ahead_ask(cache, request, more);
+}
+
+void cache_expect_nothing(Cache *cache) {
+  read_ahead_finish(cache, NULL, 0);
 }
 
 void cache_find(Cache *cache, const CacheRequest *const *requests, CacheHit *hits, size_t count) {

@@ -75,9 +75,10 @@ typedef struct {
 } CacheHit;
 
 // Says that the next cache_find will have this request, and up to `more` after it. If there are
-// many, other threads read their entries meanwhile. It changes no result, even if that call never
-// comes.
+// many, other threads read their entries meanwhile. It changes no result.
 void cache_expect(Cache *cache, const CacheRequest *request, size_t more);
+// Ends those threads, where that cache_find may not have come.
+void cache_expect_nothing(Cache *cache);
 // Fills one zeroed hit for each request. The remote store is asked for all of them at once.
 void cache_find(Cache *cache, const CacheRequest *const *requests, CacheHit *hits, size_t count);
 

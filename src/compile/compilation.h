@@ -105,6 +105,8 @@ bool compilation_disassemble(const Compilation *compilation, Text *listing, Erro
 
 // Optional, as cache_expect is. Says that a prepared one will be completed with `more` after it.
 void compilation_expect(const Compilation *compilation, size_t more);
+// Says that those will not be completed after all.
+void compilations_abandon(Session *session);
 // Gives each its result, or fills the error with the same index. NULL ones are skipped. None starts
 // while the session runs `jobs` compiles, or for 0, one for each core.
 // Fails as a whole only for an interrupt or a malformed cache setting.

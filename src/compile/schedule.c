@@ -314,6 +314,12 @@ void compilation_expect(const Compilation *compilation, size_t more) {
   session_unlock(compilation->session);
 }
 
+void compilations_abandon(Session *session) {
+  session_lock(session);
+  cache_expect_nothing(session_cache(session));
+  session_unlock(session);
+}
+
 bool compilations_complete(Session *session, Compilation *const *all, Error *errors, size_t count,
                            size_t jobs, Error *error) {
   session_lock(session);

@@ -22,6 +22,8 @@ typedef struct {
 
 static void free_batch(void *block) {
   Batch *batch = block;
+  if (batch->count > 1)
+    compilations_abandon(bind_session());
   for (size_t i = 0; i < batch->count; i++) {
     build_release(batch->builds[i]);
     error_free(&batch->errors[i]);

@@ -114,7 +114,8 @@ static void read_place(lua_State *L, int index, const char **file, lua_Integer *
   *line = given > 0 && given <= INT_MAX ? given : 0;
 }
 
-// Calls the rule on top of the stack. If it objects, leaves the error's table on top.
+// Calls the rule on top of the stack. If it objects, leaves the error's table on top. Ctrl-C
+// is no objection to one build, so it is raised.
 static bool run_rule(lua_State *L, int subject) {
   int result = lua_gettop(L) + 1;
   const char *name = rule_string(L, -1, "name");
@@ -123,7 +124,7 @@ static bool run_rule(lua_State *L, int subject) {
   bool raised = lua_pcall(L, 1, 2, 0) != LUA_OK;
   if (raised && is_interruption(L, result)) {
     lua_settop(L, result);
-    return false;
+    lua_error(L);
   }
   bool denies = lua_isboolean(L, result) && !lua_toboolean(L, result);
   int objection = lua_toboolean(L, result) || raised ? result : result + 1;
@@ -145,10 +146,10 @@ static bool run_rule(lua_State *L, int subject) {
 }
 
 static bool objects_to_control(lua_State *L, int rule, int control) {
-  if (!control || is_interruption(L, lua_gettop(L)))
+  if (!control)
     return false;
   lua_pushvalue(L, rule);
-  return !run_rule(L, control) && !is_interruption(L, lua_gettop(L));
+  return !run_rule(L, control);
 }
 
 bool custom_rules_run(lua_State *L, int list, const char *stage, int subject, int control) {

@@ -76,7 +76,7 @@ static uint64_t read_stamp(const Database *db) {
 }
 
 uint64_t database_stamp(const Cache *cache) {
-  return read_stamp(cache->database);
+  return directory_check(cache, NULL) == DIRECTORY_TRUSTED ? read_stamp(cache->database) : 0;
 }
 
 static bool has_fault(const Database *db) {

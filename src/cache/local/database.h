@@ -24,7 +24,7 @@ bool database_expect(Cache *cache, bool is_sound);
 // Whether a repair is under way or was cut short. The next write does it again.
 bool database_is_half_repaired(Cache *cache);
 
-// A number that changes whenever the set of tables does, or 0 if there is no database.
+// A number that changes whenever the set of tables does, or 0 if there is no usable database.
 uint64_t database_stamp(const Cache *cache);
 // Call before a series of reads, to see what others have written.
 void database_refresh(Cache *cache);

@@ -92,11 +92,6 @@ static ClaimResult claim(Cache *cache, Lookup *lookup, double waited, bool *held
   return may_write && !*held ? CLAIM_BUSY : CLAIM_COMPILE;
 }
 
-static void close_local(Cache *cache) {
-  read_ahead_finish(cache, NULL, 0);
-  database_close(cache);
-}
-
 // The threads that were reading ahead are not in the child, so their memory is left as it is.
 static void after_fork(Cache *cache) {
   cache->read_ahead = NULL;
@@ -106,7 +101,7 @@ static void after_fork(Cache *cache) {
 
 const Level local_level = {.found = FOUND_ON_DISK,
                            .open = database_open,
-                           .close = close_local,
+                           .close = database_close,
                            .after_fork = after_fork,
                            .find = find,
                            .store = store,

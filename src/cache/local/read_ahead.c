@@ -5,6 +5,7 @@
 
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 
 enum {
   LEAST_BATCH = 32, // A smaller one is read in less time than threads take to start.
@@ -56,14 +57,22 @@ static void *read_chunks(void *argument) {
   return NULL;
 }
 
+// malloc reserves 64 MiB of addresses for each thread, which a limit on them might not leave over.
+static size_t count_spare_threads(void) {
+  struct rlimit addresses;
+  if (getrlimit(RLIMIT_AS, &addresses) != 0 || addresses.rlim_cur != RLIM_INFINITY)
+    return 0;
+  size_t cores = thread_cores();
+  return cores > MOST_THREADS ? MOST_THREADS : cores - 1;
+}
+
 static ReadAhead *begin(Cache *cache, size_t capacity) {
-  size_t spare_cores = thread_cores() - 1;
   ReadAhead *ahead = mem_zeroed(sizeof *ahead + capacity * sizeof(Slot));
   ahead->settings = &cache->settings;
   ahead->stamp = database_stamp(cache);
-  ahead->most_threads = spare_cores < MOST_THREADS ? spare_cores : MOST_THREADS;
-  // With no core to spare, or no database, it takes no request.
-  ahead->capacity = spare_cores > 0 && ahead->stamp ? capacity : 0;
+  ahead->most_threads = count_spare_threads();
+  // With no thread to spare, or no database, it takes no request.
+  ahead->capacity = ahead->most_threads > 0 && ahead->stamp ? capacity : 0;
   sem_init(&ahead->ready, 0, 0);
   return ahead;
 }
