@@ -23,7 +23,7 @@ end
 ---Both sides of a choice count, even one that no input takes.
 ---@param node gpulua.DeepNode
 ---@param sign integer by which to multiply its values
----@param kinds table<string, boolean> gains "+0", "-0", "+" or "-" for each value, and "unit" for 1 or -1
+---@param kinds table<string, boolean> gains "+0", "-0", "+" or "-" for each value, "unit" for 1 or -1, and "special" for an infinity or NaN
 ---@return table<string, boolean> kinds
 local function add_kinds(node, sign, kinds)
   if node.op == "select" then
@@ -34,6 +34,7 @@ local function add_kinds(node, sign, kinds)
   for _, value in ipairs(node.op == "from_bool" and { 0.0, 1.0 } or tree.evaluate(node) or {}) do
     local signed = sign * value
     kinds[signed == 0 and (1 / signed < 0 and "-0" or "+0") or signed < 0 and "-" or "+"] = true
+    kinds.special = kinds.special or value - value ~= 0
     kinds.unit = kinds.unit or math.abs(value) == 1
   end
   return kinds
@@ -53,12 +54,13 @@ local function confuses_zeros(node)
   return false
 end
 
----What src/fpguard/repairs/ptxas.c also looks for on NVIDIA's OpenCL.
+---What src/fpguard/repairs/nvvm.c also looks for on NVIDIA's OpenCL.
 ---@param node gpulua.DeepNode
 ---@return boolean
 local function confuses_halves(node)
   local kinds = node[1] and node.type == formats.f16 and is_evident(node) and add_kinds(node, 1, {})
-  return kinds and kinds["+0"] and (kinds["-"] or kinds["-0"]) or confuses_zeros(node)
+  return kinds and kinds["+0"] and (kinds["-"] or kinds["-0"] or kinds.special)
+    or confuses_zeros(node)
 end
 
 ---An integer that becomes a bf16. LLVM also makes that of a chain of conversions, and the repair of a

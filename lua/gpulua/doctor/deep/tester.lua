@@ -39,6 +39,7 @@ local PER_KERNEL = { cpu = 128, gpu = 48, target = 1 }
 
 ---The most builds to spend on one program, in search of what cost it a claim or would not build.
 local MOST_PARTS = 128
+local GPU_PARTS = 6
 
 ---What most often costs a claim comes first.
 local SUSPECTS = { "bf16", "f16", "select", "/", "sqrt", "fma", "convert", "loop", "f64" }
@@ -74,22 +75,26 @@ function Tester:build(cases)
   return nil, (result.log or ""):match("[^\n]*error[^\n]*") or result.message
 end
 
----Parts the expressions that have a suspect construct from those that lack it, or else halves them.
+---Parts the expressions that have a suspect construct from those that lack it, or else makes equal
+---parts. On a GPU a lost claim is due to one rare expression, which equal parts find sooner.
 ---@param cases gpulua.DeepCase[] at least two
----@return gpulua.DeepCase[]
----@return gpulua.DeepCase[]
-local function split(cases)
-  for _, construct in ipairs(SUSPECTS) do
+---@param device gpulua.Device
+---@return gpulua.DeepCase[][]
+local function split(cases, device)
+  for _, construct in ipairs(device.type ~= "gpu" and SUSPECTS or {}) do
     local with, without = {}, {}
     for _, case in ipairs(cases) do
       table.insert(tree.census(case.root)[construct] and with or without, case)
     end
     if with[1] and without[1] then
-      return with, without
+      return { with, without }
     end
   end
-  local half = #cases // 2
-  return table.move(cases, 1, half, 1, {}), table.move(cases, half + 1, #cases, 1, {})
+  local parts, size = {}, math.ceil(#cases / (device.type == "gpu" and GPU_PARTS or 2))
+  for first = 1, #cases, size do
+    parts[#parts + 1] = table.move(cases, first, math.min(first + size - 1, #cases), 1, {})
+  end
+  return parts
 end
 
 ---One expression can fail a whole program, or cost it a claim. Such a program is split until the
@@ -114,7 +119,8 @@ function Tester:build_in_parts(cases, needs_claims, use)
     local spoilt = not build
       or (needs_claims and part ~= suspects and claims.any_lost(build.fp, self.dialect.usual))
     if spoilt and #part > 1 and #parts < MOST_PARTS then
-      parts[#parts + 1], parts[#parts + 2] = split(part)
+      local smaller = split(part, self.context.device)
+      table.move(smaller, 1, #smaller, #parts + 1, parts)
     else
       use(part, build, program)
     end
