@@ -104,6 +104,7 @@ local function report(ours, peers, type)
     for _, size in ipairs(sizes) do
       local rest = (" %s %s %d"):format(type, row[2], size)
       local theirs = (row.is_ours and ours or peers)[row[3] .. rest]
+      assert(theirs or not (row.at_least and options.peer), "the peer gave no time for" .. rest)
       if theirs then
         local whose = row.is_ours and "the stock" or "CUDA's"
         local title = ("%s of 2^%d %s %s, against %s %s"):format(

@@ -48,6 +48,14 @@ local function compare_warm(bench, count)
     },
     sides = {
       gpulua = bench:gpulua { "kernels", "disk", count, home = "kernels", device = device },
+      pinned = bench:gpulua {
+        "kernels",
+        "disk",
+        count,
+        home = "kernels",
+        device = device,
+        pinned = true,
+      },
       peer = bench:peer("cupy", { "kernels", count, 1, home = "cupy", device = device }),
       bare = bench:bare("cuda", load),
     },
@@ -65,6 +73,7 @@ local function compare_warm(bench, count)
         theirs = "bare.each",
         at_most = 1.5,
       },
+      { "on one core, against bare C", ours = "pinned.each", theirs = "bare.each" },
     },
   }
 end
