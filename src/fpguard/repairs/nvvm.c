@@ -115,10 +115,10 @@ static bool gives_product(const Suspect *suspect, size_t at) {
   if (read_choice(suspect->statements, at, values))
     return may_be_product(suspect, values[0]) || may_be_product(suspect, values[1]);
   bool is_move = starts_with(statement->name, "mov.");
-  // A product that is NaN is left to be computed. The math functions have theirs ready.
+  // The NaN of zero times an infinity is left to be computed. `tgamma` has its own ready.
   if (compute(suspect->statements, at, 1, values))
     return may_be_product(suspect, values[0]) &&
-           !(is_move && isnan(values[0]) && !isnan(suspect->factor));
+           !(is_move && isnan(values[0]) && suspect->factor == 0);
   return is_move && listing_read_words(statement, &words) && is_immediate(words.a);
 }
 
