@@ -100,7 +100,7 @@ static const char *message_at(lua_State *L, int index) {
   return lua_type(L, index) == LUA_TSTRING ? lua_tostring(L, index) : NULL;
 }
 
-static bool is_interruption(lua_State *L, int index) {
+bool custom_rule_was_interrupted(lua_State *L, int index) {
   return lua_istable(L, index) && bind_field(L, index, "kind") && lua_type(L, -1) == LUA_TSTRING &&
          strcmp(lua_tostring(L, -1), error_kind_name(ERROR_INTERRUPTED)) == 0;
 }
@@ -122,7 +122,7 @@ static bool run_rule(lua_State *L, int subject) {
   lua_getfield(L, -1, "check");
   lua_pushvalue(L, subject);
   bool raised = lua_pcall(L, 1, 2, 0) != LUA_OK;
-  if (raised && is_interruption(L, result)) {
+  if (raised && custom_rule_was_interrupted(L, result)) {
     lua_settop(L, result);
     lua_error(L);
   }

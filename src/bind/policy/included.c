@@ -95,10 +95,10 @@ static bool accepts(lua_State *L, Headers *headers, size_t lines) {
   return ok;
 }
 
-// The error on top may have a place from its rule, or be an interruption, which has no rule.
+// The error on top may have a place from its rule.
 static bool needs_place(lua_State *L) {
   int error = lua_gettop(L);
-  bool needs = bind_field(L, error, "rule") && !bind_field(L, error, "file");
+  bool needs = !bind_field(L, error, "file");
   lua_settop(L, error);
   return needs;
 }

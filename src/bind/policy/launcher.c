@@ -69,8 +69,10 @@ static bool accepts(void *context, const Pairs *files, const char *backend, cons
   lua_pushlightuserdata(L, scope);
   lua_pushvalue(L, 1);
   bool ok = lua_pcall(L, 2, 0, 0) == LUA_OK;
-  if (!ok)
-    error_format(&scope->launcher.error, ERROR_FP_POLICY, "%s", luaL_tolstring(L, -1, NULL));
+  if (!ok && custom_rule_was_interrupted(L, top + 1))
+    error_format(&scope->launcher.error, ERROR_INTERRUPTED, "interrupted");
+  else if (!ok)
+    error_format(&scope->launcher.error, ERROR_FP_POLICY, "%s", luaL_tolstring(L, top + 1, NULL));
   lua_settop(L, top);
   return ok;
 }

@@ -23,3 +23,5 @@ void custom_rules_push_table(lua_State *L, int index);
 // `list`. They may leave values on the stack.
 bool custom_rules_exist(lua_State *L, int list, const char *stage);
 bool custom_rules_run(lua_State *L, int list, const char *stage, int subject, int control);
+// Whether the error at the absolute index is Ctrl-C. It may push.
+bool custom_rule_was_interrupted(lua_State *L, int index);
