@@ -17,17 +17,6 @@ local function control_policy()
   return ok and result or nil
 end
 
----A build that gives up a claim is then refused, and prints no warning about a probe.
----@param policy gpulua.Policy
----@return gpulua.Policy
-local function refusing_warnings(policy)
-  local settings = { warnings = "error" }
-  for name in ("waive reason on_conflict trust intrinsics reproducible"):gmatch("%S+") do
-    settings[name] = policy[name]
-  end
-  return gpu.policy(settings)
-end
-
 ---From gfx940 on, the safe atomic add is one instruction too, so code cannot tell them apart.
 ---@param probe gpulua.Probe
 ---@param device gpulua.Device
@@ -61,8 +50,9 @@ local function apply(context, method, probes, checks, compiler)
   local program <close> =
     context:program { source = method.source(probes), name = "probes", compiler = compiler }
   local relaxed, is_unrepaired = control_policy(), probes[1].is_unrepaired
+  -- A build that gives up its claim is refused, and so prints no warning about a probe.
   local builds, failures = gpu.build_all {
-    { program, policy = is_unrepaired and refusing_warnings(context.policy) or nil },
+    { program, policy = is_unrepaired and { warnings = "error" } or nil },
     relaxed and { program, policy = relaxed, options = relaxing.options },
   }
   if is_unrepaired and failures[1] and failures[1].kind == "fp_policy" then

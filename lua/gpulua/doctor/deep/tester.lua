@@ -39,7 +39,7 @@ local PER_KERNEL = { cpu = 128, gpu = 48, target = 1 }
 
 ---The most builds to spend on one program, in search of what cost it a claim or would not build.
 local MOST_PARTS = 128
-local GPU_PARTS = 6
+local EQUAL_PARTS = 6
 
 ---What most often costs a claim comes first.
 local SUSPECTS = { "bf16", "f16", "select", "/", "sqrt", "fma", "convert", "loop", "f64" }
@@ -76,12 +76,12 @@ function Tester:build(cases)
 end
 
 ---Parts the expressions that have a suspect construct from those that lack it, or else makes equal
----parts. On a GPU a lost claim is due to one rare expression, which equal parts find sooner.
+---parts.
 ---@param cases gpulua.DeepCase[] at least two
----@param device gpulua.Device
+---@param is_rare boolean few are to blame, which equal parts find sooner
 ---@return gpulua.DeepCase[][]
-local function split(cases, device)
-  for _, construct in ipairs(device.type ~= "gpu" and SUSPECTS or {}) do
+local function split(cases, is_rare)
+  for _, construct in ipairs(is_rare and {} or SUSPECTS) do
     local with, without = {}, {}
     for _, case in ipairs(cases) do
       table.insert(tree.census(case.root)[construct] and with or without, case)
@@ -90,7 +90,7 @@ local function split(cases, device)
       return { with, without }
     end
   end
-  local parts, size = {}, math.ceil(#cases / (device.type == "gpu" and GPU_PARTS or 2))
+  local parts, size = {}, math.ceil(#cases / (is_rare and EQUAL_PARTS or 2))
   for first = 1, #cases, size do
     parts[#parts + 1] = table.move(cases, first, math.min(first + size - 1, #cases), 1, {})
   end
@@ -119,7 +119,9 @@ function Tester:build_in_parts(cases, needs_claims, use)
     local spoilt = not build
       or (needs_claims and part ~= suspects and claims.any_lost(build.fp, self.dialect.usual))
     if spoilt and #part > 1 and #parts < MOST_PARTS then
-      local smaller = split(part, self.context.device)
+      -- On the GPUs that have been tested, no common construct costs a claim.
+      local device = self.context.device
+      local smaller = split(part, build ~= nil and device.type == "gpu" and device.tested)
       table.move(smaller, 1, #smaller, #parts + 1, parts)
     else
       use(part, build, program)
