@@ -213,7 +213,8 @@ describe("a zero whose sign NVIDIA's compiler or assembler loses", function()
       "r = 1; if (x == 0) r = io[1] != x ? -0.0f : 0.0f;",
       "r = x == 0 && io[1] != 0 ? 0.f : -INFINITY;",
       "r = x != 0 || io[1] != 0 ? -1e9f : 0;",
-      "r = x != 0 && io[1] != 0 ? -1e9f : 0;",
+      "r = x != 0 && io[1] != 0 ? -9.81f : 0;",
+      "r = x == 1 ? 4.0f : x == 2 ? -2.0f : 0.0f;",
       "r = tgamma((double)x) + powf(-2, x);",
     } do
       assert.is_true(build(sound).conformant, sound)
@@ -229,7 +230,8 @@ describe("a zero whose sign NVIDIA's compiler or assembler loses", function()
       [truth .. "((int *)io)[2] = __float_as_int(r * -3); r = x;"] = "signed_zeros",
       [truth .. "r = signbit(r * -3);"] = "signed_zeros",
       [truth .. "r *= 1 / 0.0f;"] = "finite_math",
-      [truth .. "r *= -3; io[2] = io[3] != 0 ? 0 : -3;"] = "signed_zeros",
+      [truth .. "r *= -3; io[2] = io[3] != 0 ? 0 : -2; io[3] = x != 0 ? -3 * x : 0;"] = "signed_zeros",
+      [truth .. "r *= -1 / 0.0f; io[2] = io[3] != 0 ? -1 : 0;"] = "finite_math",
       ["r = 1; if (x > 5) r = io[1] != x; r *= -3;"] = "signed_zeros",
       ["r = (io[1] >= io[2] ? (float)(io[1] > io[2]) : 2) * -3;"] = "signed_zeros",
       ["r = 2; if (io[1] >= io[2]) r = io[1] != io[2]; r *= -3;"] = "signed_zeros",

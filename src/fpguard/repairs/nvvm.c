@@ -1,6 +1,6 @@
 #include "fpguard/repairs/nvvm.h"
 
-#include "fpguard/repairs/tokens.h"
+#include "fpguard/repairs/masks.h"
 
 #include <math.h>
 #include <string.h>
@@ -97,13 +97,10 @@ static RuleSet rule_at_stake(double constant, double zero) {
 typedef struct {
   const Pairs *statements;
   double factor;
-  bool may_be_mask; // Then it is no sign of a product that another branch gives `factor` too.
 } Suspect;
 
 // Whether the factor, times another branch's constant, is likely to have given `value`.
 static bool may_be_product(const Suspect *suspect, double value) {
-  if (suspect->may_be_mask && (value == suspect->factor || (value == 0 && !signbit(value))))
-    return false;
   return suspect->factor == 0 ? !(fabs(value) > 0) : isfinite(suspect->factor) || !isfinite(value);
 }
 
@@ -163,37 +160,12 @@ static bool is_in_branch(Suspect suspect, size_t at) {
       continue;
     // Once the value has changed, the other branches may give any constant.
     if (!starts_with(name, "mov.f") && !starts_with(name, "cvt.f") && !starts_with(name, "cvt.rn."))
-      suspect = (Suspect){statements, .factor = 1};
+      suspect.factor = 1;
     if (joins_product(&suspect, i, next.result))
       return true;
     last = next;
   }
   return false;
-}
-
-// As in `i < n && kept[i] ? 0 : -INFINITY`.
-static bool is_mask(const SourceToken *token) {
-  static const char zeros[] = "0 0. 0.0 0.f 0.0f", far_values[] = "- INFINITY";
-  if (!token_among(token++, "?"))
-    return false;
-  bool is_zero = token_among(token, zeros);
-  if (!is_zero && !token_among(token, far_values))
-    return false;
-  while (token->size && !token_among(token, ": ;"))
-    token++;
-  return token_among(token, ":") && token_among(token + 1, is_zero ? far_values : zeros);
-}
-
-static bool writes_mask(const CompiledProgram *program) {
-  bool found = false;
-  for (size_t i = 0; !found && i < program->file_count; i++) {
-    SourceTokens tokens = {0};
-    tokens_read(program->files[i].system ? "" : program->files[i].text, program->is_cpp, &tokens);
-    for (size_t k = 0; !found && k < tokens.count; k++)
-      found = is_mask(&tokens.items[k]);
-    free(tokens.items);
-  }
-  return found;
 }
 
 // Only NVIDIA's OpenCL names its f16 registers %h. Few programs choose between such constants, so
@@ -222,35 +194,35 @@ static bool folds_products(const CompiledProgram *program, const Pairs *statemen
   return folds;
 }
 
-static RuleSet rules_at(const CompiledProgram *program, Suspect suspect, size_t at) {
+// The rule that the statement `at` may break. A choice between floats also gives its `factor`.
+static RuleSet rules_at(const CompiledProgram *program, const Pairs *statements, size_t at,
+                        double *factor) {
   double values[2];
-  if (!read_choice(suspect.statements, at, values))
-    return half_at_stake(&suspect.statements->items[at]);
+  if (!read_choice(statements, at, values))
+    return half_at_stake(&statements->items[at]);
   size_t zero_at = values[1] == 0;
-  suspect.factor = values[1 - zero_at];
-  RuleSet rules = rule_at_stake(suspect.factor, values[zero_at]);
+  *factor = values[1 - zero_at];
+  RuleSet rules = rule_at_stake(*factor, values[zero_at]);
+  if (!rules || !is_in_branch((Suspect){statements, *factor}, at))
+    return 0;
   // The special cases of `pow` and `sign` have these choices.
-  bool is_special = suspect.factor == 0 || suspect.factor == INFINITY;
-  return rules && is_in_branch(suspect, at) &&
-                 (!is_special || folds_products(program, suspect.statements))
-             ? rules
-             : 0;
-}
-
-static RuleSet rules_in(const CompiledProgram *program, const Listing *listing, bool may_be_mask) {
-  RuleSet rules = 0;
-  for (size_t f = 0; f < listing->functions.count; f++) {
-    const Pairs *statements = &listing->functions.items[f].statements;
-    for (size_t i = 0; i < statements->count; i++)
-      rules |= rules_at(program, (Suspect){statements, .may_be_mask = may_be_mask}, i);
-  }
-  return rules & ~program->policy->waived;
+  bool is_special = *factor == 0 || *factor == INFINITY;
+  return !is_special || folds_products(program, statements) ? rules : 0;
 }
 
 void nvvm_check_products(const CompiledProgram *program, const Listing *listing, Caveats *caveats) {
-  RuleSet rules = rules_in(program, listing, false);
-  if (rules && writes_mask(program))
-    rules = rules_in(program, listing, true);
-  if (rules)
-    caveats_add(caveats, rules, warning);
+  Masks masks = {.program = program};
+  RuleSet found = 0;
+  for (size_t f = 0; f < listing->functions.count; f++) {
+    const Pairs *statements = &listing->functions.items[f].statements;
+    for (size_t i = 0; i < statements->count; i++) {
+      double factor = 0;
+      RuleSet rules = rules_at(program, statements, i, &factor) & ~program->policy->waived;
+      if (rules && !(factor < 0 && masks_have(&masks, factor)))
+        found |= rules;
+    }
+  }
+  masks_free(&masks);
+  if (found)
+    caveats_add(caveats, found, warning);
 }
