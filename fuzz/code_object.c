@@ -2,12 +2,12 @@
 #include "backends/cuda/cuda.h"
 #include "backends/hip/hip.h"
 #include "fpguard/audit/audit.h"
+#include "fpguard/nvidia/ptx.h"
+#include "fpguard/nvidia/ptxas.h"
 #include "fpguard/repairs/amd.h"
 #include "fpguard/repairs/amd_ir.h"
 #include "fpguard/repairs/halves.h"
 #include "fpguard/repairs/intel_casts.h"
-#include "fpguard/repairs/ptx.h"
-#include "fpguard/repairs/ptxas.h"
 #include "fuzz.h"
 
 #include <string.h>

@@ -94,9 +94,10 @@ local function note_names(path, code)
   local is_external = code:find("^[%a_]") and not code:find("%f[%w]static ")
   local defined = is_external
     and (code:match("^[^(=]-([%w_]+)[%[%]]* =") or code:match("([%w_]+)%("))
-  if defined and not code:find("^[^=]*%);$") then
+  -- A name in capitals is a macro, as in `typedef LIST(Item) Items;`.
+  if defined and defined:find("%l") and not code:find("^[^=]*%);$") then
     -- The linker takes whichever it meets first from an archive, and says nothing.
-    if (definitions[defined] or path) ~= path and defined ~= "main" and defined:find("%l") then
+    if (definitions[defined] or path) ~= path and defined ~= "main" then
       fault("%s and %s both define %s", definitions[defined], path, defined)
     end
     definitions[defined] = path

@@ -1,8 +1,8 @@
 // Hands a finished compilation to another process of the same gpulua, which needs no compile and no
 // cache to use it. The bytes are never stored, so they have no version.
 #include "compile/choice/choice.h"
-#include "fpguard/repairs/jit.h"
-#include "fpguard/repairs/ptx.h"
+#include "fpguard/nvidia/jit.h"
+#include "fpguard/nvidia/ptx.h"
 
 static void encode_inputs(Text *out, const CompileInputs *inputs) {
   const Screening *screening = &inputs->screening;

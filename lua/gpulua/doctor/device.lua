@@ -52,7 +52,7 @@ local function apply(context, method, probes, checks, compiler)
   local relaxed, is_unrepaired = control_policy(), probes[1].is_unrepaired
   -- A build that gives up its claim is refused, and so prints no warning about a probe.
   local builds, failures = gpu.build_all {
-    { program, policy = is_unrepaired and { warnings = "error" } or nil },
+    is_unrepaired and { program, policy = { warnings = "error" } } or program,
     relaxed and { program, policy = relaxed, options = relaxing.options },
   }
   if is_unrepaired and failures[1] and failures[1].kind == "fp_policy" then

@@ -2,8 +2,8 @@
 #include "backends/cuda/cuda.h"
 #include "backends/rtc/compile.h"
 #include "backends/rtc/toolchain.h"
+#include "fpguard/nvidia/jit.h"
 #include "fpguard/options/table.h"
-#include "fpguard/repairs/jit.h"
 
 #include <string.h>
 

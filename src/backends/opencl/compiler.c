@@ -4,11 +4,11 @@
 #include "backends/opencl/pocl.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "fpguard/nvidia/ptx.h"
 #include "fpguard/repairs/amd.h"
 #include "fpguard/repairs/halves.h"
 #include "fpguard/repairs/intel.h"
 #include "fpguard/repairs/intel_casts.h"
-#include "fpguard/repairs/ptx.h"
 
 #include <errno.h>
 #include <paths.h>

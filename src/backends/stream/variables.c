@@ -2,7 +2,7 @@
 #include "backends/object.h"
 #include "backends/rtc/compile.h"
 #include "backends/stream/queue.h"
-#include "fpguard/repairs/ptx_lines.h"
+#include "fpguard/nvidia/ptx_lines.h"
 
 #include <string.h>
 

@@ -149,7 +149,7 @@ static int prepare_item(lua_State *L) {
       reject(L, &batch, item);
   }
   if (batch.builds[item])
-    compilation_expect(build->compilation, batch.count - item - 1);
+    compilation_expect(batch.builds[item]->compilation, batch.count - item - 1);
   return 0;
 }
 

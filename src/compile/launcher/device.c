@@ -7,8 +7,8 @@
 #include "compile/launcher/screen.h"
 #include "compile/violations.h"
 #include "fpguard/audit/listing.h"
+#include "fpguard/nvidia/ptxas.h"
 #include "fpguard/repairs/comparisons.h"
-#include "fpguard/repairs/ptxas.h"
 #include "fpguard/screen/outcome.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "fpguard/math/names.h"
-#include "fpguard/repairs/ptxas.h"
+#include "fpguard/nvidia/ptxas.h"
 #include "fpguard/repairs/rewrite.h"
 #include "fpguard/screen/lexer.h"
 

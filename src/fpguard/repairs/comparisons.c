@@ -1,8 +1,8 @@
 #include "fpguard/repairs/comparisons.h"
 
 #include "fpguard/audit/listing.h"
+#include "fpguard/nvidia/ptxas.h"
 #include "fpguard/repairs/operands.h"
-#include "fpguard/repairs/ptxas.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "fpguard/repairs/rewrite.h"
 
 #include "base/embedded.h"
-#include "fpguard/repairs/ptx.h"
-#include "fpguard/repairs/ptxas.h"
+#include "fpguard/nvidia/ptx.h"
+#include "fpguard/nvidia/ptxas.h"
 
 #include <string.h>
 

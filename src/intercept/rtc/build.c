@@ -1,7 +1,7 @@
 // nvrtcCompileProgram and hiprtcCompileProgram.
 #include "compile/library/result.h"
+#include "fpguard/nvidia/jit.h"
 #include "fpguard/options/table.h"
-#include "fpguard/repairs/jit.h"
 #include "intercept/capture/capture.h"
 #include "intercept/rtc/hooks.h"
 

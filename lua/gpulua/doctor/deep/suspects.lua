@@ -40,7 +40,7 @@ local function add_kinds(node, sign, kinds)
   return kinds
 end
 
----The faults of NVIDIA's assembler that src/fpguard/repairs/ptxas.c looks for.
+---The faults of NVIDIA's assembler that src/fpguard/nvidia/ptxas.c looks for.
 ---@param node gpulua.DeepNode
 ---@return boolean
 local function confuses_zeros(node)
@@ -54,7 +54,7 @@ local function confuses_zeros(node)
   return false
 end
 
----What src/fpguard/repairs/nvvm.c also looks for on NVIDIA's OpenCL.
+---What src/fpguard/nvidia/nvvm.c also looks for on NVIDIA's OpenCL.
 ---@param node gpulua.DeepNode
 ---@return boolean
 local function confuses_halves(node)

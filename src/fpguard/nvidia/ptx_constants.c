@@ -1,6 +1,6 @@
-#include "fpguard/repairs/ptx_constants.h"
+#include "fpguard/nvidia/ptx_constants.h"
 
-#include "fpguard/repairs/ptx_lines.h"
+#include "fpguard/nvidia/ptx_lines.h"
 
 #include <math.h>
 #include <stdio.h>

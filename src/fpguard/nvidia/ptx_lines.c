@@ -1,4 +1,4 @@
-#include "fpguard/repairs/ptx_lines.h"
+#include "fpguard/nvidia/ptx_lines.h"
 
 #include <string.h>
 

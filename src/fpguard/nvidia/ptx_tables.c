@@ -1,6 +1,6 @@
-#include "fpguard/repairs/ptx_tables.h"
+#include "fpguard/nvidia/ptx_tables.h"
 
-#include "fpguard/repairs/ptx_lines.h"
+#include "fpguard/nvidia/ptx_lines.h"
 
 #include <string.h>
 

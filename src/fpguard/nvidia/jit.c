@@ -1,4 +1,4 @@
-#include "fpguard/repairs/jit.h"
+#include "fpguard/nvidia/jit.h"
 
 #include "fpguard/audit/audit.h"
 

@@ -1,4 +1,4 @@
-#include "fpguard/repairs/masks.h"
+#include "fpguard/nvidia/masks.h"
 
 #include "fpguard/repairs/tokens.h"
 

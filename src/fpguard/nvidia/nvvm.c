@@ -1,6 +1,6 @@
-#include "fpguard/repairs/nvvm.h"
+#include "fpguard/nvidia/nvvm.h"
 
-#include "fpguard/repairs/masks.h"
+#include "fpguard/nvidia/masks.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "fpguard/repairs/ptxas.h"
+#include "fpguard/nvidia/ptxas.h"
 
-#include "fpguard/repairs/nvvm.h"
+#include "fpguard/nvidia/nvvm.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
-#include "fpguard/repairs/ptx.h"
+#include "fpguard/nvidia/ptx.h"
 
 #include "fpguard/audit/audit.h"
-#include "fpguard/repairs/ptx_constants.h"
-#include "fpguard/repairs/ptx_tables.h"
+#include "fpguard/nvidia/ptx_constants.h"
+#include "fpguard/nvidia/ptx_tables.h"
 
 #include <stdio.h>
 #include <string.h>
