@@ -1,4 +1,4 @@
--- What the command line and the REPL know of the back ends.
+-- What the command line, the REPL and the doctor know of the back ends.
 
 local core = require "gpulua.core"
 local gpu = require "gpulua"
@@ -26,6 +26,13 @@ by_extension.cuh = by_extension.cu
 function backends.of_file(file)
   local name = file:lower()
   return by_extension[name:match("%.(%w+)$")] or by_extension[name:match("%.(%w+)%.[ch][cpx+]*$")]
+end
+
+---Whether NVIDIA's compiler builds for it, through CUDA or OpenCL.
+---@param device gpulua.Device
+---@return boolean
+function backends.is_nvidia(device)
+  return device.backend == "cuda" or device.toolchain:find("NVIDIA") ~= nil
 end
 
 ---@return string? id that of GPULUA_DEVICE

@@ -1,5 +1,7 @@
 -- Small expressions whose result, and whose machine code, show whether a rule holds.
 
+local backends = require "gpulua.backends"
+
 ---@class gpulua.Probe
 ---@field name string its kernel's, where its code is read
 ---@field rule gpulua.Rule
@@ -70,12 +72,6 @@ local function has_clangs_halves(device)
       and (device.toolchain:find("^PoCL") or device.toolchain:find("^Intel")) ~= nil
 end
 
----@param device gpulua.Device
----@return boolean
-local function is_nvidias(device)
-  return device.backend == "cuda" or device.toolchain:find("^NVIDIA") ~= nil
-end
-
 ---Each `case` makes `a`, `b`, `c` and the exact result from two random floats. A quotient or a root
 ---that is rounded to f64 and then to f32 is still correctly rounded.
 ---@type gpulua.Probe[]
@@ -115,7 +111,7 @@ return {
     text = "a/4+c",
     expression = "a / 4.0f + c",
     needs = "denormals",
-    applies = is_nvidias,
+    applies = backends.is_nvidia,
     case = function()
       return 0x1p-148, 0, 0x1p-149, 0x1p-149
     end,
@@ -358,7 +354,7 @@ return {
     expression = "-(a > b ? 1.0f : 0.0f)",
     needs = "signed_zeros",
     is_unrepaired = true,
-    applies = is_nvidias,
+    applies = backends.is_nvidia,
     case = function()
       return 0, 1, 0, -0.0
     end,
@@ -370,7 +366,7 @@ return {
     expression = "(a != b ? (float)(in[3 * (i - lane)] != a) : 2.0f) / -4.0f",
     needs = "signed_zeros",
     is_unrepaired = true,
-    applies = is_nvidias,
+    applies = backends.is_nvidia,
     case = function()
       return 0, 1, 0, -0.0
     end,

@@ -1,6 +1,7 @@
 -- Foresees which expressions will cost their program a claim, so that they can be built apart. A
 -- wrong guess costs only time or coverage: each result is judged by what its own build claims.
 
+local backends = require "gpulua.backends"
 local formats = require "gpulua.doctor.deep.formats"
 local tree = require "gpulua.doctor.deep.tree"
 
@@ -79,7 +80,7 @@ end
 ---@param case gpulua.DeepCase
 ---@return boolean
 return function(device, case)
-  local is_nvidia = device.backend == "cuda" or device.toolchain:find("NVIDIA")
+  local is_nvidia = backends.is_nvidia(device)
   local has = tree.census(case.root)
   if not is_nvidia and has.bf16 and (has.f16 or has.through_f16) then
     return true
