@@ -148,7 +148,7 @@ static int prepare_item(lua_State *L) {
     if (!bind_run_custom_rules(L, policy, "source", lua_gettop(L), 0))
       reject(L, &batch, item);
   }
-  if (batch.builds[item])
+  if (batch.count > 1 && batch.builds[item])
     compilation_expect(batch.builds[item]->compilation, batch.count - item - 1);
   return 0;
 }
